@@ -1,0 +1,18 @@
+# What the runtime library and the compiler process share.
+
+find_package(fmt REQUIRED)
+find_package(cereal REQUIRED)
+find_package(Threads REQUIRED)
+
+# Adds every source in the given folders of src/ to a target.
+function(lanewise_add_folders target)
+  foreach(folder IN LISTS ARGN)
+    file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/${folder}/*.cpp)
+    target_sources(${target} PRIVATE ${sources})
+  endforeach()
+endfunction()
+
+add_library(lanewise_common STATIC)
+lanewise_add_folders(lanewise_common support protocol)
+target_include_directories(lanewise_common PUBLIC include src)
+target_link_libraries(lanewise_common PUBLIC fmt::fmt cereal::cereal Threads::Threads)

@@ -1,0 +1,48 @@
+# The compiler process: the only file that links Clang and LLVM.
+
+find_program(LANEWISE_LLVM_CONFIG NAMES llvm-config-22 llvm-config REQUIRED)
+
+function(lanewise_llvm_config variable)
+  execute_process(COMMAND ${LANEWISE_LLVM_CONFIG} ${ARGN}
+    OUTPUT_VARIABLE output OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  separate_arguments(output UNIX_COMMAND "${output}")
+  set(${variable} ${output} PARENT_SCOPE)
+endfunction()
+
+lanewise_llvm_config(llvm_version --version)
+if(NOT llvm_version MATCHES "^22\\.")
+  message(FATAL_ERROR "Lanewise needs LLVM 22, not ${llvm_version}. Run ./dev build to install it.")
+endif()
+lanewise_llvm_config(llvm_bin_dir --bindir)
+lanewise_llvm_config(llvm_include_dir --includedir)
+lanewise_llvm_config(llvm_lib_dir --libdir)
+lanewise_llvm_config(llvm_libraries --link-static --libs
+  native nvptx passes jitlink irreader linker option lto extensions coverage windowsdriver
+  frontendopenmp frontendhlsl frontenddriver plugins)
+set(clang_libraries CodeGen Frontend Driver Options Serialization Parse Sema Analysis
+  AnalysisLifetimeSafety APINotes Edit ASTMatchers AST Lex Basic Support)
+list(TRANSFORM clang_libraries PREPEND clang)
+
+add_library(lanewise_compiler_core STATIC)
+lanewise_add_folders(lanewise_compiler_core
+  frontend analysis transform cpu/compile cpu/vectorize cuda/compile)
+target_include_directories(lanewise_compiler_core SYSTEM PUBLIC ${llvm_include_dir})
+target_link_directories(lanewise_compiler_core PUBLIC ${llvm_lib_dir})
+target_link_libraries(lanewise_compiler_core PUBLIC lanewise_common
+  -Wl,--start-group ${clang_libraries} ${llvm_libraries} -Wl,--end-group z zstd ${CMAKE_DL_LIBS})
+target_link_options(lanewise_compiler_core PUBLIC -Wl,--gc-sections)
+target_precompile_headers(lanewise_compiler_core PRIVATE
+  <algorithm> <map> <optional> <ranges> <span> <variant> <fmt/format.h>
+  <llvm/ADT/PostOrderIterator.h> <llvm/ADT/SetVector.h> <llvm/Analysis/LoopInfo.h>
+  <llvm/Analysis/PostDominators.h> <llvm/Analysis/ValueTracking.h> <llvm/IR/Dominators.h>
+  <llvm/IR/IRBuilder.h> <llvm/IR/InstIterator.h> <llvm/IR/IntrinsicInst.h>
+  <llvm/IR/IntrinsicsNVPTX.h> <llvm/IR/Module.h> <llvm/IR/PassManager.h> <llvm/IR/PatternMatch.h>
+  <llvm/Target/TargetMachine.h> <llvm/Transforms/Utils/BasicBlockUtils.h>
+  <llvm/Transforms/Utils/Cloning.h> <llvm/Transforms/Utils/Local.h>)
+
+add_executable(lanewise_compiler)
+lanewise_add_folders(lanewise_compiler compiler)
+target_link_libraries(lanewise_compiler PRIVATE lanewise_compiler_core)
+set_target_properties(lanewise_compiler PROPERTIES
+  OUTPUT_NAME lanewise-compiler
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/lanewise)

@@ -1,0 +1,10 @@
+# The library that users link. It holds no LLVM.
+
+add_library(lanewise SHARED)
+add_library(lanewise::lanewise ALIAS lanewise)
+lanewise_add_folders(lanewise runtime cpu/run cuda/run)
+target_include_directories(lanewise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(lanewise PUBLIC cxx_std_20)
+target_compile_definitions(lanewise PRIVATE LANEWISE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(lanewise PRIVATE lanewise_common ${CMAKE_DL_LIBS})
+add_dependencies(lanewise lanewise_compiler)

@@ -1,0 +1,3 @@
+#pragma once
+
+#define LANEWISE_API __attribute__((visibility("default")))

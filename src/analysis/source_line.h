@@ -1,0 +1,12 @@
+#pragma once
+
+#include <llvm/IR/Instruction.h>
+
+#include <string>
+
+namespace lanewise::analysis {
+
+// "file:line" of the user's code that an instruction came from, for errors and remarks.
+std::string source_line(const llvm::Instruction& instruction);
+
+}  // namespace lanewise::analysis

@@ -1,0 +1,81 @@
+#pragma once
+
+// The compiler's first stage: CUDA C++ to device-neutral IR.
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "lanewise/signature.h"
+
+namespace lanewise::protocol {
+
+struct Source {
+  std::string path;  // names it in diagnostics; quoted includes are sought beside it
+  std::string text;
+
+  void serialize(auto& archive) { archive(path, text); }
+};
+
+struct KernelInfo {
+  std::string symbol;  // the function's name in the IR
+  Signature signature;
+
+  void serialize(auto& archive) { archive(symbol, signature); }
+};
+
+// A place in a variable's initial value that holds another variable's address.
+struct Relocation {
+  std::uint64_t offset = 0;
+  std::string symbol;
+  std::int64_t addend = 0;
+
+  void serialize(auto& archive) { archive(offset, symbol, addend); }
+};
+
+// Storage that the program owns, once per device: __device__ and __constant__ variables, static
+// locals, and constants such as virtual tables whose address can outlive a launch.
+struct VariableInfo {
+  std::string symbol;
+  std::string name;  // as written in C++; empty if users cannot name it
+  Type type;
+  std::uint64_t size = 0;
+  std::uint64_t alignment = 1;
+  bool in_constant_memory = false;
+  std::string initial_bytes;  // empty for all zeros
+  std::vector<Relocation> relocations;
+
+  void serialize(auto& archive) {
+    archive(symbol, name, type, size, alignment, in_constant_memory, initial_bytes, relocations);
+  }
+};
+
+struct ParsedProgram {
+  std::string bitcode;
+  std::vector<KernelInfo> kernels;
+  std::vector<VariableInfo> variables;
+  std::map<std::string, std::string> symbols_by_expression;
+  std::string notes;  // warnings, and options that were ignored
+
+  void serialize(auto& archive) {
+    archive(bitcode, kernels, variables, symbols_by_expression, notes);
+  }
+};
+
+struct ParseRequest {
+  using Reply = ParsedProgram;
+
+  std::vector<Source> sources;
+  std::map<std::string, std::string> headers;  // by the name that includes them
+  std::vector<std::string> options;            // spelled as for nvcc
+  std::string directory;                       // relative paths start here
+  std::vector<std::string> name_expressions;   // kernels to instantiate, such as "scale<float>"
+  int compute_capability = 80;
+
+  void serialize(auto& archive) {
+    archive(sources, headers, options, directory, name_expressions, compute_capability);
+  }
+};
+
+}  // namespace lanewise::protocol

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lanewise/dim3.h"
+
+namespace lanewise::protocol {
+
+// The facts about a launch that its code may rely on. Never scalar values or the grid size.
+struct Specialization {
+  Dim3 block;
+  // Every buffer that the kernel can reach is under 2 GiB, so two addresses within one are equal
+  // if they agree in their low 32 bits.
+  bool small_buffers = false;
+  // Every pointer parameter is a multiple of 16.
+  bool aligned = false;
+  // No two pointer parameters overlap, and the kernel has no other way to reach their buffers.
+  bool disjoint = false;
+
+  bool operator==(const Specialization&) const = default;
+  void serialize(auto& archive) { archive(block, small_buffers, aligned, disjoint); }
+};
+
+// One kernel of a parsed program, specialised: what a back end compiles.
+struct Variant {
+  std::string bitcode;
+  std::string symbol;
+  Specialization specialization;
+
+  void serialize(auto& archive) { archive(bitcode, symbol, specialization); }
+};
+
+// The symbols of the variables that a binary uses. Their addresses follow the packed arguments, in
+// this order, from the next multiple of 8 bytes.
+using VariableParameters = std::vector<std::string>;
+
+}  // namespace lanewise::protocol

@@ -1,0 +1,7 @@
+#include "lanewise/version.h"
+
+namespace lanewise {
+
+std::string_view version() { return LANEWISE_VERSION; }
+
+}  // namespace lanewise
