@@ -1,0 +1,64 @@
+#pragma once
+
+// The compiler's second stage for the CPU: one kernel to an image that is ready to map.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "protocol/variant.h"
+
+namespace lanewise::protocol {
+
+enum class CpuEngine { automatic, vector, fibers };
+
+// The processor to compile for, in LLVM's words.
+struct CpuTarget {
+  std::string level;     // such as "x86-64-v3"
+  std::string features;  // beyond the level, such as "+fast-gather"
+
+  void serialize(auto& archive) { archive(level, features); }
+};
+
+// A place in an image that holds an address: the loader adds the import's, or else the image's own.
+struct Fixup {
+  std::uint64_t offset = 0;
+  std::string import;
+
+  void serialize(auto& archive) { archive(offset, import); }
+};
+
+// Position-independent code and constants. Nothing in it is written once it is loaded.
+struct CpuImage {
+  std::string bytes;
+  std::uint64_t entry = 0;
+  std::vector<Fixup> fixups;
+
+  void serialize(auto& archive) { archive(bytes, entry, fixups); }
+};
+
+struct CpuBinary {
+  CpuImage image;  // cpu/abi.h says how to call it
+  CpuEngine engine = CpuEngine::fibers;
+  std::string obstacle;  // why the automatic choice was fibers
+  VariableParameters variables;
+  std::uint64_t static_shared_bytes = 0;  // as the source declares
+  std::uint64_t scratch_bytes = 0;        // all that precedes dynamic shared memory
+
+  void serialize(auto& archive) {
+    archive(image, engine, obstacle, variables, static_shared_bytes, scratch_bytes);
+  }
+};
+
+struct CpuRequest {
+  using Reply = CpuBinary;
+
+  Variant variant;
+  CpuTarget target;
+  CpuEngine engine = CpuEngine::automatic;
+  std::string dump_folder;  // if set, receives the IR after each stage, the assembly and timings
+
+  void serialize(auto& archive) { archive(variant, target, engine, dump_folder); }
+};
+
+}  // namespace lanewise::protocol

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+#include <memory>
+
+#include "protocol/variant.h"
+
+namespace lanewise::transform {
+
+// How a back end reaches the program's __constant__ variables.
+enum class ConstantMemory { module_globals, parameters };
+
+struct PreparedKernel {
+  std::unique_ptr<llvm::Module> module;
+  llvm::Function* kernel = nullptr;
+  protocol::VariableParameters variables;
+};
+
+// The start of both back ends: a module with one kernel and only what it reaches, specialised, with
+// everything inlined that is not recursive, its locals in registers, and the program's variables
+// as trailing parameters. A __noinline__ function stays a call if `honor_noinline` is set.
+PreparedKernel prepare_kernel(llvm::LLVMContext& context, const protocol::Variant& variant,
+                              ConstantMemory constant_memory, bool honor_noinline);
+
+}  // namespace lanewise::transform
