@@ -1,0 +1,78 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "lanewise/buffer.h"
+
+namespace lanewise {
+
+/// A value for one kernel parameter, or for a part of one. A launch converts it to the declared
+/// type, and throws a UsageError that names the parameter if it does not fit.
+class Argument {
+ public:
+  struct Real {
+    double value;
+    bool may_be_integer;
+  };
+  struct Address {
+    const void* value;
+  };
+  using Bytes = std::span<const std::byte>;
+  using Elements = std::vector<Argument>;
+  using Fields = std::vector<std::pair<std::string, Argument>>;
+  using Value =
+      std::variant<std::int64_t, std::uint64_t, Real, AnyBuffer, Address, Bytes, Elements, Fields>;
+
+  /// For an integer, bool, enumeration or floating-point parameter whose range holds the value.
+  template <std::integral T>
+    requires(sizeof(T) <= 8)
+  Argument(T value)
+      : value_(std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>{value}) {}
+  template <class T>
+    requires std::is_enum_v<T>
+  Argument(T value) : Argument(static_cast<std::underlying_type_t<T>>(value)) {}
+
+  /// For a half, bfloat16, float or double parameter; rounded to nearest.
+  template <std::floating_point T>
+  Argument(T value) : value_(Real{static_cast<double>(value), false}) {}
+
+  /// For a pointer. Pass a slice to point into a buffer.
+  Argument(AnyBuffer buffer) : value_(std::move(buffer)) {}
+  template <class T>
+  Argument(const Buffer<T>& buffer) : value_(std::in_place_type<AnyBuffer>, buffer) {}
+  Argument(std::nullptr_t) : value_(Address{nullptr}) {}
+
+  /// For a struct of the same size. Refers to `object`, which must outlive the Argument.
+  template <class T>
+    requires((std::is_class_v<T> || std::is_union_v<T>) && std::is_trivially_copyable_v<T>)
+  Argument(const T& object) : value_(Bytes(std::as_bytes(std::span(&object, 1)))) {}
+
+  /// A number from text, which has no type of its own: 2.0 also suits an integer parameter.
+  static Argument number(double value) { return Argument(std::in_place, Real{value, true}); }
+  /// A raw address on the device. Nothing about it can be checked or assumed.
+  static Argument address(const void* value) { return Argument(std::in_place, Address{value}); }
+  /// The exact bytes of any parameter of that size. They must outlive the Argument.
+  static Argument bytes(Bytes bytes) { return Argument(std::in_place, bytes); }
+  /// Every element of an array, or every field of a struct, in order.
+  static Argument elements(Elements values) { return Argument(std::in_place, std::move(values)); }
+  /// Every field of a struct, by name; of a union's overlapping fields, one.
+  static Argument fields(Fields values) { return Argument(std::in_place, std::move(values)); }
+
+  const Value& value() const { return value_; }
+
+ private:
+  template <class T>
+  Argument(std::in_place_t, T value) : value_(std::move(value)) {}
+
+  Value value_;
+};
+
+}  // namespace lanewise

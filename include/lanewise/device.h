@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <ranges>
+#include <span>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "lanewise/buffer.h"
+#include "lanewise/export.h"
+#include "lanewise/handle.h"
+#include "lanewise/options.h"
+#include "lanewise/program.h"
+#include "lanewise/properties.h"
+#include "lanewise/stream.h"
+
+namespace lanewise {
+
+enum class Memory {
+  device,  ///< from the device's pool
+  pinned,  ///< on the host, where kernels and asynchronous copies reach it too
+};
+
+/// The CPU or a GPU. Like every handle here it is cheap to copy and safe to share among threads.
+class LANEWISE_API Device {
+ public:
+  /// Never loads the CUDA driver.
+  static Device cpu();
+  /// Throws a DeviceError that says why, if there is no such GPU.
+  static Device cuda(int index = 0);
+  static int cuda_count();
+  /// The first GPU if there is one, else the CPU.
+  static Device best();
+  /// The CPU, then each GPU.
+  static std::vector<Device> all();
+
+  const DeviceProperties& properties() const;
+  DeviceKind kind() const { return properties().kind; }
+  /// "cpu", or "cuda:0" and so on.
+  const std::string& id() const;
+
+  /// These throw a CompileError that holds the diagnostics. Several sources form one program.
+  Program compile(std::string_view source, const CompileOptions& options = {}) const;
+  Program compile_sources(std::vector<Source> sources, const CompileOptions& options = {}) const;
+  Program compile_file(const std::filesystem::path& file, const CompileOptions& options = {}) const;
+  Program compile_files(std::span<const std::filesystem::path> files,
+                        const CompileOptions& options = {}) const;
+
+  /// New buffers are ready for any stream on return. Those from `allocate`, `empty` and `pinned`
+  /// have no defined contents.
+  AnyBuffer allocate(std::size_t count, ElementType element = {},
+                     Memory memory = Memory::device) const;
+  AnyBuffer zero_bytes(std::size_t bytes) const { return zeros(bytes, {}); }
+  AnyBuffer zeros(std::size_t count, ElementType element) const;
+  AnyBuffer upload_bytes(std::span<const std::byte> bytes) const;
+
+  template <class T>
+  Buffer<T> empty(std::size_t count) const {
+    return allocate(count, ElementType::of<T>()).template as<T>();
+  }
+  template <class T>
+  Buffer<T> pinned(std::size_t count) const {
+    return allocate(count, ElementType::of<T>(), Memory::pinned).template as<T>();
+  }
+  template <class T>
+  Buffer<T> zeros(std::size_t count) const {
+    return zeros(count, ElementType::of<T>()).template as<T>();
+  }
+  template <std::ranges::contiguous_range Range>
+  auto upload(const Range& values) const {
+    using T = std::ranges::range_value_t<Range>;
+    return upload_bytes(std::as_bytes(std::span(values))).template as<T>();
+  }
+
+  /// A buffer over memory that the caller allocated on this device. `owner` is held for as long as
+  /// the memory may be in use; without one, keep the memory until the work on it has finished.
+  AnyBuffer view_bytes(void* address, std::size_t bytes,
+                       std::shared_ptr<const void> owner = {}) const;
+  template <class T>
+  Buffer<T> view(T* address, std::size_t count, std::shared_ptr<const void> owner = {}) const {
+    auto* writable = const_cast<std::remove_const_t<T>*>(address);
+    return view_bytes(writable, count * sizeof(T), std::move(owner)).template as<T>();
+  }
+
+  /// Returns the memory that the pool holds for reuse to the system.
+  void trim() const;
+
+  /// Where launches go unless they name a stream.
+  const Stream& default_stream() const;
+  Stream create_stream() const;
+  /// Waits for every stream. Throws a DeviceError if a kernel crashed or failed an assertion.
+  void synchronize() const;
+
+  bool operator==(const Device&) const = default;
+
+ private:
+  friend runtime::Access;
+  explicit Device(runtime::DeviceState* state) : state_(state) {}
+
+  runtime::DeviceState* state_;
+};
+
+/// How many times this process has run any stage of a compiler.
+LANEWISE_API std::uint64_t compile_count();
+
+}  // namespace lanewise

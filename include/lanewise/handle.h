@@ -1,0 +1,15 @@
+#pragma once
+
+// The state behind the public handles. Users never need these names.
+namespace lanewise::runtime {
+
+struct Access;
+class Allocation;
+class DeviceState;
+class EventState;
+class KernelState;
+class ProgramState;
+class StreamState;
+struct BoundLaunch;
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,16 @@
+#pragma once
+
+// The whole public API.
+
+#include "lanewise/argument.h"
+#include "lanewise/buffer.h"
+#include "lanewise/device.h"
+#include "lanewise/dim3.h"
+#include "lanewise/error.h"
+#include "lanewise/kernel.h"
+#include "lanewise/options.h"
+#include "lanewise/program.h"
+#include "lanewise/properties.h"
+#include "lanewise/signature.h"
+#include "lanewise/stream.h"
+#include "lanewise/version.h"

@@ -1,0 +1,110 @@
+#pragma once
+
+// What the runtime needs from a kind of device. Every method may be called from any thread.
+//
+// The runtime checks shapes and arguments first, and destroys memory, code and queues only after
+// the work that may use them has finished, so a back end keeps nothing alive and counts nothing.
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lanewise/device.h"
+#include "lanewise/error.h"
+#include "lanewise/kernel.h"
+#include "protocol/parse.h"
+#include "protocol/variant.h"
+
+namespace lanewise::backend {
+
+// A binary's own copy of a __constant__ variable, which the runtime refreshes in stream order.
+struct ConstantCopy {
+  std::string symbol;
+  void* address = nullptr;
+};
+
+// One variant of a kernel, loaded. A back end derives from it to add its entry point.
+struct Code {
+  virtual ~Code() = default;
+
+  std::string name;  // the kernel's, for errors
+  CodeInfo info;
+  protocol::VariableParameters variables;
+  std::vector<ConstantCopy> constants;
+};
+
+// A point in a queue. It may be destroyed before it is reached, or while a queue waits for it.
+class Marker {
+ public:
+  virtual ~Marker() = default;
+
+  // These two never throw: work that a fault cut short counts as finished.
+  virtual bool is_reached() const = 0;
+  virtual void wait() const = 0;
+  // Both are reached, and were recorded with `timed`.
+  virtual double milliseconds_since(const Marker& start) const = 0;
+};
+
+// Work that runs in order. Submitting need not wait for it, but may.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+
+  // `arguments` are packed, end with the addresses of code.variables, are aligned to 64 bytes and
+  // last only for the call. This is the hot path: it should not allocate.
+  virtual void launch(const Code& code, const LaunchConfig& config,
+                      std::span<const std::byte> arguments) = 0;
+  // Either side may be on the host or on the device, and stays valid until the copy is done.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void zero(void* to, std::size_t bytes) = 0;
+
+  virtual std::shared_ptr<Marker> record(bool timed) = 0;
+  virtual void wait(const std::shared_ptr<Marker>& marker) = 0;
+
+  // These two never throw.
+  virtual bool is_idle() = 0;
+  virtual void drain() = 0;
+  // Throws a DeviceError that names the kernel, if one has faulted since the last call.
+  virtual void report_fault() = 0;
+};
+
+// A whole program from the device vendor's compiler. It has no IR, and holds its own variables.
+class VendorProgram {
+ public:
+  virtual ~VendorProgram() = default;
+
+  virtual const protocol::ParsedProgram& description() const = 0;
+  virtual std::unique_ptr<Code> load(const protocol::KernelInfo& kernel) = 0;
+  virtual void* address_of(const protocol::VariableInfo& variable) = 0;
+};
+
+// One device. It lives until the process ends.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  virtual const DeviceProperties& properties() const = 0;
+
+  // Aligned to 256 bytes, or null if there is no room. The runtime pools it.
+  virtual void* allocate(std::size_t bytes, Memory memory) = 0;
+  virtual void release(void* address, std::size_t bytes, Memory memory) = 0;
+  // Whether kernels can use memory that someone else allocated.
+  virtual bool can_reach(const void* /*address*/) { return true; }
+
+  virtual std::unique_ptr<Queue> create_queue() = 0;
+
+  // Clears the facts that make no difference to this device's code, so they cause no compile.
+  virtual void drop_unused_facts(protocol::Specialization& /*facts*/) const {}
+  // A binary is plain bytes with no address in them, so that it can be stored.
+  virtual std::string compile(const protocol::Variant& variant, Engine engine) = 0;
+  virtual std::unique_ptr<Code> load(std::string_view binary, const Signature& signature) = 0;
+
+  virtual std::unique_ptr<VendorProgram> compile_with_nvrtc(const protocol::ParseRequest&) {
+    throw UsageError("NVRTC compiles only for a GPU; use the default compiler on the CPU");
+  }
+};
+
+}  // namespace lanewise::backend
