@@ -23,6 +23,7 @@ add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp
 
 include(cmake/common.cmake)
 include(cmake/compiler.cmake)
+include(cmake/math_library.cmake)
 include(cmake/runtime.cmake)
 add_subdirectory(cli)
 

@@ -1,0 +1,120 @@
+#include "exponential.h"
+#include "external.h"
+#include "logarithm.h"
+
+namespace lanewise::math {
+namespace {
+
+constexpr double half_root_pi = 0.886226925452758;
+constexpr double inverse_root_pi = 0.5641895835477563;
+
+// Above this erfc nears underflow, and its asymptotic series is as good as exact.
+constexpr double far_tail = 20;
+
+double erfcx_far(double x) {
+  const double t = -0.5 / (x * x);
+  const double series =
+      polynomial(t, 0.0, 1.0, 3.0, 15.0, 105.0, 945.0, 10395.0, 135135.0, 2027025.0);
+  return fma(inverse_root_pi, series, inverse_root_pi) / x;
+}
+
+// SLEEF's erfc is not accurate where its result is denormal.
+double erfc(double x) { return rarely(x > 26) ? libm::erfc(x) : sleef::erfc(x); }
+float erfc(float x) {
+  return rarely(x > 9) ? static_cast<float>(sleef::erfc(double{x})) : sleef::erfc(x);
+}
+
+double erfcx(double x) {
+  const auto [square, error] = exact_product(x, x);
+  return select(x > far_tail, erfcx_far(x), corrected(sleef::erfc(x) * exp(square), error));
+}
+
+// erfc(-x / root 2) / 2. The rounding error of the argument is magnified in the tail, by about the
+// slope of -log(erfc), and is taken out again.
+template <class T>
+T normcdf(T x) {
+  constexpr Wide<T> root_half{T(0.7071067811865476),
+                              is_float<T> ? T(1.21016171e-08) : T(-4.833646656726457e-17)};
+  const auto [z, error] = root_half * Wide<T>{-x, 0};
+  const T slope = select(z > 0, z + sqrt(fma(z, z, T(1.5))), T(0));
+  return corrected(erfc(z), -slope * error) / 2;
+}
+
+// The inverse functions solve for an x whose erf is y, and whose erfc is q for a positive x. Of y
+// and q = 1 - |y|, the smaller is exact.
+struct Quantile {
+  double y, q;
+
+  static Quantile of_erf(double y) { return {y, 1 - abs(y)}; }
+  static Quantile of_erfc(double q) { return {1 - q, select(q > 1, 2 - q, q)}; }
+};
+
+// Good enough for a float. The choice of variable is from Giles, "Approximating the erfinv
+// function" (2010).
+double estimate_inverse(Quantile at) {
+  const double w = -log(at.q * (2 - at.q));
+  const double near =
+      polynomial(w, 0.8862269274542675, 0.23201355599353773, 0.011550335625585256,
+                 -0.002338540922957143, -0.00012200210255487261, 4.048632882339255e-05,
+                 5.835866918489304e-06, -2.4979562317488184e-06, 3.098108440547365e-07,
+                 -1.716273327051438e-08, 3.355978207932309e-10);
+  const double root = sqrt(w);
+  const double far =
+      polynomial(1 / root, 1.000068044621923, -0.012646175300674006, -1.621960692248221,
+                 11.126523708989172, -78.71921977198038, 495.6462262654311, -2419.0772519892926,
+                 8787.927529130486, -23165.196905004694, 42858.108333244476, -52603.314308612564,
+                 38365.00773766212, -12556.504499719611);
+  return select(w < 5, at.y * near, copysign(root * far, at.y));
+}
+
+// One step of Halley's method triples the estimate's digits.
+double inverse(Quantile at) {
+  const double x = abs(estimate_inverse(at));
+  const double growth = exp(0.5 * x * x);  // its square may overflow
+  const double from_erf = (abs(at.y) - sleef::erf(x)) * growth * growth;
+  const double from_erfc = erfcx(x) - at.q * growth * growth;
+  const double newton = half_root_pi * select(at.q > 0.5, from_erf, from_erfc);
+  return copysign(select(is_finite(x), x + newton / fma(-x, newton, 1.0), x), at.y);
+}
+
+double erfcinv_to_normcdfinv(double x) {
+  constexpr Wide<double> root_two{1.4142135623730951, -9.667293313452913e-17};
+  return select(is_finite(x), fma(-x, root_two.high, -x * root_two.low), -x);
+}
+
+}  // namespace
+
+extern "C" {
+
+float __nv_erff(float x) {
+  const float a = at_most(abs(x), 4.0f);
+  const float near = polynomial(a * a, 0.12837915f, -0.376125f, 0.11281877f, -0.026768578f,
+                                0.0049958476f, -0.0006003754f);
+  const float far = polynomial(a, -0.6283009f, -0.91630733f, -0.15330546f, 0.034315098f,
+                               -0.0052712974f, 0.00046982078f, -1.6623037e-05f);
+  const float log2_erfc = fma(a, far, -a);
+  const float rounded = log2_erfc + normal_rounder<float>;
+  const float reduced = reduced_exp2(log2_erfc - (rounded - normal_rounder<float>));
+  const float by_erfc = fma(-reduced, normal_power_of_two(rounded), 1.0f);
+  return times_sign_of(select(a < 0.92f, fma(a, near, a), by_erfc), x);
+}
+
+float __nv_erfcf(float x) { return erfc(x); }
+float __nv_erfcxf(float x) { return erfcx(x); }
+float __nv_normcdff(float x) { return normcdf(x); }
+float __nv_erfinvf(float y) { return estimate_inverse(Quantile::of_erf(y)); }
+float __nv_erfcinvf(float q) { return estimate_inverse(Quantile::of_erfc(q)); }
+float __nv_normcdfinvf(float p) {
+  return erfcinv_to_normcdfinv(estimate_inverse(Quantile::of_erfc(2.0 * p)));
+}
+
+double __nv_erf(double x) { return sleef::erf(x); }
+double __nv_erfc(double x) { return erfc(x); }
+double __nv_erfcx(double x) { return erfcx(x); }
+double __nv_normcdf(double x) { return normcdf(x); }
+double __nv_erfinv(double y) { return inverse(Quantile::of_erf(y)); }
+double __nv_erfcinv(double q) { return inverse(Quantile::of_erfc(q)); }
+double __nv_normcdfinv(double p) { return erfcinv_to_normcdfinv(__nv_erfcinv(2 * p)); }
+}
+
+}  // namespace lanewise::math

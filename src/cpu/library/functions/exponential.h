@@ -1,0 +1,58 @@
+#pragma once
+
+#include "numbers.h"
+
+namespace lanewise::math {
+
+constexpr double log2_e = 1.4426950408889634;
+
+// 2^r for |r| <= 1/2, within 2 ULP.
+inline float reduced_exp2(float r) {
+  return polynomial(r, 1.0f, 0.6931468f, 0.24022238f, 0.055508964f, 0.009671724f, 0.001322442f);
+}
+
+// 2^n in one factor, from `n + normal_rounder`. The result must be a normal number.
+template <class T>
+constexpr T normal_rounder = rounder<T> + (is_float<T> ? 127 : 1023);
+
+template <class T>
+T normal_power_of_two(T rounded) {
+  return from_bits(to_bits(rounded) << (is_float<T> ? 23 : 52));
+}
+
+// value * 2^n, from `n + scaling_rounder`. Two factors reach past both ends of the type's range,
+// so overflow and gradual underflow need no cases of their own.
+template <class T>
+constexpr T scaling_rounder = rounder<T> + 2 * (is_float<T> ? 127 : 1023);
+
+template <class T>
+T scale(T value, T rounded) {
+  constexpr int shift = is_float<T> ? 23 : 52;
+  const auto half = (to_bits(rounded) >> 1) << shift;
+  return value * from_bits(half) * from_bits((to_bits(rounded) << shift) - half);
+}
+
+// e^x * 2^exponent within 1 ULP, for a small exponent.
+inline double scaled_exp(double x, int exponent) {
+  x = clamp(x, -1000.0, 1000.0);
+  const double rounded = fma(x, log2_e, scaling_rounder<double> + exponent);
+  const double n = rounded - (scaling_rounder<double> + exponent);
+  const double high = fma(n, -0.6931471805599453, x);
+  const double low = n * -2.3190468138462996e-17;
+  const double r = high + low;
+  const double tail = polynomial(r, 0.5000000000000012, 0.166666666666667, 0.041666666666518845,
+                                 0.00833333333330726, 0.0013888888946268032, 0.0001984126991722437,
+                                 2.4801490614084886e-05, 2.755721645899216e-06,
+                                 2.7631066721757227e-07, 2.5117808628408207e-08);
+  return scale(1.0 + (high + fma(r * r, tail, low)), rounded);
+}
+
+inline double exp(double x) { return scaled_exp(x, 0); }
+
+inline float exp2(float x) {
+  x = clamp(x, -180.0f, 180.0f);
+  const float rounded = x + scaling_rounder<float>;
+  return scale(reduced_exp2(x - (rounded - scaling_rounder<float>)), rounded);
+}
+
+}  // namespace lanewise::math
