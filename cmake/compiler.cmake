@@ -23,14 +23,19 @@ set(clang_libraries CodeGen Frontend Driver Options Serialization Parse Sema Ana
   AnalysisLifetimeSafety APINotes Edit ASTMatchers AST Lex Basic Support)
 list(TRANSFORM clang_libraries PREPEND clang)
 
+add_library(lanewise_clang STATIC)
+lanewise_add_folders(lanewise_clang frontend/clang)
+target_include_directories(lanewise_clang SYSTEM PUBLIC ${llvm_include_dir})
+target_link_directories(lanewise_clang PUBLIC ${llvm_lib_dir})
+target_link_libraries(lanewise_clang PUBLIC lanewise_common
+  -Wl,--start-group ${clang_libraries} ${llvm_libraries} -Wl,--end-group z zstd ${CMAKE_DL_LIBS})
+target_link_options(lanewise_clang PUBLIC -Wl,--gc-sections)
+include(${CMAKE_CURRENT_LIST_DIR}/device_headers.cmake)
+
 add_library(lanewise_compiler_core STATIC)
 lanewise_add_folders(lanewise_compiler_core
   frontend analysis transform cpu/compile cpu/vectorize cuda/compile)
-target_include_directories(lanewise_compiler_core SYSTEM PUBLIC ${llvm_include_dir})
-target_link_directories(lanewise_compiler_core PUBLIC ${llvm_lib_dir})
-target_link_libraries(lanewise_compiler_core PUBLIC lanewise_common
-  -Wl,--start-group ${clang_libraries} ${llvm_libraries} -Wl,--end-group z zstd ${CMAKE_DL_LIBS})
-target_link_options(lanewise_compiler_core PUBLIC -Wl,--gc-sections)
+target_link_libraries(lanewise_compiler_core PUBLIC lanewise_device_headers lanewise_clang)
 target_precompile_headers(lanewise_compiler_core PRIVATE
   <algorithm> <map> <optional> <ranges> <span> <variant> <fmt/format.h>
   <llvm/ADT/PostOrderIterator.h> <llvm/ADT/SetVector.h> <llvm/Analysis/LoopInfo.h>

@@ -1,0 +1,6 @@
+#pragma once
+
+#include <stdint.h>
+#include <stdlib.h>
+
+#define CUDA_VERSION 13000

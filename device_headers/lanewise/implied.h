@@ -1,0 +1,7 @@
+// What nvcc and NVRTC let a source use without an #include, beyond the prelude.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include <initializer_list>
+#include <utility>

@@ -1,0 +1,2 @@
+// The prelude defines these operators for the device.
+#pragma once

@@ -1,0 +1,9 @@
+// clock is in the prelude. The rest is for the declarations of host code.
+#pragma once
+
+#include <sys/types.h>
+
+struct timespec {
+  time_t tv_sec;
+  long tv_nsec;
+};

@@ -1,0 +1,62 @@
+#include "frontend/clang/instance.h"
+
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <fmt/format.h>
+
+#include "lanewise/error.h"
+
+namespace lanewise::frontend {
+namespace {
+
+constexpr std::array fixed_arguments{
+    "-triple=nvptx64-nvidia-cuda", "-xcuda", "-fcuda-is-device", "-target-cpu", "sm_80",
+    "-target-feature", "+ptx80", "-target-sdk-version=12.8", "-fgnuc-version=4.2.1",
+    "-nostdsysteminc", "-nobuiltininc", "-fno-rtti", "-fno-threadsafe-statics",
+    // No pass runs here. The level only makes Clang describe lifetimes and value ranges.
+    "-O2", "-discard-value-names", "-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=.",
+    // Kernels pun types, shuffle uninitialised values and overflow casts, and nvcc lets them.
+    "-relaxed-aliasing", "-no-enable-noundef-analysis", "-fno-strict-return",
+    "-fno-strict-float-cast-overflow",
+    // Every operation rounds to its own type. Contraction is only marked, for form_fmas.
+    "-ffloat16-excess-precision=none", "-fbfloat16-excess-precision=none",
+    "-ffp-contract=fast-honor-pragmas",
+    // What nvcc accepts or only warns about.
+    "-Wno-c++11-narrowing", "-Wno-register", "-Wno-pass-failed", "-Wno-unknown-cuda-version",
+    "-Wno-pragma-once-outside-header", "-Wno-cuda-compat", "-Wno-c++20-extensions",
+    "-Wno-missing-template-arg-list-after-template-kw", "-Wno-error=invalid-constexpr",
+    "-ferror-limit", "20"};
+
+}  // namespace
+
+std::string precompiled_prelude_path(int standard) {
+  return fmt::format("{}prelude{}.pch", embedded_root, standard);
+}
+
+std::unique_ptr<clang::CompilerInstance> make_clang(
+    const std::string& path, int standard, const std::vector<std::string>& arguments,
+    llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files, llvm::raw_ostream& log) {
+  std::vector<std::string> words = arguments;
+  words.push_back(fmt::format("-std=gnu++{}", standard));
+  for (const char* folder : {"include", "libc++", "clang"}) {
+    words.insert(words.end(), {"-isystem", fmt::format("{}{}", embedded_root, folder)});
+  }
+  std::vector<const char*> command(fixed_arguments.begin(), fixed_arguments.end());
+  for (const std::string& word : words) command.push_back(word.c_str());
+
+  auto invocation = std::make_shared<clang::CompilerInvocation>();
+  clang::DiagnosticOptions defaults;
+  const auto diagnostics = clang::CompilerInstance::createDiagnostics(
+      *files, defaults, new clang::TextDiagnosticPrinter(log, defaults));
+  if (!clang::CompilerInvocation::CreateFromArgs(*invocation, command, *diagnostics)) {
+    throw InternalError("Clang rejects its arguments");
+  }
+  invocation->getFrontendOpts().Inputs = {{path, clang::InputKind(clang::Language::CUDA)}};
+
+  auto compiler = std::make_unique<clang::CompilerInstance>(std::move(invocation));
+  compiler->setVirtualFileSystem(std::move(files));
+  compiler->createDiagnostics(new clang::TextDiagnosticPrinter(log, compiler->getDiagnosticOpts()));
+  compiler->setVerboseOutputStream(std::make_unique<llvm::raw_null_ostream>());
+  return compiler;
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,149 @@
+// A build step: gathers the headers that kernels may include, precompiles the prelude, and writes
+// them all as a source file that defines embedded_files().
+//
+// Usage: lanewise_embed DEVICE_HEADERS LIBCXX_HEADERS CLANG_HEADERS OUTPUT.cpp
+
+#include <clang/Frontend/FrontendActions.h>
+#include <clang/Lex/PreprocessorOptions.h>
+#include <clang/Sema/Sema.h>
+#include <clang/Serialization/ASTWriter.h>
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <regex>
+#include <sstream>
+
+#include "frontend/clang/instance.h"
+#include "lanewise/error.h"
+
+namespace lanewise::frontend {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Files = std::map<std::string, std::string>;
+
+Files read_folder(const fs::path& folder, const std::regex& wanted) {
+  Files files;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    const std::string name = entry.path().lexically_relative(folder).string();
+    if (!entry.is_regular_file() || !std::regex_match(name, wanted)) continue;
+    std::ostringstream text;
+    text << std::ifstream(entry.path(), std::ios::binary).rdbuf();
+    files[name] = text.str();
+  }
+  return files;
+}
+
+// libc++ knows nothing of CUDA, so each public header is made to declare device functions too.
+Files read_libcxx(const fs::path& folder) {
+  Files files = read_folder(folder, std::regex("(?!__cxx03|experimental|ext/|module).*"));
+  for (auto& [name, text] : files) {
+    if (name.starts_with("__")) continue;
+    text = fmt::format(
+        "#pragma clang force_cuda_host_device begin\n{}\n#pragma clang force_cuda_host_device "
+        "end\n",
+        text);
+  }
+  return files;
+}
+
+class PreludeWriter : public clang::PCHGenerator {
+ public:
+  using PCHGenerator::PCHGenerator;
+
+  void InitializeSema(clang::Sema& sema) override {
+    PCHGenerator::InitializeSema(sema);
+    sema_ = &sema;
+  }
+
+  // Clang would load every function on this list in every compile, to find no error in it.
+  void HandleTranslationUnit(clang::ASTContext& context) override {
+    sema_->DeclsToCheckForDeferredDiags.clear();
+    PCHGenerator::HandleTranslationUnit(context);
+  }
+
+ private:
+  clang::Sema* sema_ = nullptr;
+};
+
+struct PrecompileAction : clang::ASTFrontendAction {
+  clang::TranslationUnitKind getTranslationUnitKind() override { return clang::TU_Prefix; }
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef) override {
+    return std::make_unique<PreludeWriter>(
+        compiler.getPreprocessor(), compiler.getModuleCache(), "prelude", "", output,
+        compiler.getCodeGenOpts(), llvm::ArrayRef<std::shared_ptr<clang::ModuleFileExtension>>(),
+        /*AllowASTWithErrors=*/false, /*IncludeTimestamps=*/false);
+  }
+
+  std::shared_ptr<clang::PCHBuffer> output = std::make_shared<clang::PCHBuffer>();
+};
+
+std::string precompile_prelude(const Files& files, int standard) {
+  auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  for (const auto& [path, text] : files) {
+    memory->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text));
+  }
+  const auto compiler =
+      make_clang(fmt::format("{}include/lanewise/prelude.h", embedded_root), standard,
+                 {"-Werror", "-Wsystem-headers", "-Wno-macro-redefined"}, memory, llvm::errs());
+  compiler->getLangOpts().CompilingPCH = true;
+  PrecompileAction action;
+  if (!compiler->ExecuteAction(action)) throw InternalError("the prelude does not compile");
+  return {action.output->Data.begin(), action.output->Data.end()};
+}
+
+void write_source(const Files& files, const std::string& output) {
+  std::string bytes;
+  std::string table;
+  for (const auto& [path, text] : files) {
+    table += fmt::format("{{\"{}\", {{bytes + {}, {}}}}},\n", path, bytes.size(), text.size());
+    bytes += text;
+    bytes.append(8 - bytes.size() % 8, '\0');  // Clang wants a terminator, and aligned bitstreams
+  }
+  std::ofstream(output + ".bin", std::ios::binary) << bytes;
+  std::ofstream(output) << fmt::format(R"(#include "frontend/embedded_files.h"
+asm(".pushsection .rodata\n.balign 8\nlanewise_embedded_bytes:\n.incbin \"{}.bin\"\n.popsection");
+extern const char bytes[] asm("lanewise_embedded_bytes") __attribute__((visibility("hidden")));
+std::span<const lanewise::frontend::EmbeddedFile> lanewise::frontend::embedded_files() {{
+static const EmbeddedFile files[] = {{
+{}}};
+return files;
+}}
+)",
+                                       output, table);
+}
+
+void embed(char** arguments) {
+  Files files;
+  const auto add = [&](std::string_view folder, const Files& contents) {
+    for (const auto& [name, text] : contents) {
+      files[fmt::format("{}{}/{}", embedded_root, folder, name)] = text;
+    }
+  };
+  add("include", read_folder(arguments[0], std::regex("(?!libc\\+\\+/|\\.).*")));
+  add("libc++", read_libcxx(arguments[1]));
+  add("libc++", read_folder(fs::path(arguments[0]) / "libc++", std::regex(".*")));
+  add("clang", read_folder(arguments[2], std::regex("(__)?(std(arg|bool|def|align)|float|iso).*")));
+  for (const int standard : language_standards) {
+    std::string precompiled = precompile_prelude(files, standard);
+    files[precompiled_prelude_path(standard)] = std::move(precompiled);
+  }
+  write_source(files, arguments[3]);
+}
+
+}  // namespace
+}  // namespace lanewise::frontend
+
+int main(int count, char** arguments) try {
+  if (count != 5) throw lanewise::UsageError("expected three folders and an output file");
+  lanewise::frontend::embed(arguments + 1);
+  return 0;
+} catch (const std::exception& error) {
+  llvm::errs() << "lanewise_embed: " << error.what() << '\n';
+  return 1;
+}

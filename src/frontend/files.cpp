@@ -1,0 +1,51 @@
+#include "frontend/files.h"
+
+#include <llvm/Support/MemoryBuffer.h>
+
+#include <filesystem>
+
+#include "frontend/embedded_files.h"
+
+namespace lanewise::frontend {
+namespace {
+
+namespace vfs = llvm::vfs;
+
+void add_file(vfs::InMemoryFileSystem& files, const llvm::Twine& path, std::string_view text) {
+  files.addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text));
+}
+
+// Made once and shared by all compiles, so it must not take on their working directories.
+class EmbeddedFileSystem : public vfs::InMemoryFileSystem {
+ public:
+  EmbeddedFileSystem() {
+    for (const EmbeddedFile& file : embedded_files()) add_file(*this, file.path, file.bytes);
+  }
+
+  std::error_code setCurrentWorkingDirectory(const llvm::Twine&) override { return {}; }
+};
+
+}  // namespace
+
+llvm::IntrusiveRefCntPtr<vfs::FileSystem> make_file_system(const protocol::ParseRequest& request,
+                                                           const protocol::Source& source) {
+  static const auto embedded = llvm::makeIntrusiveRefCnt<EmbeddedFileSystem>();
+  const auto strings = llvm::makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
+  auto files = llvm::makeIntrusiveRefCnt<vfs::OverlayFileSystem>(vfs::createPhysicalFileSystem());
+  // A directory that is gone only makes relative includes miss.
+  std::ignore = files->setCurrentWorkingDirectory(request.directory);
+  files->pushOverlay(embedded);
+  files->pushOverlay(strings);
+
+  add_file(*strings, source.path, source.text);
+  for (const auto& [name, text] : request.headers) {
+    const auto path = std::filesystem::path(string_headers_folder) / name;
+    add_file(*strings, path.string(), text);
+    // Quoted includes look beside the source first, where a file on disk must not win.
+    const auto beside_source = std::filesystem::path(source.path).parent_path() / name;
+    strings->addHardLink(beside_source.string(), path.string());
+  }
+  return files;
+}
+
+}  // namespace lanewise::frontend

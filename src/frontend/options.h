@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace lanewise::frontend {
+
+// What nvcc-style options ask for.
+struct Options {
+  std::vector<std::string> clang_arguments;  // macros, include folders and warnings
+  int standard = 17;
+  bool fast_math = false;
+  bool contract = true;
+  bool flush_denormals = false;
+  bool precise_division = true;
+  bool precise_square_root = true;
+  bool device_by_default = false;  // functions with no execution space run on the device
+  int max_registers = 0;
+  std::string notes;  // one line for each option that was ignored
+};
+
+// Throws CompileError for an unknown option or a bad value.
+Options parse_options(std::span<const std::string> words);
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,160 @@
+#include "frontend/parse.h"
+
+#include <fmt/format.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/Linker/Linker.h>
+
+#include "frontend/translation_unit.h"
+#include "frontend/undefined_symbols.h"
+#include "frontend/variables.h"
+#include "lanewise/error.h"
+#include "transform/approximate_math.h"
+#include "transform/define_overflow.h"
+#include "transform/form_fmas.h"
+#include "transform/inline_small_functions.h"
+#include "transform/lower_builtins.h"
+#include "transform/number_functions.h"
+
+namespace lanewise::frontend {
+namespace {
+
+// Sources written for NVRTC may define uint64_t or M_PI themselves; those written for nvcc may use
+// them with no #include. So the C headers are implied only if that helps.
+TranslationUnit compile_either_dialect(const protocol::ParseRequest& request, std::size_t index,
+                                       Options options, std::span<const std::string> expressions,
+                                       llvm::LLVMContext& context) {
+  TranslationUnit bare = compile_source(request, index, options, expressions, context);
+  if (bare.module) return bare;
+  options.clang_arguments.insert(options.clang_arguments.begin(),
+                                 {"-include", "lanewise/implied.h"});
+  TranslationUnit implied = compile_source(request, index, options, expressions, context);
+  return std::move(implied.error_count < bare.error_count ? implied : bare);
+}
+
+// A kernel's name need only make sense in one source: the first in which it does.
+std::vector<std::vector<std::string>> assign_expressions(const protocol::ParseRequest& request,
+                                                         const Options& options) {
+  std::vector<std::vector<std::string>> by_source(request.sources.size());
+  for (const std::string& expression : request.name_expressions) {
+    const auto knows = [&](std::size_t index) {
+      llvm::LLVMContext scratch;
+      return compile_either_dialect(request, index, options, {&expression, 1}, scratch).module !=
+             nullptr;
+    };
+    std::size_t index = 0;
+    while (index + 1 < by_source.size() && !knows(index)) ++index;
+    by_source[index].push_back(expression);
+  }
+  return by_source;
+}
+
+void link(TranslationUnit& program, TranslationUnit unit, const std::string& path) {
+  for (const llvm::GlobalObject& global : unit.module->global_objects()) {
+    const llvm::GlobalValue* earlier = program.module->getNamedValue(global.getName());
+    const auto is_sole = [](const llvm::GlobalValue& value) {
+      return value.hasExternalLinkage() && !value.isDeclaration();
+    };
+    if (earlier && is_sole(*earlier) && is_sole(global)) {
+      throw CompileError(fmt::format("{}: error: '{}' is already defined in an earlier source",
+                                     path, llvm::demangle(global.getName())));
+    }
+  }
+  if (llvm::Linker::linkModules(*program.module, std::move(unit.module))) {
+    throw CompileError(fmt::format("{}: error: cannot be linked with the earlier sources", path));
+  }
+  for (protocol::KernelInfo& kernel : unit.kernels) {
+    if (std::ranges::count(program.kernels, kernel.symbol, &protocol::KernelInfo::symbol) == 0) {
+      program.kernels.push_back(std::move(kernel));
+    }
+  }
+  program.variables_by_symbol.merge(unit.variables_by_symbol);
+  program.symbols_by_expression.merge(unit.symbols_by_expression);
+  program.diagnostics += unit.diagnostics;
+}
+
+TranslationUnit compile_and_link(const protocol::ParseRequest& request, const Options& options,
+                                 llvm::LLVMContext& context) {
+  const auto expressions = assign_expressions(request, options);
+  TranslationUnit program;
+  for (std::size_t index = 0; index < request.sources.size(); ++index) {
+    TranslationUnit unit =
+        compile_either_dialect(request, index, options, expressions[index], context);
+    if (!unit.module) throw CompileError(unit.diagnostics);
+    if (index == 0) {
+      program = std::move(unit);
+    } else {
+      link(program, std::move(unit), request.sources[index].path);
+    }
+  }
+  return program;
+}
+
+// Leaves kernels and mutable variables as the only roots, and nothing that names a GPU model.
+void set_linkage_and_attributes(llvm::Module& module, const Options& options) {
+  for (const char* name : {"llvm.used", "llvm.compiler.used"}) {
+    if (llvm::GlobalVariable* list = module.getNamedGlobal(name)) list->eraseFromParent();
+  }
+  // Calling through a null pointer traps, as calling a pure or deleted virtual function should.
+  for (const char* name : {"__cxa_pure_virtual", "__cxa_deleted_virtual"}) {
+    llvm::Function* stub = module.getFunction(name);
+    if (stub) stub->replaceAllUsesWith(llvm::Constant::getNullValue(stub->getType()));
+  }
+  for (llvm::GlobalVariable& variable : module.globals()) {
+    variable.setComdat(nullptr);
+    if (variable.isDeclaration()) continue;
+    variable.setLinkage(variable.isConstant() ? llvm::GlobalValue::InternalLinkage
+                                              : llvm::GlobalValue::ExternalLinkage);
+  }
+  for (llvm::Function& function : module) {
+    function.setComdat(nullptr);
+    function.removeFnAttr("target-cpu");
+    function.removeFnAttr("target-features");
+    if (function.isDeclaration()) continue;
+    const bool is_kernel = function.getCallingConv() == llvm::CallingConv::PTX_Kernel;
+    function.setLinkage(is_kernel ? llvm::GlobalValue::ExternalLinkage
+                                  : llvm::GlobalValue::InternalLinkage);
+    if (is_kernel && options.max_registers != 0 && !function.hasFnAttribute("nvvm.maxntid")) {
+      function.addFnAttr("nvvm.maxnreg", std::to_string(options.max_registers));
+    }
+  }
+}
+
+// These passes decide results, so they are the same at every optimisation level.
+void fix_semantics(llvm::Module& module, const Options& options) {
+  // First, while nothing has been folded and each built-in's operands are still literals.
+  transform::lower_builtins(module);
+  transform::define_overflow(module);
+  transform::approximate_math(module, {.functions = options.fast_math,
+                                       .division = options.fast_math && !options.precise_division,
+                                       .square_root = !options.precise_square_root});
+  // Products meet their sums across statements and calls, and many indirect calls become direct.
+  transform::inline_small_functions(module);
+  transform::form_fmas(module, options.contract);
+}
+
+}  // namespace
+
+protocol::ParsedProgram parse(const protocol::ParseRequest& request) {
+  if (request.sources.empty()) throw CompileError("there is no source to compile");
+  const Options options = parse_options(request.options);
+  llvm::LLVMContext context;
+  TranslationUnit program = compile_and_link(request, options, context);
+  llvm::Module& module = *program.module;
+
+  set_linkage_and_attributes(module, options);
+  fix_semantics(module, options);
+  reject_undefined_symbols(module, request);
+  transform::number_functions(module);
+
+  protocol::ParsedProgram parsed{.kernels = std::move(program.kernels),
+                                 .variables = export_variables(module, program.variables_by_symbol),
+                                 .symbols_by_expression = std::move(program.symbols_by_expression),
+                                 .notes = options.notes + program.diagnostics};
+  llvm::raw_string_ostream bitcode(parsed.bitcode);
+  llvm::WriteBitcodeToFile(module, bitcode);
+  return parsed;
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,151 @@
+#include "frontend/translation_unit.h"
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/GlobalDecl.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
+#include <fmt/format.h>
+
+#include "frontend/clang/instance.h"
+#include "frontend/describe.h"
+#include "frontend/files.h"
+#include "frontend/name_expression.h"
+#include "frontend/syntax_tree.h"
+
+namespace lanewise::frontend {
+namespace {
+
+// Runs after code generation, while the syntax tree still exists, and fills in the unit.
+class Collector : public clang::ASTConsumer {
+ public:
+  Collector(clang::CodeGenerator& generator, std::size_t source_index,
+            std::span<const std::string> expressions, TranslationUnit& unit)
+      : generator_(generator),
+        source_index_(source_index),
+        expressions_(expressions),
+        unit_(unit) {}
+
+  void HandleTranslationUnit(clang::ASTContext& context) override {
+    if (context.getDiagnostics().hasErrorOccurred()) return;
+    llvm::Module& module = *generator_.GetModule();
+    for (llvm::GlobalObject& global : module.global_objects()) collect(global);
+    for (std::size_t index = 0; index < expressions_.size(); ++index) resolve(context, index);
+    if (!context.getDiagnostics().hasErrorOccurred()) unit_.module = generator_.ReleaseModule();
+  }
+
+ private:
+  void collect(llvm::GlobalObject& global) {
+    if (global.isDeclaration()) return;
+    const auto* declaration = llvm::dyn_cast_or_null<clang::NamedDecl>(
+        generator_.GetDeclForMangledName(global.getName()));
+    const bool is_private =
+        global.hasLocalLinkage() || (declaration && !declaration->isExternallyVisible());
+    if (is_private && source_index_ != 0) {
+      global.setName(fmt::format("{}_source{}", global.getName().str(), source_index_));
+    }
+    const std::string symbol = global.getName().str();
+    if (const auto* variable = llvm::dyn_cast_or_null<clang::VarDecl>(declaration)) {
+      unit_.variables_by_symbol[symbol] = {describe_name(*variable), describe_type(*variable)};
+    } else if (declaration && declaration->hasAttr<clang::CUDAGlobalAttr>()) {
+      const clang::FunctionDecl* kernel = declaration->getAsFunction()->getDefinition();
+      unit_.kernels.push_back({symbol, describe_kernel(*kernel)});
+      kernel_symbols_[kernel->getCanonicalDecl()] = symbol;
+    }
+  }
+
+  void resolve(clang::ASTContext& context, std::size_t index) {
+    const auto& name = context.Idents.get(fmt::format("{}{}", name_variable_prefix, index));
+    const auto* variable =
+        context.getTranslationUnitDecl()->lookup(&name).find_first<clang::VarDecl>();
+    const clang::APValue* address = variable ? variable->evaluateValue() : nullptr;
+    const clang::ValueDecl* target =
+        address && address->isLValue()
+            ? address->getLValueBase().dyn_cast<const clang::ValueDecl*>()
+            : nullptr;
+    const auto kernel = kernel_symbols_.find(target ? target->getCanonicalDecl() : nullptr);
+    if (kernel != kernel_symbols_.end()) {
+      unit_.symbols_by_expression[expressions_[index]] = kernel->second;
+      return;
+    }
+    clang::DiagnosticsEngine& diagnostics = context.getDiagnostics();
+    diagnostics.Report(diagnostics.getCustomDiagID(
+        clang::DiagnosticsEngine::Error, "'%0' is not a __global__ function with a definition"))
+        << expressions_[index];
+  }
+
+  clang::CodeGenerator& generator_;
+  std::size_t source_index_;
+  std::span<const std::string> expressions_;
+  TranslationUnit& unit_;
+  std::map<const clang::Decl*, std::string> kernel_symbols_;
+};
+
+class ConsumerAction : public clang::ASTFrontendAction {
+ public:
+  using Factory = std::function<std::vector<std::unique_ptr<clang::ASTConsumer>>()>;
+
+  explicit ConsumerAction(Factory factory) : factory_(std::move(factory)) {}
+
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance&,
+                                                        llvm::StringRef) override {
+    return std::make_unique<clang::MultiplexConsumer>(factory_());
+  }
+
+ private:
+  Factory factory_;
+};
+
+std::vector<std::string> clang_arguments(const protocol::ParseRequest& request,
+                                         const Options& options) {
+  std::vector<std::string> arguments{
+      "-include-pch",
+      precompiled_prelude_path(options.standard),
+      "-fno-validate-pch",
+      "-include",
+      "assert.h",
+      fmt::format("-D__CUDA_ARCH__={}0", request.compute_capability),
+      fmt::format("-D__CUDA_ARCH_LIST__={}0", request.compute_capability),
+      fmt::format("-I{}", string_headers_folder)};
+  if (options.flush_denormals) arguments.emplace_back("-fdenormal-fp-math-f32=preserve-sign");
+  if (options.device_by_default) {
+    arguments.insert(arguments.end(), {"-include", "lanewise/device_by_default.h"});
+  }
+  llvm::append_range(arguments, options.clang_arguments);
+  return arguments;
+}
+
+}  // namespace
+
+TranslationUnit compile_source(const protocol::ParseRequest& request, std::size_t source_index,
+                               const Options& options, std::span<const std::string> expressions,
+                               llvm::LLVMContext& context) {
+  protocol::Source source = request.sources[source_index];
+  if (source.path.empty()) source.path = "<source>";
+  for (std::size_t index = 0; index < expressions.size(); ++index) {
+    source.text += instantiating_declaration(expressions[index], index);
+  }
+
+  TranslationUnit unit;
+  std::string diagnostics;
+  llvm::raw_string_ostream log(diagnostics);
+  const auto compiler = make_clang(source.path, options.standard, clang_arguments(request, options),
+                                   make_file_system(request, source), log);
+  compiler->getFrontendOpts().SkipFunctionBodies = true;
+  ConsumerAction action([&] {
+    auto generator = clang::CreateLLVMCodeGen(*compiler, "program", context);
+    auto collector = std::make_unique<Collector>(*generator, source_index, expressions, unit);
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.push_back(make_syntax_tree_adapter());
+    consumers.push_back(std::move(generator));
+    consumers.push_back(std::move(collector));
+    return consumers;
+  });
+  compiler->ExecuteAction(action);
+  unit.diagnostics = diagnostics;
+  unit.error_count = compiler->getDiagnosticClient().getNumErrors();
+  return unit;
+}
+
+}  // namespace lanewise::frontend

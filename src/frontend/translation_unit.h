@@ -1,0 +1,34 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+#include <map>
+#include <memory>
+
+#include "frontend/options.h"
+#include "protocol/parse.h"
+
+namespace lanewise::frontend {
+
+struct NamedVariable {
+  std::string name;
+  Type type;
+};
+
+// One source as Clang leaves it, with what only the syntax tree can tell.
+struct TranslationUnit {
+  std::unique_ptr<llvm::Module> module;  // null if there are errors
+  std::vector<protocol::KernelInfo> kernels;
+  std::map<std::string, NamedVariable> variables_by_symbol;
+  std::map<std::string, std::string> symbols_by_expression;
+  std::string diagnostics;
+  unsigned error_count = 0;
+};
+
+// Compiles one of the request's sources, and instantiates the kernels that `expressions` name.
+// Symbols that are private to the source get names that no other source of the request uses.
+TranslationUnit compile_source(const protocol::ParseRequest& request, std::size_t source_index,
+                               const Options& options, std::span<const std::string> expressions,
+                               llvm::LLVMContext& context);
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,63 @@
+#include "frontend/undefined_symbols.h"
+
+#include <fmt/format.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/Support/LineIterator.h>
+#include <llvm/Support/NVPTXAddrSpace.h>
+
+#include "analysis/source_line.h"
+#include "frontend/files.h"
+#include "lanewise/error.h"
+
+namespace lanewise::frontend {
+namespace {
+
+using namespace llvm;
+
+bool back_ends_define(const GlobalObject& global) {
+  const StringRef name = global.getName();
+  return name.starts_with("llvm.") || name.starts_with("__nv_") ||
+         is_contained({"vprintf", "__assertfail", "malloc", "free"}, name) ||
+         global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED;
+}
+
+const Instruction* find_use(const Value& value) {
+  for (const User* user : value.users()) {
+    if (const auto* instruction = dyn_cast<Instruction>(user)) return instruction;
+    if (isa<GlobalValue>(user)) continue;
+    if (const Instruction* instruction = find_use(*user)) return instruction;
+  }
+  return nullptr;
+}
+
+// The text at "file:line", laid out as Clang does.
+std::string quote_line(StringRef place, const protocol::ParseRequest& request) {
+  const auto [path, number] = place.rsplit(':');
+  for (const protocol::Source& source : request.sources) {
+    const auto file = make_file_system(request, source)->getBufferForFile(path);
+    if (!file) continue;
+    for (line_iterator line(**file); !line.is_at_end(); ++line) {
+      if (std::to_string(line.line_number()) != number) continue;
+      return fmt::format("{:>5} | {}\n", line.line_number(), line->str());
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
+void reject_undefined_symbols(const Module& module, const protocol::ParseRequest& request) {
+  std::string errors;
+  for (const GlobalObject& global : module.global_objects()) {
+    if (!global.isDeclaration() || global.use_empty() || back_ends_define(global)) continue;
+    const Instruction* use = find_use(global);
+    const std::string place = use ? analysis::source_line(*use) : request.sources.front().path;
+    errors += fmt::format("{}: error: {} '{}' has no definition for the device\n{}", place,
+                          isa<Function>(global) ? "function" : "variable",
+                          demangle(global.getName()), quote_line(place, request));
+  }
+  if (!errors.empty()) throw CompileError(errors);
+}
+
+}  // namespace lanewise::frontend

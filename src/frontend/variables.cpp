@@ -1,0 +1,159 @@
+#include "frontend/variables.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Instructions.h>
+#include <llvm/IR/Operator.h>
+#include <llvm/Support/NVPTXAddrSpace.h>
+#include <llvm/Support/xxhash.h>
+
+#include <cstring>
+
+#include "lanewise/error.h"
+
+namespace lanewise::frontend {
+namespace {
+
+using namespace llvm;
+
+bool address_may_be_kept(const GlobalVariable& global) {
+  SetVector<const Value*> addresses;
+  addresses.insert(&global);
+  for (std::size_t next = 0; next < addresses.size(); ++next) {
+    for (const User* user : addresses[next]->users()) {
+      if (const auto* call = dyn_cast<CallBase>(user)) {
+        if (!call->getCalledFunction()->isDeclaration()) return true;
+      } else if (isa<GEPOperator, AddrSpaceCastOperator, PHINode, SelectInst>(user)) {
+        addresses.insert(user);
+      } else if (!isa<LoadInst, ICmpInst>(user)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+bool is_owned_by_program(const GlobalVariable& global) {
+  if (global.isDeclaration() || global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED) {
+    return false;
+  }
+  return !global.isConstant() || global.getInitializer()->needsRelocation() ||
+         address_may_be_kept(global);
+}
+
+// Lays out an initial value as bytes and relocations.
+class InitialValueWriter {
+ public:
+  InitialValueWriter(const DataLayout& layout, protocol::VariableInfo& variable)
+      : layout_(layout), variable_(variable) {}
+
+  void write(Constant& value, std::uint64_t offset) {
+    if (value.isNullValue() || isa<UndefValue>(value)) return;
+    if (auto* data = dyn_cast<ConstantDataSequential>(&value)) {
+      write_bytes(data->getRawDataValues(), offset);
+    } else if (auto* record = dyn_cast<ConstantStruct>(&value)) {
+      const StructLayout* fields = layout_.getStructLayout(record->getType());
+      for (unsigned i = 0; i < record->getNumOperands(); ++i) {
+        write(*record->getOperand(i), offset + fields->getElementOffset(i));
+      }
+    } else if (value.getType()->isArrayTy() || value.getType()->isVectorTy()) {
+      for (unsigned i = 0; Constant* element = value.getAggregateElement(i); ++i) {
+        write(*element, offset + i * layout_.getTypeAllocSize(element->getType()));
+      }
+    } else if (auto* integer = dyn_cast<ConstantInt>(&value)) {
+      write_integer(integer->getValue(), offset);
+    } else if (auto* real = dyn_cast<ConstantFP>(&value)) {
+      write_integer(real->getValue().bitcastToAPInt(), offset);
+    } else if (is_contained({Instruction::IntToPtr, Instruction::PtrToInt},
+                            Operator::getOpcode(&value))) {
+      write(*cast<Constant>(value.getOperand(0)), offset);
+    } else {
+      write_address(value, offset);
+    }
+  }
+
+ private:
+  void write_bytes(StringRef bytes, std::uint64_t offset) {
+    variable_.initial_bytes.resize(variable_.size);
+    const std::size_t count = std::min<std::size_t>(bytes.size(), variable_.size - offset);
+    std::memcpy(variable_.initial_bytes.data() + offset, bytes.data(), count);
+  }
+
+  void write_integer(const APInt& bits, std::uint64_t offset) {
+    write_bytes(
+        {reinterpret_cast<const char*>(bits.getRawData()), divideCeil(bits.getBitWidth(), 8)},
+        offset);
+  }
+
+  void write_address(Constant& value, std::uint64_t offset) {
+    APInt addend(64, 0);
+    const Value* base = value.getType()->isPointerTy()
+                            ? value.stripAndAccumulateConstantOffsets(layout_, addend, true)
+                            : &value;
+    if (isa<ConstantPointerNull>(base) && addend.isZero()) return;
+    const auto* target = dyn_cast<GlobalVariable>(base);
+    if (!target || !is_owned_by_program(*target)) {
+      throw CompileError(fmt::format("error: the initial value of '{}' is not supported",
+                                     variable_.name.empty() ? variable_.symbol : variable_.name));
+    }
+    variable_.relocations.push_back({offset, target->getName().str(), addend.getSExtValue()});
+  }
+
+  const DataLayout& layout_;
+  protocol::VariableInfo& variable_;
+};
+
+// Clang numbers string literals in the order it meets them, which one more template instantiation
+// can change. And PTX identifiers have no dots.
+void give_stable_name(GlobalVariable& global) {
+  std::string name = global.getName().str();
+  const auto* text = dyn_cast<ConstantDataSequential>(global.getInitializer());
+  if (name.starts_with(".str")) {
+    name = fmt::format("__string_{:x}", xxh3_64bits(text ? text->getRawDataValues() : ""));
+  }
+  std::ranges::replace(name, '.', '$');
+  global.setName(name);
+}
+
+}  // namespace
+
+std::vector<protocol::VariableInfo> export_variables(
+    Module& module, const std::map<std::string, NamedVariable>& variables_by_symbol) {
+  std::vector<GlobalVariable*> owned;
+  for (GlobalVariable& global : module.globals()) {
+    if (global.isDeclaration()) continue;
+    global.removeDeadConstantUsers();
+    global.setExternallyInitialized(false);
+    global.setLinkage(GlobalValue::InternalLinkage);
+    if (!is_owned_by_program(global)) continue;
+    give_stable_name(global);
+    global.setLinkage(GlobalValue::ExternalLinkage);
+    global.setUnnamedAddr(GlobalValue::UnnamedAddr::None);
+    global.setExternallyInitialized(!global.isConstant());
+    owned.push_back(&global);
+  }
+
+  const DataLayout& layout = module.getDataLayout();
+  std::vector<protocol::VariableInfo> variables;
+  for (GlobalVariable* global : owned) {
+    protocol::VariableInfo& variable = variables.emplace_back();
+    variable.symbol = global->getName();
+    variable.size = layout.getTypeAllocSize(global->getValueType());
+    variable.alignment = layout.getPreferredAlign(global).value();
+    variable.in_constant_memory = global->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST;
+    const auto named = variables_by_symbol.find(variable.symbol);
+    if (named != variables_by_symbol.end() && !global->isConstant()) {
+      variable.name = named->second.name;
+      variable.type = named->second.type;
+    }
+    InitialValueWriter(layout, variable).write(*global->getInitializer(), 0);
+    // The program holds the value now. Leaving it out keeps the bitcode small.
+    if (!global->isConstant())
+      global->setInitializer(Constant::getNullValue(global->getValueType()));
+  }
+  return variables;
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+namespace lanewise::transform {
+
+// Inlines every function that is not recursive, __noinline__ or large, moves local variables into
+// registers, and drops what is then unused. The rule looks at sizes alone, never at a target.
+void inline_small_functions(llvm::Module& module);
+
+}  // namespace lanewise::transform

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+namespace lanewise::transform {
+
+// Replaces each function's address, in code and in initial values, by a hash of its symbol, so a
+// stored pointer means the same in every binary of a program. Each indirect call becomes a switch
+// over direct calls to the functions of its type, and traps on any other value.
+void number_functions(llvm::Module& module);
+
+}  // namespace lanewise::transform
