@@ -59,7 +59,7 @@ class Argument {
   static Argument number(double value) { return Argument(std::in_place, Real{value, true}); }
   /// A raw address on the device. Nothing about it can be checked or assumed.
   static Argument address(const void* value) { return Argument(std::in_place, Address{value}); }
-  /// The exact bytes of any parameter of that size. They must outlive the Argument.
+  /// The exact bytes of a struct or an array. They must outlive the Argument.
   static Argument bytes(Bytes bytes) { return Argument(std::in_place, bytes); }
   /// Every element of an array, or every field of a struct, in order.
   static Argument elements(Elements values) { return Argument(std::in_place, std::move(values)); }

@@ -1,1 +1,27 @@
-int main() { return 0; }
+// lanewise-compiler: the process that holds Clang and LLVM, so that their crashes are not the
+// user's.
+
+#include <typeinfo>
+
+#include "compiler/serve.h"
+#include "cpu/compile/generate.h"
+#include "cuda/compile/generate.h"
+#include "frontend/parse.h"
+#include "protocol/wire.h"
+
+namespace {
+
+using namespace lanewise;
+
+template <class Request>
+compiler::Handlers::value_type handler(typename Request::Reply (*stage)(const Request&)) {
+  return {typeid(Request).name(), [stage](std::string_view bytes) {
+            return protocol::encode(stage(protocol::decode<Request>(bytes)));
+          }};
+}
+
+}  // namespace
+
+int main() {
+  compiler::serve({handler(frontend::parse), handler(cpu::generate), handler(cuda::generate)});
+}

@@ -1,0 +1,99 @@
+#include "protocol/client.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <list>
+#include <memory>
+#include <thread>
+
+#include "lanewise/error.h"
+#include "protocol/channel.h"
+#include "protocol/compiler_process.h"
+#include "support/compile_count.h"
+#include "support/fork_safe_mutex.h"
+
+namespace lanewise::protocol {
+namespace {
+
+// Each process serves one request at a time, so a crash costs only the request that caused it.
+class ProcessPool {
+ public:
+  using Processes = std::list<CompilerProcess>;
+
+  Processes::iterator acquire() {
+    std::unique_lock<std::mutex> lock(mutex_);
+    released_.wait(lock, [&] { return busy_.size() < limit_; });
+    idle_.remove_if([](const CompilerProcess& process) { return process.has_ended(); });
+    if (idle_.empty()) idle_.emplace_front();
+    busy_.splice(busy_.begin(), idle_, idle_.begin());
+    return busy_.begin();
+  }
+
+  void release(Processes::iterator process) {
+    std::scoped_lock lock(mutex_);
+    idle_.splice(idle_.begin(), busy_, process);
+    released_.notify_one();
+  }
+
+  // Says how the process ended.
+  std::string discard(Processes::iterator process) {
+    std::scoped_lock lock(mutex_);
+    std::string cause = process->finish();
+    busy_.erase(process);
+    released_.notify_one();
+    return cause;
+  }
+
+ private:
+  void forget_parents_processes() {
+    idle_.splice(idle_.end(), busy_);
+    for (CompilerProcess& process : idle_) process.disown();
+    idle_.clear();
+    std::construct_at(&released_);  // its waiters were the parent's threads
+  }
+
+  ForkSafeMutex mutex_{[this] { forget_parents_processes(); }};
+  std::condition_variable released_;
+  Processes idle_, busy_;
+  const std::size_t limit_ = std::clamp(std::thread::hardware_concurrency(), 2u, 16u);
+};
+
+Message ask(std::string_view request_type, std::string_view request) {
+  static ProcessPool& pool = *new ProcessPool;
+  const auto process = pool.acquire();
+  std::optional<Message> reply;
+  try {
+    if (send_message(process->socket(), request_type, request)) {
+      reply = receive_message(process->socket());
+    }
+  } catch (...) {
+    pool.discard(process);
+    throw;
+  }
+  if (!reply) {
+    throw CompileError(fmt::format(
+        "the compiler crashed ({}); very deep nesting or a lack of memory can cause this",
+        pool.discard(process)));
+  }
+  if (reply->label == label::fatal_error) {
+    pool.discard(process);
+  } else {
+    pool.release(process);
+  }
+  return std::move(*reply);
+}
+
+}  // namespace
+
+std::string exchange(std::string_view request_type, std::string_view request) {
+  ++compiler_runs;
+  Message reply = ask(request_type, request);
+  if (reply.label == label::reply) return std::move(reply.body);
+  if (reply.label == label::usage_error) throw UsageError(reply.body);
+  if (reply.label == label::internal_error) throw InternalError(reply.body);
+  throw CompileError(reply.body);
+}
+
+}  // namespace lanewise::protocol

@@ -1,0 +1,93 @@
+#include "protocol/compiler_process.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <utility>
+
+#include "lanewise/error.h"
+#include "protocol/channel.h"
+
+namespace lanewise::protocol {
+namespace {
+
+std::string find_executable() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(&find_executable), &library);
+  std::error_code ignored;  // a wrong path is reported when it fails to start
+  const auto folder = std::filesystem::canonical(library.dli_fname, ignored).parent_path();
+  return folder / "lanewise" / "lanewise-compiler";
+}
+
+// Found at load: the library's path may be relative, and the current directory may change. Never
+// destroyed, because other static destructors may still compile.
+std::string& executable = *new std::string(find_executable());
+
+int spawn(pid_t& id, int socket) {
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_adddup2(&actions, socket, compiler_socket);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  std::array<char*, 2> arguments{executable.data(), nullptr};
+  const int error = posix_spawn(&id, arguments[0], &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  return error;
+}
+
+// If the user closed a standard stream, a new descriptor would take its place and get its output.
+int move_past_standard_streams(int descriptor) {
+  const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, compiler_socket + 1);
+  close(descriptor);
+  return moved;
+}
+
+[[noreturn]] void fail_to_start(int error) {
+  throw InternalError(fmt::format("cannot start '{}': {}", executable, std::strerror(error)));
+}
+
+}  // namespace
+
+CompilerProcess::CompilerProcess() {
+  std::array<int, 2> ends;
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_to_start(errno);
+  for (int& end : ends) end = move_past_standard_streams(end);
+  const int error = ends[0] < 0 || ends[1] < 0 ? EMFILE : spawn(id_, ends[1]);
+  close(ends[1]);
+  if (error != 0) {
+    close(ends[0]);
+    fail_to_start(error);
+  }
+  socket_ = ends[0];
+}
+
+CompilerProcess::~CompilerProcess() {
+  if (socket_ >= 0) finish();
+}
+
+bool CompilerProcess::has_ended() const {
+  pollfd hangup{.fd = socket_, .events = POLLIN};
+  return poll(&hangup, 1, 0) > 0;
+}
+
+std::string CompilerProcess::finish() {
+  // Closing alone would go unnoticed while another process holds a copy of the descriptor.
+  if (id_ != 0) shutdown(socket_, SHUT_RDWR);
+  close(std::exchange(socket_, -1));
+  int status = 0;
+  if (id_ == 0 || TEMP_FAILURE_RETRY(waitpid(id_, &status, 0)) < 0) return "cause unknown";
+  if (WIFSIGNALED(status)) return strsignal(WTERMSIG(status));
+  return fmt::format("exit status {}", WEXITSTATUS(status));
+}
+
+}  // namespace lanewise::protocol

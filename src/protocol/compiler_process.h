@@ -1,0 +1,30 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <string>
+
+namespace lanewise::protocol {
+
+// A running lanewise-compiler. It ends by itself when the socket closes, as when this process dies.
+class CompilerProcess {
+ public:
+  CompilerProcess();
+  ~CompilerProcess();
+  CompilerProcess(const CompilerProcess&) = delete;
+  CompilerProcess& operator=(const CompilerProcess&) = delete;
+
+  int socket() const { return socket_; }
+  // For a process with no request in progress.
+  bool has_ended() const;
+  // Closes the socket, waits for the process and says how it ended.
+  std::string finish();
+  // In a forked child: leaves the process to the parent.
+  void disown() { id_ = 0; }
+
+ private:
+  pid_t id_ = 0;
+  int socket_ = -1;
+};
+
+}  // namespace lanewise::protocol

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+#include "lanewise/buffer.h"
+
+namespace lanewise::runtime {
+
+// The one friend of the public handles: wraps and unwraps their state.
+struct Access {
+  template <class Handle, class State>
+  static Handle wrap(State state) {
+    return Handle(std::move(state));
+  }
+  static auto& state(const auto& handle) { return *handle.state_; }
+
+  // Null for a default-constructed buffer.
+  static Allocation* allocation(const AnyBuffer& buffer) { return buffer.allocation_.get(); }
+  static AnyBuffer buffer(std::shared_ptr<Allocation> allocation, std::byte* address,
+                          std::size_t bytes) {
+    AnyBuffer buffer;
+    buffer.allocation_ = std::move(allocation);
+    buffer.address_ = address;
+    buffer.bytes_ = bytes;
+    return buffer;
+  }
+};
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+#include "runtime/access.h"
+#include "runtime/device_state.h"
+
+namespace lanewise::runtime {
+
+// The memory behind a buffer and all its slices.
+class Allocation {
+ public:
+  // A buffer over the whole range. `owner` keeps the memory valid.
+  static AnyBuffer adopt(DeviceState& device, void* address, std::size_t bytes,
+                         std::shared_ptr<const void> owner) {
+    auto* base = static_cast<std::byte*>(address);
+    return Access::buffer(std::make_shared<Allocation>(device, base, bytes, std::move(owner)), base,
+                          bytes);
+  }
+
+  Allocation(DeviceState& device, std::byte* base, std::size_t bytes,
+             std::shared_ptr<const void> owner)
+      : device(device), base(base), bytes(bytes), owner_(std::move(owner)) {}
+  ~Allocation() {
+    if (owner_) device.timeline().retire(std::move(owner_), bytes);
+  }
+
+  DeviceState& device;
+  std::byte* const base;
+  const std::size_t bytes;
+
+  // The rest is for a program's variable, which kernels reach by name and may hold a copy of.
+  bool is_variable = false;
+  std::atomic<std::uint32_t> host_writes = 0;
+  std::atomic<bool> kernels_may_write = false;
+
+ private:
+  std::shared_ptr<const void> owner_;
+};
+
+}  // namespace lanewise::runtime

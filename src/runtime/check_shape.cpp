@@ -1,0 +1,42 @@
+#include "runtime/check_shape.h"
+
+#include <fmt/format.h>
+
+namespace lanewise::runtime {
+namespace {
+
+void check_extent(const Signature& kernel, const char* what, Dim3 extent, Dim3 limit) {
+  const auto fits = [](std::int64_t size, std::int64_t most) { return size >= 1 && size <= most; };
+  if (fits(extent.x, limit.x) && fits(extent.y, limit.y) && fits(extent.z, limit.z)) return;
+  throw UsageError(
+      fmt::format("kernel '{}': the {} is {} x {} x {}, but must be from 1 x 1 x 1 to {} x {} x {}",
+                  kernel.name, what, extent.x, extent.y, extent.z, limit.x, limit.y, limit.z));
+}
+
+void check_threads(const Signature& kernel, Dim3 block, int limit, const char* whose) {
+  if (limit == 0 || block.volume() <= limit) return;
+  throw UsageError(fmt::format("kernel '{}': a block of {} threads exceeds the {} that {}",
+                               kernel.name, block.volume(), limit, whose));
+}
+
+}  // namespace
+
+void check_shape(const DeviceProperties& device, const Signature& kernel,
+                 const LaunchConfig& config) {
+  check_extent(kernel, "grid", config.grid, device.max_grid);
+  check_extent(kernel, "block", config.block, device.max_block);
+  check_threads(kernel, config.block, device.max_threads_per_block, "the device allows");
+  check_threads(kernel, config.block, kernel.max_threads_per_block, "its __launch_bounds__ allow");
+}
+
+void check_shared_memory(const DeviceProperties& device, const backend::Code& code,
+                         const LaunchConfig& config) {
+  const std::size_t fixed = code.info.static_shared_bytes;
+  if (config.shared_bytes >= 0 && fixed + config.shared_bytes <= device.max_shared_bytes) return;
+  throw UsageError(fmt::format(
+      "kernel '{}': {} bytes of dynamic and {} of static shared memory do not fit in the {} that "
+      "the device gives a block",
+      code.name, config.shared_bytes, fixed, device.max_shared_bytes));
+}
+
+}  // namespace lanewise::runtime

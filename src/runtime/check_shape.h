@@ -1,0 +1,13 @@
+#pragma once
+
+#include "backend/backend.h"
+
+namespace lanewise::runtime {
+
+// Each throws a UsageError that names the kernel, the value and the limit.
+void check_shape(const DeviceProperties& device, const Signature& kernel,
+                 const LaunchConfig& config);
+void check_shared_memory(const DeviceProperties& device, const backend::Code& code,
+                         const LaunchConfig& config);
+
+}  // namespace lanewise::runtime

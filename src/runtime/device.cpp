@@ -1,0 +1,111 @@
+#include "lanewise/device.h"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <mutex>
+
+#include "cuda/run/cuda_backend.h"
+#include "runtime/allocation.h"
+#include "runtime/program_state.h"
+#include "support/compile_count.h"
+#include "support/read_file.h"
+
+namespace lanewise {
+
+namespace cpu {
+std::unique_ptr<backend::Backend> create_backend();
+}
+
+using runtime::DeviceState;
+
+Device Device::cpu() {
+  static auto* const state = new DeviceState(cpu::create_backend());
+  return Device(state);
+}
+
+Device Device::cuda(int index) {
+  static std::mutex mutex;
+  static auto& states = *new std::map<int, DeviceState*>;
+  std::scoped_lock lock(mutex);
+  if (!states.contains(index)) states.emplace(index, new DeviceState(cuda::create_backend(index)));
+  return Device(states.at(index));
+}
+
+int Device::cuda_count() { return cuda::device_count(); }
+
+Device Device::best() { return cuda_count() > 0 ? cuda(0) : cpu(); }
+
+std::vector<Device> Device::all() {
+  std::vector devices{cpu()};
+  for (int index = 0; index < cuda_count(); ++index) devices.push_back(cuda(index));
+  return devices;
+}
+
+const DeviceProperties& Device::properties() const { return state_->properties(); }
+
+const std::string& Device::id() const { return state_->id(); }
+
+Program Device::compile(std::string_view source, const CompileOptions& options) const {
+  return compile_sources({{"source.cu", std::string(source)}}, options);
+}
+
+Program Device::compile_sources(std::vector<Source> sources, const CompileOptions& options) const {
+  if (sources.empty()) throw UsageError("a program needs at least one source");
+  return runtime::Access::wrap<Program>(
+      std::make_shared<runtime::ProgramState>(*state_, std::move(sources), options));
+}
+
+Program Device::compile_file(const std::filesystem::path& file,
+                             const CompileOptions& options) const {
+  return compile_files({&file, 1}, options);
+}
+
+Program Device::compile_files(std::span<const std::filesystem::path> files,
+                              const CompileOptions& options) const {
+  std::vector<Source> sources;
+  sources.reserve(files.size());
+  for (const auto& file : files) sources.push_back({file, read_file(options.directory / file)});
+  return compile_sources(std::move(sources), options);
+}
+
+AnyBuffer Device::allocate(std::size_t count, ElementType element, Memory memory) const {
+  const std::size_t limit = memory == Memory::device ? properties().memory_bytes : PTRDIFF_MAX;
+  if (element.size != 0 && count > limit / element.size) {
+    throw UsageError(fmt::format("a buffer of {} {}-byte elements exceeds the {} bytes of {}",
+                                 count, element.size, limit, id()));
+  }
+  return state_->allocate(count * element.size, memory).reinterpret(element);
+}
+
+AnyBuffer Device::zeros(std::size_t count, ElementType element) const {
+  AnyBuffer buffer = allocate(count, element);
+  state_->zero_now(buffer.address(), buffer.size_bytes());
+  return buffer;
+}
+
+AnyBuffer Device::upload_bytes(std::span<const std::byte> bytes) const {
+  AnyBuffer buffer = allocate(bytes.size());
+  state_->copy_now(buffer.address(), bytes.data(), bytes.size());
+  return buffer;
+}
+
+AnyBuffer Device::view_bytes(void* address, std::size_t bytes,
+                             std::shared_ptr<const void> owner) const {
+  if (bytes > 0 && !(address && state_->backend().can_reach(address))) {
+    throw UsageError(fmt::format("cannot view {}: it is not memory of {}", address, id()));
+  }
+  return runtime::Allocation::adopt(*state_, address, bytes, std::move(owner));
+}
+
+void Device::trim() const { state_->trim(); }
+
+const Stream& Device::default_stream() const { return state_->default_stream(); }
+
+Stream Device::create_stream() const { return state_->create_stream(); }
+
+void Device::synchronize() const { state_->timeline().synchronize(); }
+
+std::uint64_t compile_count() { return compiler_runs; }
+
+}  // namespace lanewise

@@ -1,0 +1,64 @@
+#include "runtime/device_state.h"
+
+#include <fmt/format.h>
+
+#include "runtime/access.h"
+#include "runtime/allocation.h"
+
+namespace lanewise::runtime {
+
+DeviceState::DeviceState(std::unique_ptr<backend::Backend> backend)
+    : backend_(std::move(backend)),
+      properties_(backend_->properties()),
+      id_(properties_.kind == DeviceKind::cpu ? "cpu" : fmt::format("cuda:{}", properties_.index)),
+      pool_(*backend_),
+      transfers_(backend_->create_queue()),
+      default_stream_(create_stream()) {}
+
+Device DeviceState::handle() { return Access::wrap<Device>(this); }
+
+Stream DeviceState::create_stream() {
+  const std::shared_ptr<backend::Queue> queue = backend_->create_queue();
+  timeline_.add(queue);
+  return Access::wrap<Stream>(std::make_shared<StreamState>(*this, queue, ++streams_created_));
+}
+
+AnyBuffer DeviceState::allocate(std::size_t bytes, Memory memory) {
+  const std::shared_ptr<void> block = bytes == 0 ? nullptr : find_block(bytes, memory);
+  return Allocation::adopt(*this, block.get(), bytes, block);
+}
+
+std::shared_ptr<void> DeviceState::find_block(std::size_t bytes, Memory memory) {
+  // A loop that makes temporaries faster than the device uses them has to wait at some point.
+  timeline_.collect(pool_.capacity());
+  if (auto block = pool_.reuse(bytes, memory)) return block;
+  if (auto block = pool_.allocate(bytes, memory)) return block;
+  timeline_.collect(0);
+  pool_.trim();
+  if (auto block = pool_.allocate(bytes, memory)) return block;
+  throw DeviceError(fmt::format("{} is out of memory: cannot allocate {} bytes", id_, bytes));
+}
+
+void DeviceState::trim() {
+  timeline_.collect();
+  pool_.trim();
+}
+
+void DeviceState::copy_now(void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  transfers_->copy(to, from, bytes);
+  finish_transfer();
+}
+
+void DeviceState::zero_now(void* to, std::size_t bytes) {
+  if (bytes == 0) return;
+  transfers_->zero(to, bytes);
+  finish_transfer();
+}
+
+void DeviceState::finish_transfer() {
+  transfers_->drain();
+  transfers_->report_fault();
+}
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "backend/backend.h"
+#include "runtime/memory_pool.h"
+#include "runtime/timeline.h"
+
+namespace lanewise::runtime {
+
+class StreamState {
+ public:
+  DeviceState& device;
+  const std::shared_ptr<backend::Queue> queue;
+  const std::uint32_t number;
+};
+
+// One for each device, never destroyed: handles may outlive main().
+class DeviceState {
+ public:
+  explicit DeviceState(std::unique_ptr<backend::Backend> backend);
+
+  Device handle();
+  backend::Backend& backend() const { return *backend_; }
+  const DeviceProperties& properties() const { return properties_; }
+  const std::string& id() const { return id_; }
+  Timeline& timeline() { return timeline_; }
+
+  const Stream& default_stream() const { return default_stream_; }
+  Stream create_stream();
+
+  AnyBuffer allocate(std::size_t bytes, Memory memory);
+  void trim();
+
+  // These are ordered with no stream, and are done on return.
+  void copy_now(void* to, const void* from, std::size_t bytes);
+  void zero_now(void* to, std::size_t bytes);
+
+ private:
+  std::shared_ptr<void> find_block(std::size_t bytes, Memory memory);
+  void finish_transfer();
+
+  const std::unique_ptr<backend::Backend> backend_;
+  const DeviceProperties& properties_;
+  const std::string id_;
+  MemoryPool pool_;
+  Timeline timeline_;
+  const std::unique_ptr<backend::Queue> transfers_;
+  std::atomic<std::uint32_t> streams_created_ = 0;
+  const Stream default_stream_;
+};
+
+}  // namespace lanewise::runtime

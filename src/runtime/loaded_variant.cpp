@@ -1,0 +1,48 @@
+#include "runtime/loaded_variant.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "support/align.h"
+
+namespace lanewise::runtime {
+
+LoadedVariant::LoadedVariant(DeviceState& device, const Signature& signature,
+                             std::unique_ptr<backend::Code> code, const FindStorage& find_storage)
+    : device_(device), code_(std::move(code)), addresses_offset_(signature.argument_bytes) {
+  for (const std::string& symbol : code_->variables) {
+    addresses_.push_back(find_storage(symbol).address());
+  }
+  for (const auto& [symbol, copy] : code_->constants) {
+    constants_.emplace_back(find_storage(symbol), copy);
+  }
+  if (!addresses_.empty()) addresses_offset_ = align_up(addresses_offset_, sizeof(void*));
+  if (addresses_offset_ + std::span(addresses_).size_bytes() > max_argument_bytes) {
+    throw CompileError(fmt::format(
+        "kernel '{}': its parameters and the addresses of its {} variables exceed {} bytes",
+        signature.name, addresses_.size(), max_argument_bytes));
+  }
+}
+
+LoadedVariant::~LoadedVariant() { device_.timeline().retire(std::move(code_)); }
+
+std::span<const std::byte> LoadedVariant::complete(std::byte* packed) const {
+  const auto addresses = std::as_bytes(std::span(addresses_));
+  return {packed, std::ranges::copy(addresses, packed + addresses_offset_).out};
+}
+
+void LoadedVariant::submit(StreamState& stream, const LaunchConfig& config,
+                           std::span<const std::byte> arguments) {
+  for (Constant& constant : constants_) {
+    const Allocation& original = *Access::allocation(constant.original);
+    // The stream is in the stamp because a refresh on another one may not have run yet.
+    const std::uint64_t stamp = std::uint64_t{stream.number} << 32 | original.host_writes;
+    if (constant.refreshed_at == stamp && !original.kernels_may_write) continue;
+    stream.queue->copy(constant.copy, constant.original.address(), constant.original.size_bytes());
+    constant.refreshed_at = stamp;
+  }
+  stream.queue->launch(*code_, config, arguments);
+}
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "runtime/allocation.h"
+
+namespace lanewise::runtime {
+
+// CUDA's limit on a kernel's parameters.
+constexpr std::size_t max_argument_bytes = 32764;
+
+// One binary of a kernel, tied to its program's variables.
+class LoadedVariant {
+ public:
+  using FindStorage = std::function<AnyBuffer(const std::string& symbol)>;
+
+  LoadedVariant(DeviceState& device, const Signature& signature,
+                std::unique_ptr<backend::Code> code, const FindStorage& find_storage);
+  ~LoadedVariant();
+
+  const backend::Code& code() const { return *code_; }
+
+  // Adds the variables' addresses to the kernel's own packed arguments; returns them all.
+  std::span<const std::byte> complete(std::byte* packed) const;
+  void submit(StreamState& stream, const LaunchConfig& config,
+              std::span<const std::byte> arguments);
+
+ private:
+  struct Constant {
+    AnyBuffer original;
+    void* copy;
+    std::atomic<std::uint64_t> refreshed_at = 0;
+  };
+
+  DeviceState& device_;
+  std::unique_ptr<backend::Code> code_;
+  std::vector<void*> addresses_;
+  std::size_t addresses_offset_;
+  std::deque<Constant> constants_;
+};
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,208 @@
+#include "runtime/pack_arguments.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+#include <vector>
+
+#include "runtime/numbers.h"
+#include "support/nearest.h"
+#include "support/types.h"
+
+namespace lanewise::runtime {
+namespace {
+
+using Kind = Type::Kind;
+
+// A parameter, or a field or element within one.
+struct Slot {
+  const Type& type;
+  std::byte* bytes;
+  const Slot* parent;
+  std::string_view name;  // empty for an element
+  std::size_t index;
+
+  Slot field(std::size_t i) const {
+    return {type.fields[i].type, bytes + type.fields[i].offset, this, type.fields[i].name, i};
+  }
+  Slot element(std::size_t i) const {
+    return {type.element.front(), bytes + i * type.element.front().size, this, {}, i};
+  }
+  std::size_t position() const { return parent ? parent->position() : index + 1; }
+  std::string path() const {
+    if (!parent) return std::string(name);
+    return parent->path() + (name.empty() ? fmt::format("[{}]", index) : fmt::format(".{}", name));
+  }
+};
+
+bool overlap(const Field& a, const Field& b) {
+  return a.offset < b.offset + b.type.size && b.offset < a.offset + a.type.size;
+}
+
+std::string list_parameters(const Signature& signature) {
+  std::string list;
+  for (const Field& parameter : signature.parameters) {
+    list += fmt::format("{}{}{}{}", list.empty() ? "" : ", ", parameter.type.name,
+                        parameter.name.empty() ? "" : " ", parameter.name);
+  }
+  return list;
+}
+
+class Packer {
+ public:
+  Packer(const DeviceState& device, const Signature& signature, Reach& reach)
+      : device_(device), signature_(signature), reach_(reach) {}
+
+  void pack(const Slot& slot, const Argument& argument) {
+    std::visit([&](const auto& value) { store(slot, value); }, argument.value());
+  }
+
+ private:
+  template <class... Values>
+  [[noreturn, gnu::cold]] void fail(const Slot& slot, fmt::format_string<Values...> format,
+                                    Values&&... values) const {
+    const std::string path = slot.path();
+    throw UsageError(fmt::format("kernel '{}', argument {} ({}{}{}): {}", signature_.name,
+                                 slot.position(), slot.type.name, path.empty() ? "" : " ", path,
+                                 fmt::format(format, std::forward<Values>(values)...)));
+  }
+
+  [[noreturn, gnu::cold]] void mismatch(const Slot& slot, std::string_view found) const {
+    const Type& type = slot.type;
+    const char* wanted = type.kind == Kind::pointer ? "a buffer"
+                         : type.kind == Kind::array ? "an array"
+                         : is_floating(type)        ? "a number"
+                         : is_number(type)          ? "an integer"
+                                                    : "a struct";
+    fail(slot, "expected {}, got {}", wanted, found);
+  }
+
+  void store(const Slot& slot, auto number) {
+    if (!is_number(slot.type)) mismatch(slot, fmt::format("the number {}", number));
+    if (!store_number(slot.bytes, slot.type, number)) fail(slot, "{} does not fit", number);
+  }
+
+  void store(const Slot& slot, Argument::Real real) {
+    if (!real.may_be_integer && !is_floating(slot.type)) {
+      mismatch(slot, fmt::format("the floating-point number {}", real.value));
+    }
+    store(slot, real.value);
+  }
+
+  void store(const Slot& slot, Argument::Address address) {
+    if (slot.type.kind != Kind::pointer) mismatch(slot, "an address");
+    if (address.value) reach_.add_unknown();
+    std::memcpy(slot.bytes, static_cast<const void*>(&address.value), sizeof address.value);
+  }
+
+  void store(const Slot& slot, const AnyBuffer& buffer) {
+    if (slot.type.kind != Kind::pointer) mismatch(slot, "a buffer");
+    Allocation* allocation = Access::allocation(buffer);
+    if (!allocation) return;
+    const Type& pointee = slot.type.element.front();
+    check_buffer(slot, buffer, pointee);
+    const void* address = buffer.address();
+    reach_.add(*allocation, address);
+    if (holds_pointer(pointee)) reach_.add_unknown();
+    if (allocation->is_variable && !pointee.is_const) allocation->kernels_may_write = true;
+    std::memcpy(slot.bytes, static_cast<const void*>(&address), sizeof address);
+  }
+
+  void check_buffer(const Slot& slot, const AnyBuffer& buffer, const Type& pointee) const {
+    const DeviceState& owner = Access::allocation(buffer)->device;
+    if (&owner != &device_) {
+      fail(slot, "the buffer is on {} but the kernel is on {}", owner.id(), device_.id());
+    }
+    if (!is_made_of(pointee, buffer.element_type())) {
+      fail(slot, "got a buffer of {}", describe(buffer.element_type()));
+    }
+    if (buffer.is_read_only() && !pointee.is_const) {
+      fail(slot, "the buffer is read-only but the pointer is not to const");
+    }
+    if ((reinterpret_cast<std::uintptr_t>(buffer.address()) & (pointee.alignment - 1)) != 0) {
+      fail(slot, "the address is not a multiple of {} bytes", pointee.alignment);
+    }
+  }
+
+  void store(const Slot& slot, Argument::Bytes bytes) {
+    const Type& type = slot.type;
+    const bool is_struct_on_host = is_floating(type) && type.size == 2;
+    if ((is_number(type) && !is_struct_on_host) || type.kind == Kind::pointer) {
+      mismatch(slot, "a struct");
+    }
+    if (bytes.size() != type.size) fail(slot, "expected {} bytes, got {}", type.size, bytes.size());
+    if (holds_pointer(type)) reach_.add_unknown();
+    std::memcpy(slot.bytes, bytes.data(), bytes.size());
+  }
+
+  void store(const Slot& slot, const Argument::Elements& values) {
+    const Type& type = slot.type;
+    const bool is_array = type.kind == Kind::array;
+    if (!is_array && type.kind != Kind::record) mismatch(slot, "a list");
+    const std::size_t count =
+        is_array ? type.size / std::max<std::size_t>(type.element[0].size, 1) : type.fields.size();
+    if (values.size() != count) fail(slot, "expected {} values, got {}", count, values.size());
+    for (std::size_t i = 0; i < count; ++i) {
+      pack(is_array ? slot.element(i) : slot.field(i), values[i]);
+    }
+  }
+
+  void store(const Slot& slot, const Argument::Fields& values) {
+    if (slot.type.kind != Kind::record) mismatch(slot, "named fields");
+    for (const auto& [name, value] : values) pack(slot.field(find_field(slot, name)), value);
+    for (const Field& field : slot.type.fields) check_given_once(slot, field, values);
+  }
+
+  std::size_t find_field(const Slot& slot, const std::string& name) const {
+    const auto& fields = slot.type.fields;
+    // From the end, because a struct's own field hides its base's.
+    for (std::size_t i = fields.size(); i-- > 0;) {
+      if (fields[i].name == name) return i;
+    }
+    std::vector<std::string> names(fields.size());
+    std::ranges::transform(fields, names.begin(), &Field::name);
+    fail(slot, "no field is named '{}'{}", name, suggest_nearest(name, names));
+  }
+
+  // Fields that overlap are a union's, and one of them stands for all.
+  void check_given_once(const Slot& slot, const Field& field,
+                        const Argument::Fields& values) const {
+    if (field.type.kind == Kind::record && field.type.fields.empty()) return;
+    int covering = 0;
+    bool is_given = false;
+    for (const auto& value : values) {
+      const Field& given = slot.type.fields[find_field(slot, value.first)];
+      is_given |= &given == &field;
+      covering += &given == &field || overlap(given, field) ? 1 : 0;
+    }
+    if (covering == 0) fail(slot, "field '{}' is missing", field.name);
+    if (covering > 1 && is_given) fail(slot, "field '{}' is given more than once", field.name);
+  }
+
+  const DeviceState& device_;
+  const Signature& signature_;
+  Reach& reach_;
+};
+
+}  // namespace
+
+void pack_arguments(const DeviceState& device, const Signature& signature,
+                    std::span<const Argument> arguments, std::byte* packed, Reach& reach) {
+  const auto& parameters = signature.parameters;
+  if (arguments.size() != parameters.size()) {
+    throw UsageError(fmt::format("kernel '{}' takes {} argument{} ({}), got {}", signature.name,
+                                 parameters.size(), parameters.size() == 1 ? "" : "s",
+                                 list_parameters(signature), arguments.size()));
+  }
+  std::memset(packed, 0, signature.argument_bytes);
+  Packer packer(device, signature, reach);
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    const Field& parameter = parameters[i];
+    packer.pack({parameter.type, packed + parameter.offset, nullptr, parameter.name, i},
+                arguments[i]);
+  }
+}
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,27 @@
+#include "lanewise/program.h"
+
+#include "runtime/program_state.h"
+
+namespace lanewise {
+
+Device Program::device() const { return state_->device().handle(); }
+
+Kernel Program::kernel(std::string_view name) const {
+  // The handle shares ownership of the whole program, whose variables the kernel uses.
+  return runtime::Access::wrap<Kernel>(
+      std::shared_ptr<runtime::KernelState>(state_, &state_->kernel(name)));
+}
+
+std::vector<Signature> Program::kernels() const { return state_->signatures(); }
+
+AnyBuffer Program::symbol(std::string_view name) const { return state_->symbol(name, {}); }
+
+AnyBuffer Program::symbol(std::string_view name, ElementType element) const {
+  return state_->symbol(name, element);
+}
+
+std::vector<Symbol> Program::symbols() const { return state_->symbols(); }
+
+const std::string& Program::notes() const { return state_->notes(); }
+
+}  // namespace lanewise

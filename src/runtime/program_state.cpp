@@ -1,0 +1,173 @@
+#include "runtime/program_state.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "protocol/client.h"
+#include "runtime/reach.h"
+#include "support/nearest.h"
+
+namespace lanewise::runtime {
+namespace {
+
+protocol::ParseRequest make_request(const DeviceProperties& device, std::vector<Source> sources,
+                                    const CompileOptions& options) {
+  std::error_code no_current_directory;  // harmless until a relative path is needed
+  protocol::ParseRequest request{
+      .headers = options.headers,
+      .options = options.flags,
+      .directory = std::filesystem::current_path(no_current_directory) / options.directory,
+      .name_expressions = options.name_expressions,
+      .compute_capability = device.compute_capability};
+  for (Source& source : sources) {
+    request.sources.push_back({std::move(source.path), std::move(source.text)});
+  }
+  return request;
+}
+
+std::string without_spaces(std::string_view name) {
+  std::string text(name);
+  std::erase(text, ' ');
+  return text;
+}
+
+// Where there is another compiler to try, Clang's errors say so.
+auto with_nvrtc_hint(const DeviceState& device, auto compile) {
+  try {
+    return compile();
+  } catch (const CompileError& error) {
+    if (device.properties().kind != DeviceKind::cuda) throw;
+    const std::string_view text = error.what();
+    throw CompileError(fmt::format(
+        "{}{}note: if NVIDIA's compiler accepts this code, try --compiler nvrtc (Compiler::nvrtc)",
+        text, text.ends_with('\n') ? "" : "\n"));
+  }
+}
+
+}  // namespace
+
+ProgramState::ProgramState(DeviceState& device, std::vector<Source> sources,
+                           const CompileOptions& options)
+    : device_(device),
+      engine_(options.engine == Engine::native ? Engine::automatic : options.engine),
+      compiler_(options.compiler),
+      request_(make_request(device.properties(), std::move(sources), options)),
+      variables_(device) {
+  notes_ = parse(request_);
+}
+
+std::string ProgramState::parse(const protocol::ParseRequest& request) {
+  std::shared_ptr<const protocol::ParsedProgram> parsed;
+  if (compiler_ == Compiler::nvrtc) {
+    const std::shared_ptr program = device_.backend().compile_with_nvrtc(request);
+    parsed = {program, &program->description()};
+    if (!vendor_.empty() && !parsed->variables.empty()) {
+      throw UsageError(fmt::format(
+          "NVRTC cannot add '{}' to a program that has variables; list it in name_expressions",
+          request.name_expressions.back()));
+    }
+    variables_.add(program);
+    vendor_.emplace(parsed.get(), program);
+  } else {
+    parsed = std::make_shared<protocol::ParsedProgram>(
+        with_nvrtc_hint(device_, [&] { return protocol::run_compiler(request); }));
+    variables_.add(parsed->variables);
+  }
+  has_large_variable_ = variables_.largest_bytes() >= Reach::small_bytes;
+  add_kernels(parsed);
+  return parsed->notes;
+}
+
+void ProgramState::add_kernels(const std::shared_ptr<const protocol::ParsedProgram>& parsed) {
+  for (const protocol::KernelInfo& info : parsed->kernels) {
+    if (by_symbol_.contains(info.symbol)) continue;
+    KernelState* kernel = &kernels_.emplace_back(*this, parsed, info);
+    by_symbol_.emplace(info.symbol, kernel);
+    by_name_.emplace(without_spaces(info.signature.name), kernel);
+  }
+  for (const auto& [expression, symbol] : parsed->symbols_by_expression) {
+    if (by_symbol_.contains(symbol)) by_expression_.emplace(expression, by_symbol_.at(symbol));
+  }
+}
+
+KernelState& ProgramState::kernel(std::string_view name) {
+  std::scoped_lock lock(mutex_);
+  if (!find_kernel(name)) instantiate(name);
+  if (KernelState* kernel = find_kernel(name)) return *kernel;
+  std::vector<std::string> names;
+  names.reserve(kernels_.size());
+  for (const KernelState& kernel : kernels_) names.push_back(kernel.signature().name);
+  throw UsageError(
+      fmt::format("the program has no kernel '{}'{}", name, suggest_nearest(name, names)));
+}
+
+KernelState* ProgramState::find_kernel(std::string_view name) const {
+  for (const auto* index : {&by_expression_, &by_symbol_}) {
+    if (const auto found = index->find(std::string(name)); found != index->end()) {
+      return found->second;
+    }
+  }
+  const auto [first, last] = by_name_.equal_range(without_spaces(name));
+  if (first == last) return nullptr;
+  if (std::next(first) == last) return first->second;
+  std::string choices;
+  for (const auto& [symbol, kernel] : by_symbol_) {
+    if (kernel->signature().name == first->second->signature().name) choices += " " + symbol;
+  }
+  throw UsageError(
+      fmt::format("several kernels are named '{}'; ask for one by its symbol:{}", name, choices));
+}
+
+void ProgramState::instantiate(std::string_view name) {
+  protocol::ParseRequest request = request_;
+  request.name_expressions = {std::string(name)};
+  try {
+    parse(request);
+  } catch (const CompileError&) {
+    // For a plain name, the nearest kernel helps more than Clang's word on the generated line.
+    if (name.find('<') != std::string_view::npos) throw;
+  }
+}
+
+std::vector<Signature> ProgramState::signatures() {
+  std::scoped_lock lock(mutex_);
+  std::vector<Signature> signatures(kernels_.size());
+  std::ranges::transform(kernels_, signatures.begin(), &KernelState::signature);
+  return signatures;
+}
+
+AnyBuffer ProgramState::symbol(std::string_view name, ElementType element) {
+  std::scoped_lock lock(mutex_);
+  return variables_.find(name, element);
+}
+
+std::vector<Symbol> ProgramState::symbols() {
+  std::scoped_lock lock(mutex_);
+  return variables_.named();
+}
+
+void ProgramState::drop_unusable_facts(protocol::Specialization& facts) const {
+  if (compiler_ == Compiler::nvrtc) facts = {};
+  if (has_large_variable_) facts.small_buffers = false;
+  device_.backend().drop_unused_facts(facts);
+}
+
+std::unique_ptr<LoadedVariant> ProgramState::build(const protocol::ParsedProgram& parsed,
+                                                   const protocol::KernelInfo& kernel,
+                                                   const protocol::Specialization& facts) {
+  backend::Backend& backend = device_.backend();
+  std::unique_ptr<backend::Code> code;
+  if (compiler_ == Compiler::clang) {
+    const std::string binary = with_nvrtc_hint(
+        device_, [&] { return backend.compile({parsed.bitcode, kernel.symbol, facts}, engine_); });
+    code = backend.load(binary, kernel.signature);
+  }
+  std::scoped_lock lock(mutex_);
+  if (compiler_ == Compiler::nvrtc) code = vendor_.at(&parsed)->load(kernel);
+  return std::make_unique<LoadedVariant>(
+      device_, kernel.signature, std::move(code),
+      [&](const std::string& symbol) { return variables_.storage(symbol); });
+}
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "lanewise/options.h"
+#include "runtime/kernel_state.h"
+#include "runtime/variables.h"
+
+namespace lanewise::runtime {
+
+// A program's kernels and variables. Every compile starts in `parse` or in `build`.
+class ProgramState {
+ public:
+  ProgramState(DeviceState& device, std::vector<Source> sources, const CompileOptions& options);
+
+  DeviceState& device() const { return device_; }
+  const std::string& notes() const { return notes_; }
+
+  KernelState& kernel(std::string_view name);
+  std::vector<Signature> signatures();
+  AnyBuffer symbol(std::string_view name, ElementType element);
+  std::vector<Symbol> symbols();
+
+  void drop_unusable_facts(protocol::Specialization& facts) const;
+  std::unique_ptr<LoadedVariant> build(const protocol::ParsedProgram& parsed,
+                                       const protocol::KernelInfo& kernel,
+                                       const protocol::Specialization& facts);
+
+ private:
+  // Adds the kernels and variables that are new, and returns the compiler's notes.
+  std::string parse(const protocol::ParseRequest& request);
+  void add_kernels(const std::shared_ptr<const protocol::ParsedProgram>& parsed);
+  KernelState* find_kernel(std::string_view name) const;
+  void instantiate(std::string_view name);
+
+  DeviceState& device_;
+  const Engine engine_;
+  const Compiler compiler_;
+  const protocol::ParseRequest request_;
+  std::string notes_;
+  std::atomic<bool> has_large_variable_ = false;
+
+  std::mutex mutex_;
+  Variables variables_;
+  std::deque<KernelState> kernels_;
+  std::map<std::string, KernelState*> by_symbol_;
+  std::map<std::string, KernelState*> by_expression_;
+  std::multimap<std::string, KernelState*> by_name_;
+  std::map<const protocol::ParsedProgram*, std::shared_ptr<backend::VendorProgram>> vendor_;
+};
+
+}  // namespace lanewise::runtime

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "backend/backend.h"
+#include "lanewise/buffer.h"
+#include "protocol/parse.h"
+
+namespace lanewise::runtime {
+
+// The storage of a program's variables, which all its binaries share. Not thread-safe.
+class Variables {
+ public:
+  explicit Variables(DeviceState& device) : device_(device) {}
+
+  // Allocates and initialises those that are new.
+  void add(const std::vector<protocol::VariableInfo>& variables);
+  void add(const std::shared_ptr<backend::VendorProgram>& program);
+
+  const AnyBuffer& storage(const std::string& symbol) const;
+  // By name in C++; a UsageError if there is none, or it is not made of `element`.
+  AnyBuffer find(std::string_view name, ElementType element) const;
+  std::vector<Symbol> named() const;
+  std::size_t largest_bytes() const { return largest_bytes_; }
+
+ private:
+  struct Variable {
+    Symbol symbol;
+    AnyBuffer storage;
+  };
+
+  void insert(const protocol::VariableInfo& info, AnyBuffer storage);
+  AnyBuffer allocate(const protocol::VariableInfo& info);
+  void initialize(const protocol::VariableInfo& info);
+
+  DeviceState& device_;
+  std::map<std::string, Variable> by_symbol_;
+  std::size_t largest_bytes_ = 0;
+};
+
+}  // namespace lanewise::runtime

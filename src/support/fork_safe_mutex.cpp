@@ -1,0 +1,38 @@
+#include "support/fork_safe_mutex.h"
+
+#include <pthread.h>
+
+#include <utility>
+
+namespace lanewise {
+namespace {
+
+std::mutex list_mutex;
+ForkSafeMutex* list = nullptr;
+
+}  // namespace
+
+ForkSafeMutex::ForkSafeMutex(std::function<void()> in_child) : in_child_(std::move(in_child)) {
+  [[maybe_unused]] static const int registered = pthread_atfork(lock_all, unlock_all, restart_all);
+  std::scoped_lock lock(list_mutex);
+  next_ = std::exchange(list, this);
+}
+
+void ForkSafeMutex::lock_all() {
+  list_mutex.lock();
+  for (ForkSafeMutex* each = list; each; each = each->next_) each->lock();
+}
+
+void ForkSafeMutex::unlock_all() {
+  for (ForkSafeMutex* each = list; each; each = each->next_) each->unlock();
+  list_mutex.unlock();
+}
+
+void ForkSafeMutex::restart_all() {
+  for (ForkSafeMutex* each = list; each; each = each->next_) {
+    if (each->in_child_) each->in_child_();
+  }
+  unlock_all();
+}
+
+}  // namespace lanewise

@@ -1,0 +1,67 @@
+#include "support/types.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace lanewise {
+namespace {
+
+using Kind = Type::Kind;
+
+bool is_integer(Kind kind) {
+  return kind == Kind::signed_integer || kind == Kind::unsigned_integer;
+}
+
+bool scalar_matches(const Type& type, ElementType element) {
+  if (type.size != element.size) return false;
+  if (type.kind == element.kind) return true;
+  // Hosts have no standard 16-bit floats, so those travel as their bits or in a struct.
+  if (type.size == 2 && (type.kind == Kind::floating || type.kind == Kind::bfloat16)) {
+    return element.kind == Kind::unsigned_integer || element.kind == Kind::record;
+  }
+  if (type.kind == Kind::pointer) return element.kind == Kind::unsigned_integer;
+  // Whether char is signed depends on the platform, and std::vector<bool> holds no bools.
+  return type.size == 1 && is_integer(element.kind);
+}
+
+}  // namespace
+
+bool holds_pointer(const Type& type) {
+  if (type.kind == Kind::pointer) return true;
+  if (type.kind == Kind::array) return holds_pointer(type.element.front());
+  return std::ranges::any_of(type.fields, holds_pointer, &Field::type);
+}
+
+bool is_made_of(const Type& type, ElementType element) {
+  if (element.kind == Kind::none || type.kind == Kind::none) return true;
+  if (type.kind != Kind::array && type.kind != Kind::record) return scalar_matches(type, element);
+  if (element.kind == Kind::record && element.size == type.size) return true;
+  if (type.kind == Kind::array) return is_made_of(type.element.front(), element);
+  return std::ranges::all_of(type.fields,
+                             [&](const Field& field) { return is_made_of(field.type, element); });
+}
+
+std::string describe(ElementType element) {
+  const std::size_t bits = element.size * 8;
+  switch (element.kind) {
+    case Kind::none:
+      return "bytes";
+    case Kind::boolean:
+      return "bool";
+    case Kind::signed_integer:
+      return fmt::format("int{}", bits);
+    case Kind::unsigned_integer:
+      return fmt::format("uint{}", bits);
+    case Kind::floating:
+      return fmt::format("float{}", bits);
+    case Kind::bfloat16:
+      return "bfloat16";
+    case Kind::pointer:
+      return "pointers";
+    default:
+      return fmt::format("{}-byte structs", element.size);
+  }
+}
+
+}  // namespace lanewise

@@ -1,0 +1,21 @@
+#pragma once
+
+// Questions about a kernel's types.
+
+#include <string>
+
+#include "lanewise/buffer.h"
+#include "lanewise/signature.h"
+
+namespace lanewise {
+
+bool holds_pointer(const Type& type);
+
+// Whether memory of `element`s may be read as `type`: it is that type, or a part that it is made
+// of.
+bool is_made_of(const Type& type, ElementType element);
+
+// Such as "float32", for errors.
+std::string describe(ElementType element);
+
+}  // namespace lanewise
