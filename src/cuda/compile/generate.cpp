@@ -1,0 +1,71 @@
+#include "cuda/compile/generate.h"
+
+#include <fmt/format.h>
+#include <llvm/IR/DebugInfo.h>
+
+#include "cuda/compile/link_libdevice.h"
+#include "cuda/compile/place_memory.h"
+#include "cuda/compile/target.h"
+#include "transform/pipeline.h"
+#include "transform/prepare_kernel.h"
+
+namespace lanewise::cuda {
+namespace {
+
+using namespace llvm;
+
+// The assembler then never takes more registers than the block can have. PTX allows only one of the
+// two bounds, and the user's own also says how many registers to aim for.
+void declare_block_shape(Function& kernel, Dim3 block) {
+  if (kernel.hasFnAttribute("nvvm.maxntid")) return;
+  kernel.addFnAttr("nvvm.reqntid", fmt::format("{},{},{}", block.x, block.y, block.z));
+}
+
+// The name stays readable, because profilers show it.
+std::string name_for_ptx(StringRef symbol) {
+  std::string name = symbol.str();
+  std::ranges::replace_if(name, [](char letter) { return !isAlnum(letter); }, '_');
+  return name.size() > 1 ? name : name + "_";
+}
+
+std::uint64_t parameter_bytes(const Function& kernel) {
+  const DataLayout& layout = kernel.getDataLayout();
+  std::uint64_t bytes = 0;
+  for (const Argument& parameter : kernel.args()) {
+    const bool is_struct = parameter.hasByValAttr();
+    llvm::Type* type = is_struct ? parameter.getParamByValType() : parameter.getType();
+    const MaybeAlign declared = is_struct ? parameter.getParamAlign() : MaybeAlign();
+    bytes = alignTo(bytes, layout.getValueOrABITypeAlignment(declared, type)) +
+            layout.getTypeAllocSize(type);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+protocol::GpuBinary generate(const protocol::GpuRequest& request) {
+  LLVMContext context;
+  context.setDiscardValueNames(true);
+  transform::PreparedKernel prepared = transform::prepare_kernel(
+      context, request.variant, transform::ConstantMemory::module_globals, /*honor_noinline=*/true);
+  Module& module = *prepared.module;
+  Function& kernel = *prepared.kernel;
+  TargetMachine& machine = target_machine(request.compute_capability, parameter_bytes(kernel));
+
+  protocol::GpuBinary binary{.variables = std::move(prepared.variables)};
+  binary.constants = declare_constant_copies(module);
+  declare_block_shape(kernel, request.variant.specialization.block);
+  kernel.setName(name_for_ptx(kernel.getName()));
+  binary.entry = kernel.getName();
+
+  link_libdevice(kernel, request.libdevice, request.compute_capability);
+  StripDebugInfo(module);
+  module.setDataLayout(machine.createDataLayout());
+  transform::run_pipeline(module, "default<O3>", &machine);
+  // After optimisation, which needs to see that separate arrays do not overlap.
+  binary.moved_shared_bytes = move_large_shared_memory(module);
+  binary.code = emit_ptx(module, machine);
+  return binary;
+}
+
+}  // namespace lanewise::cuda

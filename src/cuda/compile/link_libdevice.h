@@ -1,0 +1,13 @@
+#pragma once
+
+#include <llvm/IR/Function.h>
+
+#include <string>
+
+namespace lanewise::cuda {
+
+// Gives bodies to the math functions that the kernel's module calls, from NVIDIA's library at
+// `path`. It is read only if there are any; then an empty path is a CompileError.
+void link_libdevice(llvm::Function& kernel, const std::string& path, int compute_capability);
+
+}  // namespace lanewise::cuda

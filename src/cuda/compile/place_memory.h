@@ -1,0 +1,19 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace lanewise::cuda {
+
+// Turns each writable __constant__ variable into an empty copy that the runtime fills. Returns the
+// copies' names by the variables' symbols.
+std::map<std::string, std::string> declare_constant_copies(llvm::Module& module);
+
+// A GPU allows only 48 KB of static shared memory. If there is more, this moves it to the start of
+// the dynamic part, and returns how many bytes the launch must add.
+std::uint64_t move_large_shared_memory(llvm::Module& module);
+
+}  // namespace lanewise::cuda

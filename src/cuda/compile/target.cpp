@@ -1,0 +1,102 @@
+#include "cuda/compile/target.h"
+
+#include <fmt/format.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/MC/MCSubtargetInfo.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/CommandLine.h>
+#include <llvm/Support/TargetSelect.h>
+
+#include "lanewise/error.h"
+
+namespace lanewise::cuda {
+namespace {
+
+using namespace llvm;
+
+constexpr const char* triple = "nvptx64-nvidia-cuda";
+constexpr int oldest_capability = 50;
+
+const Target& nvptx() {
+  LLVMInitializeNVPTXTargetInfo();
+  LLVMInitializeNVPTXTarget();
+  LLVMInitializeNVPTXTargetMC();
+  LLVMInitializeNVPTXAsmPrinter();
+  std::string error;
+  const Target* target = TargetRegistry::lookupTarget(Triple(triple), error);
+  if (!target) throw InternalError(error);
+  return *target;
+}
+
+std::string architecture(const Target& target, int compute_capability) {
+  const std::unique_ptr<MCSubtargetInfo> known(
+      target.createMCSubtargetInfo(Triple(triple), "", ""));
+  for (int capability = compute_capability; capability >= oldest_capability; --capability) {
+    std::string name = fmt::format("sm_{}", capability);
+    if (known->isCPUStringValid(name)) return name;
+  }
+  throw CompileError(fmt::format("sm_{} is too old to be supported", compute_capability));
+}
+
+// Left empty, LLVM takes the architecture's first version.
+const char* ptx_version(int compute_capability, bool has_large_parameters) {
+  if (has_large_parameters && compute_capability < 100) return "+ptx81";
+  return compute_capability < 75 ? "+ptx63" : "";  // warp operations and nanosleep
+}
+
+std::unique_ptr<TargetMachine> create_machine(int compute_capability, bool has_large_parameters) {
+  const Target& target = nvptx();
+  TargetOptions options;
+  options.AllowFPOpFusion = FPOpFusion::Strict;  // the front end has formed every FMA
+  // 32-bit shared and constant addresses save registers. Only a command-line option gives them.
+  auto& short_pointers =
+      *static_cast<cl::opt<bool>*>(cl::getRegisteredOptions()["nvptx-short-ptr"]);
+  short_pointers = true;
+  std::unique_ptr<TargetMachine> machine(
+      target.createTargetMachine(Triple(triple), architecture(target, compute_capability),
+                                 ptx_version(compute_capability, has_large_parameters), options,
+                                 std::nullopt, std::nullopt, CodeGenOptLevel::Aggressive));
+  short_pointers = false;
+  return machine;
+}
+
+void collect_error(const DiagnosticInfo* diagnostic, void* errors) {
+  if (diagnostic->getSeverity() != DS_Error) return;
+  raw_string_ostream stream(*static_cast<std::string*>(errors));
+  DiagnosticPrinterRawOStream printer(stream);
+  diagnostic->print(printer);
+}
+
+}  // namespace
+
+TargetMachine& target_machine(int compute_capability, std::uint64_t parameter_bytes) {
+  thread_local std::map<std::pair<int, bool>, std::unique_ptr<TargetMachine>> machines;
+  const bool has_large_parameters = parameter_bytes > 4096;
+  auto& machine = machines[{compute_capability, has_large_parameters}];
+  if (!machine) machine = create_machine(compute_capability, has_large_parameters);
+  return *machine;
+}
+
+std::string emit_ptx(Module& module, TargetMachine& machine) {
+  std::string errors;
+  module.getContext().setDiagnosticHandlerCallBack(collect_error, &errors);
+  TargetLibraryInfoImpl no_library(module.getTargetTriple());
+  no_library.disableAllFunctions();
+  SmallString<0> ptx;
+  raw_svector_ostream stream(ptx);
+  {
+    // The printer writes its last bytes when it is destroyed.
+    legacy::PassManager passes;
+    passes.add(new TargetLibraryInfoWrapperPass(no_library));
+    machine.addPassesToEmitFile(passes, stream, nullptr, CodeGenFileType::AssemblyFile);
+    passes.run(module);
+  }
+  module.getContext().setDiagnosticHandlerCallBack(nullptr);
+  if (!errors.empty()) throw CompileError(errors);
+  return std::string(ptx);
+}
+
+}  // namespace lanewise::cuda

@@ -1,0 +1,75 @@
+#include "cuda/run/context.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <vector>
+
+namespace lanewise::cuda {
+namespace {
+
+// These come from a kernel, and end the context: every later call returns the same.
+bool is_fault(Result result) {
+  const int code = static_cast<int>(result);
+  return code == 700 || code == 702 || code == 710 || (code >= 714 && code <= 719);
+}
+
+}  // namespace
+
+Context::Scope::Scope(Context& context) : api_(context.api) {
+  ContextHandle current = nullptr;
+  api_.context_current(&current);
+  // If this fails, so does the caller's next call, which can throw where a destructor could not.
+  if (current != context.handle()) pushed_ = api_.context_push(context.handle()) == Result::success;
+}
+
+Context::Scope::~Scope() {
+  ContextHandle popped = nullptr;
+  if (pushed_) api_.context_pop(&popped);
+}
+
+ContextHandle Context::handle() {
+  ContextHandle handle = handle_.load(std::memory_order_acquire);
+  if (handle) return handle;
+  // Two threads may both retain it, which is harmless as it is never released.
+  check(api.retain_primary(&handle, device_), "open the GPU");
+  handle_ = handle;
+  return handle;
+}
+
+const std::string* Context::intern(const std::string& kernel_name) {
+  std::scoped_lock lock(mutex_);
+  return &*kernel_names_.insert(kernel_name).first;
+}
+
+std::list<LaunchLog>::iterator Context::open_log() {
+  std::scoped_lock lock(mutex_);
+  return logs_.emplace(logs_.end());
+}
+
+void Context::close_log(std::list<LaunchLog>::iterator log) {
+  std::scoped_lock lock(mutex_);
+  logs_.erase(log);
+}
+
+void Context::fail(Result result, std::string_view action) {
+  if (is_fault(result)) throw DeviceError(describe_fault(result));
+  throw DeviceError(fmt::format("cannot {}: {}", action, api.describe(result)));
+}
+
+std::string Context::describe_fault(Result result) {
+  std::scoped_lock lock(mutex_);
+  if (!fault_.empty()) return fault_;
+  std::vector<std::string> suspects;
+  for (const LaunchLog& log : logs_) log.append_suspects(suspects);
+  const std::string who = suspects.empty()
+                              ? "another library's kernel"
+                              : fmt::format("kernel '{}'", fmt::join(suspects, "' or '"));
+  const std::string what = result == Result::assertion_failed
+                               ? "failed an assertion, which the driver prints on standard error"
+                               : "crashed: " + api.describe(result);
+  fault_ = fmt::format("{} {}; this process cannot use the GPU again", who, what);
+  return fault_;
+}
+
+}  // namespace lanewise::cuda

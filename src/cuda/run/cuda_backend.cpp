@@ -1,0 +1,134 @@
+#include "cuda/run/cuda_backend.h"
+
+#include <fmt/format.h>
+
+#include <array>
+
+#include "cuda/run/module.h"
+#include "cuda/run/nvrtc_program.h"
+#include "cuda/run/queue.h"
+#include "cuda/run/toolkit.h"
+#include "protocol/client.h"
+#include "protocol/cuda.h"
+
+namespace lanewise::cuda {
+namespace {
+
+DeviceProperties read_properties(Context& context, int index, int device) {
+  const auto check = [&](Result result) { context.check(result, "read the GPU's properties"); };
+  const auto get = [&](DeviceAttribute attribute) {
+    int value = 0;
+    check(context.api.device_attribute(&value, attribute, device));
+    return value;
+  };
+  std::array<char, 256> name{};
+  check(context.api.device_name(name.data(), name.size() - 1, device));
+  std::size_t memory_bytes = 0;
+  check(context.api.device_memory(&memory_bytes, device));
+
+  using enum DeviceAttribute;
+  const int capability = get(capability_major) * 10 + get(capability_minor);
+  return {.kind = DeviceKind::cuda,
+          .index = index,
+          .name = name.data(),
+          .architecture = fmt::format("sm_{}", capability),
+          .compute_capability = capability,
+          .processors = get(multiprocessors),
+          .memory_bytes = memory_bytes,
+          .warp_size = get(warp_size),
+          .max_threads_per_block = get(max_threads_per_block),
+          .max_block = {get(max_block_x), get(max_block_y), get(max_block_z)},
+          .max_grid = {get(max_grid_x), get(max_grid_y), get(max_grid_z)},
+          .max_shared_bytes = static_cast<std::size_t>(get(max_shared_bytes_opt_in))};
+}
+
+class CudaBackend final : public backend::Backend {
+ public:
+  CudaBackend(int index, int device)
+      : context_(device), properties_(read_properties(context_, index, device)) {}
+
+  const DeviceProperties& properties() const override { return properties_; }
+
+  void* allocate(std::size_t bytes, Memory memory) override {
+    const Context::Scope scope(context_);
+    void* address = nullptr;
+    const Result result =
+        memory == Memory::device
+            ? context_.api.allocate(&address, bytes)
+            : context_.api.allocate_host(&address, bytes, HostFlags::portable_and_mapped);
+    if (result == Result::out_of_memory) return nullptr;
+    context_.check(result, "allocate memory");
+    return address;
+  }
+
+  void release(void* address, std::size_t /*bytes*/, Memory memory) override {
+    const Context::Scope scope(context_);
+    (memory == Memory::device ? context_.api.release : context_.api.release_host)(address);
+  }
+
+  bool can_reach(const void* address) override {
+    const Context::Scope scope(context_);
+    const void* mapped = nullptr;
+    const Result result = context_.api.pointer_attribute(static_cast<void*>(&mapped),
+                                                         PointerAttribute::device_pointer, address);
+    return result == Result::success && mapped == address;
+  }
+
+  std::unique_ptr<backend::Queue> create_queue() override { return cuda::create_queue(context_); }
+
+  void drop_unused_facts(protocol::Specialization& facts) const override {
+    facts.small_buffers = false;
+  }
+
+  std::string compile(const protocol::Variant& variant, Engine /*engine*/) override {
+    static const auto& libdevice = *new auto(find_in_toolkit(
+        {"nvvm/libdevice/libdevice.10.bc", "lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc"}));
+    protocol::GpuBinary binary = protocol::run_compiler(
+        protocol::GpuRequest{variant, properties_.compute_capability, libdevice});
+    binary.code = assemble(context_, binary.code);
+    return protocol::encode(binary);
+  }
+
+  std::unique_ptr<backend::Code> load(std::string_view bytes, const Signature& signature) override {
+    auto binary = protocol::decode<protocol::GpuBinary>(bytes);
+    const auto module = std::make_shared<Module>(context_, binary.code);
+    auto function = std::make_unique<Function>(
+        module, binary.entry, signature, std::move(binary.variables), binary.moved_shared_bytes);
+    for (const auto& [symbol, name] : binary.constants) {
+      // The assembler drops a copy that it finds unused.
+      if (void* copy = module->variable(name).data()) function->constants.push_back({symbol, copy});
+    }
+    return function;
+  }
+
+  std::unique_ptr<backend::VendorProgram> compile_with_nvrtc(
+      const protocol::ParseRequest& request) override {
+    return build_nvrtc_program(context_, request);
+  }
+
+ private:
+  Context context_;
+  const DeviceProperties properties_;
+};
+
+}  // namespace
+
+int device_count() {
+  int count = 0;
+  try {
+    driver().device_count(&count);
+  } catch (const DeviceError&) {
+    return 0;
+  }
+  return count;
+}
+
+std::unique_ptr<backend::Backend> create_backend(int index) {
+  int device = 0;
+  if (driver().device_get(&device, index) != Result::success) {
+    throw DeviceError(fmt::format("no GPU {}: the driver sees {}", index, device_count()));
+  }
+  return std::make_unique<CudaBackend>(index, device);
+}
+
+}  // namespace lanewise::cuda

@@ -1,0 +1,128 @@
+#include "cuda/run/module.h"
+
+#include <alloca.h>
+#include <fmt/format.h>
+
+#include <array>
+
+#include "protocol/cuda.h"
+#include "support/align.h"
+#include "support/compile_count.h"
+
+namespace lanewise::cuda {
+
+std::string assemble(Context& context, const std::string& ptx) {
+  ++compiler_runs;
+  const Context::Scope scope(context);
+  const Driver& api = context.api;
+  std::array<char, 8192> log{};
+  std::array options{LinkOption::error_log, LinkOption::error_log_bytes};
+  std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
+  LinkHandle link = nullptr;
+  context.check(api.link_create(options.size(), options.data(), values.data(), &link),
+                "start the driver's assembler");
+  const std::unique_ptr<OpaqueLink, decltype(api.link_destroy)> owner(link, api.link_destroy);
+
+  const char* cubin = nullptr;
+  std::size_t bytes = 0;
+  Result result =
+      api.link_add(link, LinkInput::ptx, ptx.c_str(), ptx.size() + 1, "PTX", 0, nullptr, nullptr);
+  if (result == Result::success) result = api.link_complete(link, &cubin, &bytes);
+  if (result != Result::success && log[0] != '\0') throw CompileError(log.data());
+  context.check(result, "assemble PTX");
+  return {cubin, bytes};
+}
+
+Module::Module(Context& context, const std::string& cubin) : context_(context) {
+  const Context::Scope scope(context_);
+  context_.check(context_.api.module_load(&handle_, cubin.c_str()), "load GPU code");
+}
+
+Module::~Module() {
+  const Context::Scope scope(context_);
+  context_.api.module_unload(handle_);
+}
+
+FunctionHandle Module::function(const std::string& name) const {
+  const Context::Scope scope(context_);
+  FunctionHandle function = nullptr;
+  context_.check(context_.api.module_function(&function, handle_, name.c_str()), "load a kernel");
+  return function;
+}
+
+std::span<std::byte> Module::variable(const std::string& name) const {
+  const Context::Scope scope(context_);
+  void* address = nullptr;
+  std::size_t bytes = 0;
+  const Result result = context_.api.module_global(&address, &bytes, handle_, name.c_str());
+  if (result == Result::not_found) return {};
+  context_.check(result, "find a variable");
+  return {static_cast<std::byte*>(address), bytes};
+}
+
+Function::Function(std::shared_ptr<Module> module, const std::string& entry,
+                   const Signature& signature, protocol::VariableParameters variable_parameters,
+                   std::size_t moved_shared_bytes)
+    : module_(std::move(module)),
+      handle_(module_->function(entry)),
+      interned_name_(module_->context().intern(signature.name)),
+      moved_shared_bytes_(moved_shared_bytes) {
+  name = signature.name;
+  variables = std::move(variable_parameters);
+  for (const Field& parameter : signature.parameters) offsets_.push_back(parameter.offset);
+  for (std::size_t i = 0; i < variables.size(); ++i) {
+    offsets_.push_back(align_up(signature.argument_bytes, sizeof(void*)) + i * sizeof(void*));
+  }
+  Context& context = module_->context();
+  const Context::Scope scope(context);
+  int bytes = 0;
+  context.check(context.api.function_get(&bytes, FunctionAttribute::static_shared_bytes, handle_),
+                "inspect a kernel");
+  info.static_shared_bytes = bytes + moved_shared_bytes;
+  allowed_shared_bytes_ = protocol::gpu_default_shared_bytes -
+                          std::min<std::size_t>(bytes, protocol::gpu_default_shared_bytes);
+}
+
+void Function::launch(StreamHandle stream, LaunchLog& log, const LaunchConfig& config,
+                      const std::byte* arguments) const {
+  const std::size_t shared = config.shared_bytes + moved_shared_bytes_;
+  if (shared > allowed_shared_bytes_) allow_shared_bytes(shared);
+  // The runtime's limit on the arguments' size bounds this.
+  auto* parameters = static_cast<const void**>(alloca((offsets_.size() + 1) * sizeof(void*)));
+  for (std::size_t i = 0; i < offsets_.size(); ++i) parameters[i] = arguments + offsets_[i];
+
+  const Driver& api = module_->context().api;
+  const auto call = [&](auto function, auto... extra) {
+    return function(handle_, config.grid.x, config.grid.y, config.grid.z, config.block.x,
+                    config.block.y, config.block.z, shared, stream, parameters, extra...);
+  };
+  const Result result =
+      config.cooperative ? call(api.launch_cooperative) : call(api.launch, nullptr);
+  if (result != Result::success) refuse(result, config);
+  log.add(interned_name_);
+}
+
+void Function::allow_shared_bytes(std::size_t bytes) const {
+  std::scoped_lock lock(opting_in_);
+  if (bytes <= allowed_shared_bytes_) return;
+  Context& context = module_->context();
+  context.check(context.api.function_set(handle_, FunctionAttribute::max_dynamic_shared_bytes,
+                                         static_cast<int>(bytes)),
+                "raise a kernel's shared memory limit");
+  allowed_shared_bytes_ = bytes;
+}
+
+void Function::refuse(Result result, const LaunchConfig& config) const {
+  if (result == Result::cooperative_launch_too_large) {
+    throw UsageError(fmt::format(
+        "kernel '{}': a cooperative grid of {} blocks is more than the GPU can hold at once", name,
+        config.grid.volume()));
+  }
+  if (result == Result::launch_out_of_resources) {
+    throw UsageError(fmt::format("kernel '{}' needs too many registers for a block of {} threads",
+                                 name, config.block.volume()));
+  }
+  module_->context().fail(result, fmt::format("launch kernel '{}'", name));
+}
+
+}  // namespace lanewise::cuda

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "backend/backend.h"
+#include "cuda/run/context.h"
+
+namespace lanewise::cuda {
+
+// Turns PTX into a cubin with the driver's assembler. Throws a CompileError with its log.
+std::string assemble(Context& context, const std::string& ptx);
+
+// A loaded cubin.
+class Module {
+ public:
+  Module(Context& context, const std::string& cubin);
+  ~Module();
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
+
+  Context& context() const { return context_; }
+  FunctionHandle function(const std::string& name) const;
+  // Empty if the module has no such variable.
+  std::span<std::byte> variable(const std::string& name) const;
+
+ private:
+  Context& context_;
+  ModuleHandle handle_ = nullptr;
+};
+
+// A kernel in a module.
+class Function : public backend::Code {
+ public:
+  Function(std::shared_ptr<Module> module, const std::string& entry, const Signature& signature,
+           protocol::VariableParameters variable_parameters, std::size_t moved_shared_bytes);
+
+  // The module's context is current.
+  void launch(StreamHandle stream, LaunchLog& log, const LaunchConfig& config,
+              const std::byte* arguments) const;
+
+ private:
+  void allow_shared_bytes(std::size_t bytes) const;
+  [[noreturn]] void refuse(Result result, const LaunchConfig& config) const;
+
+  std::shared_ptr<Module> module_;
+  FunctionHandle handle_;
+  const std::string* interned_name_;
+  std::vector<std::size_t> offsets_;
+  std::size_t moved_shared_bytes_;
+  mutable std::mutex opting_in_;
+  mutable std::atomic<std::size_t> allowed_shared_bytes_;
+};
+
+}  // namespace lanewise::cuda

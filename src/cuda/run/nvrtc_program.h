@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/backend.h"
+#include "cuda/run/context.h"
+
+namespace lanewise::cuda {
+
+// Compiles a whole program with NVRTC and loads it as one module.
+std::unique_ptr<backend::VendorProgram> build_nvrtc_program(Context& context,
+                                                            const protocol::ParseRequest& request);
+
+}  // namespace lanewise::cuda

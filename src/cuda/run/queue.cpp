@@ -1,0 +1,123 @@
+#include "cuda/run/queue.h"
+
+#include "cuda/run/module.h"
+
+namespace lanewise::cuda {
+namespace {
+
+class Marker final : public backend::Marker {
+ public:
+  Marker(Context& context, bool timed) : context_(context) {
+    context_.check(
+        context_.api.event_create(&event_, timed ? EventFlags::timed : EventFlags::untimed),
+        "create an event");
+  }
+  ~Marker() override {
+    const Context::Scope scope(context_);
+    context_.api.event_destroy(event_);
+  }
+
+  EventHandle event() const { return event_; }
+
+  bool is_reached() const override {
+    const Context::Scope scope(context_);
+    return context_.note(context_.api.event_query(event_)) != Result::not_ready;
+  }
+
+  void wait() const override {
+    const Context::Scope scope(context_);
+    context_.note(context_.api.event_synchronize(event_));
+  }
+
+  double milliseconds_since(const backend::Marker& start) const override {
+    const Context::Scope scope(context_);
+    float milliseconds = 0;
+    EventHandle first = static_cast<const Marker&>(start).event_;
+    context_.check(context_.api.event_elapsed(&milliseconds, first, event_), "time two events");
+    return milliseconds;
+  }
+
+ private:
+  Context& context_;
+  EventHandle event_ = nullptr;
+};
+
+class Queue final : public backend::Queue {
+ public:
+  explicit Queue(Context& context)
+      : context_(context), api_(context.api), log_(context.open_log()) {}
+  ~Queue() override {
+    context_.close_log(log_);
+    if (!stream_) return;
+    const Context::Scope scope(context_);
+    api_.stream_destroy(stream_);
+  }
+
+  void launch(const backend::Code& code, const LaunchConfig& config,
+              std::span<const std::byte> arguments) override {
+    const Context::Scope scope(context_);
+    static_cast<const Function&>(code).launch(stream(), *log_, config, arguments.data());
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    const Context::Scope scope(context_);
+    context_.check(api_.copy(to, from, bytes, stream()), "copy memory");
+  }
+
+  void zero(void* to, std::size_t bytes) override {
+    const Context::Scope scope(context_);
+    context_.check(api_.fill(to, 0, bytes, stream()), "clear memory");
+  }
+
+  std::shared_ptr<backend::Marker> record(bool timed) override {
+    const Context::Scope scope(context_);
+    auto marker = std::make_shared<Marker>(context_, timed);
+    context_.check(api_.event_record(marker->event(), stream()), "record an event");
+    return marker;
+  }
+
+  void wait(const std::shared_ptr<backend::Marker>& marker) override {
+    const Context::Scope scope(context_);
+    context_.check(api_.stream_wait(stream(), static_cast<Marker&>(*marker).event(), 0),
+                   "wait for an event");
+  }
+
+  bool is_idle() override { return observe(api_.stream_query) != Result::not_ready; }
+
+  void drain() override { observe(api_.stream_synchronize); }
+
+  void report_fault() override { context_.report_fault(); }
+
+ private:
+  // The context is current. A device that is only listed never creates its streams.
+  StreamHandle stream() {
+    if (StreamHandle stream = stream_) return stream;
+    StreamHandle created = nullptr;
+    context_.check(api_.stream_create(&created, StreamFlags::non_blocking), "create a stream");
+    StreamHandle none = nullptr;
+    if (!stream_.compare_exchange_strong(none, created)) api_.stream_destroy(created);
+    return stream_;
+  }
+
+  Result observe(Result (*query)(StreamHandle)) {
+    if (!stream_) return Result::success;
+    const Context::Scope scope(context_);
+    const std::uint64_t launched = log_->position();
+    const Result result = context_.note(query(stream_));
+    if (result == Result::success) log_->clear_up_to(launched);
+    return result;
+  }
+
+  Context& context_;
+  const Driver& api_;
+  const std::list<LaunchLog>::iterator log_;
+  std::atomic<StreamHandle> stream_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<backend::Queue> create_queue(Context& context) {
+  return std::make_unique<Queue>(context);
+}
+
+}  // namespace lanewise::cuda

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/backend.h"
+#include "cuda/run/context.h"
+
+namespace lanewise::cuda {
+
+// A CUDA stream that does not synchronise with other libraries' default stream.
+std::unique_ptr<backend::Queue> create_queue(Context& context);
+
+}  // namespace lanewise::cuda

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+#include <initializer_list>
+#include <string_view>
+
+namespace lanewise::cuda {
+
+// The first of `files` under a CUDA toolkit or one of NVIDIA's Python wheels; empty if none is.
+// CUDA_HOME and CUDA_PATH come first, then wheels, nvcc on PATH, conda and the usual folders.
+std::filesystem::path find_in_toolkit(std::initializer_list<std::string_view> files);
+
+}  // namespace lanewise::cuda
