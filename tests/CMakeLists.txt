@@ -1,0 +1,16 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
+add_executable(lanewise_tests ${test_sources})
+target_include_directories(lanewise_tests PRIVATE .)
+target_link_libraries(lanewise_tests PRIVATE lanewise::lanewise fmt::fmt GTest::gmock_main)
+# The time goes into the kernels under test; optimising the tests would only slow the build.
+target_compile_options(lanewise_tests PRIVATE -O0)
+target_precompile_headers(lanewise_tests PRIVATE
+  <algorithm> <bit> <cmath> <numeric> <random> <thread> <vector> <fmt/format.h>
+  <gmock/gmock.h> <gtest/gtest.h> <lanewise/lanewise.h>)
+set_target_properties(lanewise_tests PROPERTIES OUTPUT_NAME lanewise-tests)
+
+gtest_discover_tests(lanewise_tests
+  DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
