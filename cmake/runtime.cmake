@@ -8,4 +8,11 @@ target_compile_features(lanewise PUBLIC cxx_std_20)
 target_compile_definitions(lanewise PRIVATE LANEWISE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(lanewise PRIVATE lanewise_common ${CMAKE_DL_LIBS})
 add_dependencies(lanewise lanewise_compiler)
-target_link_options(lanewise INTERFACE -Wl,--allow-shlib-undefined)
+
+# Compiled kernels find their math functions by name among the library's dependencies, and its
+# threads and signal handlers cannot be unloaded.
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
+find_library(LANEWISE_SLEEF sleef REQUIRED)
+target_link_libraries(lanewise PRIVATE Boost::context
+  -Wl,--push-state,--no-as-needed ${LANEWISE_SLEEF} m -Wl,--pop-state)
+target_link_options(lanewise PRIVATE -Wl,-z,nodelete)

@@ -6,11 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "lanewise/options.h"
 #include "protocol/variant.h"
 
 namespace lanewise::protocol {
-
-enum class CpuEngine { automatic, vector, fibers };
 
 // The processor to compile for, in LLVM's words.
 struct CpuTarget {
@@ -39,7 +38,7 @@ struct CpuImage {
 
 struct CpuBinary {
   CpuImage image;  // cpu/abi.h says how to call it
-  CpuEngine engine = CpuEngine::fibers;
+  Engine engine = Engine::fibers;
   std::string obstacle;  // why the automatic choice was fibers
   VariableParameters variables;
   std::uint64_t static_shared_bytes = 0;  // as the source declares
@@ -55,7 +54,7 @@ struct CpuRequest {
 
   Variant variant;
   CpuTarget target;
-  CpuEngine engine = CpuEngine::automatic;
+  Engine engine = Engine::automatic;
   std::string dump_folder;  // if set, receives the IR after each stage, the assembly and timings
 
   void serialize(auto& archive) { archive(variant, target, engine, dump_folder); }

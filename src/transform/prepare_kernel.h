@@ -15,6 +15,7 @@ struct PreparedKernel {
   std::unique_ptr<llvm::Module> module;
   llvm::Function* kernel = nullptr;
   protocol::VariableParameters variables;
+  protocol::Specialization specialization;  // the variant's, less what the kernel's code refutes
 };
 
 // The start of both back ends: a module with one kernel and only what it reaches, specialised, with

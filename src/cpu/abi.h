@@ -1,0 +1,73 @@
+#pragma once
+
+// How compiled kernels and the CPU runtime call each other.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace lanewise::cpu::abi {
+
+using Index = std::array<std::uint32_t, 3>;
+
+struct Position {
+  Index thread{};
+  Index block{};
+  Index grid{};
+};
+
+// A vectorised image runs `blocks` blocks, from the one at `position`. A fiber image runs the one
+// thread at `position`. `scratch` is page-aligned and holds the block's shared memory.
+using Entry = void (*)(const std::byte* arguments, std::byte* scratch, const Position* position,
+                       std::uint64_t blocks);
+
+// void(), and does not return.
+inline constexpr const char* trap = "lanewise_trap";
+// uint64_t(), in nanoseconds.
+inline constexpr const char* clock = "lanewise_clock";
+// uint32_t(const void*), a MemoryKind.
+inline constexpr const char* memory_kind = "lanewise_memory_kind";
+
+enum class MemoryKind : std::uint32_t { global, shared, local, constant };
+
+// The rest are for fiber images only.
+
+// uint32_t(BarrierOperation, uint32_t predicate)
+inline constexpr const char* barrier = "lanewise_barrier";
+
+enum class BarrierOperation : std::uint32_t { count, all, any };
+
+// uint64_t(WarpOperation, uint32_t mask, uint64_t value, uint32_t lane, uint32_t clamp). The result
+// is in the low 32 bits, and the predicate of a shuffle or of match_all in the next.
+inline constexpr const char* warp_operation = "lanewise_warp_operation";
+
+enum class WarpOperation : std::uint32_t {
+  sync,
+  shuffle_index,
+  shuffle_up,
+  shuffle_down,
+  shuffle_xor,
+  vote_all,
+  vote_any,
+  vote_uniform,
+  ballot,
+  match_any,
+  match_all,
+  reduce_add,
+  reduce_min,
+  reduce_max,
+  reduce_unsigned_min,
+  reduce_unsigned_max,
+  reduce_and,
+  reduce_or,
+  reduce_xor,
+};
+
+// uint32_t(uint32_t site): lets the warp's lanes at earlier sites catch up, and returns the mask of
+// the lanes that leave this site together. Sites are numbered in program order.
+inline constexpr const char* pause = "lanewise_pause";
+
+// The site of a thread that waits for another to change memory: everything else runs first.
+inline constexpr std::uint32_t polling_site = 0xffffffff;
+
+}  // namespace lanewise::cpu::abi

@@ -1,0 +1,112 @@
+#include "cpu/compile/build_entry.h"
+
+#include "cpu/abi.h"
+#include "cpu/compile/rewrite.h"
+#include "cpu/compile/x86.h"
+#include "transform/hidden_parameters.h"
+
+namespace lanewise::cpu {
+namespace {
+
+using namespace llvm;
+using namespace llvm::Intrinsic;
+
+// In the order of abi::Position.
+constexpr std::array<ID, 9> position_registers = {
+    nvvm_read_ptx_sreg_tid_x,    nvvm_read_ptx_sreg_tid_y,    nvvm_read_ptx_sreg_tid_z,
+    nvvm_read_ptx_sreg_ctaid_x,  nvvm_read_ptx_sreg_ctaid_y,  nvvm_read_ptx_sreg_ctaid_z,
+    nvvm_read_ptx_sreg_nctaid_x, nvvm_read_ptx_sreg_nctaid_y, nvvm_read_ptx_sreg_nctaid_z};
+static_assert(sizeof(abi::Position) == position_registers.size() * sizeof(std::uint32_t));
+
+Function& pass_position_as_parameters(Function& kernel) {
+  const SmallVector<llvm::Type*> types(position_registers.size(),
+                                       llvm::Type::getInt32Ty(kernel.getContext()));
+  Function& longer = transform::append_parameters(kernel, types);
+  rewrite_instructions(*longer.getParent(), [](IRBuilder<>&, Instruction& instruction) -> Value* {
+    const auto* found = find(position_registers, intrinsic_of(instruction));
+    if (found == position_registers.end()) return nullptr;
+    return transform::trailing_parameter(*instruction.getFunction(), position_registers.size(),
+                                         found - position_registers.begin());
+  });
+  return longer;
+}
+
+Function& declare_entry(Module& module) {
+  IRBuilder<> types(module.getContext());
+  llvm::Type* pointer = types.getPtrTy();
+  Function* entry = Function::Create(
+      FunctionType::get(types.getVoidTy(), {pointer, pointer, pointer, types.getInt64Ty()}, false),
+      GlobalValue::ExternalLinkage, entry_symbol, module);
+  entry->setDoesNotThrow();
+  set_target_attributes(*entry);
+  return *entry;
+}
+
+// Calls the kernel for `count` blocks, stepping the block index as an odometer does.
+CallInst* loop_over_blocks(IRBuilder<>& builder, Function& kernel,
+                           MutableArrayRef<Value*> arguments, Value* count) {
+  const MutableArrayRef<Value*> block = arguments.take_back(6).take_front(3);
+  const ArrayRef<Value*> grid = arguments.take_back(3);
+  BasicBlock* start = builder.GetInsertBlock();
+  BasicBlock* loop = BasicBlock::Create(builder.getContext(), "block", start->getParent());
+  BasicBlock* done = BasicBlock::Create(builder.getContext(), "done", start->getParent());
+  builder.CreateBr(loop);
+  builder.SetInsertPoint(loop);
+  const auto carry_around_loop = [&](Value* initial) {
+    PHINode* phi = builder.CreatePHI(initial->getType(), 2);
+    phi->addIncoming(initial, start);
+    return phi;
+  };
+  PHINode* remaining = carry_around_loop(count);
+  for (Value*& index : block) index = carry_around_loop(index);
+
+  CallInst* call = builder.CreateCall(&kernel, arguments);
+
+  Value* carry = builder.getTrue();
+  for (const auto [index, extent] : zip(block, grid)) {
+    Value* next = builder.CreateAdd(index, builder.CreateZExt(carry, index->getType()));
+    carry = builder.CreateICmpEQ(next, extent);
+    cast<PHINode>(index)->addIncoming(builder.CreateSelect(carry, builder.getInt32(0), next), loop);
+  }
+  Value* left = builder.CreateSub(remaining, builder.getInt64(1));
+  remaining->addIncoming(left, loop);
+  builder.CreateCondBr(builder.CreateIsNull(left), done, loop);
+  builder.SetInsertPoint(done);
+  return call;
+}
+
+}  // namespace
+
+bool reads_position(const Instruction& instruction) {
+  return is_contained(position_registers, intrinsic_of(instruction));
+}
+
+void build_entry(Function& original, ArrayRef<PackedParameter> parameters, Engine engine) {
+  Function& kernel = pass_position_as_parameters(original);
+  kernel.setName("");
+  kernel.setLinkage(GlobalValue::InternalLinkage);
+  Function& entry = declare_entry(*kernel.getParent());
+  IRBuilder<> builder(BasicBlock::Create(entry.getContext(), "", &entry));
+
+  SmallVector<Value*> arguments;
+  for (const auto [packed, parameter] : zip_first(parameters, kernel.args())) {
+    Value* address = builder.CreatePtrAdd(entry.getArg(0), builder.getInt64(packed.offset));
+    arguments.push_back(packed.by_reference ? address
+                                            : builder.CreateLoad(parameter.getType(), address));
+  }
+  arguments.push_back(entry.getArg(1));
+  for (unsigned i = 0; i < position_registers.size(); ++i) {
+    llvm::Type* word = builder.getInt32Ty();
+    arguments.push_back(
+        builder.CreateLoad(word, builder.CreateConstGEP1_32(word, entry.getArg(2), i)));
+  }
+
+  CallInst* call = engine == Engine::vector
+                       ? loop_over_blocks(builder, kernel, arguments, entry.getArg(3))
+                       : builder.CreateCall(&kernel, arguments);
+  builder.CreateRetVoid();
+  InlineFunctionInfo inlining;
+  if (InlineFunction(*call, inlining).isSuccess() && kernel.use_empty()) kernel.eraseFromParent();
+}
+
+}  // namespace lanewise::cpu

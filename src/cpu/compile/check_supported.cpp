@@ -1,0 +1,40 @@
+#include "cpu/compile/check_supported.h"
+
+#include <fmt/format.h>
+#include <llvm/IR/InlineAsm.h>
+
+#include "cpu/compile/build_entry.h"
+#include "cpu/compile/lower_cooperation.h"
+#include "cpu/compile/lower_lane_registers.h"
+#include "cpu/compile/rewrite.h"
+
+namespace lanewise::cpu {
+namespace {
+
+using namespace llvm;
+
+void check_call(const CallInst& call) {
+  if (const auto* assembly = dyn_cast<InlineAsm>(call.getCalledOperand())) {
+    const StringRef text = assembly->getAsmString().trim();
+    if (text.empty() && call.getType()->isVoidTy() && call.arg_empty()) return;  // only a fence
+    refuse(call, fmt::format("inline PTX ('{}')", text.split('\n').first.str()));
+  }
+  const Function* callee = call.getCalledFunction();
+  if (!callee) refuse(call, "an indirect call");
+  if (callee->isTargetIntrinsic() && !is_cooperation(call) && !reads_position(call) &&
+      !reads_lane_register(call)) {
+    refuse(call, fmt::format("the intrinsic '{}'", callee->getName().str()));
+  }
+}
+
+}  // namespace
+
+void check_supported(const Module& module) {
+  for (const Function& function : module) {
+    for (const Instruction& instruction : instructions(function)) {
+      if (const auto* call = dyn_cast<CallInst>(&instruction)) check_call(*call);
+    }
+  }
+}
+
+}  // namespace lanewise::cpu

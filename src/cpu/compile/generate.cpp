@@ -1,0 +1,123 @@
+// The CPU's pipeline, from a kernel's bitcode to its image.
+
+#include "cpu/compile/generate.h"
+
+#include <llvm/IR/DebugInfo.h>
+
+#include "cpu/compile/build_entry.h"
+#include "cpu/compile/check_supported.h"
+#include "cpu/compile/emit_code.h"
+#include "cpu/compile/guard_division.h"
+#include "cpu/compile/insert_pauses.h"
+#include "cpu/compile/link_image.h"
+#include "cpu/compile/link_library.h"
+#include "cpu/compile/lower_arithmetic.h"
+#include "cpu/compile/lower_cooperation.h"
+#include "cpu/compile/lower_lane_registers.h"
+#include "cpu/compile/lower_narrow_floats.h"
+#include "cpu/compile/lower_system.h"
+#include "cpu/compile/place_shared_memory.h"
+#include "cpu/compile/retarget.h"
+#include "cpu/compile/stage_dump.h"
+#include "cpu/compile/x86.h"
+#include "cpu/vectorize/vectorize.h"
+#include "lanewise/error.h"
+#include "transform/inline_calls.h"
+#include "transform/pipeline.h"
+#include "transform/prepare_kernel.h"
+
+namespace lanewise::cpu {
+namespace {
+
+// These see one thread, so they leave out what would hurt across threads: jump threading and
+// unswitching copy divergent code, lookup tables become gathers, and wider induction variables
+// double the registers. Unrolling comes before the second SROA, which then frees small arrays.
+constexpr std::string_view scalar_passes =
+    "function(early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
+    "loop-mssa(loop-rotate,licm<allowspeculation>),simplifycfg,"
+    "loop(loop-deletion,loop-unroll-full),sroa<modify-cfg>,gvn<no-pre;no-load-pre>,"
+    "instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce";
+
+// The vectoriser has chosen its instructions, which instcombine would undo.
+constexpr std::string_view final_passes = "function(dce),globaldce";
+
+// Both engines start from this code, math included, so they give the same bits.
+void lower_to_scalar_code(llvm::Function& kernel, llvm::TargetMachine& machine) {
+  llvm::Module& module = *kernel.getParent();
+  link_library(module);
+  retarget(module, machine);
+  transform::inline_calls(kernel, /*honor_noinline=*/false);
+  lower_system(kernel);
+  lower_narrow_floats(module);
+  transform::run_pipeline(module, scalar_passes, &machine);
+  lower_arithmetic(module);
+  check_supported(module);
+}
+
+void lower_for_fibers(llvm::Module& module, const Dim3& block) {
+  for (llvm::Function& function : module) guard_division(function);
+  lower_lane_registers(module, block);
+  insert_pauses(module);
+  lower_cooperation(module);
+}
+
+protocol::CpuImage generate_image(llvm::Module& module, llvm::TargetMachine& machine,
+                                  StageDump& dump) {
+  if (dump.is_enabled()) {
+    dump.write("s", emit_code(*CloneModule(module), machine, llvm::CodeGenFileType::AssemblyFile));
+  }
+  const std::string object = emit_code(module, machine, llvm::CodeGenFileType::ObjectFile);
+  dump.finish_stage("object");
+  protocol::CpuImage image = link_image(object, entry_symbol);
+  dump.finish_stage("link");
+  return image;
+}
+
+}  // namespace
+
+protocol::CpuBinary generate(const protocol::CpuRequest& request) {
+  StageDump dump(request);
+  llvm::TargetMachine& machine = target_machine(request.target);
+  llvm::LLVMContext context;
+  context.setDiscardValueNames(!dump.is_enabled());
+
+  const transform::PreparedKernel prepared = transform::prepare_kernel(
+      context, request.variant, transform::ConstantMemory::parameters, /*honor_noinline=*/false);
+  llvm::Module& module = *prepared.module;
+  llvm::Function& kernel = *prepared.kernel;
+  protocol::CpuBinary binary{.variables = prepared.variables,
+                             .static_shared_bytes = static_shared_bytes(module)};
+  const std::vector<PackedParameter> parameters = lay_out_parameters(kernel);
+  dump.finish_stage("prepare", &module);
+
+  lower_to_scalar_code(kernel, machine);
+  dump.finish_stage("scalar", &module);
+
+  if (request.engine != Engine::fibers) {
+#if __has_include("cpu/vectorize/vectorize.cpp")
+    const auto obstacle = vectorize(kernel, prepared.specialization, vector_target(machine));
+#else
+    const std::optional<std::string> obstacle = "no vectoriser";
+#endif
+    if (obstacle && request.engine == Engine::vector) {
+      throw CompileError("the kernel cannot run on the vector engine: " + *obstacle);
+    }
+    binary.engine = obstacle ? Engine::fibers : Engine::vector;
+    binary.obstacle = obstacle.value_or("");
+  }
+  if (binary.engine == Engine::fibers) lower_for_fibers(module, prepared.specialization.block);
+  llvm::StripDebugInfo(module);
+  dump.finish_stage(binary.engine == Engine::vector ? "vector" : "fibers", &module);
+
+  const SharedMemory shared = place_shared_memory(kernel);
+  binary.scratch_bytes = shared.scratch_bytes;
+  build_entry(*shared.kernel, parameters, binary.engine);
+  select_scalar_math(module, machine);
+  transform::run_pipeline(module, final_passes, &machine);
+  dump.finish_stage("entry", &module);
+
+  binary.image = generate_image(module, machine, dump);
+  return binary;
+}
+
+}  // namespace lanewise::cpu

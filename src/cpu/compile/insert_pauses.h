@@ -1,0 +1,12 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+namespace lanewise::cpu {
+
+// For the fiber engine: makes a thread pause before each volatile access and atomic, at
+// __activemask, and at the end of each iteration of a loop around them. The scheduler runs a warp's
+// earliest pause first, so lanes meet again after a branch or a loop as they do on a GPU.
+void insert_pauses(llvm::Module& module);
+
+}  // namespace lanewise::cpu

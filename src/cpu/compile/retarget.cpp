@@ -1,0 +1,72 @@
+#include "cpu/compile/retarget.h"
+
+#include <llvm/IR/AttributeMask.h>
+
+#include "cpu/compile/x86.h"
+#include "transform/specialize.h"
+
+namespace lanewise::cpu {
+namespace {
+
+using namespace llvm;
+
+void retarget(Function& function) {
+  for (const char* attribute : {"target-cpu", "target-features", "frame-pointer",
+                                "denormal-fp-math", "denormal-fp-math-f32"}) {
+    function.removeFnAttr(attribute);
+  }
+  function.removeFnAttr(Attribute::UWTable);
+  function.setDoesNotThrow();
+  set_target_attributes(function);
+  if (function.getCallingConv() == CallingConv::PTX_Kernel) function.setCallingConv(CallingConv::C);
+  for (Instruction& instruction : instructions(function)) {
+    if (isa<FPMathOperator>(instruction)) instruction.copyFastMathFlags(FastMathFlags());
+  }
+}
+
+void pass_by_reference(Argument& parameter, llvm::Type* type, Align alignment) {
+  Function& kernel = *parameter.getParent();
+  const std::uint64_t size = kernel.getDataLayout().getTypeAllocSize(type);
+  if (!transform::is_only_read(parameter)) {
+    IRBuilder<> builder(&*kernel.getEntryBlock().begin());
+    AllocaInst* copy = builder.CreateAlloca(type);
+    copy->setAlignment(alignment);
+    parameter.replaceAllUsesWith(copy);
+    builder.CreateMemCpy(copy, alignment, &parameter, alignment, size);
+  }
+  kernel.removeParamAttrs(parameter.getArgNo(), AttributeMask(parameter.getAttributes()));
+  AttrBuilder attributes(kernel.getContext());
+  attributes.addAttribute(Attribute::NoAlias).addAttribute(Attribute::ReadOnly);
+  attributes.addAttribute(Attribute::NoUndef).addAlignmentAttr(alignment);
+  parameter.addAttrs(attributes.addDereferenceableAttr(size));
+}
+
+}  // namespace
+
+void retarget(Module& module, const TargetMachine& machine) {
+  module.setTargetTriple(machine.getTargetTriple());
+  module.setDataLayout(machine.createDataLayout());
+  for (Function& function : module) {
+    if (!function.isDeclaration()) retarget(function);
+  }
+}
+
+std::vector<PackedParameter> lay_out_parameters(Function& kernel) {
+  const DataLayout& layout = kernel.getDataLayout();
+  std::vector<PackedParameter> packed;
+  std::uint64_t end = 0;
+  for (Argument& parameter : kernel.args()) {
+    llvm::Type* by_value = parameter.getParamByValType();
+    llvm::Type* type = by_value ? by_value : parameter.getType();
+    Align alignment = layout.getABITypeAlign(type);
+    if (by_value) {
+      alignment = parameter.getParamAlign().value_or(alignment);
+      pass_by_reference(parameter, type, alignment);
+    }
+    packed.push_back({alignTo(end, alignment), by_value != nullptr});
+    end = packed.back().offset + layout.getTypeAllocSize(type);
+  }
+  return packed;
+}
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,63 @@
+#include "cpu/run/cpu_backend.h"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "cpu/run/buffer_memory.h"
+#include "cpu/run/cpu_code.h"
+#include "cpu/run/cpu_queue.h"
+#include "cpu/run/machine_limits.h"
+#include "cpu/run/x86.h"
+#include "protocol/client.h"
+
+namespace lanewise::cpu {
+namespace {
+
+// What the largest GPUs allow, so that a kernel which fits here fits there.
+constexpr std::size_t max_shared_bytes = 227 << 10;
+
+std::string dump_folder() {
+  const char* folder = std::getenv("LANEWISE_DUMP");
+  return folder && *folder ? std::filesystem::absolute(folder).string() : "";
+}
+
+class CpuBackend final : public backend::Backend {
+ public:
+  const DeviceProperties& properties() const override { return properties_; }
+
+  void* allocate(std::size_t bytes, Memory) override {
+    return bytes <= properties_.memory_bytes ? memory_.allocate(bytes) : nullptr;
+  }
+  void release(void* address, std::size_t bytes, Memory) override {
+    BufferMemory::release(address, bytes);
+  }
+
+  std::unique_ptr<backend::Queue> create_queue() override { return create_cpu_queue(scheduler_); }
+
+  std::string compile(const protocol::Variant& variant, Engine engine) override {
+    return protocol::run_compiler_encoded(
+        protocol::CpuRequest{variant, processor_.target, engine, dump_folder()});
+  }
+
+  std::unique_ptr<backend::Code> load(std::string_view binary,
+                                      const Signature& signature) override {
+    return std::make_unique<CpuCode>(protocol::decode<protocol::CpuBinary>(binary), signature);
+  }
+
+ private:
+  Processor processor_ = detect_processor();
+  Scheduler& scheduler_ = Scheduler::instance();
+  BufferMemory memory_;
+  DeviceProperties properties_{.kind = DeviceKind::cpu,
+                               .name = processor_.name,
+                               .architecture = processor_.instruction_set,
+                               .processors = scheduler_.pool().size(),
+                               .memory_bytes = memory_limit(),
+                               .max_shared_bytes = max_shared_bytes};
+};
+
+}  // namespace
+
+std::unique_ptr<backend::Backend> create_backend() { return std::make_unique<CpuBackend>(); }
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,29 @@
+#include "cpu/run/cpu_code.h"
+
+#include <cstring>
+
+#include "cpu/run/imports.h"
+
+namespace lanewise::cpu {
+
+CpuCode::CpuCode(const protocol::CpuBinary& binary, const Signature& signature)
+    : image(binary.image.bytes.size()),
+      entry(reinterpret_cast<abi::Entry>(image.begin() + binary.image.entry)),
+      scratch_bytes(binary.scratch_bytes) {
+  name = signature.name;
+  info = {binary.engine, binary.obstacle, binary.static_shared_bytes};
+  variables = binary.variables;
+
+  std::memcpy(image.begin(), binary.image.bytes.data(), binary.image.bytes.size());
+  for (const protocol::Fixup& fixup : binary.image.fixups) {
+    const void* base = fixup.import.empty() ? image.begin() : find_import(fixup.import);
+    std::uintptr_t address = 0;
+    std::memcpy(&address, image.begin() + fixup.offset, sizeof address);
+    address += reinterpret_cast<std::uintptr_t>(base);
+    std::memcpy(image.begin() + fixup.offset, &address, sizeof address);
+    prints |= fixup.import == "vprintf";
+  }
+  image.make_executable();
+}
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <csignal>
+
+#include "cpu/run/mapping.h"
+
+namespace lanewise::cpu {
+
+// Called on a thread that has faulted. It returns only if the fault is not a kernel's.
+using CrashHandler = void (*)(const siginfo_t& fault);
+
+// Catches the signals of bad accesses and instructions. Those that `handler` declines go to
+// whatever handled them before. Only the first call in a process has any effect.
+void install_crash_handler(CrashHandler handler);
+
+// Lets this thread handle a signal when its stack is full, unless it already can.
+class SignalStack {
+ public:
+  SignalStack();
+  ~SignalStack();
+
+ private:
+  Mapping pages_;
+};
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,187 @@
+#include "cpu/run/fiber_block.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "lanewise/error.h"
+
+namespace lanewise::cpu {
+namespace {
+
+// A warp's turn ends after this many pauses, in case it is waiting for another.
+constexpr int pauses_per_turn = 1024;
+
+thread_local FiberBlock* running_block = nullptr;
+
+std::string to_string(const abi::Index& index) {
+  return fmt::format("({}, {}, {})", index[0], index[1], index[2]);
+}
+
+}  // namespace
+
+FiberBlock::FiberBlock(abi::Entry entry, const std::byte* arguments, std::byte* scratch,
+                       abi::Index shape, const std::atomic<bool>& cancelled)
+    : entry_(entry),
+      arguments_(arguments),
+      scratch_(scratch),
+      shape_(shape),
+      thread_count_(shape[0] * shape[1] * shape[2]),
+      cancelled_(cancelled),
+      warps_((thread_count_ + warp_size - 1) / warp_size) {}
+
+void FiberBlock::run(const abi::Position& position) {
+  running_block = this;
+  next_thread_ = position;
+  unsigned unassigned = thread_count_;
+  for (Warp& warp : warps_) {
+    const unsigned lanes = std::min(unassigned, warp_size);
+    warp.live = warp.unstarted = ~0U >> (warp_size - lanes);
+    warp.ignores_site_order = false;
+    unassigned -= lanes;
+  }
+  try {
+    run_to_completion();
+  } catch (const DeviceError& error) {
+    throw DeviceError(fmt::format("{} (block {}, thread {})", error.what(),
+                                  to_string(position.block), to_string(running_thread())));
+  }
+}
+
+abi::Index FiberBlock::running_thread() const {
+  return index_at((warp_ - warps_.data()) * warp_size + lane_, shape_);
+}
+
+void FiberBlock::run_to_completion() {
+  while (!cancelled_.load(std::memory_order_relaxed)) {
+    std::uint32_t live = 0;
+    std::uint32_t can_run = 0;
+    for (Warp& warp : warps_) {
+      take_turn(warp);
+      live |= warp.live;
+      can_run |= warp.ready | warp.paused;
+    }
+    if (live == 0) return;
+    if (can_run == 0) release_barrier();
+  }
+}
+
+void FiberBlock::take_turn(Warp& warp) {
+  std::uint32_t passed_over = ~0U;
+  for (int pauses = 0; pauses < pauses_per_turn;) {
+    run_ready_lanes(warp);
+    complete_warp_operations(warp);
+    if (warp.ready != 0) continue;
+    if (warp.paused == 0 || release_paused_lanes(warp) == abi::polling_site) return;
+    passed_over &= warp.paused;
+    ++pauses;
+  }
+  if (passed_over != 0) warp.ignores_site_order = true;
+}
+
+void FiberBlock::run_ready_lanes(Warp& warp) {
+  warp_ = &warp;
+  while (warp.unstarted != 0) workspace_.start(run_unstarted_lanes, this);
+  for_each_lane(std::exchange(warp.ready, 0), [&](unsigned lane) {
+    lane_ = lane;
+    workspace_.resume(warp.stacks[lane]);
+  });
+}
+
+void FiberBlock::run_unstarted_lanes(void* block) {
+  auto& self = *static_cast<FiberBlock*>(block);
+  Warp& warp = *self.warp_;
+  while (warp.unstarted != 0) {
+    const unsigned lane = std::countr_zero(warp.unstarted);
+    warp.unstarted &= ~(1U << lane);
+    self.lane_ = lane;
+    const abi::Position position = self.next_thread_;
+    advance(self.next_thread_.thread, self.shape_);
+    self.entry_(self.arguments_, self.scratch_, &position, 1);
+    warp.live &= ~(1U << lane);
+  }
+}
+
+// Lanes meet by operation and mask, not by call site. Those that have exited are not awaited.
+void FiberBlock::complete_warp_operations(Warp& warp) {
+  for (std::uint32_t unseen = warp.in_warp_operation; unseen != 0;) {
+    const WarpRequest& first = warp.requests[std::countr_zero(unseen)];
+    const std::uint32_t members = first.mask & warp.live;
+    const std::uint32_t arrived = lanes_where(unseen & members, [&](unsigned lane) {
+      const WarpRequest& request = warp.requests[lane];
+      return request.operation == first.operation && (request.mask & warp.live) == members;
+    });
+    unseen &= ~arrived;
+    if (arrived != members) continue;
+    perform_warp_operation(warp.requests, members);
+    warp.in_warp_operation &= ~members;
+    warp.ready |= members;
+  }
+}
+
+// Returns the last site whose lanes it released.
+std::uint32_t FiberBlock::release_paused_lanes(Warp& warp) {
+  std::uint32_t earliest = 0;
+  do {
+    earliest = abi::polling_site;
+    for_each_lane(warp.paused,
+                  [&](unsigned lane) { earliest = std::min(earliest, warp.sites[lane]); });
+    const std::uint32_t lanes =
+        lanes_where(warp.paused, [&](unsigned lane) { return warp.sites[lane] == earliest; });
+    for_each_lane(lanes, [&](unsigned lane) { warp.requests[lane].result = lanes; });
+    warp.paused &= ~lanes;
+    warp.ready |= lanes;
+  } while (warp.ignores_site_order && warp.paused != 0);
+  return earliest;
+}
+
+// No lane can run, so each live one is at the barrier or will wait for ever.
+void FiberBlock::release_barrier() {
+  for (Warp& warp : warps_) {
+    if (warp.in_warp_operation != 0) {
+      warp_ = &warp;
+      lane_ = std::countr_zero(warp.in_warp_operation);
+      throw DeviceError(fmt::format(
+          "deadlock: a warp operation with mask {:#010x} waits for lanes that are at a barrier or "
+          "in another warp operation",
+          warp.requests[lane_].mask));
+    }
+    warp.ready = std::exchange(warp.at_barrier, 0);
+    warp.ignores_site_order = false;
+  }
+  released_ = std::exchange(gathering_, {});
+}
+
+void FiberBlock::wait_in(std::uint32_t& state) {
+  state |= 1U << lane_;
+  workspace_.wait(warp_->stacks[lane_]);
+}
+
+std::uint32_t FiberBlock::barrier(abi::BarrierOperation operation, std::uint32_t predicate) {
+  FiberBlock& self = *running_block;
+  ++self.gathering_.arrived;
+  self.gathering_.true_predicates += predicate;
+  self.wait_in(self.warp_->at_barrier);
+  const auto [arrived, count] = self.released_;
+  if (operation == abi::BarrierOperation::all) return count == arrived;
+  return operation == abi::BarrierOperation::any ? count != 0 : count;
+}
+
+std::uint64_t FiberBlock::warp_operation(abi::WarpOperation operation, std::uint32_t mask,
+                                         std::uint64_t value, std::uint32_t lane,
+                                         std::uint32_t clamp) {
+  FiberBlock& self = *running_block;
+  WarpRequest& request = self.warp_->requests[self.lane_];
+  request = {operation, mask | 1U << self.lane_, value, lane, clamp};
+  self.wait_in(self.warp_->in_warp_operation);
+  return request.result;
+}
+
+std::uint32_t FiberBlock::pause(std::uint32_t site) {
+  FiberBlock& self = *running_block;
+  self.warp_->sites[self.lane_] = site;
+  self.wait_in(self.warp_->paused);
+  return self.warp_->requests[self.lane_].result;
+}
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,74 @@
+#include "cpu/run/imports.h"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+
+#include <bit>
+#include <chrono>
+#include <cmath>
+#include <cstdlib>
+
+#include "cpu/run/device_printf.h"
+#include "cpu/run/fiber_block.h"
+#include "lanewise/error.h"
+
+namespace lanewise::cpu {
+namespace {
+
+[[noreturn]] void trap() {
+  Workspace::running()->set_failure("it executed a trap");
+  Workspace::running()->fail();
+}
+
+[[noreturn]] void fail_assertion(const char* condition, const char* file, unsigned line,
+                                 const char* function) {
+  Workspace::running()->set_failure(
+      fmt::format("{}:{}: {}: assertion `{}` failed", file, line, function, condition));
+  Workspace::running()->fail();
+}
+
+std::uint64_t read_clock() {
+  return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
+}
+
+abi::MemoryKind memory_kind(const void* address) { return Workspace::running()->kind_of(address); }
+
+// LLVM calls this where it must round to bfloat16 itself, as in an atomic, and older versions of
+// libgcc lack it. The result is the low half of a floating-point register.
+float round_to_bfloat16(float value) {
+  const auto bits = std::bit_cast<std::uint32_t>(value);
+  const std::uint32_t rounded = (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+  return std::bit_cast<float>(std::isnan(value) ? 0x7fff : rounded);
+}
+
+void* find_in_runtime(std::string_view name) {
+  const auto address = [](auto* function) { return reinterpret_cast<void*>(function); };
+  if (name == abi::barrier) return address(FiberBlock::barrier);
+  if (name == abi::warp_operation) return address(FiberBlock::warp_operation);
+  if (name == abi::pause) return address(FiberBlock::pause);
+  if (name == abi::trap) return address(trap);
+  if (name == abi::clock) return address(read_clock);
+  if (name == abi::memory_kind) return address(memory_kind);
+  if (name == "vprintf") return address(device_printf);
+  if (name == "__assertfail") return address(fail_assertion);
+  if (name == "__truncsfbf2") return address(round_to_bfloat16);
+  return nullptr;
+}
+
+// Searching from this library finds its own SLEEF, even if the process holds another.
+void* open_this_library() {
+  Dl_info library{};
+  dladdr(reinterpret_cast<void*>(open_this_library), &library);
+  return dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+}
+
+}  // namespace
+
+void* find_import(const std::string& name) {
+  if (void* address = find_in_runtime(name)) return address;
+  static void* const library = open_this_library();
+  if (void* address = dlsym(library, name.c_str())) return address;
+  throw InternalError(fmt::format("a compiled kernel calls '{}', which no library defines", name));
+}
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,90 @@
+#include "cpu/run/machine_limits.h"
+
+#include <fmt/format.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdlib>
+#include <fstream>
+#include <string>
+#include <vector>
+
+#include "lanewise/error.h"
+
+namespace lanewise::cpu {
+namespace {
+
+constexpr int most_threads = 1024;
+
+// The folders of the process's cgroup and its ancestors, each of which may set a limit. Version 2
+// lists no controller; version 1 mounts each controller in a folder of that name.
+std::vector<std::string> cgroup_folders(const std::string& controller) {
+  std::vector<std::string> folders;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string id, controllers, path; std::getline(groups, id, ':') &&
+                                          std::getline(groups, controllers, ':') &&
+                                          std::getline(groups, path);) {
+    const bool listed = ("," + controllers + ",").find("," + controller + ",") != std::string::npos;
+    if (!listed && !controllers.empty()) continue;
+    const std::string root = listed ? "/sys/fs/cgroup/" + controller : "/sys/fs/cgroup";
+    for (; path.starts_with('/'); path.erase(path.rfind('/'))) folders.push_back(root + path);
+    folders.push_back(root);
+  }
+  return folders;
+}
+
+// A positive number in a file, or zero: "max" and -1 both mean no limit.
+double read_limit(const std::string& file, int field = 0) {
+  std::ifstream stream(file);
+  double value = 0;
+  for (int i = 0; i <= field; ++i) stream >> value;
+  return stream ? std::max(value, 0.0) : 0;
+}
+
+int affinity_count() {
+  std::array<cpu_set_t, 8> sets{};
+  if (sched_getaffinity(getpid(), sizeof sets, sets.data()) != 0) return 1;
+  return CPU_COUNT_S(sizeof sets, sets.data());
+}
+
+int parse_thread_count(std::string_view text) {
+  int count = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, count).ptr != end || count < 1 || count > most_threads) {
+    throw UsageError(
+        fmt::format("LANEWISE_THREADS is '{}'; use a number from 1 to {}", text, most_threads));
+  }
+  return count;
+}
+
+}  // namespace
+
+int thread_limit() {
+  const char* setting = std::getenv("LANEWISE_THREADS");
+  if (setting && *setting) return parse_thread_count(setting);
+  double limit = std::min(affinity_count(), most_threads);
+  const auto apply = [&](double quota, double period) {
+    if (quota > 0 && period > 0) limit = std::min(limit, std::ceil(quota / period));
+  };
+  for (const std::string& folder : cgroup_folders("cpu")) {
+    apply(read_limit(folder + "/cpu.max"), read_limit(folder + "/cpu.max", 1));
+    apply(read_limit(folder + "/cpu.cfs_quota_us"), read_limit(folder + "/cpu.cfs_period_us"));
+  }
+  return static_cast<int>(limit);
+}
+
+std::size_t memory_limit() {
+  auto limit = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  for (const std::string& folder : cgroup_folders("memory")) {
+    for (const char* file : {"/memory.max", "/memory.limit_in_bytes"}) {
+      if (const double bytes = read_limit(folder + file); bytes > 0) limit = std::min(limit, bytes);
+    }
+  }
+  return static_cast<std::size_t>(limit);
+}
+
+}  // namespace lanewise::cpu

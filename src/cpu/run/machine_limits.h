@@ -1,0 +1,13 @@
+#pragma once
+
+#include <cstddef>
+
+namespace lanewise::cpu {
+
+// LANEWISE_THREADS, or else as many threads as the affinity mask and the cgroup's quota allow.
+int thread_limit();
+
+// Physical memory, or the cgroup's limit if that is less.
+std::size_t memory_limit();
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,86 @@
+#include "cpu/run/run_grid.h"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+
+#include "cpu/run/fiber_block.h"
+#include "cpu/run/workspace.h"
+
+namespace lanewise::cpu {
+namespace {
+
+abi::Index to_index(const Dim3& extent) {
+  return {static_cast<std::uint32_t>(extent.x), static_cast<std::uint32_t>(extent.y),
+          static_cast<std::uint32_t>(extent.z)};
+}
+
+// It holds copies, so that a helper on another core has few cache lines to fetch.
+class alignas(64) GridJob final : public Job {
+ public:
+  GridJob(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments)
+      : Job(config.grid.volume(), cpu::expected_work(code, config)),
+        entry_(code.entry),
+        arguments_(arguments),
+        scratch_bytes_(code.scratch_bytes + config.shared_bytes),
+        grid_(to_index(config.grid)),
+        block_(to_index(config.block)),
+        engine_(code.info.engine) {
+    if (config.cooperative) hand_out_singly();
+  }
+
+  const std::string* failure() const { return failed_ ? &failure_ : nullptr; }
+
+ private:
+  void run(Chunk chunk) noexcept override {
+    if (failed_.load(std::memory_order_relaxed)) return;
+    try {
+      Workspace& workspace = Workspace::of_this_thread();
+      std::byte* scratch = workspace.scratch(scratch_bytes_);
+      const abi::Position position{.block = index_at(chunk.first, grid_), .grid = grid_};
+      if (engine_ == Engine::fibers) return run_on_fibers(scratch, position, chunk.count);
+      auto call = [&] { entry_(arguments_, scratch, &position, chunk.count); };
+      workspace.start([](void* body) { (*static_cast<decltype(call)*>(body))(); }, &call);
+    } catch (const std::exception& error) {
+      if (!failed_.exchange(true)) failure_ = error.what();
+      cancel();
+    }
+  }
+
+  void run_on_fibers(std::byte* scratch, abi::Position position, std::uint64_t blocks) const {
+    FiberBlock fibers(entry_, arguments_, scratch, block_, failed_);
+    for (; blocks > 0 && !failed_.load(std::memory_order_relaxed); --blocks) {
+      fibers.run(position);
+      advance(position.block, grid_);
+    }
+  }
+
+  abi::Entry entry_;
+  const std::byte* arguments_;
+  std::size_t scratch_bytes_;
+  abi::Index grid_;
+  abi::Index block_;
+  Engine engine_;
+  std::atomic<bool> failed_ = false;
+  std::string failure_;
+};
+
+}  // namespace
+
+Nanoseconds expected_work(const CpuCode& code, const LaunchConfig& config) {
+  if (config.cooperative) return unknown_duration;
+  return code.work_per_block.load(std::memory_order_relaxed) * config.grid.volume();
+}
+
+void run_grid(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
+              ThreadPool& pool, Wakeup& audience) {
+  GridJob job(code, config, arguments);
+  pool.run(job, audience);
+  if (code.prints) std::fflush(stdout);
+  if (const std::string* failure = job.failure()) {
+    throw DeviceError(fmt::format("kernel '{}' failed: {}", code.name, *failure));
+  }
+  code.work_per_block.store(job.measured_work() / config.grid.volume(), std::memory_order_relaxed);
+}
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "cpu/run/thread_pool.h"
+#include "cpu/run/timeline.h"
+
+namespace lanewise::cpu {
+
+// The process's thread pool and the timelines that use it. Before a fork they finish what has been
+// submitted, so the child sees whole results; it starts threads of its own when it needs them.
+class Scheduler {
+ public:
+  static Scheduler& instance();
+
+  ThreadPool& pool() { return pool_; }
+
+  std::shared_ptr<Timeline> open_timeline();
+  void close_timeline(const std::shared_ptr<Timeline>& timeline);
+
+ private:
+  Scheduler();
+  void prepare_for_fork();
+  void reset_after_fork();
+
+  ThreadPool pool_;
+  std::mutex mutex_;
+  std::set<std::shared_ptr<Timeline>> timelines_;
+};
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <deque>
+#include <functional>
+#include <mutex>
+
+#include "cpu/run/job.h"
+#include "cpu/run/wakeup.h"
+
+namespace lanewise::cpu {
+
+// Worker threads, one fewer than the pool's size because the thread that owns or awaits a job works
+// too. They start on first use and last as long as the process.
+class ThreadPool {
+ public:
+  explicit ThreadPool(int size) : size_(size) {}
+
+  int size() const { return size_; }
+
+  // Runs a job on this thread, and on each idle one if it is long enough to gain from that.
+  // `audience` is where threads wait for it; they are woken so that they can `help`.
+  void run(Job& job, Wakeup& audience);
+
+  // These consider the jobs of one audience, or every job.
+  bool needs_help(const Wakeup* audience = nullptr) const;
+  void help(const Wakeup* audience = nullptr);
+
+  // Has a worker call `task`, which must not throw.
+  void post(std::function<void()> task);
+
+  // In a forked child: forgets the parent's threads and what they were doing.
+  void reset_after_fork();
+
+ private:
+  // Where a job is on offer. Helpers count themselves in, so that it outlives their visit.
+  struct alignas(64) Slot {
+    static constexpr std::uint32_t taken = 1U << 31;
+    static constexpr std::uint32_t open = 1U << 30;
+
+    std::atomic<std::uint32_t> state = 0;
+    std::atomic<const Wakeup*> audience = nullptr;
+    Job* job = nullptr;
+    Wakeup helpers_left;
+
+    bool is_open_to(const Wakeup* wanted) const;
+    void help(const Wakeup* wanted);
+    void close();
+  };
+
+  void start_workers();
+  [[noreturn]] void work();
+  void run_posted_task();
+  Slot* offer(Job& job, const Wakeup& audience);
+  bool is_worth_waking_for(const Job& job) const;
+
+  int size_;
+  std::array<Slot, 32> slots_;
+  std::atomic<std::size_t> slots_in_use_ = 0;  // the most there have been, which workers watch
+  std::atomic<bool> has_tasks_ = false;
+  std::atomic<bool> started_ = false;
+  Wakeup workers_;
+  alignas(64) std::atomic<Clock::time_point> last_shared_job_{};
+  std::mutex mutex_;
+  std::deque<std::function<void()>> tasks_;
+};
+
+}  // namespace lanewise::cpu

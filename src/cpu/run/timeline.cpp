@@ -1,0 +1,104 @@
+#include "cpu/run/timeline.h"
+
+#include <limits>
+#include <utility>
+
+namespace lanewise::cpu {
+namespace {
+
+// As on a GPU, a thread that submits faster than the device works is held back in the end.
+constexpr Timeline::Ticket most_pending_tasks = 4096;
+
+}  // namespace
+
+bool Timeline::try_begin_now() {
+  const Lock lock(mutex_);
+  if (running_ || !tasks_.empty()) return false;
+  running_ = true;
+  ++submitted_;
+  return true;
+}
+
+void Timeline::end_now() {
+  Lock lock(mutex_);
+  ++finished_;
+  running_ = false;
+  hand_over(std::move(lock));
+}
+
+void Timeline::submit(std::function<void()> task) {
+  Lock lock(mutex_);
+  tasks_.push_back(std::move(task));
+  const Ticket ticket = ++submitted_;
+  if (running_) {
+    lock.unlock();
+  } else {
+    hand_over(std::move(lock));
+  }
+  if (ticket - finished_ > most_pending_tasks && !has_reached(ticket)) {
+    wait_for(ticket - most_pending_tasks / 2);
+  }
+}
+
+// No thread is running the tasks. If any remain, a worker or a waiting thread will.
+void Timeline::hand_over(Lock lock) {
+  const bool has_tasks = !tasks_.empty();
+  if (has_tasks) unattended_ = true;
+  lock.unlock();
+  audience_.notify();
+  if (!has_tasks || posted_.exchange(true)) return;
+  pool_.post([self = shared_from_this()] {
+    self->posted_ = false;
+    self->run_until(std::numeric_limits<Ticket>::max());
+  });
+}
+
+void Timeline::run_until(Ticket ticket) {
+  if (!unattended_) return;
+  Lock lock(mutex_);
+  if (!unattended_.exchange(false)) return;
+  running_ = true;
+  while (!tasks_.empty() && !has_reached(ticket)) {
+    std::function<void()> task = std::move(tasks_.front());
+    tasks_.pop_front();
+    lock.unlock();
+    run_guarded(task);
+    task = nullptr;
+    lock.lock();
+    ++finished_;
+    audience_.notify();
+  }
+  running_ = false;
+  hand_over(std::move(lock));
+}
+
+void Timeline::wait_for(Ticket ticket) {
+  while (!has_reached(ticket)) {
+    run_until(ticket);
+    if (has_reached(ticket)) return;
+    pool_.help(&audience_);
+    audience_.wait_until(
+        [&] { return has_reached(ticket) || unattended_ || pool_.needs_help(&audience_); });
+  }
+}
+
+void Timeline::keep_fault(std::exception_ptr fault) {
+  const Lock lock(mutex_);
+  if (!has_fault_.exchange(true)) fault_ = std::move(fault);
+}
+
+void Timeline::rethrow_fault() {
+  if (!has_fault_) return;
+  const Lock lock(mutex_);
+  if (has_fault_.exchange(false)) std::rethrow_exception(std::exchange(fault_, nullptr));
+}
+
+void Timeline::reset_after_fork() {
+  std::construct_at(&mutex_);
+  std::construct_at(&tasks_);
+  std::construct_at(&audience_);
+  running_ = posted_ = unattended_ = false;
+  finished_ = submitted_.load();
+}
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <boost/context/detail/fcontext.hpp>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "cpu/abi.h"
+#include "cpu/run/crash_handler.h"
+#include "cpu/run/mapping.h"
+
+namespace lanewise::cpu {
+
+// The stack of a fiber that is waiting, from its last frame up.
+using SavedStack = std::vector<std::byte>;
+
+// Where one CPU thread runs kernels: a scratch area for shared memory, and a large guarded stack.
+//
+// All of a thread's fibers take turns on that stack, and one that waits has its frames copied out.
+// They are usually a few hundred bytes, whereas a guarded stack for each of 1,024 fibers on every
+// core would be small and still exceed Linux's limit on mappings.
+class Workspace {
+ public:
+  using Body = void (*)(void* argument);
+
+  static Workspace& of_this_thread();
+  // Null unless this thread is inside a kernel.
+  static Workspace* running();
+
+  // Page-aligned, with room to read a vector past either end. Valid until the next call.
+  std::byte* scratch(std::size_t bytes);
+
+  // These run a fiber, with IEEE arithmetic, until it ends or waits. They throw a DeviceError if it
+  // crashes or fails.
+  void start(Body body, void* argument);
+  void resume(const SavedStack& stack);
+
+  // These are for the running fiber. One that fails is abandoned, so its frames must own nothing.
+  void wait(SavedStack& stack);
+  void set_failure(std::string reason) { failure_ = std::move(reason); }
+  [[noreturn]] void fail();
+  abi::MemoryKind kind_of(const void* address) const;
+
+ private:
+  using Context = boost::context::detail::fcontext_t;
+  using Transfer = boost::context::detail::transfer_t;
+
+  Workspace();
+  static void run_body(Transfer from);
+  static void on_crash(const siginfo_t& fault);
+  void enter(Context fiber);
+  [[noreturn]] void throw_failure();
+
+  Mapping stack_;
+  Mapping scratch_;
+  SignalStack signal_stack_;
+  Context host_ = nullptr;
+  Body body_ = nullptr;
+  void* argument_ = nullptr;
+  bool failed_ = false;
+  std::string failure_;
+  int signal_ = 0;
+  const void* fault_address_ = nullptr;
+};
+
+}  // namespace lanewise::cpu

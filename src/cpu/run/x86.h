@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "protocol/cpu.h"
+
+namespace lanewise::cpu {
+
+// All that the runtime knows about x86 is behind these functions.
+
+struct Processor {
+  std::string name;
+  std::string instruction_set;
+  protocol::CpuTarget target;
+};
+
+// The best instruction set that the processor has and the operating system enables, but no better
+// than the one that LANEWISE_CPU_ISA names.
+Processor detect_processor();
+
+// Rounds to nearest, keeps denormals and masks exceptions on this thread.
+void use_ieee_arithmetic();
+
+// One turn of a loop that waits for another thread.
+inline void relax() { __builtin_ia32_pause(); }
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,89 @@
+#include "transform/hidden_parameters.h"
+
+#include <fmt/format.h>
+#include <llvm/IR/ReplaceConstant.h>
+
+#include "lanewise/error.h"
+
+namespace lanewise::transform {
+namespace {
+
+using namespace llvm;
+
+// Moves a function's body into a new function with more parameters.
+Function* move_to_longer_signature(Function& old, ArrayRef<Type*> types) {
+  SmallVector<Type*> parameters(old.getFunctionType()->params());
+  append_range(parameters, types);
+  Function* longer = Function::Create(FunctionType::get(old.getReturnType(), parameters, false),
+                                      old.getLinkage(), "", old.getParent());
+  longer->copyAttributesFrom(&old);
+  longer->copyMetadata(&old, 0);
+  longer->takeName(&old);
+  // What the function did to globals it now does through its parameters.
+  longer->removeFnAttr(Attribute::Memory);
+  longer->splice(longer->begin(), &old);
+  for (auto [from, to] : zip(old.args(), longer->args())) {
+    to.takeName(&from);
+    from.replaceAllUsesWith(&to);
+  }
+  return longer;
+}
+
+void redirect_call(CallInst& call, Function& callee, unsigned count) {
+  SmallVector<Value*> arguments(call.args());
+  for (unsigned i = 0; i < count; ++i) {
+    arguments.push_back(trailing_parameter(*call.getFunction(), count, i));
+  }
+  CallInst* longer = IRBuilder<>(&call).CreateCall(&callee, arguments);
+  longer->setCallingConv(call.getCallingConv());
+  longer->setAttributes(call.getAttributes());
+  longer->removeFnAttr(Attribute::Memory);
+  call.replaceAllUsesWith(longer);
+  call.eraseFromParent();
+}
+
+}  // namespace
+
+Function& append_parameters(Function& kernel, ArrayRef<Type*> types) {
+  if (types.empty()) return kernel;
+  MapVector<Function*, Function*> replacements;
+  for (Function& function : *kernel.getParent()) {
+    if (!function.isDeclaration()) replacements[&function] = nullptr;
+  }
+  for (auto& [old, longer] : replacements) longer = move_to_longer_signature(*old, types);
+  Function& result = *replacements[&kernel];
+  for (auto [old, longer] : replacements) {
+    for (User* user : make_early_inc_range(old->users())) {
+      if (auto* call = dyn_cast<CallInst>(user)) redirect_call(*call, *longer, types.size());
+    }
+    old->replaceAllUsesWith(longer);
+    old->eraseFromParent();
+  }
+  return result;
+}
+
+Argument* trailing_parameter(Function& function, unsigned count, unsigned index) {
+  return function.getArg(function.arg_size() - count + index);
+}
+
+void replace_global(GlobalVariable& global, function_ref<Value*(IRBuilder<>&)> compute) {
+  convertUsersOfConstantsToInstructions({&global});
+  DenseMap<Function*, Value*> addresses;
+  for (Use& use : make_early_inc_range(global.uses())) {
+    auto* user = dyn_cast<Instruction>(use.getUser());
+    if (!user) {
+      throw InternalError(
+          fmt::format("a constant holds the address of {}", global.getName().str()));
+    }
+    Value*& address = addresses[user->getFunction()];
+    if (!address) {
+      IRBuilder<> builder(&*user->getFunction()->getEntryBlock().begin());
+      builder.SetCurrentDebugLocation({});
+      address = builder.CreateAddrSpaceCast(compute(builder), global.getType());
+    }
+    use.set(address);
+  }
+  global.eraseFromParent();
+}
+
+}  // namespace lanewise::transform

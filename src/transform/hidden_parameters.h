@@ -1,0 +1,19 @@
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+
+namespace lanewise::transform {
+
+// Gives every defined function trailing parameters of these types, which each call passes on.
+// The functions are replaced; returns the one that takes the place of `kernel`.
+llvm::Function& append_parameters(llvm::Function& kernel, llvm::ArrayRef<llvm::Type*> types);
+
+// One of a function's last `count` parameters.
+llvm::Argument* trailing_parameter(llvm::Function& function, unsigned count, unsigned index);
+
+// Replaces a global by an address that `compute` builds at the start of each function that uses it.
+void replace_global(llvm::GlobalVariable& global,
+                    llvm::function_ref<llvm::Value*(llvm::IRBuilder<>&)> compute);
+
+}  // namespace lanewise::transform
