@@ -1,0 +1,12 @@
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PNG REQUIRED)
+find_package(tomlplusplus REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(lanewise_cli ${sources})
+set_target_properties(lanewise_cli PROPERTIES OUTPUT_NAME lanewise)
+target_include_directories(lanewise_cli PRIVATE .)
+target_link_libraries(lanewise_cli PRIVATE
+  lanewise lanewise_common
+  CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG tomlplusplus::tomlplusplus)

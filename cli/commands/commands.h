@@ -1,0 +1,41 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "job/target.h"
+
+namespace lanewise::cli {
+
+enum class Status { success = 0, differs = 1, bad_input = 2, fault = 3 };
+
+// One function for each command, in a file of its name. Failures are Lanewise's exceptions.
+
+struct RunOptions {
+  std::filesystem::path job;
+  Target target;
+  std::filesystem::path out;     // empty for none
+  std::filesystem::path report;  // empty for none
+};
+Status run(const RunOptions& options);
+
+struct BenchOptions {
+  std::filesystem::path job;
+  Target target;
+  bool json = false;
+};
+Status bench(const BenchOptions& options);
+
+struct CompileCommandOptions {
+  std::vector<std::string> words;  // source files and nvcc's options, in any order
+  Target target;
+};
+Status compile(const CompileCommandOptions& options);
+
+struct DevicesOptions {
+  bool json = false;
+};
+Status devices(const DevicesOptions& options);
+
+}  // namespace lanewise::cli

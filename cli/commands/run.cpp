@@ -1,0 +1,65 @@
+#include <fmt/format.h>
+
+#include <list>
+
+#include "commands/commands.h"
+#include "commands/report.h"
+#include "io/npy.h"
+#include "io/png.h"
+#include "job/compare.h"
+#include "job/loaded_job.h"
+#include "job/stopwatch.h"
+
+namespace lanewise::cli {
+namespace {
+
+bool meets_expectation(const std::string& name, const JobBuffer& buffer, const Array& got) {
+  const auto& [file, rtol, atol] = *buffer.expect;
+  if (auto difference = describe_difference(got, read_npy(file), rtol, atol)) {
+    std::fflush(stdout);
+    fmt::print(stderr, "lanewise: {}: buffer '{}' differs from '{}': {}\n",
+               buffer.place.to_string(), name, file.string(), *difference);
+    return false;
+  }
+  fmt::print("{}: {} is as expected\n", name, got.layout.to_string());
+  return true;
+}
+
+// No output replaces a file until all are written and every expectation has been read.
+Status check_and_save(const LoadedJob& loaded, const std::filesystem::path& folder) {
+  Status status = Status::success;
+  std::list<PendingFile> files;
+  for (const auto& [name, buffer] : loaded.job().buffers) {
+    const bool is_saved = buffer.output && !folder.empty();
+    if (!is_saved && !buffer.expect) continue;
+    const Array got = loaded.download(name);
+    if (buffer.expect && !meets_expectation(name, buffer, got)) status = Status::differs;
+    if (is_saved) write_npy(files.emplace_back(folder / (name + ".npy")), got);
+    if (is_saved && buffer.png) write_png(files.emplace_back(folder / (name + ".png")), got);
+  }
+  for (PendingFile& file : files) file.publish();
+  return status;
+}
+
+}  // namespace
+
+Status run(const RunOptions& options) {
+  const LoadedJob loaded(read_job(options.job), options.target);
+  if (!options.out.empty()) create_folder(options.out);
+
+  const Stopwatch stopwatch;
+  loaded.run_one_by_one();
+  const double run_ms = stopwatch.milliseconds();
+
+  const std::size_t launches = loaded.launches().size();
+  fmt::print("{} {} ran in {:.3f} ms on {} ({}), after {:.0f} ms to compile\n", launches,
+             launches == 1 ? "launch" : "launches", run_ms, loaded.device().id(),
+             loaded.device().properties().name, loaded.prepare_ms());
+
+  const Status status = check_and_save(loaded, options.out);
+  std::fflush(stdout);
+  if (!options.report.empty()) write_text(options.report, run_report(loaded, run_ms));
+  return status;
+}
+
+}  // namespace lanewise::cli

@@ -1,0 +1,149 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+
+#include "commands/commands.h"
+#include "lanewise/error.h"
+#include "lanewise/version.h"
+#include "support/nearest.h"
+
+namespace lanewise::cli {
+namespace {
+
+constexpr const char* exit_statuses =
+    "Exit status: 0 success; 1 a result differs from what the job expects;\n"
+    "2 a bad job, source or command line; 3 a kernel or device fault.";
+
+// Adds a command whose options live as long as the parser.
+template <class Options>
+std::pair<CLI::App&, Options&> add_command(CLI::App& app, Status& status,
+                                           Status (*function)(const Options&), const char* name,
+                                           const char* description) {
+  auto options = std::make_shared<Options>();
+  CLI::App* command = app.add_subcommand(name, description);
+  command->callback([=, &status] { status = function(*options); });
+  return {*command, *options};
+}
+
+template <class Enum>
+void add_choice(CLI::App& command, const char* name, Enum& value,
+                const std::map<std::string, Enum>& choices, const char* description) {
+  auto choose = [&value, choices](const std::string& word) { value = choices.at(word); };
+  command.add_option_function<std::string>(name, choose, description)
+      ->check(CLI::IsMember(choices))
+      ->type_name("");
+}
+
+void add_target(CLI::App& command, Target& target) {
+  command.add_option("--device", target.device, "Default: the first GPU, or else the CPU")
+      ->type_name("cpu|cuda|cuda:N");
+  add_choice(command, "--engine", target.engine,
+             {{"auto", Engine::automatic}, {"vector", Engine::vector}, {"fibers", Engine::fibers}},
+             "How the CPU runs kernels; vector fails rather than fall back");
+  add_choice(command, "--compiler", target.compiler,
+             {{"clang", Compiler::clang}, {"nvrtc", Compiler::nvrtc}},
+             "What compiles for a GPU; the default is clang");
+}
+
+void add_job(CLI::App& command, std::filesystem::path& job, Target& target) {
+  command.add_option("JOB", job, "A job file, in TOML")->required()->type_name("");
+  add_target(command, target);
+  command.add_flag("--no-fuse")->description("Run the launches one by one, which is the default");
+}
+
+void add_run(CLI::App& app, Status& status) {
+  auto [command, options] = add_command(app, status, run, "run", "Run a job and check its results");
+  add_job(command, options.job, options.target);
+  command.add_option("--out", options.out, "Write each output to DIR/NAME.npy")->type_name("DIR");
+  command.add_option("--report", options.report, "Write times and engines as JSON")
+      ->type_name("FILE");
+}
+
+void add_bench(CLI::App& app, Status& status) {
+  auto [command, options] =
+      add_command(app, status, bench, "bench", "Time a job's launches, from submit to finish");
+  add_job(command, options.job, options.target);
+  command.add_flag("--json", options.json, "Print JSON");
+}
+
+void add_compile(CLI::App& app, Status& status) {
+  auto [command, options] = add_command(app, status, compile, "compile",
+                                        "Compile FILE, with nvcc's options, and list its kernels");
+  add_target(command, options.target);
+  command.allow_extras();
+  command.parse_complete_callback([&command, &options] { options.words = command.remaining(); });
+  command.footer("For example: lanewise compile step.cu -DTILE=16 -Iinclude");
+}
+
+void add_devices(CLI::App& app, Status& status) {
+  auto [command, options] = add_command(app, status, devices, "devices", "List the devices");
+  command.add_flag("--json", options.json, "Print JSON");
+}
+
+// CLI11 would only say that a command is required.
+void check_command_name(CLI::App& app, const std::string& word) {
+  std::vector<std::string> names;
+  for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+  if (!word.starts_with('-') && std::ranges::count(names, word) == 0) {
+    throw UsageError(fmt::format("unknown command '{}' (the commands are {}){}", word,
+                                 fmt::join(names, ", "), suggest_nearest(word, names)));
+  }
+}
+
+Status dispatch(int argc, char** argv) {
+  CLI::App app("Runs unchanged CUDA C++ kernels on an NVIDIA GPU or on the CPU.", "lanewise");
+  app.set_version_flag("--version", fmt::format("lanewise {}", version()));
+  app.require_subcommand(1);
+  app.footer(exit_statuses);
+  Status status = Status::success;
+  for (auto add : {add_run, add_bench, add_compile, add_devices}) add(app, status);
+
+  if (argc < 2) {
+    std::fputs(app.help().c_str(), stderr);
+    return Status::bad_input;
+  }
+  check_command_name(app, argv[1]);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError(fmt::format("{} (see --help)", error.what()));
+  }
+  if (std::fflush(stdout) != 0) throw UsageError("cannot write to standard output");
+  return status;
+}
+
+Status complain(Status status, std::string_view message, const char* prefix = "lanewise: ") {
+  std::fflush(stdout);
+  std::fprintf(stderr, "%s%.*s%s", prefix, static_cast<int>(message.size()), message.data(),
+               message.ends_with('\n') ? "" : "\n");
+  return status;
+}
+
+Status run_command(int argc, char** argv) try {
+  return dispatch(argc, argv);
+} catch (const CompileError& error) {
+  return complain(Status::bad_input, error.what(), "");  // editors expect FILE:LINE first
+} catch (const UsageError& error) {
+  return complain(Status::bad_input, error.what());
+} catch (const std::filesystem::filesystem_error& error) {
+  return complain(Status::bad_input, error.what());
+} catch (const std::bad_alloc&) {
+  return complain(Status::bad_input, "out of memory");
+} catch (const DeviceError& error) {
+  return complain(Status::fault, error.what());
+} catch (const std::exception& error) {
+  return complain(Status::fault, error.what(), "lanewise: internal error: ");
+}
+
+}  // namespace
+}  // namespace lanewise::cli
+
+int main(int argc, char** argv) {
+  // A limit on the size of files then fails the write, and the draft is removed.
+  std::signal(SIGXFSZ, SIG_IGN);
+  return static_cast<int>(lanewise::cli::run_command(argc, argv));
+}
