@@ -1,0 +1,26 @@
+import json
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+CASES = sorted(str(job.parent.relative_to(HERE)) for job in HERE.glob("*/*/job.toml"))
+MAY_NEED_FIBERS = {
+    "atomics/spin_lock",
+    "basics/function_pointers",
+    "basics/recursion",
+    "warp/split_call_sites",
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_gives_what_a_gpu_gave(lanewise, target, case, tmp_path):
+    job = HERE / case / "job.toml"
+    if "vector" in target and case in MAY_NEED_FIBERS:
+        report = tmp_path / "report.json"
+        lanewise("run", job, "--device", "cpu", "--report", report)
+        kernels = json.loads(report.read_text())["kernels"]
+        if any(kernel["engine"] == "fibers" for kernel in kernels):
+            assert "kernel.cu:" in lanewise("run", job, *target, status=2).stderr
+            return
+    assert "is as expected" in lanewise("run", job, *target).stdout
