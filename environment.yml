@@ -1,0 +1,33 @@
+# The build's tools and libraries, for a system whose packages lack LLVM 22:
+#   conda env create -f environment.yml && conda activate lanewise && ./dev test
+name: lanewise
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cmake>=3.25
+  - ninja
+  - ccache
+  - git
+  - python>=3.11
+  - clangxx=22
+  - lld=22
+  - clang-tools=22
+  - llvmdev=22
+  - clangdev=22
+  - libcxx-devel=22
+  - zstd
+  - zlib
+  - sleef
+  - libboost-devel
+  - fmt
+  - spdlog
+  - cereal
+  - xxhash
+  - cli11
+  - tomlplusplus
+  - nlohmann_json
+  - libpng
+  - gtest
+  - gmock
+  - benchmark
