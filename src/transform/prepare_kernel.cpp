@@ -18,11 +18,32 @@ void drop_restrict_in_callees(llvm::Function& kernel) {
   }
 }
 
-// The runtime cannot see which buffers an integer leads to.
-bool makes_pointers_from_integers(llvm::Module& module) {
-  return llvm::any_of(module, [](llvm::Function& function) {
-    return llvm::any_of(llvm::instructions(function), llvm::IsaPred<llvm::IntToPtrInst>);
-  });
+// Locals, arguments and the binary's constants hold only pointers that the runtime has seen.
+bool holds_known_pointers(const llvm::Value* address) {
+  const llvm::Value* object = llvm::getUnderlyingObject(address);
+  if (const auto* parameter = dyn_cast<llvm::Argument>(object)) return parameter->hasByValAttr();
+  if (const auto* global = dyn_cast<llvm::GlobalVariable>(object)) {
+    return global->isConstant() && global->hasLocalLinkage();
+  }
+  return isa<llvm::AllocaInst>(object);
+}
+
+// Whether the kernel may reach a buffer through an integer, or a pointer that it finds in memory.
+bool finds_other_pointers(const llvm::Module& module) {
+  bool loads_pointers = false;
+  bool copies_unknown_bytes = false;
+  for (const llvm::Function& function : module) {
+    for (const llvm::Instruction& instruction : llvm::instructions(function)) {
+      if (isa<llvm::IntToPtrInst>(instruction)) return true;
+      if (const auto* copy = dyn_cast<llvm::MemTransferInst>(&instruction)) {
+        copies_unknown_bytes |= !holds_known_pointers(copy->getSource());
+      } else if (isa<llvm::LoadInst>(instruction) && instruction.getType()->isPointerTy()) {
+        if (!holds_known_pointers(instruction.getOperand(0))) return true;
+        loads_pointers = true;
+      }
+    }
+  }
+  return loads_pointers && copies_unknown_bytes;
 }
 
 }  // namespace
@@ -34,7 +55,7 @@ PreparedKernel prepare_kernel(llvm::LLVMContext& context, const protocol::Varian
   drop_restrict_in_callees(*prepared.kernel);
   inline_calls(*prepared.kernel, honor_noinline);
   prepared.specialization = variant.specialization;
-  if (makes_pointers_from_integers(*prepared.module)) {
+  if (finds_other_pointers(*prepared.module)) {
     prepared.specialization.disjoint = prepared.specialization.small_buffers = false;
   }
   specialize(*prepared.kernel, prepared.specialization);
