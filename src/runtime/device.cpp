@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "cpu/run/cpu_backend.h"
 #include "cuda/run/cuda_backend.h"
 #include "runtime/allocation.h"
 #include "runtime/program_state.h"
@@ -12,10 +13,6 @@
 #include "support/read_file.h"
 
 namespace lanewise {
-
-namespace cpu {
-std::unique_ptr<backend::Backend> create_backend();
-}
 
 using runtime::DeviceState;
 
