@@ -1,6 +1,7 @@
 #pragma once
 
 #include <llvm/IR/Function.h>
+#include <llvm/Target/TargetMachine.h>
 
 #include <optional>
 #include <string>
@@ -23,19 +24,19 @@ struct VectorTarget {
   bool has_mask_registers = false;
   bool has_fast_gather = false;
   std::function<std::optional<VectorFunction>(llvm::StringRef scalar_name)> vector_function;
+  llvm::TargetMachine* machine = nullptr;
 };
 
-// Why the kernel needs the fiber engine, with the source line; nothing if it can be vectorised.
-std::optional<std::string> vectorization_obstacle(llvm::Function& kernel);
-
 // Turns a kernel, which runs one thread, into a function of the same signature that runs a block.
+// If the kernel needs the fiber engine, leaves it as it is and says why, with the source line.
 //
-// Needs: no obstacle; everything inlined and simplified; the block shape constant; no operation
-// that traps on some values. The only NVVM intrinsics are special registers, barriers and warp
-// operations. Guarantees: it reads no special register but the block index and the grid size, has
-// no barrier or warp operation, and keeps its large temporaries in new shared-memory variables.
-// Other external functions are called once per thread. The result is already optimised.
-void vectorize(llvm::Function& kernel, const protocol::Specialization& specialization,
-               const VectorTarget& target);
+// Needs: everything inlined and simplified, and the block shape constant. The only NVVM intrinsics
+// are special registers, barriers and warp operations. Guarantees: the result reads no special
+// register but the block index and the grid size, has no barrier, warp operation or division that
+// traps, and keeps its large temporaries in new shared-memory variables. External functions with no
+// vector form are called once per thread. The result is already optimised.
+std::optional<std::string> vectorize(llvm::Function& kernel,
+                                     const protocol::Specialization& specialization,
+                                     const VectorTarget& target);
 
 }  // namespace lanewise::cpu

@@ -1,0 +1,116 @@
+#include "cpu/vectorize/control_edits.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/Transforms/Utils/LoopSimplify.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+namespace lanewise::cpu {
+
+using namespace llvm;
+
+namespace {
+
+// Moves whatever follows the builder into a new block, and leaves the builder's block open.
+BasicBlock* split_here(IRBuilderBase& builder) {
+  BasicBlock* head = builder.GetInsertBlock();
+  auto* tail = BasicBlock::Create(head->getContext(), "", head->getParent(), head->getNextNode());
+  tail->splice(tail->end(), head, builder.GetInsertPoint(), head->end());
+  tail->replaceSuccessorsPhiUsesWith(head, tail);
+  builder.SetInsertPoint(head);
+  return tail;
+}
+
+BasicBlock* block_before(BasicBlock* next) {
+  return BasicBlock::Create(next->getContext(), "", next->getParent(), next);
+}
+
+void resume_in(IRBuilderBase& builder, BasicBlock* block) {
+  DebugLoc location = builder.getCurrentDebugLocation();
+  builder.SetInsertPoint(block, block->begin());
+  builder.SetCurrentDebugLocation(location);
+}
+
+}  // namespace
+
+void replace(Instruction& instruction, Value* value) {
+  instruction.replaceAllUsesWith(value);
+  instruction.eraseFromParent();
+}
+
+void return_unless(Value* condition, Instruction* position) {
+  BasicBlock* head = position->getParent();
+  BasicBlock* rest = head->splitBasicBlock(position);
+  BasicBlock& last = *find_if(*head->getParent(), [](const BasicBlock& block) {
+    return isa<ReturnInst>(block.getTerminator());
+  });
+  BasicBlock* exit = last.splitBasicBlock(last.getTerminator());
+  head->getTerminator()->eraseFromParent();
+  BranchInst::Create(rest, exit, condition, head);
+}
+
+void emit_loop(IRBuilderBase& builder, Value* begin, Value* end, std::uint64_t step,
+               function_ref<void(Value*)> body) {
+  BasicBlock* before = builder.GetInsertBlock();
+  BasicBlock* after = split_here(builder);
+  BasicBlock* header = block_before(after);
+  builder.CreateBr(header);
+  builder.SetInsertPoint(header);
+  PHINode* index = builder.CreatePHI(begin->getType(), 2);
+  index->addIncoming(begin, before);
+  body(index);
+  Value* next = builder.CreateAdd(index, ConstantInt::get(index->getType(), step), "", true, true);
+  index->addIncoming(next, builder.GetInsertBlock());
+  builder.CreateCondBr(builder.CreateICmpULT(next, end), header, after);
+  resume_in(builder, after);
+}
+
+Value* emit_if(IRBuilderBase& builder, Value* condition, function_ref<Value*()> then,
+               function_ref<Value*()> otherwise, MDNode* weights) {
+  BasicBlock* after = split_here(builder);
+  BasicBlock* yes = block_before(after);
+  BasicBlock* no = block_before(after);
+  builder.CreateCondBr(condition, yes, no, weights);
+  auto fill = [&](BasicBlock*& block, function_ref<Value*()> body) {
+    builder.SetInsertPoint(block);
+    Value* result = body ? body() : nullptr;
+    block = builder.GetInsertBlock();
+    builder.CreateBr(after);
+    return result;
+  };
+  Value* if_true = fill(yes, then);
+  Value* if_false = fill(no, otherwise);
+  resume_in(builder, after);
+  if (!if_true || !if_false || if_true->getType()->isVoidTy()) return nullptr;
+  PHINode* merged = builder.CreatePHI(if_true->getType(), 2);
+  merged->addIncoming(if_true, yes);
+  merged->addIncoming(if_false, no);
+  return merged;
+}
+
+AllocaInst* emit_variable(IRBuilderBase& builder, Type* type) {
+  BasicBlock& entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
+  return IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
+}
+
+void promote_variables(Function& function) {
+  SmallVector<AllocaInst*> variables;
+  for (Instruction& instruction : function.getEntryBlock()) {
+    auto* variable = dyn_cast<AllocaInst>(&instruction);
+    if (variable && isAllocaPromotable(variable)) variables.push_back(variable);
+  }
+  DominatorTree dominators(function);
+  PromoteMemToReg(variables, dominators);
+}
+
+void close_loops(Function& function) {
+  DominatorTree dominators(function);
+  LoopInfo loops(dominators);
+  for (Loop* loop : to_vector(loops)) {
+    simplifyLoop(loop, &dominators, &loops, nullptr, nullptr, nullptr, false);
+  }
+  for (Loop* loop : loops) formLCSSARecursively(*loop, dominators, &loops, nullptr);
+}
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <llvm/ADT/Sequence.h>
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/IRBuilder.h>
+
+// Small edits to IR that several of the vectoriser's passes make.
+
+namespace lanewise::cpu {
+
+void replace(llvm::Instruction& instruction, llvm::Value* value);
+
+// Makes threads skip from `position` to the function's one return if the condition fails.
+void return_unless(llvm::Value* condition, llvm::Instruction* position);
+
+// Emits `for (i = begin; i < end; i += step) body(i)`, which must run at least once, and leaves the
+// builder after it.
+void emit_loop(llvm::IRBuilderBase& builder, llvm::Value* begin, llvm::Value* end,
+               std::uint64_t step, llvm::function_ref<void(llvm::Value*)> body);
+
+// Emits `if (condition) then(); else otherwise();` and leaves the builder after it. Returns the
+// merged value, if the branches return one.
+llvm::Value* emit_if(llvm::IRBuilderBase& builder, llvm::Value* condition,
+                     llvm::function_ref<llvm::Value*()> then,
+                     llvm::function_ref<llvm::Value*()> otherwise = {},
+                     llvm::MDNode* weights = nullptr);
+
+// A stack slot in the entry block of the builder's function.
+llvm::AllocaInst* emit_variable(llvm::IRBuilderBase& builder, llvm::Type* type);
+
+// Turns the stack slots that are only loaded and stored into SSA values.
+void promote_variables(llvm::Function& function);
+
+// Gives every loop a preheader, one latch and exits of its own, and closes it with phis.
+void close_loops(llvm::Function& function);
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,198 @@
+#include "cpu/vectorize/speculate.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/InstSimplifyFolder.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "cpu/vectorize/assumptions.h"
+#include "cpu/vectorize/control_edits.h"
+#include "cpu/vectorize/lane_ops.h"
+
+namespace lanewise::cpu {
+
+using namespace llvm;
+using analysis::Shapes;
+
+namespace {
+
+// The code that one checkpoint guards: what its block dominates, within its loop if it has one.
+class Scope {
+ public:
+  Scope(BasicBlock* checkpoint, const Tile& tile, bool small_buffers)
+      : checkpoint_(checkpoint), tile_(tile), small_buffers_(small_buffers) {}
+
+  // Applies assumptions until no more are found, since each may open the way for others.
+  // `prepare` runs before the first, and must end the checkpoint in a branch on `true`.
+  bool speculate(function_ref<void(const Loop*)> prepare) {
+    bool prepared = false;
+    constexpr int max_rounds = 6;
+    for (int round = 0; round < max_rounds; ++round) {
+      Shapes shapes = tile_shapes(*checkpoint_->getParent(), tile_.width, tile_.rows);
+      shapes_ = &shapes;
+      loop_ = shapes.flow().loops().getLoopFor(checkpoint_);
+      if (!visit_assumptions(prepared)) break;
+      if (!prepared) prepare(loop_);
+      prepared = true;
+    }
+    return prepared;
+  }
+
+ private:
+  // Returns whether there are any.
+  bool visit_assumptions(bool apply) {
+    bool found = false;
+    SmallVector<Instruction*> replaced;
+    for (const auto& step : shapes_->flow().steps()) {
+      if (step.ends_loop || step.block == checkpoint_ || (loop_ && !loop_->contains(step.block)))
+        continue;
+      for (Instruction* instruction : to_vector(make_pointer_range(*step.block))) {
+        auto assumption = find_assumption(*instruction, *shapes_, tile_, small_buffers_);
+        if (!assumption || !all_of(assumption->inputs, [&](Value* in) { return can_hoist(in, 0); }))
+          continue;
+        if (!apply) return true;
+        instruction->replaceAllUsesWith(rely_on(*assumption));
+        replaced.push_back(instruction);
+        found = true;
+      }
+    }
+    // Only now, so that no new instruction takes an old one's address and with it its shape.
+    for (Instruction* instruction : replaced) instruction->eraseFromParent();
+    return found;
+  }
+
+  bool is_available(Value* value) const {
+    auto* instruction = dyn_cast<Instruction>(value);
+    return !instruction ||
+           shapes_->flow().dominators().dominates(instruction->getParent(), checkpoint_);
+  }
+
+  // Whether a load runs whenever the checkpoint does, with nothing written in between.
+  bool follows_checkpoint(const LoadInst& load) const {
+    return load.isSimple() && load.getParent() == checkpoint_->getTerminator()->getSuccessor(0) &&
+           std::none_of(load.getParent()->begin(), load.getIterator(),
+                        [](const Instruction& before) { return before.mayHaveSideEffects(); });
+  }
+
+  bool can_hoist(Value* value, unsigned depth) const {
+    constexpr unsigned max_depth = 12;
+    if (is_available(value)) return true;
+    auto* instruction = cast<Instruction>(value);
+    auto* load = dyn_cast<LoadInst>(instruction);
+    // Division is made safe later.
+    bool is_safe = load ? follows_checkpoint(*load)
+                        : instruction->isIntDivRem() ||
+                              (!instruction->mayReadFromMemory() && !isa<PHINode>(instruction) &&
+                               isSafeToSpeculativelyExecute(instruction));
+    return is_safe && depth < max_depth &&
+           all_of(instruction->operands(), [&](Value* in) { return can_hoist(in, depth + 1); });
+  }
+
+  void hoist(Value* value) {
+    if (is_available(value)) return;
+    auto* instruction = cast<Instruction>(value);
+    for (Value* operand : instruction->operands()) hoist(operand);
+    if (instruction->getParent() != checkpoint_->getTerminator()->getSuccessor(0)) {
+      make_safe_in_any_lane(*instruction);
+    }
+    instruction->moveBefore(checkpoint_->getTerminator()->getIterator());
+  }
+
+  static void make_safe_in_any_lane(Instruction& instruction) {
+    // A disjoint `or` has the shape of a sum, and is emitted as one.
+    if (!isa<PossiblyDisjointInst>(instruction)) instruction.dropPoisonGeneratingFlags();
+  }
+
+  Value* rely_on(const Assumption& assumption) {
+    for (Value* input : assumption.inputs) hoist(input);
+    auto* branch = cast<BranchInst>(checkpoint_->getTerminator());
+    IRBuilder<InstSimplifyFolder> builder(branch->getContext(),
+                                          InstSimplifyFolder(branch->getDataLayout()));
+    builder.SetInsertPoint(branch);
+    auto [holds, replacement] = assumption.emit(builder);
+    holds = emit(builder, LaneOp::all, builder.getInt1Ty(), holds);
+    branch->setCondition(builder.CreateAnd(branch->getCondition(), holds));
+    return replacement;
+  }
+
+  BasicBlock* checkpoint_;
+  const Tile& tile_;
+  bool small_buffers_;
+  const Shapes* shapes_ = nullptr;
+  const Loop* loop_ = nullptr;
+};
+
+void add_way_out(BasicBlock* checkpoint, BasicBlock* fallback) {
+  IRBuilder<> builder(checkpoint->getTerminator());
+  builder.CreateCondBr(builder.getTrue(), checkpoint->getSingleSuccessor(), fallback,
+                       MDBuilder(builder.getContext()).createLikelyBranchWeights());
+  checkpoint->back().eraseFromParent();
+}
+
+// Copies the loop, and lets the original's header leave for the copy with the iteration's values.
+void add_plain_copy(const Loop& loop) {
+  BasicBlock* header = loop.getHeader();
+  Function* function = header->getParent();
+  ValueToValueMapTy map;
+  SmallVector<BasicBlock*> copies;
+  for (BasicBlock* block : loop.blocks()) {
+    copies.push_back(CloneBasicBlock(block, map, ".plain", function));
+    map[block] = copies.back();
+  }
+  remapInstructionsInBlocks(copies, map);
+
+  SmallVector<Loop::Edge> exits;
+  loop.getExitEdges(exits);
+  for (auto [from, to] : exits) {
+    for (PHINode& phi : to->phis()) {
+      Value* value = phi.getIncomingValueForBlock(from);
+      Value* copy = map.lookup(value);
+      phi.addIncoming(copy ? copy : value, cast<BasicBlock>(map[from]));
+    }
+  }
+  for (PHINode& phi : header->phis()) {
+    auto* copy = cast<PHINode>(map[&phi]);
+    int entry = copy->getBasicBlockIndex(loop.getLoopPreheader());
+    copy->setIncomingBlock(entry, header);
+    copy->setIncomingValue(entry, &phi);
+  }
+  add_way_out(header, cast<BasicBlock>(map[header]));
+  close_loops(*function);
+}
+
+}  // namespace
+
+bool speculate_on_entry(Function& function, const Tile& tile, bool small_buffers) {
+  BasicBlock* entry = &function.getEntryBlock();
+  entry->splitBasicBlock(entry->begin());
+  return Scope(entry, tile, small_buffers).speculate([&](const Loop*) {
+    auto* done = cast<ReturnInst>(
+        find_if(function, [](BasicBlock& block) { return succ_empty(&block); })->getTerminator());
+    BasicBlock* finished = done->getParent();
+    BasicBlock* exit = finished->splitBasicBlock(done);
+    IRBuilder<> builder(done);
+    PHINode* ran = builder.CreatePHI(builder.getInt1Ty(), 2);
+    ran->addIncoming(builder.getTrue(), finished);
+    ran->addIncoming(builder.getFalse(), entry);
+    done->setOperand(0, ran);
+    add_way_out(entry, exit);
+  });
+}
+
+void speculate_in_loops(Function& function, const Tile& tile, bool small_buffers) {
+  constexpr std::size_t max_copied_instructions = 1500;
+  DominatorTree dominators(function);
+  LoopInfo loops(dominators);
+  SmallVector<BasicBlock*> headers;
+  for (const Loop* loop : loops.getLoopsInPreorder()) {
+    std::size_t size = 0;
+    for (const BasicBlock* block : loop->blocks()) size += block->size();
+    if (size <= max_copied_instructions) headers.push_back(loop->getHeader());
+  }
+  for (BasicBlock* header : headers) {
+    header->splitBasicBlock(header->getFirstNonPHIIt());
+    Scope(header, tile, small_buffers).speculate([](const Loop* loop) { add_plain_copy(*loop); });
+  }
+}
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <llvm/IR/Function.h>
+
+namespace lanewise::cpu {
+
+// Whether the instruction is an NVVM warp operation that waits for the lanes of a mask.
+bool is_warp_collective(const llvm::Instruction& instruction);
+
+// Rewrites NVVM's shuffles, votes, matches, reductions and lane registers as lane operations, and
+// every barrier as the plain one. Threads that meet in an operation must reach it together.
+void lower_warp_ops(llvm::Function& function);
+
+bool is_barrier(const llvm::Instruction& instruction);
+
+}  // namespace lanewise::cpu
