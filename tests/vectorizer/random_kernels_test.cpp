@@ -1,0 +1,55 @@
+// Random kernels must give the same bytes on the vector engine, and on a GPU, as on fibers.
+// LANEWISE_FUZZ_SEEDS="first-last" runs other seeds than the few that CI has time for.
+
+#include <cstdlib>
+#include <random>
+#include <sstream>
+
+#include "random_kernel.h"
+#include "support/device_test.h"
+
+namespace lanewise::test {
+namespace {
+
+struct Results {
+  std::vector<unsigned> out, totals;
+  std::vector<unsigned short> halves;
+};
+
+Results run(const Program& program, const RandomKernel& kernel) {
+  std::mt19937 random(kernel.n);
+  std::vector<unsigned> in(RandomKernel::input_size);
+  std::ranges::generate(in, std::ref(random));
+  Device device = program.device();
+  std::size_t threads = kernel.grid.volume() * kernel.block.volume();
+  auto out = device.zeros<unsigned>(threads * RandomKernel::outputs_per_thread);
+  auto halves = device.zeros<unsigned short>(threads);
+  auto totals = device.zeros<unsigned>(RandomKernel::totals);
+  program.kernel("k").launch({kernel.grid, kernel.block}, device.upload(in),
+                             device.upload(std::vector<unsigned char>(in.begin(), in.end())), out,
+                             halves, totals, kernel.n, kernel.width);
+  return {out.download(), totals.download(), halves.download()};
+}
+
+class RandomKernels : public DeviceTest {};
+LANEWISE_ON_TARGETS(RandomKernels, cpu_vector, gpu);
+
+TEST_P(RandomKernels, AgreeWithFibers) {
+  const char* range = std::getenv("LANEWISE_FUZZ_SEEDS");
+  std::uint64_t first = 0, last = 0;
+  char dash = 0;
+  std::istringstream(range ? range : "1-60") >> first >> dash >> last;
+  for (std::uint64_t seed = first; seed <= last; ++seed) {
+    RandomKernel kernel = make_random_kernel(seed);
+    SCOPED_TRACE(testing::Message() << "seed " << seed << ", block " << kernel.block.x << 'x' << kernel.block.y << 'x' << kernel.block.z << kernel.source);
+    Results want = run(Device::cpu().compile(kernel.source, {.engine = Engine::fibers}), kernel);
+    Results got;
+    ASSERT_NO_THROW(got = run(compile(kernel.source), kernel));
+    ASSERT_EQ(got.out, want.out);
+    ASSERT_EQ(got.halves, want.halves);
+    ASSERT_EQ(got.totals, want.totals);
+  }
+}
+
+}  // namespace
+}  // namespace lanewise::test
