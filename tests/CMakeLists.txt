@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-file(GLOB test_sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
+file(GLOB test_sources CONFIGURE_DEPENDS */*.cpp)
 add_executable(lanewise_tests ${test_sources})
 target_include_directories(lanewise_tests PRIVATE .)
 target_link_libraries(lanewise_tests PRIVATE lanewise::lanewise fmt::fmt GTest::gmock_main)

@@ -54,9 +54,8 @@ void lower_to_scalar_code(llvm::Function& kernel, llvm::TargetMachine& machine) 
   check_supported(module);
 }
 
-void lower_for_fibers(llvm::Module& module, const Dim3& block) {
+void lower_for_fibers(llvm::Module& module) {
   for (llvm::Function& function : module) guard_division(function);
-  lower_lane_registers(module, block);
   insert_pauses(module);
   lower_cooperation(module);
 }
@@ -91,21 +90,18 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
   dump.finish_stage("prepare", &module);
 
   lower_to_scalar_code(kernel, machine);
+  lower_lane_registers(module, prepared.specialization.block);
   dump.finish_stage("scalar", &module);
 
   if (request.engine != Engine::fibers) {
-#if __has_include("cpu/vectorize/vectorize.cpp")
     const auto obstacle = vectorize(kernel, prepared.specialization, vector_target(machine));
-#else
-    const std::optional<std::string> obstacle = "no vectoriser";
-#endif
     if (obstacle && request.engine == Engine::vector) {
       throw CompileError("the kernel cannot run on the vector engine: " + *obstacle);
     }
     binary.engine = obstacle ? Engine::fibers : Engine::vector;
     binary.obstacle = obstacle.value_or("");
   }
-  if (binary.engine == Engine::fibers) lower_for_fibers(module, prepared.specialization.block);
+  if (binary.engine == Engine::fibers) lower_for_fibers(module);
   llvm::StripDebugInfo(module);
   dump.finish_stage(binary.engine == Engine::vector ? "vector" : "fibers", &module);
 

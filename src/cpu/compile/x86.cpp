@@ -82,7 +82,8 @@ VectorTarget vector_target(TargetMachine& machine) {
           .registers = avx512 ? 32U : 16U,
           .has_mask_registers = avx512,
           .has_fast_gather = has(machine, "+fast-gather"),
-          .vector_function = [bits](StringRef name) { return vector_math(name, bits); }};
+          .vector_function = [bits](StringRef name) { return vector_math(name, bits); },
+          .machine = &machine};
 }
 
 void set_target_attributes(Function& function) {

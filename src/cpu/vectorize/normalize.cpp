@@ -15,48 +15,6 @@ using namespace llvm;
 
 namespace {
 
-// Whether the struct parameter is only read, so that all threads can share it.
-bool is_only_read(const Value* pointer) {
-  return all_of(pointer->uses(), [](const Use& use) {
-    const User* user = use.getUser();
-    if (isa<GetElementPtrInst, AddrSpaceCastInst>(user)) return is_only_read(user);
-    return isa<LoadInst>(user) || (isa<MemTransferInst>(user) && use.getOperandNo() == 1);
-  });
-}
-
-// Fields are read once, at the start, where they are plainly the same for the whole block.
-void hoist_field_reads(Argument& parameter, Value* pointer, IRBuilderBase& builder) {
-  for (User* user : to_vector(pointer->users())) {
-    if (isa<GetElementPtrInst, AddrSpaceCastInst>(user))
-      hoist_field_reads(parameter, user, builder);
-    auto* load = dyn_cast<LoadInst>(user);
-    std::int64_t offset = 0;
-    if (load &&
-        GetPointerBaseWithConstantOffset(pointer, offset, load->getDataLayout()) == &parameter) {
-      load->setOperand(0, builder.CreatePtrAdd(&parameter, builder.getInt64(offset)));
-      load->moveBefore(builder.GetInsertPoint());
-    }
-  }
-}
-
-void settle_struct_parameters(Function& function) {
-  BasicBlock& entry = function.getEntryBlock();
-  entry.splitBasicBlock(entry.getFirstNonPHIOrDbgOrAlloca());
-  IRBuilder<> builder(entry.getTerminator());
-  for (Argument& parameter : function.args()) {
-    if (!parameter.hasByValAttr()) continue;
-    if (is_only_read(&parameter)) {
-      hoist_field_reads(parameter, &parameter, builder);
-      continue;
-    }
-    AllocaInst* own = emit_variable(builder, parameter.getParamByValType());
-    own->setAlignment(std::max(own->getAlign(), parameter.getParamAlign().valueOrOne()));
-    parameter.replaceAllUsesWith(own);
-    builder.CreateMemCpy(own, own->getAlign(), &parameter, parameter.getParamAlign(),
-                         *own->getAllocationSize(function.getDataLayout()));
-  }
-}
-
 void expand_memory_call(MemIntrinsic& call) {
   IRBuilder<InstSimplifyFolder> builder(call.getContext(),
                                         InstSimplifyFolder(call.getDataLayout()));
@@ -208,7 +166,6 @@ bool uses_vectors(const Instruction& instruction) {
 }
 
 void normalize(Function& function) {
-  settle_struct_parameters(function);
   expand_compound_operations(function);
   take_vectors_apart(function);
   transform::run_pipeline(function, "lower-switch");

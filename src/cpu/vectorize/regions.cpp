@@ -105,8 +105,11 @@ class StateMachine {
                          GlobalValue::InternalLinkage, "region", thread_.getParent());
     IRBuilder<> builder(new_block(*function));
     ValueToValueMapTy map;
-    for (Argument& parameter : thread_.args())
-      map[&parameter] = function->getArg(parameter.getArgNo());
+    for (auto [parameter, copy] : zip_first(thread_.args(), function->args())) {
+      AttrBuilder facts(function->getContext(), parameter.getAttributes());
+      copy.addAttrs(facts);
+      map[&parameter] = &copy;
+    }
     for (BasicBlock* block : blocks) map[block] = CloneBasicBlock(block, map, "", function);
     for (const auto& uniform : carried_.uniforms) {
       if (Value* copy = map.lookup(uniform.variable)) cast<Instruction>(copy)->eraseFromParent();

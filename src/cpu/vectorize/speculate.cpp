@@ -74,16 +74,20 @@ class Scope {
                         [](const Instruction& before) { return before.mayHaveSideEffects(); });
   }
 
+  // A field of a struct parameter, or a __constant__ variable.
+  static bool reads_constant(const LoadInst& load) {
+    auto* parameter = dyn_cast<Argument>(getUnderlyingObject(load.getPointerOperand()));
+    return parameter && parameter->onlyReadsMemory() && parameter->hasNoAliasAttr();
+  }
+
   bool can_hoist(Value* value, unsigned depth) const {
     constexpr unsigned max_depth = 12;
     if (is_available(value)) return true;
     auto* instruction = cast<Instruction>(value);
     auto* load = dyn_cast<LoadInst>(instruction);
     // Division is made safe later.
-    bool is_safe = load ? follows_checkpoint(*load)
-                        : instruction->isIntDivRem() ||
-                              (!instruction->mayReadFromMemory() && !isa<PHINode>(instruction) &&
-                               isSafeToSpeculativelyExecute(instruction));
+    bool is_safe = instruction->isIntDivRem() || isSafeToSpeculativelyExecute(instruction);
+    if (load) is_safe = follows_checkpoint(*load) || (is_safe && reads_constant(*load));
     return is_safe && depth < max_depth &&
            all_of(instruction->operands(), [&](Value* in) { return can_hoist(in, depth + 1); });
   }

@@ -38,7 +38,6 @@ class WarpLowering : IRBuilder<InstSimplifyFolder> {
     if (name.consume_front("vote.")) return vote(name.split('.').first);
     if (name.consume_front("match.")) return name.starts_with("any") ? matches() : match_all();
     if (name.consume_front("redux.sync.")) return reduce(name);
-    if (name.consume_front("read.ptx.sreg.")) return read_register(name);
     if (name == "activemask") return ballot(getTrue());
     if (!name.ends_with(".all")) return nullptr;
     if (name.consume_front("barrier.cta.red.")) return reduce_block(name.split('.').first);
@@ -55,17 +54,6 @@ class WarpLowering : IRBuilder<InstSimplifyFolder> {
   Value* pair(Value* first, Value* second) {
     return CreateInsertValue(CreateInsertValue(PoisonValue::get(call_.getType()), first, 0), second,
                              1);
-  }
-
-  Value* read_register(StringRef name) {
-    if (!name.starts_with("lane") && name != "warpid") return nullptr;
-    Value* thread = emit_index(*this, LaneOp::thread);
-    if (name == "warpid") return CreateLShr(thread, 5);
-    Value* lane = CreateAnd(thread, warp_size - 1);
-    if (!name.consume_front("lanemask.")) return lane;
-    if (name == "eq") return CreateShl(getInt32(1), lane);
-    Value* upper = CreateShl(getInt32(name == "ge" || name == "lt" ? ~0U : ~1U), lane);
-    return name.starts_with("g") ? upper : CreateNot(upper);
   }
 
   Value* shuffle(StringRef mode) {

@@ -7,7 +7,7 @@ namespace lanewise::cpu {
 // Whether the instruction is an NVVM warp operation that waits for the lanes of a mask.
 bool is_warp_collective(const llvm::Instruction& instruction);
 
-// Rewrites NVVM's shuffles, votes, matches, reductions and lane registers as lane operations, and
+// Rewrites NVVM's shuffles, votes, matches, and reductions as lane operations, and
 // every barrier as the plain one. Threads that meet in an operation must reach it together.
 void lower_warp_ops(llvm::Function& function);
 
