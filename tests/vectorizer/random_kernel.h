@@ -12,7 +12,7 @@ namespace lanewise::test {
 //   k(const unsigned* in, const unsigned char* bytes, unsigned* out, unsigned short* halves,
 //     unsigned* totals, int n, int width)
 struct RandomKernel {
-  static constexpr int input_size = 2048;      // of `in` and `bytes`
+  static constexpr int input_size = 2048;       // of `in` and `bytes`
   static constexpr int outputs_per_thread = 9;  // in `out`; `halves` has one
   static constexpr int totals = 16;
 

@@ -14,6 +14,8 @@ namespace {
 struct Results {
   std::vector<unsigned> out, totals;
   std::vector<unsigned short> halves;
+
+  bool operator==(const Results&) const = default;
 };
 
 Results run(const Program& program, const RandomKernel& kernel) {
@@ -41,13 +43,12 @@ TEST_P(RandomKernels, AgreeWithFibers) {
   std::istringstream(range ? range : "1-60") >> first >> dash >> last;
   for (std::uint64_t seed = first; seed <= last; ++seed) {
     RandomKernel kernel = make_random_kernel(seed);
-    SCOPED_TRACE(testing::Message() << "seed " << seed << ", block " << kernel.block.x << 'x' << kernel.block.y << 'x' << kernel.block.z << kernel.source);
+    SCOPED_TRACE(testing::Message() << "seed " << seed << ", block " << kernel.block.x << 'x'
+                                    << kernel.block.y << 'x' << kernel.block.z << kernel.source);
     Results want = run(Device::cpu().compile(kernel.source, {.engine = Engine::fibers}), kernel);
     Results got;
-    ASSERT_NO_THROW(got = run(compile(kernel.source), kernel));
-    ASSERT_EQ(got.out, want.out);
-    ASSERT_EQ(got.halves, want.halves);
-    ASSERT_EQ(got.totals, want.totals);
+    EXPECT_NO_THROW(got = run(compile(kernel.source), kernel));
+    EXPECT_TRUE(got == want);
   }
 }
 

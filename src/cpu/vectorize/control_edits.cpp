@@ -58,10 +58,13 @@ void emit_loop(IRBuilderBase& builder, Value* begin, Value* end, std::uint64_t s
   builder.CreateBr(header);
   builder.SetInsertPoint(header);
   PHINode* index = builder.CreatePHI(begin->getType(), 2);
+  Value* next =
+      builder.Insert(BinaryOperator::CreateNUWAdd(index, ConstantInt::get(index->getType(), step)));
+  // The phi is complete before the body is built, or a builder that simplifies would misread it.
   index->addIncoming(begin, before);
+  index->addIncoming(next, header);
   body(index);
-  Value* next = builder.CreateAdd(index, ConstantInt::get(index->getType(), step), "", true, true);
-  index->addIncoming(next, builder.GetInsertBlock());
+  index->setIncomingBlock(1, builder.GetInsertBlock());
   builder.CreateCondBr(builder.CreateICmpULT(next, end), header, after);
   resume_in(builder, after);
 }
