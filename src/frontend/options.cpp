@@ -4,6 +4,7 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "lanewise/error.h"
 #include "support/nearest.h"
@@ -183,6 +184,14 @@ void apply_fast_math(Options& options) {
   options.clang_arguments.emplace_back("-D__USE_FAST_MATH__");
 }
 
+// NVIDIA's headers would shadow ours, and work only with NVIDIA's compiler.
+bool names_toolkit_folder(const Option& option, const std::filesystem::path& directory) {
+  const Action action = option.rule->action;
+  std::error_code unreadable;
+  return (action == Action::include_folder || action == Action::system_folder) &&
+         exists(directory / *option.value / "cuda_fp16.hpp", unreadable);
+}
+
 void apply(const Option& option, Options& options) {
   const auto pass_on = [&](const char* flag) {
     options.clang_arguments.insert(options.clang_arguments.end(), {flag, *option.value});
@@ -234,7 +243,7 @@ void apply(const Option& option, Options& options) {
 
 }  // namespace
 
-Options parse_options(std::span<const std::string> words) {
+Options parse_options(std::span<const std::string> words, const std::string& directory) {
   std::vector<Option> given;
   for (auto word = words.begin(); word != words.end(); ++word) {
     Option option = recognize(*word);
@@ -250,7 +259,10 @@ Options parse_options(std::span<const std::string> words) {
                          [](auto& option) { return option.rule->action; })) {
     apply_fast_math(options);
   }
-  for (const Option& option : given) apply(option, options);
+  for (const Option& option : given) {
+if (names_toolkit_folder(option, directory)) {
+options.notes += fmt::format("note: option '{}' is ignored: CUDA's headers are built in\n", option.spelling);
+} else { apply(option, options); } }
   return options;
 }
 

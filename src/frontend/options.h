@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,7 +20,7 @@ struct Options {
   std::string notes;  // one line for each option that was ignored
 };
 
-// Throws CompileError for an unknown option or a bad value.
-Options parse_options(std::span<const std::string> words);
+// Throws CompileError for an unknown option or a bad value. Paths start at `directory`.
+Options parse_options(std::span<const std::string> words, const std::string& directory);
 
 }  // namespace lanewise::frontend

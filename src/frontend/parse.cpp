@@ -138,7 +138,7 @@ void fix_semantics(llvm::Module& module, const Options& options) {
 
 protocol::ParsedProgram parse(const protocol::ParseRequest& request) {
   if (request.sources.empty()) throw CompileError("there is no source to compile");
-  const Options options = parse_options(request.options);
+  const Options options = parse_options(request.options, request.directory);
   llvm::LLVMContext context;
   TranslationUnit program = compile_and_link(request, options, context);
   llvm::Module& module = *program.module;

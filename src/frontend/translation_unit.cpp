@@ -11,6 +11,7 @@
 #include "frontend/clang/instance.h"
 #include "frontend/describe.h"
 #include "frontend/files.h"
+#include "frontend/leading_header.h"
 #include "frontend/name_expression.h"
 #include "frontend/syntax_tree.h"
 
@@ -97,11 +98,11 @@ class ConsumerAction : public clang::ASTFrontendAction {
   Factory factory_;
 };
 
-std::vector<std::string> clang_arguments(const protocol::ParseRequest& request,
+std::vector<std::string> clang_arguments(const protocol::ParseRequest& request, const protocol::Source& source,
                                          const Options& options) {
   std::vector<std::string> arguments{
       "-include-pch",
-      precompiled_prelude_path(options.standard),
+      precompiled_prelude_path(options.standard, leading_header(source.text, request)),
       "-fno-validate-pch",
       "-include",
       "assert.h",
@@ -130,7 +131,7 @@ TranslationUnit compile_source(const protocol::ParseRequest& request, std::size_
   TranslationUnit unit;
   std::string diagnostics;
   llvm::raw_string_ostream log(diagnostics);
-  const auto compiler = make_clang(source.path, options.standard, clang_arguments(request, options),
+  const auto compiler = make_clang(source.path, options.standard, clang_arguments(request, source, options),
                                    make_file_system(request, source), log);
   compiler->getFrontendOpts().SkipFunctionBodies = true;
   ConsumerAction action([&] {

@@ -28,9 +28,7 @@ constexpr std::array fixed_arguments{
 
 }  // namespace
 
-std::string precompiled_prelude_path(int standard) {
-  return fmt::format("{}prelude{}.pch", embedded_root, standard);
-}
+
 
 std::unique_ptr<clang::CompilerInstance> make_clang(
     const std::string& path, int standard, const std::vector<std::string>& arguments,

@@ -4,19 +4,12 @@
 
 #include <clang/Frontend/CompilerInstance.h>
 
-#include <array>
 #include <string>
 #include <vector>
 
+#include "frontend/clang/prelude.h"
+
 namespace lanewise::frontend {
-
-// The folder in which the embedded files appear. No real folder has this name.
-inline constexpr std::string_view embedded_root = "/<lanewise>/";
-
-// The C++ standards that have a precompiled prelude.
-inline constexpr std::array language_standards{17, 20};
-
-std::string precompiled_prelude_path(int standard);
 
 // A compiler for the device side of `path` that sees only `files`, and no system include folder.
 // `arguments` are spelled as for `clang -cc1`. Diagnostics are written to `log`.

@@ -83,13 +83,16 @@ struct PrecompileAction : clang::ASTFrontendAction {
   std::shared_ptr<clang::PCHBuffer> output = std::make_shared<clang::PCHBuffer>();
 };
 
-std::string precompile_prelude(const Files& files, int standard) {
-  auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+std::string precompile_prelude(Files& files, int standard, std::string_view header) {
+  // Its source is embedded too, for the diagnostics that pass through it.
+const std::string source = precompiled_prelude_path(standard, header) + ".cu";
+files[source] = "#include <lanewise/prelude.h>\n";
+if (!header.empty()) files[source] += fmt::format("#include <{}>\n", header);
+auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   for (const auto& [path, text] : files) {
     memory->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text));
   }
-  const auto compiler =
-      make_clang(fmt::format("{}include/lanewise/prelude.h", embedded_root), standard,
+  const auto compiler = make_clang(source, standard,
                  {"-Werror", "-Wsystem-headers", "-Wno-macro-redefined"}, memory, llvm::errs());
   compiler->getLangOpts().CompilingPCH = true;
   PrecompileAction action;
@@ -130,8 +133,8 @@ void embed(char** arguments) {
   add("libc++", read_folder(fs::path(arguments[0]) / "libc++", std::regex(".*")));
   add("clang", read_folder(arguments[2], std::regex("(__)?(std(arg|bool|def|align)|float|iso).*")));
   for (const int standard : language_standards) {
-    std::string precompiled = precompile_prelude(files, standard);
-    files[precompiled_prelude_path(standard)] = std::move(precompiled);
+    for (const std::string_view header : precompiled_headers) {
+files.emplace(precompiled_prelude_path(standard, header), precompile_prelude(files, standard, header));}
   }
   write_source(files, arguments[3]);
 }
