@@ -29,9 +29,11 @@ std::string_view leading_header(std::string_view text, const protocol::ParseRequ
     if (line.starts_with("//") || line.starts_with("#pragma once")) continue;
     if (line.starts_with("#define") && !may_configure_headers(line)) continue;
     if (!line.consume_front("#include")) break;
-    const std::string name = line.ltrim().substr(1).take_until([](char letter) {
-      return letter == '>' || letter == '"';
-    }).str();
+    const std::string name =
+        line.ltrim()
+            .substr(1)
+            .take_until([](char letter) { return letter == '>' || letter == '"'; })
+            .str();
     if (request.headers.contains(name)) break;
     const auto* found = std::ranges::find(precompiled_headers, name);
     if (found != precompiled_headers.end()) {

@@ -260,9 +260,13 @@ Options parse_options(std::span<const std::string> words, const std::string& dir
     apply_fast_math(options);
   }
   for (const Option& option : given) {
-if (names_toolkit_folder(option, directory)) {
-options.notes += fmt::format("note: option '{}' is ignored: CUDA's headers are built in\n", option.spelling);
-} else { apply(option, options); } }
+    if (names_toolkit_folder(option, directory)) {
+      options.notes += fmt::format("note: option '{}' is ignored: CUDA's headers are built in\n",
+                                   option.spelling);
+    } else {
+      apply(option, options);
+    }
+  }
   return options;
 }
 

@@ -7,6 +7,8 @@
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/MultiplexConsumer.h>
 #include <fmt/format.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/Support/NVPTXAddrSpace.h>
 
 #include "frontend/clang/instance.h"
 #include "frontend/describe.h"
@@ -17,6 +19,18 @@
 
 namespace lanewise::frontend {
 namespace {
+
+// Clang promotes const tables to constant memory, which is small, and slow when lanes diverge.
+void move_to_global_memory(llvm::GlobalVariable& constant) {
+  auto* moved = new llvm::GlobalVariable(
+      *constant.getParent(), constant.getValueType(), constant.isConstant(), constant.getLinkage(),
+      constant.getInitializer(), "", &constant, llvm::GlobalValue::NotThreadLocal,
+      llvm::NVPTXAS::ADDRESS_SPACE_GLOBAL);
+  moved->copyAttributesFrom(&constant);
+  moved->takeName(&constant);
+  constant.replaceAllUsesWith(llvm::ConstantExpr::getAddrSpaceCast(moved, constant.getType()));
+  constant.eraseFromParent();
+}
 
 // Runs after code generation, while the syntax tree still exists, and fills in the unit.
 class Collector : public clang::ASTConsumer {
@@ -32,6 +46,7 @@ class Collector : public clang::ASTConsumer {
     if (context.getDiagnostics().hasErrorOccurred()) return;
     llvm::Module& module = *generator_.GetModule();
     for (llvm::GlobalObject& global : module.global_objects()) collect(global);
+    for (llvm::GlobalVariable* constant : promoted_constants_) move_to_global_memory(*constant);
     for (std::size_t index = 0; index < expressions_.size(); ++index) resolve(context, index);
     if (!context.getDiagnostics().hasErrorOccurred()) unit_.module = generator_.ReleaseModule();
   }
@@ -48,11 +63,23 @@ class Collector : public clang::ASTConsumer {
     }
     const std::string symbol = global.getName().str();
     if (const auto* variable = llvm::dyn_cast_or_null<clang::VarDecl>(declaration)) {
-      unit_.variables_by_symbol[symbol] = {describe_name(*variable), describe_type(*variable)};
+      collect_variable(*variable, llvm::cast<llvm::GlobalVariable>(global));
     } else if (declaration && declaration->hasAttr<clang::CUDAGlobalAttr>()) {
       const clang::FunctionDecl* kernel = declaration->getAsFunction()->getDefinition();
       unit_.kernels.push_back({symbol, describe_kernel(*kernel)});
       kernel_symbols_[kernel->getCanonicalDecl()] = symbol;
+    }
+  }
+
+  void collect_variable(const clang::VarDecl& variable, llvm::GlobalVariable& global) {
+    unit_.variables_by_symbol[global.getName().str()] = {describe_name(variable),
+                                                         describe_type(variable)};
+    const auto* constant = variable.getAttr<clang::CUDAConstantAttr>();
+    if (constant && !constant->isImplicit()) {
+      // Clang takes all of constant memory for unchanging, but the host writes to it.
+      global.setConstant(variable.getType().isConstQualified());
+    } else if (global.getAddressSpace() == llvm::NVPTXAS::ADDRESS_SPACE_CONST) {
+      promoted_constants_.push_back(&global);
     }
   }
 
@@ -81,6 +108,7 @@ class Collector : public clang::ASTConsumer {
   std::span<const std::string> expressions_;
   TranslationUnit& unit_;
   std::map<const clang::Decl*, std::string> kernel_symbols_;
+  std::vector<llvm::GlobalVariable*> promoted_constants_;
 };
 
 class ConsumerAction : public clang::ASTFrontendAction {
@@ -98,8 +126,8 @@ class ConsumerAction : public clang::ASTFrontendAction {
   Factory factory_;
 };
 
-std::vector<std::string> clang_arguments(const protocol::ParseRequest& request, const protocol::Source& source,
-                                         const Options& options) {
+std::vector<std::string> clang_arguments(const protocol::ParseRequest& request,
+                                         const protocol::Source& source, const Options& options) {
   std::vector<std::string> arguments{
       "-include-pch",
       precompiled_prelude_path(options.standard, leading_header(source.text, request)),
@@ -131,8 +159,9 @@ TranslationUnit compile_source(const protocol::ParseRequest& request, std::size_
   TranslationUnit unit;
   std::string diagnostics;
   llvm::raw_string_ostream log(diagnostics);
-  const auto compiler = make_clang(source.path, options.standard, clang_arguments(request, source, options),
-                                   make_file_system(request, source), log);
+  const auto compiler =
+      make_clang(source.path, options.standard, clang_arguments(request, source, options),
+                 make_file_system(request, source), log);
   compiler->getFrontendOpts().SkipFunctionBodies = true;
   ConsumerAction action([&] {
     auto generator = clang::CreateLLVMCodeGen(*compiler, "program", context);

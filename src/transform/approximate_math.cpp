@@ -5,6 +5,8 @@
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/PatternMatch.h>
 
+#include "transform/library_function.h"
+
 namespace lanewise::transform {
 namespace {
 
@@ -15,22 +17,9 @@ void use_fast_functions(Module& module) {
        {"sinf", "cosf", "tanf", "expf", "exp10f", "logf", "log2f", "log10f", "powf", "tanhf"}) {
     Function* precise = module.getFunction("__nv_" + name);
     if (!precise) continue;
-    FunctionCallee fast = module.getOrInsertFunction(
-        "__nv_fast_" + name, precise->getFunctionType(), precise->getAttributes());
-    precise->replaceAllUsesWith(fast.getCallee());
+    precise->replaceAllUsesWith(
+        declare_library_function(module, "__nv_fast_" + name, precise->getFunctionType()));
   }
-}
-
-Value* emit_fast_division(IRBuilder<>& builder, Instruction& division) {
-  Type* type = division.getType();
-  FunctionCallee callee =
-      division.getModule()->getOrInsertFunction("__nv_fast_fdividef", type, type, type);
-  auto* function = cast<Function>(callee.getCallee());
-  function->setDoesNotAccessMemory();
-  function->setDoesNotThrow();
-  function->setWillReturn();
-  function->setSpeculatable();
-  return builder.CreateCall(callee, {division.getOperand(0), division.getOperand(1)});
 }
 
 // The headers clear `contract` on the operations that must stay correctly rounded.
@@ -42,7 +31,11 @@ Value* emit_approximation(Instruction& instruction, const Approximations& allowe
   }
   IRBuilder<> builder(&instruction);
   if (allowed.division && instruction.getOpcode() == Instruction::FDiv) {
-    return emit_fast_division(builder, instruction);
+    Type* type = instruction.getType();
+    return builder.CreateCall(
+        declare_library_function(*instruction.getModule(), "__nv_fast_fdividef",
+                                 FunctionType::get(type, {type, type}, false)),
+        {instruction.getOperand(0), instruction.getOperand(1)});
   }
   if (Value* operand = nullptr;
       allowed.square_root && match(&instruction, m_Sqrt(m_Value(operand)))) {

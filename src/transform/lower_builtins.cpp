@@ -6,6 +6,8 @@
 
 #include <array>
 
+#include "transform/library_function.h"
+
 namespace lanewise::transform {
 namespace {
 
@@ -118,6 +120,27 @@ void mark_pure(Function& function) {
   }
 }
 
+// These come from __builtin_expf and its kin. LLVM would fold them with the host's libm, and NVPTX
+// cannot lower them.
+void call_library_instead(Function& intrinsic) {
+  Type* type = intrinsic.getReturnType();
+  const Intrinsic::ID id = intrinsic.getIntrinsicID();
+  if (!is_contained(
+          {Intrinsic::acos, Intrinsic::asin, Intrinsic::atan, Intrinsic::atan2, Intrinsic::cos,
+           Intrinsic::cosh, Intrinsic::exp, Intrinsic::exp10, Intrinsic::exp2, Intrinsic::log,
+           Intrinsic::log10, Intrinsic::log2, Intrinsic::pow, Intrinsic::sin, Intrinsic::sinh,
+           Intrinsic::tan, Intrinsic::tanh},
+          id) ||
+      !(type->isFloatTy() || type->isDoubleTy())) {
+    return;
+  }
+  const std::string name =
+      ("__nv_" + Intrinsic::getBaseName(id).rsplit('.').second + (type->isFloatTy() ? "f" : ""))
+          .str();
+  intrinsic.replaceAllUsesWith(
+      declare_library_function(*intrinsic.getParent(), name, intrinsic.getFunctionType()));
+}
+
 }  // namespace
 
 void lower_builtins(Module& module) {
@@ -130,10 +153,10 @@ void lower_builtins(Module& module) {
     if (!function.isDeclaration()) continue;
     const StringRef name = function.getName();
     if (name.starts_with("_Z17__lanewise_atomic")) lower_atomics(function);
-    if ((name.starts_with("__nv_") || function.isIntrinsic()) && function.doesNotAccessMemory() &&
-        (!function.isIntrinsic() || function.isSpeculatable())) {
-      mark_pure(function);
-    }
+    if (name.starts_with("__nv_") && function.doesNotAccessMemory()) mark_pure(function);
+    if (!function.isIntrinsic()) continue;
+    if (function.isSpeculatable()) mark_pure(function);
+    call_library_instead(function);
   }
 }
 

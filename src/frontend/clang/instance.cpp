@@ -12,6 +12,7 @@ constexpr std::array fixed_arguments{
     "-triple=nvptx64-nvidia-cuda", "-xcuda", "-fcuda-is-device", "-target-cpu", "sm_80",
     "-target-feature", "+ptx80", "-target-sdk-version=12.8", "-fgnuc-version=4.2.1",
     "-nostdsysteminc", "-nobuiltininc", "-fno-rtti", "-fno-threadsafe-statics",
+    "-fno-aligned-allocation",
     // No pass runs here. The level only makes Clang describe lifetimes and value ranges.
     "-O2", "-discard-value-names", "-debug-info-kind=line-tables-only", "-fdebug-compilation-dir=.",
     // Kernels pun types, shuffle uninitialised values and overflow casts, and nvcc lets them.
@@ -21,14 +22,12 @@ constexpr std::array fixed_arguments{
     "-ffloat16-excess-precision=none", "-fbfloat16-excess-precision=none",
     "-ffp-contract=fast-honor-pragmas",
     // What nvcc accepts or only warns about.
-    "-Wno-c++11-narrowing", "-Wno-register", "-Wno-pass-failed", "-Wno-unknown-cuda-version",
-    "-Wno-pragma-once-outside-header", "-Wno-cuda-compat", "-Wno-c++20-extensions",
-    "-Wno-missing-template-arg-list-after-template-kw", "-Wno-error=invalid-constexpr",
-    "-ferror-limit", "20"};
+    "-Wno-c++11-narrowing", "-Wno-register", "-Wno-duplicate-decl-specifier", "-Wno-pass-failed",
+    "-Wno-unknown-cuda-version", "-Wno-pragma-once-outside-header", "-Wno-cuda-compat",
+    "-Wno-c++20-extensions", "-Wno-missing-template-arg-list-after-template-kw",
+    "-Wno-error=invalid-constexpr", "-ferror-limit", "20"};
 
 }  // namespace
-
-
 
 std::unique_ptr<clang::CompilerInstance> make_clang(
     const std::string& path, int standard, const std::vector<std::string>& arguments,

@@ -85,15 +85,16 @@ struct PrecompileAction : clang::ASTFrontendAction {
 
 std::string precompile_prelude(Files& files, int standard, std::string_view header) {
   // Its source is embedded too, for the diagnostics that pass through it.
-const std::string source = precompiled_prelude_path(standard, header) + ".cu";
-files[source] = "#include <lanewise/prelude.h>\n";
-if (!header.empty()) files[source] += fmt::format("#include <{}>\n", header);
-auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  const std::string source = precompiled_prelude_path(standard, header) + ".cu";
+  files[source] = "#include <lanewise/prelude.h>\n";
+  if (!header.empty()) files[source] += fmt::format("#include <{}>\n", header);
+  auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   for (const auto& [path, text] : files) {
     memory->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text));
   }
-  const auto compiler = make_clang(source, standard,
-                 {"-Werror", "-Wsystem-headers", "-Wno-macro-redefined"}, memory, llvm::errs());
+  const auto compiler =
+      make_clang(source, standard, {"-Werror", "-Wsystem-headers", "-Wno-macro-redefined"}, memory,
+                 llvm::errs());
   compiler->getLangOpts().CompilingPCH = true;
   PrecompileAction action;
   if (!compiler->ExecuteAction(action)) throw InternalError("the prelude does not compile");
@@ -134,7 +135,9 @@ void embed(char** arguments) {
   add("clang", read_folder(arguments[2], std::regex("(__)?(std(arg|bool|def|align)|float|iso).*")));
   for (const int standard : language_standards) {
     for (const std::string_view header : precompiled_headers) {
-files.emplace(precompiled_prelude_path(standard, header), precompile_prelude(files, standard, header));}
+      files.emplace(precompiled_prelude_path(standard, header),
+                    precompile_prelude(files, standard, header));
+    }
   }
   write_source(files, arguments[3]);
 }
