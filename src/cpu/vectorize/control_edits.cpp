@@ -26,9 +26,9 @@ BasicBlock* block_before(BasicBlock* next) {
   return BasicBlock::Create(next->getContext(), "", next->getParent(), next);
 }
 
-void resume_in(IRBuilderBase& builder, BasicBlock* block) {
+void resume_at(IRBuilderBase& builder, BasicBlock* block, BasicBlock::iterator position) {
   DebugLoc location = builder.getCurrentDebugLocation();
-  builder.SetInsertPoint(block, block->begin());
+  builder.SetInsertPoint(block, position);
   builder.SetCurrentDebugLocation(location);
 }
 
@@ -50,23 +50,32 @@ void return_unless(Value* condition, Instruction* position) {
   BranchInst::Create(rest, exit, condition, head);
 }
 
-void emit_loop(IRBuilderBase& builder, Value* begin, Value* end, std::uint64_t step,
-               function_ref<void(Value*)> body) {
+void emit_do_while(IRBuilderBase& builder, Value* first,
+                   function_ref<std::pair<Value*, Value*>(IRBuilderBase&, Value*)> advance,
+                   function_ref<void(Value*)> body) {
   BasicBlock* before = builder.GetInsertBlock();
   BasicBlock* after = split_here(builder);
   BasicBlock* header = block_before(after);
   builder.CreateBr(header);
-  builder.SetInsertPoint(header);
-  PHINode* index = builder.CreatePHI(begin->getType(), 2);
-  Value* next =
-      builder.Insert(BinaryOperator::CreateNUWAdd(index, ConstantInt::get(index->getType(), step)));
-  // The phi is complete before the body is built, or a builder that simplifies would misread it.
-  index->addIncoming(begin, before);
-  index->addIncoming(next, header);
-  body(index);
-  index->setIncomingBlock(1, builder.GetInsertBlock());
-  builder.CreateCondBr(builder.CreateICmpULT(next, end), header, after);
-  resume_in(builder, after);
+  // The loop is complete before its body is built, or a builder that simplifies would misread it.
+  IRBuilder<> frame(header);
+  PHINode* state = frame.CreatePHI(first->getType(), 2);
+  auto [next, goes_on] = advance(frame, state);
+  frame.CreateCondBr(goes_on, header, after);
+  state->addIncoming(first, before);
+  state->addIncoming(next, header);
+  resume_at(builder, header, header->getFirstNonPHIIt());
+  body(state);
+  resume_at(builder, after, after->begin());
+}
+
+void emit_loop(IRBuilderBase& builder, Value* begin, Value* end, std::uint64_t step,
+               function_ref<void(Value*)> body) {
+  auto advance = [&](IRBuilderBase& frame, Value* index) {
+    Value* next = frame.CreateNUWAdd(index, ConstantInt::get(index->getType(), step));
+    return std::pair(next, frame.CreateICmpULT(next, end));
+  };
+  emit_do_while(builder, begin, advance, body);
 }
 
 Value* emit_if(IRBuilderBase& builder, Value* condition, function_ref<Value*()> then,
@@ -76,15 +85,14 @@ Value* emit_if(IRBuilderBase& builder, Value* condition, function_ref<Value*()> 
   BasicBlock* no = block_before(after);
   builder.CreateCondBr(condition, yes, no, weights);
   auto fill = [&](BasicBlock*& block, function_ref<Value*()> body) {
-    builder.SetInsertPoint(block);
+    resume_at(builder, block, BranchInst::Create(after, block)->getIterator());
     Value* result = body ? body() : nullptr;
     block = builder.GetInsertBlock();
-    builder.CreateBr(after);
     return result;
   };
   Value* if_true = fill(yes, then);
   Value* if_false = fill(no, otherwise);
-  resume_in(builder, after);
+  resume_at(builder, after, after->begin());
   if (!if_true || !if_false || if_true->getType()->isVoidTy()) return nullptr;
   PHINode* merged = builder.CreatePHI(if_true->getType(), 2);
   merged->addIncoming(if_true, yes);

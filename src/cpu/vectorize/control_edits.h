@@ -13,6 +13,13 @@ void replace(llvm::Instruction& instruction, llvm::Value* value);
 // Makes threads skip from `position` to the function's one return if the condition fails.
 void return_unless(llvm::Value* condition, llvm::Instruction* position);
 
+// Emits a loop that runs `body` on a state, at least once, and leaves the builder after it.
+// `advance` gives the next state and whether to go on.
+void emit_do_while(
+    llvm::IRBuilderBase& builder, llvm::Value* first,
+    llvm::function_ref<std::pair<llvm::Value*, llvm::Value*>(llvm::IRBuilderBase&, llvm::Value*)> advance,
+    llvm::function_ref<void(llvm::Value*)> body);
+
 // Emits `for (i = begin; i < end; i += step) body(i)`, which must run at least once, and leaves the
 // builder after it.
 void emit_loop(llvm::IRBuilderBase& builder, llvm::Value* begin, llvm::Value* end,

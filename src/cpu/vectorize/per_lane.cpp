@@ -112,22 +112,17 @@ class LaneOperands {
 void for_each_set_bit(LaneBuilder& builder, Value* lanes, function_ref<void(Value*)> body) {
   Value* bits = builder.to_bits(lanes);
   if (builder.tile.width < 32) bits = builder.CreateZExt(bits, builder.getInt32Ty());
-  Function* function = builder.GetInsertBlock()->getParent();
-  BasicBlock* before = builder.GetInsertBlock();
-  auto* after = BasicBlock::Create(builder.getContext(), "", function, before->getNextNode());
-  auto* header = BasicBlock::Create(builder.getContext(), "", function, after);
-  builder.CreateCondBr(builder.CreateIsNull(bits), after, header);
-
-  builder.SetInsertPoint(header);
-  PHINode* left = builder.CreatePHI(bits->getType(), 2);
-  left->addIncoming(bits, before);
-  Value* lane = builder.CreateBinaryIntrinsic(Intrinsic::cttz, left, builder.getTrue());
-  body(builder.CreateZExtOrTrunc(lane, builder.getInt32Ty()));
-  Value* rest =
-      builder.CreateAnd(left, builder.CreateSub(left, ConstantInt::get(left->getType(), 1)));
-  left->addIncoming(rest, builder.GetInsertBlock());
-  builder.CreateCondBr(builder.CreateIsNull(rest), after, header);
-  builder.SetInsertPoint(after);
+  auto clear_lowest = [](IRBuilderBase& frame, Value* left) {
+    Value* rest = frame.CreateAnd(left, frame.CreateSub(left, ConstantInt::get(left->getType(), 1)));
+    return std::pair(rest, frame.CreateIsNotNull(rest));
+  };
+  emit_if(builder, builder.CreateIsNotNull(bits), [&] {
+    emit_do_while(builder, bits, clear_lowest, [&](Value* left) {
+      Value* lane = builder.CreateBinaryIntrinsic(Intrinsic::cttz, left, builder.getTrue());
+      body(builder.CreateZExtOrTrunc(lane, builder.getInt32Ty()));
+    });
+    return nullptr;
+  });
 }
 
 }  // namespace
