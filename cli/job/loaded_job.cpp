@@ -8,14 +8,23 @@
 namespace lanewise::cli {
 namespace {
 
-CompileOptions compile_options(const Job& job) {
+// Naming the templates at once saves parsing the source again for each.
+Program compile_job(const Job& job, const Target& target) {
   std::set<std::string> templates;
   for (const JobLaunch& launch : job.launches) {
     if (launch.kernel.find('<') != std::string::npos) templates.insert(launch.kernel);
   }
-  return {.flags = job.options,
-          .name_expressions = {templates.begin(), templates.end()},
-          .directory = job.folder};
+  CompileOptions options{.flags = job.options,
+                         .name_expressions = {templates.begin(), templates.end()},
+                         .directory = job.folder};
+  try {
+    return target.compile(job.sources, options);
+  } catch (const CompileError&) {
+    if (templates.empty()) throw;
+  }
+  // If a name is at fault, looking each up alone blames it on its line of the job.
+  options.name_expressions.clear();
+  return target.compile(job.sources, options);
 }
 
 // Refuses before anything is read or touched.
@@ -40,7 +49,7 @@ LoadedJob::LoadedJob(Job job, const Target& target)
   check_buffers_fit(job_, device_);
 
   const Stopwatch parsing;
-  const Program program = target.compile(job_.sources, compile_options(job_));
+  const Program program = compile_job(job_, target);
   prepare_ms_ = parsing.milliseconds();
 
   load_buffers();

@@ -39,7 +39,8 @@ T cosh(T x) {
 
 template <class T>
 T asinh(T x) {
-  return square_nears_overflow(abs(x)) ? copysign(log_of_twice(abs(x)), x) : sleef::asinh(x);
+  return square_nears_overflow(abs(x)) ? copysign(log_of_twice(abs(x)), x)
+                                       : unless_tiny(x, sleef::asinh(x));
 }
 
 template <class T>
@@ -72,14 +73,14 @@ float __nv_sinhf(float x) { return sinh(x); }
 float __nv_coshf(float x) { return cosh(x); }
 float __nv_asinhf(float x) { return asinh(x); }
 float __nv_acoshf(float x) { return acosh(x); }
-float __nv_atanhf(float x) { return sleef::atanh(x); }
+float __nv_atanhf(float x) { return unless_tiny(x, sleef::atanh(x)); }
 
 double __nv_sinh(double x) { return sinh(x); }
 double __nv_cosh(double x) { return cosh(x); }
 double __nv_tanh(double x) { return sleef::tanh(x); }
 double __nv_asinh(double x) { return asinh(x); }
 double __nv_acosh(double x) { return acosh(x); }
-double __nv_atanh(double x) { return sleef::atanh(x); }
+double __nv_atanh(double x) { return unless_tiny(x, sleef::atanh(x)); }
 }
 
 }  // namespace lanewise::math

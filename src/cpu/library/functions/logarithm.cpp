@@ -38,8 +38,10 @@ double __nv_log2(double x) { return sleef::log2(x); }
 double __nv_log10(double x) { return sleef::log10(x); }
 
 // SLEEF overflows near the top of the range.
-float __nv_log1pf(float x) { return rarely(x > 1e37f) ? __nv_logf(x) : sleef::log1p(x); }
-double __nv_log1p(double x) { return rarely(x > 1e306) ? log(x) : sleef::log1p(x); }
+float __nv_log1pf(float x) {
+  return rarely(x > 1e37f) ? __nv_logf(x) : unless_tiny(x, sleef::log1p(x));
+}
+double __nv_log1p(double x) { return rarely(x > 1e306) ? log(x) : unless_tiny(x, sleef::log1p(x)); }
 }
 
 }  // namespace lanewise::math

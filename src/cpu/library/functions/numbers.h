@@ -75,6 +75,12 @@ T clamp(T x, T low, T high) {
   return at_most(at_least(x, low), high);
 }
 
+// For a function that is x itself near zero, where SLEEF's lose the last bits of a denormal.
+template <class T>
+T unless_tiny(T x, T result) {
+  return select(abs(x) < T(0x1p-60), x, result);
+}
+
 // Lowest power first. fit_polynomials.py derives the coefficients that are not a Taylor series'.
 template <class T, class... Rest>
 T polynomial(T x, T first, Rest... rest) {

@@ -57,7 +57,7 @@ float __nv_fast_sinf(float x) { return __nv_sinf(x); }
 float __nv_fast_cosf(float x) { return __nv_cosf(x); }
 float __nv_fast_tanf(float x) { return __nv_sinf(x) / __nv_cosf(x); }
 
-float __nv_tanf(float x) { return sleef::tan(x); }
+float __nv_tanf(float x) { return unless_tiny(x, sleef::tan(x)); }
 float __nv_sinpif(float x) { return sinpi(x); }
 float __nv_cospif(float x) { return cospi(x); }
 float __nv_asinf(float x) { return sleef::asin(x); }
@@ -67,7 +67,7 @@ float __nv_atan2f(float y, float x) { return sleef::atan2(y, x); }
 
 double __nv_sin(double x) { return sleef::sin(x); }
 double __nv_cos(double x) { return sleef::cos(x); }
-double __nv_tan(double x) { return sleef::tan(x); }
+double __nv_tan(double x) { return unless_tiny(x, sleef::tan(x)); }
 double __nv_sinpi(double x) { return sinpi(x); }
 double __nv_cospi(double x) { return cospi(x); }
 double __nv_asin(double x) { return sleef::asin(x); }
