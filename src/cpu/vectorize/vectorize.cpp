@@ -31,18 +31,21 @@ namespace {
 
 using Origin = std::array<Value*, 3>;
 
-// Emits a loop nest over the tiles that cover `size` threads from `start`.
-void for_each_tile(IRBuilderBase& builder, const Origin& start, const Dim3& size, const Tile& tile,
-                   function_ref<void(const Origin&)> body) {
-  auto along = [&](Value* first, std::int64_t count, std::int64_t step,
-                   function_ref<void(Value*)> inner) {
-    if (count <= step) return inner(first);
-    emit_loop(builder, first, builder.CreateAdd(first, builder.getInt32(count), "", true, true),
-              step, inner);
+// Emits a loop nest over the tiles that cover `size` threads from `start`, but stay within `space`.
+void for_each_tile(IRBuilderBase& builder, const Origin& start, const Dim3& size, const Dim3& space,
+                   const Tile& tile, function_ref<void(const Origin&)> body) {
+  auto along = [&](Value* first, std::int64_t Dim3::* axis, function_ref<void(Value*)> inner) {
+    std::int64_t step = tile.extent().*axis;
+    if (size.*axis <= step) return inner(first);
+    Value* end = builder.CreateNUWAdd(first, builder.getInt32(size.*axis));
+    if (space.*axis % size.*axis != 0) {
+      end = builder.CreateBinaryIntrinsic(Intrinsic::umin, end, builder.getInt32(space.*axis));
+    }
+    emit_loop(builder, first, end, step, inner);
   };
-  along(start[2], size.z, 1, [&](Value* z) {
-    along(start[1], size.y, tile.extent().y, [&](Value* y) {
-      along(start[0], size.x, tile.extent().x, [&](Value* x) { body({x, y, z}); });
+  along(start[2], &Dim3::z, [&](Value* z) {
+    along(start[1], &Dim3::y, [&](Value* y) {
+      along(start[0], &Dim3::x, [&](Value* x) { body({x, y, z}); });
     });
   });
 }
@@ -69,16 +72,16 @@ class RegionEmitter {
       return calls_.emplace_back(builder.CreateCall(function, arguments));
     };
     Value* zero = builder.getInt32(0);
-    for_each_tile(builder, {zero, zero, zero}, tiles.main.space(facts_.block), tiles.main,
-                  [&](const Origin& origin) {
-                    Value* ran = call(main, origin);
-                    if (!fallback) return;
-                    emit_if(builder, builder.CreateNot(ran), [&] {
-                      for_each_tile(builder, origin, tiles.main.extent(), tiles.fallback,
-                                    [&](const Origin& part) { call(fallback, part); });
-                      return nullptr;
-                    });
-                  });
+    Dim3 space = tiles.main.space(facts_.block);
+    for_each_tile(builder, {zero, zero, zero}, space, space, tiles.main, [&](const Origin& origin) {
+      Value* ran = call(main, origin);
+      if (!fallback) return;
+      emit_if(builder, builder.CreateNot(ran), [&] {
+        for_each_tile(builder, origin, tiles.main.extent(), space, tiles.fallback,
+                      [&](const Origin& part) { call(fallback, part); });
+        return nullptr;
+      });
+    });
   }
 
   void inline_tiles() {
