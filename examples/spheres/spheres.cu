@@ -88,14 +88,14 @@ __device__ Vec radiance(Vec from, Vec along, Random& random) {
   Vec light{0, 0, 0}, filter{1, 1, 1};
   for (int bounce = 0; bounce < 5; ++bounce) {
     const Hit hit = trace(from, along);
-    const float clearness = expf(-0.0005f * hit.distance * hit.distance);
+    const float clearness = expf(-0.0002f * hit.distance * hit.distance);
     light = light + filter * sky(along, sun) * (1 - clearness);
     if (clearness < 0.001f) break;
     filter = filter * clearness;
     from = from + along * hit.distance + hit.normal * 0.001f;
 
     const float cosine = -dot(along, hit.normal), grazing = (1 - cosine) * (1 - cosine);
-    const float gloss = hit.is_metal ? 1 : 0.06f + 0.7f * grazing * grazing;
+    const float gloss = hit.is_metal ? 1 : 0.05f + 0.6f * grazing * grazing * (1 - cosine);
     if (hit.is_metal) {
       filter = filter * hit.colour;
     } else {

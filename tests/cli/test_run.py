@@ -134,7 +134,7 @@ def test_a_picture_is_also_written_as_png(lanewise, job, shape):
     np.testing.assert_array_equal(Image.open(job.out / "x.png"), pixels)
 
 
-def test_the_demo_shows_a_red_sphere_under_a_blue_sky(lanewise, device, tmp_path):
+def test_the_demo_shows_a_red_sphere_and_a_mirrored_blue_sky(lanewise, device, tmp_path):
     example = Path(__file__).parents[2] / "examples/spheres/job.toml"
     assert " ms on " in lanewise("run", example, "--out", tmp_path, *device).stdout
     picture = np.asarray(Image.open(tmp_path / "picture.png"), dtype=int)
