@@ -18,9 +18,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
-# ccache cannot reuse a precompiled header that holds timestamps.
-add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 
+include(cmake/precompiled_headers.cmake)
 include(cmake/common.cmake)
 include(cmake/compiler.cmake)
 include(cmake/math_library.cmake)

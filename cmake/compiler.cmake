@@ -36,7 +36,7 @@ add_library(lanewise_compiler_core STATIC)
 lanewise_add_folders(lanewise_compiler_core
   frontend analysis transform cpu/compile cpu/vectorize cuda/compile)
 target_link_libraries(lanewise_compiler_core PUBLIC lanewise_device_headers lanewise_clang)
-target_precompile_headers(lanewise_compiler_core PRIVATE
+lanewise_precompile_headers(lanewise_compiler_core
   <algorithm> <map> <optional> <ranges> <span> <variant> <fmt/format.h>
   <llvm/ADT/PostOrderIterator.h> <llvm/ADT/SetVector.h> <llvm/Analysis/LoopInfo.h>
   <llvm/Analysis/PostDominators.h> <llvm/Analysis/ValueTracking.h> <llvm/IR/Dominators.h>

@@ -7,7 +7,7 @@ target_include_directories(lanewise_tests PRIVATE .)
 target_link_libraries(lanewise_tests PRIVATE lanewise::lanewise fmt::fmt GTest::gmock_main)
 # The time goes into the kernels under test; optimising the tests would only slow the build.
 target_compile_options(lanewise_tests PRIVATE -O0)
-target_precompile_headers(lanewise_tests PRIVATE
+lanewise_precompile_headers(lanewise_tests
   <algorithm> <bit> <cmath> <numeric> <random> <thread> <vector> <fmt/format.h>
   <gmock/gmock.h> <gtest/gtest.h> <lanewise/lanewise.h>)
 set_target_properties(lanewise_tests PROPERTIES OUTPUT_NAME lanewise-tests)
