@@ -22,9 +22,8 @@ class CpuScheduling : public test::DeviceTest {
   }
 
   // Runs until the host calls `open`.
-  static void launch_gate(const Stream& stream, const Buffer<int>& gate) {
-    kernel("__global__ void k(int* gate) { while (atomicAdd(gate, 0) == 0) {} }")
-        .launch(stream, {}, gate);
+  static Kernel wait_at_gate() {
+    return kernel("__global__ void k(int* gate) { while (atomicAdd(gate, 0) == 0) {} }");
   }
   static void open(const Buffer<int>& gate) { std::atomic_ref(*gate.data()) = 1; }
 };
@@ -37,7 +36,7 @@ TEST_P(CpuScheduling, StreamsAreAsynchronousAndOrderedByEvents) {
   const Buffer<int> copy = device().zeros<int>(64), other = device().zeros<int>(64);
   const Kernel k = increment();
 
-  launch_gate(first, gate);
+  wait_at_gate().launch(first, {}, gate);
   k.launch(first, {.block = 64}, x);
   const Event incremented = first.record();
   second.wait(incremented);
@@ -52,6 +51,32 @@ TEST_P(CpuScheduling, StreamsAreAsynchronousAndOrderedByEvents) {
   second.synchronize();
   EXPECT_TRUE(incremented.is_done());
   EXPECT_THAT(copy.download(), Each(1));
+}
+
+TEST_P(CpuScheduling, KernelThatWasQuickMayWaitForTheHost) {
+  const Buffer<int> gate = device().zeros<int>(1);
+  const Launch launch = wait_at_gate().prepare({}, gate);
+  open(gate);
+  for (int round = 0; round < 3; ++round) launch.run();
+  gate.write(std::vector{0});
+  launch.run();
+  EXPECT_FALSE(device().default_stream().is_idle());
+  open(gate);
+  device().synchronize();
+}
+
+TEST_P(CpuScheduling, CooperativeBlocksRunAtOnceOrAreRefused) {
+  const Kernel meet = kernel(R"(
+    __global__ void k(unsigned* arrived) {
+      atomicAdd(arrived, 1);
+      while (atomicAdd(arrived, 0) < gridDim.x) {}
+    })");
+  const int threads = device().properties().processors;
+  const Buffer<unsigned> arrived = device().zeros<unsigned>(1);
+  meet.launch({.grid = threads, .cooperative = true}, arrived);
+  EXPECT_EQ(arrived.download()[0], threads);
+  EXPECT_THAT([&] { meet.launch({.grid = threads + 1, .cooperative = true}, arrived); },
+              test::throws<UsageError>("cooperative"));
 }
 
 TEST_P(CpuScheduling, WorkFinishesWithNobodyWaiting) {

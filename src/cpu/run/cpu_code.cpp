@@ -21,6 +21,7 @@ CpuCode::CpuCode(const protocol::CpuBinary& binary, const Signature& signature)
     std::memcpy(&address, image.begin() + fixup.offset, sizeof address);
     address += reinterpret_cast<std::uintptr_t>(base);
     std::memcpy(image.begin() + fixup.offset, &address, sizeof address);
+    may_poll |= fixup.import == abi::pause;
     prints |= fixup.import == "vprintf";
   }
   image.make_executable();

@@ -18,6 +18,7 @@ struct CpuCode : backend::Code {
   abi::Entry entry = nullptr;
   std::size_t scratch_bytes = 0;
   bool prints = false;
+  bool may_poll = false;  // perhaps for a flag that the host sets after launching it
   // As measured in the last launch.
   alignas(64) mutable std::atomic<Nanoseconds> work_per_block = unknown_duration;
 };

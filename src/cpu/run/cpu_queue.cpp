@@ -17,15 +17,15 @@ using namespace std::chrono_literals;
 constexpr Nanoseconds longest_immediate_work = 100us;
 
 struct CpuMarker final : backend::Marker {
-  bool is_reached() const override { return timeline->has_reached(ticket); }
-  void wait() const override { timeline->wait_for(ticket); }
+  bool is_reached() const override { return sequence->has_reached(ticket); }
+  void wait() const override { sequence->wait_for(ticket); }
   double milliseconds_since(const Marker& start) const override {
     const Clock::duration elapsed = time - static_cast<const CpuMarker&>(start).time;
     return std::chrono::duration<double, std::milli>(elapsed).count();
   }
 
-  std::shared_ptr<Timeline> timeline;
-  Timeline::Ticket ticket = 0;
+  std::shared_ptr<TaskSequence> sequence;
+  TaskSequence::Ticket ticket = 0;
   Clock::time_point time;
 };
 
@@ -83,18 +83,18 @@ class ArgumentCopy {
 class CpuQueue final : public backend::Queue {
  public:
   explicit CpuQueue(Scheduler& scheduler)
-      : scheduler_(scheduler), pool_(scheduler.pool()), timeline_(scheduler.open_timeline()) {}
-  ~CpuQueue() override { scheduler_.close_timeline(timeline_); }
+      : scheduler_(scheduler), pool_(scheduler.pool()), sequence_(scheduler.open_sequence()) {}
+  ~CpuQueue() override { scheduler_.close_sequence(sequence_); }
 
   void launch(const backend::Code& loaded, const LaunchConfig& config,
               std::span<const std::byte> arguments) override {
     const auto& code = static_cast<const CpuCode&>(loaded);
-    if (is_short(expected_work(code, config)) &&
-        timeline_->try_run_now([&] { run(code, config, arguments.data()); })) {
+    if (!code.may_poll && is_short(expected_work(code, config)) &&
+        sequence_->try_run_now([&] { run(code, config, arguments.data()); })) {
       return;
     }
     if (config.cooperative) check_blocks_fit(code, config);
-    timeline_->submit(
+    sequence_->submit(
         [this, &code, config, copy = ArgumentCopy(arguments)] { run(code, config, copy.data()); });
     // The last block needs this thread.
     if (config.cooperative) drain();
@@ -105,30 +105,30 @@ class CpuQueue final : public backend::Queue {
 
   std::shared_ptr<backend::Marker> record(bool timed) override {
     auto marker = std::make_shared<CpuMarker>();
-    marker->timeline = timeline_;
+    marker->sequence = sequence_;
     if (timed) run_or_submit(true, [marker] { marker->time = Clock::now(); });
-    marker->ticket = timeline_->last_ticket();
+    marker->ticket = sequence_->last_ticket();
     return marker;
   }
 
   void wait(const std::shared_ptr<backend::Marker>& marker) override {
-    if (!marker->is_reached()) timeline_->submit([marker] { marker->wait(); });
+    if (!marker->is_reached()) sequence_->submit([marker] { marker->wait(); });
   }
 
-  bool is_idle() override { return timeline_->has_reached(timeline_->last_ticket()); }
-  void drain() override { timeline_->wait_for(timeline_->last_ticket()); }
-  void report_fault() override { timeline_->rethrow_fault(); }
+  bool is_idle() override { return sequence_->has_reached(sequence_->last_ticket()); }
+  void drain() override { sequence_->wait_for(sequence_->last_ticket()); }
+  void report_fault() override { sequence_->rethrow_fault(); }
 
  private:
   bool is_short(Nanoseconds work) const { return work < longest_immediate_work * pool_.size(); }
 
   void run_or_submit(bool is_short, auto task) {
-    if (!is_short || !timeline_->try_run_now(task)) timeline_->submit(std::move(task));
+    if (!is_short || !sequence_->try_run_now(task)) sequence_->submit(std::move(task));
   }
 
   // Kernels after a fault would read unfinished results, so they are skipped until it is reported.
   void run(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments) {
-    if (!timeline_->has_fault()) run_grid(code, config, arguments, pool_, timeline_->audience());
+    if (!sequence_->has_fault()) run_grid(code, config, arguments, pool_, sequence_->audience());
   }
 
   void transfer(void* to, const void* from, std::size_t bytes) {
@@ -138,7 +138,7 @@ class CpuQueue final : public backend::Queue {
       if (job.overlaps()) {
         std::memmove(to, from, bytes);
       } else {
-        pool_.run(job, timeline_->audience());
+        pool_.run(job, sequence_->audience());
       }
     });
   }
@@ -153,7 +153,7 @@ class CpuQueue final : public backend::Queue {
 
   Scheduler& scheduler_;
   ThreadPool& pool_;
-  std::shared_ptr<Timeline> timeline_;
+  std::shared_ptr<TaskSequence> sequence_;
 };
 
 }  // namespace

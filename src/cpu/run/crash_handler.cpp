@@ -31,7 +31,7 @@ void pass_on(int signal, siginfo_t* fault, void* context) {
 }
 
 void on_signal(int signal, siginfo_t* fault, void* context) {
-  if (fault->si_code > 0) kernel_handler(*fault);
+  if (fault->si_code > 0 && kernel_handler(*fault, *static_cast<ucontext_t*>(context))) return;
   pass_on(signal, fault, context);
 }
 
@@ -43,7 +43,7 @@ void install_crash_handler(CrashHandler handler) {
     kernel_handler = handler;
     struct sigaction action{};
     action.sa_sigaction = on_signal;
-    // The handler leaves by a jump, which would not unblock the signal.
+    // What is blocked is for the earlier handler to say.
     action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;
     for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) {
       sigaction(signal, &action, &previous_actions[signal]);

@@ -6,8 +6,8 @@
 
 namespace lanewise::cpu {
 
-// Called on a thread that has faulted. It returns only if the fault is not a kernel's.
-using CrashHandler = void (*)(const siginfo_t& fault);
+// Called on a thread that has faulted. Returns whether the fault was a kernel's.
+using CrashHandler = bool (*)(const siginfo_t& fault, ucontext_t& context);
 
 // Catches the signals of bad accesses and instructions. Those that `handler` declines go to
 // whatever handled them before. Only the first call in a process has any effect.

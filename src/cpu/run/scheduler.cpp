@@ -17,25 +17,25 @@ Scheduler::Scheduler() : pool_(thread_limit()) {
                  [] { instance().reset_after_fork(); });
 }
 
-std::shared_ptr<Timeline> Scheduler::open_timeline() {
+std::shared_ptr<TaskSequence> Scheduler::open_sequence() {
   const std::lock_guard lock(mutex_);
-  return *timelines_.insert(std::make_shared<Timeline>(pool_)).first;
+  return *sequences_.insert(std::make_shared<TaskSequence>(pool_)).first;
 }
 
-void Scheduler::close_timeline(const std::shared_ptr<Timeline>& timeline) {
-  timeline->wait_for(timeline->last_ticket());
+void Scheduler::close_sequence(const std::shared_ptr<TaskSequence>& sequence) {
+  sequence->wait_for(sequence->last_ticket());
   const std::lock_guard lock(mutex_);
-  timelines_.erase(timeline);
+  sequences_.erase(sequence);
 }
 
 void Scheduler::prepare_for_fork() {
   mutex_.lock();
-  for (const auto& timeline : timelines_) timeline->wait_for(timeline->last_ticket());
+  for (const auto& sequence : sequences_) sequence->wait_for(sequence->last_ticket());
 }
 
 void Scheduler::reset_after_fork() {
   pool_.reset_after_fork();
-  for (const auto& timeline : timelines_) timeline->reset_after_fork();
+  for (const auto& sequence : sequences_) sequence->reset_after_fork();
   mutex_.unlock();
 }
 

@@ -4,12 +4,12 @@
 #include <mutex>
 #include <set>
 
+#include "cpu/run/task_sequence.h"
 #include "cpu/run/thread_pool.h"
-#include "cpu/run/timeline.h"
 
 namespace lanewise::cpu {
 
-// The process's thread pool and the timelines that use it. Before a fork they finish what has been
+// The process's thread pool and the sequences that use it. Before a fork they finish what has been
 // submitted, so the child sees whole results; it starts threads of its own when it needs them.
 class Scheduler {
  public:
@@ -17,8 +17,8 @@ class Scheduler {
 
   ThreadPool& pool() { return pool_; }
 
-  std::shared_ptr<Timeline> open_timeline();
-  void close_timeline(const std::shared_ptr<Timeline>& timeline);
+  std::shared_ptr<TaskSequence> open_sequence();
+  void close_sequence(const std::shared_ptr<TaskSequence>& sequence);
 
  private:
   Scheduler();
@@ -27,7 +27,7 @@ class Scheduler {
 
   ThreadPool pool_;
   std::mutex mutex_;
-  std::set<std::shared_ptr<Timeline>> timelines_;
+  std::set<std::shared_ptr<TaskSequence>> sequences_;
 };
 
 }  // namespace lanewise::cpu

@@ -89,12 +89,13 @@ void Workspace::fail() {
   __builtin_unreachable();
 }
 
-void Workspace::on_crash(const siginfo_t& fault) {
+bool Workspace::on_crash(const siginfo_t& fault, ucontext_t& context) {
   Workspace* self = running_workspace;
-  if (!self) return;
+  if (!self) return false;
   self->signal_ = fault.si_signo;
   self->fault_address_ = fault.si_addr;
-  self->fail();
+  redirect(context, [] { running_workspace->fail(); }, self->stack_.end());
+  return true;
 }
 
 void Workspace::throw_failure() {

@@ -47,7 +47,7 @@ class Workspace {
 
   Workspace();
   static void run_body(Transfer from);
-  static void on_crash(const siginfo_t& fault);
+  static bool on_crash(const siginfo_t& fault, ucontext_t& context);
   void enter(Context fiber);
   [[noreturn]] void throw_failure();
 

@@ -59,6 +59,12 @@ Processor detect_processor() {
   return {brand_name(), std::string(set.name), {set.level, set.features}};
 }
 
+void redirect(ucontext_t& context, void (*function)(), std::byte* stack_top) {
+  context.uc_mcontext.gregs[REG_RIP] = reinterpret_cast<greg_t>(function);
+  // As if a call had pushed its return address.
+  context.uc_mcontext.gregs[REG_RSP] = reinterpret_cast<greg_t>(stack_top - sizeof(void*));
+}
+
 void use_ieee_arithmetic() {
   if ((_mm_getcsr() & ~_MM_EXCEPT_MASK) != _MM_MASK_MASK) _mm_setcsr(_MM_MASK_MASK);
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <ucontext.h>
+
+#include <cstddef>
 #include <string>
 
 #include "protocol/cpu.h"
@@ -20,6 +23,9 @@ Processor detect_processor();
 
 // Rounds to nearest, keeps denormals and masks exceptions on this thread.
 void use_ieee_arithmetic();
+
+// Makes a thread continue in `function`, on an empty stack, when its signal handler returns.
+void redirect(ucontext_t& context, void (*function)(), std::byte* stack_top);
 
 // One turn of a loop that waits for another thread.
 inline void relax() { __builtin_ia32_pause(); }

@@ -1,4 +1,4 @@
-#include "cpu/run/timeline.h"
+#include "cpu/run/task_sequence.h"
 
 #include <limits>
 #include <utility>
@@ -7,11 +7,11 @@ namespace lanewise::cpu {
 namespace {
 
 // As on a GPU, a thread that submits faster than the device works is held back in the end.
-constexpr Timeline::Ticket most_pending_tasks = 4096;
+constexpr TaskSequence::Ticket most_pending_tasks = 4096;
 
 }  // namespace
 
-bool Timeline::try_begin_now() {
+bool TaskSequence::try_begin_now() {
   const Lock lock(mutex_);
   if (running_ || !tasks_.empty()) return false;
   running_ = true;
@@ -19,14 +19,14 @@ bool Timeline::try_begin_now() {
   return true;
 }
 
-void Timeline::end_now() {
+void TaskSequence::end_now() {
   Lock lock(mutex_);
   ++finished_;
   running_ = false;
   hand_over(std::move(lock));
 }
 
-void Timeline::submit(std::function<void()> task) {
+void TaskSequence::submit(std::function<void()> task) {
   Lock lock(mutex_);
   tasks_.push_back(std::move(task));
   const Ticket ticket = ++submitted_;
@@ -41,7 +41,7 @@ void Timeline::submit(std::function<void()> task) {
 }
 
 // No thread is running the tasks. If any remain, a worker or a waiting thread will.
-void Timeline::hand_over(Lock lock) {
+void TaskSequence::hand_over(Lock lock) {
   const bool has_tasks = !tasks_.empty();
   if (has_tasks) unattended_ = true;
   lock.unlock();
@@ -53,7 +53,7 @@ void Timeline::hand_over(Lock lock) {
   });
 }
 
-void Timeline::run_until(Ticket ticket) {
+void TaskSequence::run_until(Ticket ticket) {
   if (!unattended_) return;
   Lock lock(mutex_);
   if (!unattended_.exchange(false)) return;
@@ -72,7 +72,7 @@ void Timeline::run_until(Ticket ticket) {
   hand_over(std::move(lock));
 }
 
-void Timeline::wait_for(Ticket ticket) {
+void TaskSequence::wait_for(Ticket ticket) {
   while (!has_reached(ticket)) {
     run_until(ticket);
     if (has_reached(ticket)) return;
@@ -82,18 +82,18 @@ void Timeline::wait_for(Ticket ticket) {
   }
 }
 
-void Timeline::keep_fault(std::exception_ptr fault) {
+void TaskSequence::keep_fault(std::exception_ptr fault) {
   const Lock lock(mutex_);
   if (!has_fault_.exchange(true)) fault_ = std::move(fault);
 }
 
-void Timeline::rethrow_fault() {
+void TaskSequence::rethrow_fault() {
   if (!has_fault_) return;
   const Lock lock(mutex_);
   if (has_fault_.exchange(false)) std::rethrow_exception(std::exchange(fault_, nullptr));
 }
 
-void Timeline::reset_after_fork() {
+void TaskSequence::reset_after_fork() {
   std::construct_at(&mutex_);
   std::construct_at(&tasks_);
   std::construct_at(&audience_);

@@ -13,12 +13,12 @@ namespace lanewise::cpu {
 
 // Tasks that run one at a time, in order. It has no thread of its own: a task runs on a worker, on
 // a thread that waits for it, or at once on the thread that submits it.
-class Timeline : public std::enable_shared_from_this<Timeline> {
+class TaskSequence : public std::enable_shared_from_this<TaskSequence> {
  public:
   // A count of tasks: it is reached when that many have finished.
   using Ticket = std::uint64_t;
 
-  explicit Timeline(ThreadPool& pool) : pool_(pool) {}
+  explicit TaskSequence(ThreadPool& pool) : pool_(pool) {}
 
   // Runs `task` here and now, unless earlier ones are unfinished.
   bool try_run_now(auto task) {
