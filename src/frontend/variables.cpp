@@ -35,10 +35,20 @@ bool address_may_be_kept(const GlobalVariable& global) {
   return false;
 }
 
+bool holds_shared_address(const Constant& value) {
+  if (const auto* global = dyn_cast<GlobalValue>(&value)) {
+    return global->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED;
+  }
+  return any_of(value.operands(),
+                [](const Use& part) { return holds_shared_address(*cast<Constant>(part)); });
+}
+
 bool is_owned_by_program(const GlobalVariable& global) {
   if (global.isDeclaration() || global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED) {
     return false;
   }
+  // Such a table differs from block to block, so each binary builds it on the stack.
+  if (global.isConstant() && holds_shared_address(*global.getInitializer())) return false;
   return !global.isConstant() || global.getInitializer()->needsRelocation() ||
          address_may_be_kept(global);
 }
