@@ -11,8 +11,12 @@
   __LW_ANYWHERE Complex cuConj##f(Complex a) { return {a.x, -a.y}; } \
   __LW_ANYWHERE Complex cuCadd##f(Complex a, Complex b) { return {a.x + b.x, a.y + b.y}; } \
   __LW_ANYWHERE Complex cuCsub##f(Complex a, Complex b) { return {a.x - b.x, a.y - b.y}; } \
-  __LW_ANYWHERE Complex cuCmul##f(Complex a, Complex b) { return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x}; } \
-  __LW_ANYWHERE Complex cuCfma##f(Complex a, Complex b, Complex c) { return {a.x * b.x + c.x - a.y * b.y, a.x * b.y + c.y + a.y * b.x}; } \
+  __LW_ANYWHERE Complex cuCmul##f(Complex a, Complex b) { \
+    return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x}; \
+  } \
+  __LW_ANYWHERE Complex cuCfma##f(Complex a, Complex b, Complex c) { \
+    return {a.x * b.x + c.x - a.y * b.y, a.x * b.y + c.y + a.y * b.x}; \
+  } \
   __LW_ANYWHERE Complex cuCdiv##f(Complex a, Complex b) { \
     if (fabs(b.x) < fabs(b.y)) a = {a.y, -a.x}, b = {b.y, -b.x}; \
     const T ratio = b.y / b.x, divisor = b.x + b.y * ratio; \
@@ -26,4 +30,6 @@ using cuComplex = cuFloatComplex;
 
 __LW_ANYWHERE cuComplex make_cuComplex(float real, float imaginary) { return {real, imaginary}; }
 __LW_ANYWHERE cuDoubleComplex cuComplexFloatToDouble(cuFloatComplex a) { return {a.x, a.y}; }
-__LW_ANYWHERE cuFloatComplex cuComplexDoubleToFloat(cuDoubleComplex a) { return {float(a.x), float(a.y)}; }
+__LW_ANYWHERE cuFloatComplex cuComplexDoubleToFloat(cuDoubleComplex a) {
+  return {float(a.x), float(a.y)};
+}

@@ -37,6 +37,8 @@ __LW_ANYWHERE constexpr int fpclassify(T x) {
   return __builtin_fpclassify(FP_NAN, FP_INFINITE, FP_NORMAL, FP_SUBNORMAL, FP_ZERO, x);
 }
 
-#define __LW_COMPARISONS(X) X(isgreater) X(isgreaterequal) X(isless) X(islessequal) X(islessgreater) X(isunordered)
-#define __LW_COMPARISON(name) __LW_ANYWHERE bool name(double x, double y) { return __builtin_##name(x, y); }
+#define __LW_COMPARISONS(X) \
+  X(isgreater) X(isgreaterequal) X(isless) X(islessequal) X(islessgreater) X(isunordered)
+#define __LW_COMPARISON(name) \
+  __LW_ANYWHERE bool name(double x, double y) { return __builtin_##name(x, y); }
 __LW_COMPARISONS(__LW_COMPARISON)

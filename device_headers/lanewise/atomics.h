@@ -6,12 +6,17 @@
 template <class T>
 __device__ T __lanewise_atomic(const char* operation, const char* scope, T* address, T value);
 template <class T>
-__device__ T __lanewise_atomic(const char* operation, const char* scope, T* address, T old, T value);
+__device__ T __lanewise_atomic(const char* operation, const char* scope, T* address, T old,
+                               T value);
 
 #define __LW_ATOMIC(name, scope, T, operation) \
-  __LW_DEVICE T name(T* address, T value) { return __lanewise_atomic(operation, scope, address, value); }
+  __LW_DEVICE T name(T* address, T value) { \
+    return __lanewise_atomic(operation, scope, address, value); \
+  }
 #define __LW_COMPARE_AND_SWAP(name, scope, T) \
-  __LW_DEVICE T name(T* address, T old, T value) { return __lanewise_atomic("cmpxchg", scope, address, old, value); }
+  __LW_DEVICE T name(T* address, T old, T value) { \
+    return __lanewise_atomic("cmpxchg", scope, address, old, value); \
+  }
 
 #define __LW_INTEGER_ATOMICS(suffix, scope, T, sign) \
   __LW_ATOMIC(atomicAdd##suffix, scope, T, "add") \

@@ -12,8 +12,12 @@ __device__ void __assertfail(const char* condition, const char* file, unsigned l
 [[noreturn]] __LW_DEVICE void __trap() { __builtin_trap(); }
 __LW_DEVICE void __brkpt() { __builtin_trap(); }
 
-__LW_ANYWHERE void* memcpy(void* to, const void* from, size_t bytes) { return __builtin_memcpy(to, from, bytes); }
-__LW_ANYWHERE void* memset(void* to, int value, size_t bytes) { return __builtin_memset(to, value, bytes); }
+__LW_ANYWHERE void* memcpy(void* to, const void* from, size_t bytes) {
+  return __builtin_memcpy(to, from, bytes);
+}
+__LW_ANYWHERE void* memset(void* to, int value, size_t bytes) {
+  return __builtin_memset(to, value, bytes);
+}
 
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Winline-new-delete"

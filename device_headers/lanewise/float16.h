@@ -3,9 +3,7 @@
 // after), which puts the format's name between two parts of an identifier.
 
 #include <lanewise/float16_types.h>
-// The types come first.
 #include <lanewise/float16_conversions.h>
-// The arithmetic uses the conversions.
 #include <lanewise/float16_arithmetic.h>
 
 #undef __LW_SCALAR

@@ -2,17 +2,36 @@
 
 // Defines an operation on scalars and on pairs. `value` is written in native operands: x, y and z.
 #define __LW_BOTH_1(scalar_name, pair_name, value) \
-  __LW_ANYWHERE __LW_SCALAR scalar_name(__LW_SCALAR a) { const auto x = a.__value; return value; } \
-  __LW_ANYWHERE __LW_PAIR pair_name(__LW_PAIR a) { const auto x = a.__both(); return __LW_PAIR::__of(value); }
+  __LW_ANYWHERE __LW_SCALAR scalar_name(__LW_SCALAR a) { \
+    const auto x = a.__value; \
+    return value; \
+  } \
+  __LW_ANYWHERE __LW_PAIR pair_name(__LW_PAIR a) { \
+    const auto x = a.__both(); \
+    return __LW_PAIR::__of(value); \
+  }
 #define __LW_BOTH_2(name, suffix, rule, value) \
-  __LW_ANYWHERE __LW_SCALAR name##suffix(__LW_SCALAR a, __LW_SCALAR b) { rule const auto x = a.__value, y = b.__value; return value; } \
-  __LW_ANYWHERE __LW_PAIR name##2##suffix(__LW_PAIR a, __LW_PAIR b) { rule const auto x = a.__both(), y = b.__both(); return __LW_PAIR::__of(value); }
+  __LW_ANYWHERE __LW_SCALAR name##suffix(__LW_SCALAR a, __LW_SCALAR b) { \
+    rule const auto x = a.__value, y = b.__value; \
+    return value; \
+  } \
+  __LW_ANYWHERE __LW_PAIR name##2##suffix(__LW_PAIR a, __LW_PAIR b) { \
+    rule const auto x = a.__both(), y = b.__both(); \
+    return __LW_PAIR::__of(value); \
+  }
 #define __LW_BOTH_3(name, suffix, value) \
-  __LW_ANYWHERE __LW_SCALAR name##suffix(__LW_SCALAR a, __LW_SCALAR b, __LW_SCALAR c) { const auto x = a.__value, y = b.__value, z = c.__value; return value; } \
-  __LW_ANYWHERE __LW_PAIR name##2##suffix(__LW_PAIR a, __LW_PAIR b, __LW_PAIR c) { const auto x = a.__both(), y = b.__both(), z = c.__both(); return __LW_PAIR::__of(value); }
+  __LW_ANYWHERE __LW_SCALAR name##suffix(__LW_SCALAR a, __LW_SCALAR b, __LW_SCALAR c) { \
+    const auto x = a.__value, y = b.__value, z = c.__value; \
+    return value; \
+  } \
+  __LW_ANYWHERE __LW_PAIR name##2##suffix(__LW_PAIR a, __LW_PAIR b, __LW_PAIR c) { \
+    const auto x = a.__both(), y = b.__both(), z = c.__both(); \
+    return __LW_PAIR::__of(value); \
+  }
 
 #define __LW_SATURATE(value) \
-  __builtin_elementwise_minimumnum(__builtin_elementwise_maximumnum(value, decltype(x)(0)), decltype(x)(1))
+  __builtin_elementwise_minimumnum(__builtin_elementwise_maximumnum(value, decltype(x)(0)), \
+                                   decltype(x)(1))
 #define __LW_BASIC(name, operation) \
   __LW_BOTH_2(name, , , x operation y) \
   __LW_BOTH_2(name, _rn, __LW_AS_WRITTEN, x operation y) \
@@ -27,12 +46,15 @@ __LW_BOTH_2(__hmin, _nan, , __builtin_elementwise_minimum(x, y))
 __LW_BOTH_2(__hmax, _nan, , __builtin_elementwise_maximum(x, y))
 __LW_BOTH_3(__hfma, , __builtin_elementwise_fma(x, y, z))
 __LW_BOTH_3(__hfma, _sat, __LW_SATURATE(__builtin_elementwise_fma(x, y, z)))
-__LW_BOTH_3(__hfma, _relu, __builtin_elementwise_maximum(__builtin_elementwise_fma(x, y, z), decltype(x)(0)))
+__LW_BOTH_3(__hfma, _relu,
+            __builtin_elementwise_maximum(__builtin_elementwise_fma(x, y, z), decltype(x)(0)))
 __LW_BOTH_1(__hneg, __hneg2, -x)
 __LW_BOTH_1(__habs, __habs2, __builtin_elementwise_abs(x))
 
 __LW_ANYWHERE __LW_SCALAR __hdiv(__LW_SCALAR a, __LW_SCALAR b) { return a.__value / b.__value; }
-__LW_ANYWHERE __LW_PAIR __h2div(__LW_PAIR a, __LW_PAIR b) { return __LW_PAIR::__of(a.__both() / b.__both()); }
+__LW_ANYWHERE __LW_PAIR __h2div(__LW_PAIR a, __LW_PAIR b) {
+  return __LW_PAIR::__of(a.__both() / b.__both());
+}
 
 // The complex product of a and b, plus c.
 __LW_ANYWHERE __LW_PAIR __hcmadd(__LW_PAIR a, __LW_PAIR b, __LW_PAIR c) {
@@ -41,7 +63,9 @@ __LW_ANYWHERE __LW_PAIR __hcmadd(__LW_PAIR a, __LW_PAIR b, __LW_PAIR c) {
 
 // Computed in single precision and rounded.
 #define __LW_THROUGH_FLOAT(scalar_name, pair_name, function) \
-  __LW_ANYWHERE __LW_SCALAR scalar_name(__LW_SCALAR a) { return __LW_NATIVE(function(float(a.__value))); } \
+  __LW_ANYWHERE __LW_SCALAR scalar_name(__LW_SCALAR a) { \
+    return __LW_NATIVE(function(float(a.__value))); \
+  } \
   __LW_ANYWHERE __LW_PAIR pair_name(__LW_PAIR a) { return {scalar_name(a.x), scalar_name(a.y)}; }
 #define __LW_MATH_16(name) __LW_THROUGH_FLOAT(h##name, h2##name, name##f)
 
@@ -64,13 +88,22 @@ __LW_THROUGH_FLOAT(hrcp, h2rcp, 1 /)
 __LW_THROUGH_FLOAT(htanh_approx, h2tanh_approx, __tanhf)
 
 #define __LW_COMPARE_16(name, test) \
-  __LW_ANYWHERE bool __h##name(__LW_SCALAR a, __LW_SCALAR b) { const auto x = a.__value, y = b.__value; return test; } \
-  __LW_ANYWHERE bool __hb##name##2(__LW_PAIR a, __LW_PAIR b) { return __h##name(a.x, b.x) && __h##name(a.y, b.y); } \
-  __LW_ANYWHERE __LW_PAIR __h##name##2(__LW_PAIR a, __LW_PAIR b) { return {__LW_NATIVE(__h##name(a.x, b.x)), __LW_NATIVE(__h##name(a.y, b.y))}; } \
-  __LW_ANYWHERE unsigned __h##name##2_mask(__LW_PAIR a, __LW_PAIR b) { return __h##name(a.x, b.x) * 0xffffu | __h##name(a.y, b.y) * 0xffff0000u; }
+  __LW_ANYWHERE bool __h##name(__LW_SCALAR a, __LW_SCALAR b) { \
+    const auto x = a.__value, y = b.__value; \
+    return test; \
+  } \
+  __LW_ANYWHERE bool __hb##name##2(__LW_PAIR a, __LW_PAIR b) { \
+    return __h##name(a.x, b.x) && __h##name(a.y, b.y); \
+  } \
+  __LW_ANYWHERE __LW_PAIR __h##name##2(__LW_PAIR a, __LW_PAIR b) { \
+    return {__LW_NATIVE(__h##name(a.x, b.x)), __LW_NATIVE(__h##name(a.y, b.y))}; \
+  } \
+  __LW_ANYWHERE unsigned __h##name##2_mask(__LW_PAIR a, __LW_PAIR b) { \
+    return __h##name(a.x, b.x) * 0xffffu | __h##name(a.y, b.y) * 0xffff0000u; \
+  }
 
 __LW_COMPARE_16(eq, x == y)
-__LW_COMPARE_16(ne, x < y || x > y)
+__LW_COMPARE_16(ne, (x < y) || (x > y))
 __LW_COMPARE_16(lt, x < y)
 __LW_COMPARE_16(le, x <= y)
 __LW_COMPARE_16(gt, x > y)
@@ -91,12 +124,16 @@ __LW_ANYWHERE int __hisinf(__LW_SCALAR a) {
 
 #define __LW_OPERATOR(T, symbol, function) \
   __LW_ANYWHERE T operator symbol(const T& a, const T& b) { return function(a, b); } \
-  __LW_ANYWHERE T& operator symbol##=(T& a, const T& b) { return a = function(a, b); }
+  __LW_ANYWHERE T& operator symbol## = (T & a, const T& b) { return a = function(a, b); }
 #define __LW_RELATION(T, symbol, function) \
   __LW_ANYWHERE bool operator symbol(const T& a, const T& b) { return function(a, b); }
 #define __LW_STEP(T, symbol, function, one) \
   __LW_ANYWHERE T& operator symbol(T& a) { return a = function(a, T(one)); } \
-  __LW_ANYWHERE T operator symbol(T& a, int) { const T old = a; symbol a; return old; }
+  __LW_ANYWHERE T operator symbol(T& a, int) { \
+    const T old = a; \
+    symbol a; \
+    return old; \
+  }
 #define __LW_OPERATORS(T, suffix, all, divide, one) \
   __LW_OPERATOR(T, +, __hadd##suffix) \
   __LW_OPERATOR(T, -, __hsub##suffix) \

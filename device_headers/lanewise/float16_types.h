@@ -15,20 +15,26 @@ struct __LW_SCALAR {
 
   __LW_SCALAR() = default;
   __LW_ANYWHERE constexpr __LW_SCALAR(__LW_NATIVE value) : __value(value) {}
-  __LW_ANYWHERE constexpr __LW_SCALAR(const __LW_SCALAR_RAW& raw) : __value(__builtin_bit_cast(__LW_NATIVE, raw.x)) {}
-  __LW_ANYWHERE operator __LW_SCALAR_RAW() const { return {__builtin_bit_cast(unsigned short, __value)}; }
+  __LW_ANYWHERE constexpr __LW_SCALAR(const __LW_SCALAR_RAW& raw)
+      : __value(__builtin_bit_cast(__LW_NATIVE, raw.x)) {}
+  __LW_ANYWHERE operator __LW_SCALAR_RAW() const {
+    return {__builtin_bit_cast(unsigned short, __value)};
+  }
 
   // Templates, so that volatile values can be copied and the struct is still trivially copyable.
   template <class = void>
   __LW_ANYWHERE __LW_SCALAR(const volatile __LW_SCALAR& other) : __value(other.__value) {}
   template <class = void>
-  __LW_ANYWHERE void operator=(__LW_SCALAR other) volatile { __value = other.__value; }
+  __LW_ANYWHERE void operator=(__LW_SCALAR other) volatile {
+    __value = other.__value;
+  }
 
 #ifdef __LW_WITH_CONVERSIONS
   template <class T, __lanewise::if_numbers<int, T> = 0>
   __LW_ANYWHERE constexpr __LW_SCALAR(T x) : __value(__lanewise::narrow<__LW_NATIVE>(x)) {}
   // From the other 16-bit format.
-  template <class T, class = decltype(T::__value), class = typename __lanewise::enable_if<!__is_same(T, __LW_SCALAR), T>::type>
+  template <class T, class = decltype(T::__value),
+            class = typename __lanewise::enable_if<!__is_same(T, __LW_SCALAR), T>::type>
   __LW_ANYWHERE explicit __LW_SCALAR(T other) : __value(__LW_NATIVE(float(other.__value))) {}
   __LW_ANYWHERE constexpr operator float() const { return float(__value); }
 #endif
@@ -41,7 +47,8 @@ struct alignas(4) __LW_PAIR {
 
   __LW_PAIR() = default;
   __LW_ANYWHERE constexpr __LW_PAIR(const __LW_SCALAR& x, const __LW_SCALAR& y) : x(x), y(y) {}
-  __LW_ANYWHERE __LW_PAIR(const __LW_PAIR_RAW& raw) : __LW_PAIR(__builtin_bit_cast(__LW_PAIR, raw)) {}
+  __LW_ANYWHERE __LW_PAIR(const __LW_PAIR_RAW& raw)
+      : __LW_PAIR(__builtin_bit_cast(__LW_PAIR, raw)) {}
   __LW_ANYWHERE operator __LW_PAIR_RAW() const { return __builtin_bit_cast(__LW_PAIR_RAW, *this); }
 
   // Arithmetic goes through a vector, which the GPU computes in one instruction.

@@ -3,7 +3,8 @@
 
 #include <lanewise/math.h>
 
-#define __LW_FAST(name) __LW_DEVICE float __##name(float x) { return __nv_fast_##name(x); }
+#define __LW_FAST(name) \
+  __LW_DEVICE float __##name(float x) { return __nv_fast_##name(x); }
 __LW_FAST_FUNCTIONS(__LW_FAST)
 
 __LW_DEVICE float __powf(float x, float y) { return __nv_fast_powf(x, y); }
@@ -13,11 +14,26 @@ __LW_DEVICE float __saturatef(float x) { return __nvvm_saturate_f(x); }
 __LW_DEVICE float __frsqrt_rn(float x) { return __nv_frsqrt_rn(x); }
 
 #define __LW_NEAREST(T, letter, fma) \
-  __LW_DEVICE T __##letter##add_rn(T x, T y) { __LW_AS_WRITTEN return x + y; } \
-  __LW_DEVICE T __##letter##sub_rn(T x, T y) { __LW_AS_WRITTEN return x - y; } \
-  __LW_DEVICE T __##letter##mul_rn(T x, T y) { __LW_AS_WRITTEN return x * y; } \
-  __LW_DEVICE T __##letter##div_rn(T x, T y) { __LW_AS_WRITTEN return x / y; } \
-  __LW_DEVICE T __##letter##rcp_rn(T x) { __LW_AS_WRITTEN return 1 / x; } \
+  __LW_DEVICE T __##letter##add_rn(T x, T y) { \
+    __LW_AS_WRITTEN \
+    return x + y; \
+  } \
+  __LW_DEVICE T __##letter##sub_rn(T x, T y) { \
+    __LW_AS_WRITTEN \
+    return x - y; \
+  } \
+  __LW_DEVICE T __##letter##mul_rn(T x, T y) { \
+    __LW_AS_WRITTEN \
+    return x * y; \
+  } \
+  __LW_DEVICE T __##letter##div_rn(T x, T y) { \
+    __LW_AS_WRITTEN \
+    return x / y; \
+  } \
+  __LW_DEVICE T __##letter##rcp_rn(T x) { \
+    __LW_AS_WRITTEN \
+    return 1 / x; \
+  } \
   __LW_DEVICE T __##fma##_rn(T x, T y, T z) { return fma(x, y, z); }
 #define __LW_NEAREST_CONVERSION(name, To, From, mode) \
   __LW_DEVICE To __##name##_##mode(From x) { return To(x); }
@@ -27,7 +43,10 @@ __LW_NEAREST(double, d, fma)
 __LW_ROUNDING_CONVERSIONS(__LW_NEAREST_CONVERSION, rn)
 __LW_NEAREST_CONVERSION(int2double, double, int, rn)
 __LW_NEAREST_CONVERSION(uint2double, double, unsigned, rn)
-__LW_DEVICE float __fsqrt_rn(float x) { __LW_AS_WRITTEN return __builtin_sqrtf(x); }
+__LW_DEVICE float __fsqrt_rn(float x) {
+  __LW_AS_WRITTEN
+  return __builtin_sqrtf(x);
+}
 __LW_DEVICE double __dsqrt_rn(double x) { return sqrt(x); }
 __LW_DEVICE float __fmaf_ieee_rn(float x, float y, float z) { return fmaf(x, y, z); }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cuda_runtime.h>
-
 #include <initializer_list>
-#include <utility>
+
+// The whole of <utility> is slow to parse.
+#include <__utility/forward.h>
+#include <__utility/move.h>

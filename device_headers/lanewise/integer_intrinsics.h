@@ -52,7 +52,9 @@ __LW_DEVICE int __rhadd(int x, int y) { return (x | y) - ((x ^ y) >> 1); }
 __LW_DEVICE unsigned __uhadd(unsigned x, unsigned y) { return (x & y) + ((x ^ y) >> 1); }
 __LW_DEVICE unsigned __urhadd(unsigned x, unsigned y) { return (x | y) - ((x ^ y) >> 1); }
 __LW_DEVICE unsigned __sad(int x, int y, unsigned z) { return z + max(x, y) - min(x, y); }
-__LW_DEVICE unsigned __usad(unsigned x, unsigned y, unsigned z) { return z + max(x, y) - min(x, y); }
+__LW_DEVICE unsigned __usad(unsigned x, unsigned y, unsigned z) {
+  return z + max(x, y) - min(x, y);
+}
 
 // Clang has no built-ins for these, so they are declared under the names of LLVM's intrinsics.
 __device__ int __lanewise_dp4a(int, int, int) __asm__("llvm.nvvm.idp4a.s.s");
@@ -60,10 +62,14 @@ __device__ unsigned __lanewise_dp4a(unsigned, unsigned, unsigned) __asm__("llvm.
 
 #define __LW_DOT_PRODUCTS(T, Shorts, Bytes) \
   __LW_DEVICE T __dp4a(T x, T y, T z) { return __lanewise_dp4a(x, y, z); } \
-  __LW_DEVICE T __dp4a(Bytes x, Bytes y, T z) { return __dp4a(__builtin_bit_cast(T, x), __builtin_bit_cast(T, y), z); } \
+  __LW_DEVICE T __dp4a(Bytes x, Bytes y, T z) { \
+    return __dp4a(__builtin_bit_cast(T, x), __builtin_bit_cast(T, y), z); \
+  } \
   __LW_DEVICE T __dp2a_lo(Shorts x, Bytes y, T z) { return unsigned(z) + x.x * y.x + x.y * y.y; } \
   __LW_DEVICE T __dp2a_hi(Shorts x, Bytes y, T z) { return unsigned(z) + x.x * y.z + x.y * y.w; } \
-  __LW_DEVICE T __dp2a_lo(T x, T y, T z) { return __dp2a_lo(__builtin_bit_cast(Shorts, x), __builtin_bit_cast(Bytes, y), z); } \
+  __LW_DEVICE T __dp2a_lo(T x, T y, T z) { \
+    return __dp2a_lo(__builtin_bit_cast(Shorts, x), __builtin_bit_cast(Bytes, y), z); \
+  } \
   __LW_DEVICE T __dp2a_hi(T x, T y, T z) { return __dp2a_lo(x, y >> 16, z); }
 
 __LW_DOT_PRODUCTS(int, short2, char4)

@@ -1,6 +1,7 @@
 // Every function that a back end's math library must define, under libdevice's names. All are pure.
 #pragma once
 
+// clang-format off
 // Each list applies X to the double-precision name; the single-precision one ends in f.
 #define __LW_UNARY_FUNCTIONS(X) \
   X(acos) X(acosh) X(asin) X(asinh) X(atan) X(atanh) X(cbrt) X(cos) X(cosh) X(cospi) \
@@ -11,7 +12,8 @@
   X(atan2) X(fdim) X(fmod) X(hypot) X(nextafter) X(pow) X(remainder) X(rhypot)
 
 // The approximate intrinsics, which exist in single precision only.
-#define __LW_FAST_FUNCTIONS(X) X(cosf) X(exp10f) X(expf) X(log10f) X(log2f) X(logf) X(sinf) X(tanf) X(tanhf)
+#define __LW_FAST_FUNCTIONS(X) \
+  X(cosf) X(exp10f) X(expf) X(log10f) X(log2f) X(logf) X(sinf) X(tanf) X(tanhf)
 
 // Conversions that can round, as X(name, To, From, mode).
 #define __LW_ROUNDING_CONVERSIONS(X, mode) \
@@ -19,6 +21,7 @@
   X(uint2float, float, unsigned, mode) X(ll2float, float, long long, mode) \
   X(ull2float, float, unsigned long long, mode) X(ll2double, double, long long, mode) \
   X(ull2double, double, unsigned long long, mode)
+// clang-format on
 
 #define __LW_PURE extern "C" __attribute__((device, const, nothrow))
 

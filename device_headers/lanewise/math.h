@@ -9,19 +9,24 @@
   __LW_ANYWHERE auto name(float x) { return for_float(x); } \
   __LW_ANYWHERE auto name(double x) { return for_double(x); } \
   template <class T, __lanewise::if_numbers<int, T> = 0> \
-  __LW_ANYWHERE auto name(T x) { return for_double(double(x)); }
+  __LW_ANYWHERE auto name(T x) { \
+    return for_double(double(x)); \
+  }
 
 #define __LW_BINARY(name, for_float, for_double) \
   __LW_ANYWHERE float name##f(float x, float y) { return for_float(x, y); } \
   __LW_ANYWHERE float name(float x, float y) { return for_float(x, y); } \
   __LW_ANYWHERE double name(double x, double y) { return for_double(x, y); } \
   template <class X, class Y> \
-  __LW_ANYWHERE __lanewise::if_numbers<double, X, Y> name(X x, Y y) { return for_double(x, y); }
+  __LW_ANYWHERE __lanewise::if_numbers<double, X, Y> name(X x, Y y) { \
+    return for_double(x, y); \
+  }
 
 #define __LW_LIBRARY_UNARY(name) __LW_UNARY(name, __nv_##name##f, __nv_##name)
 #define __LW_LIBRARY_BINARY(name) __LW_BINARY(name, __nv_##name##f, __nv_##name)
 #define __LW_EXACT_UNARY(name) __LW_UNARY(name, __builtin_##name##f, __builtin_##name)
-#define __LW_EXACT_FUNCTIONS(X) X(ceil) X(fabs) X(floor) X(nearbyint) X(rint) X(round) X(sqrt) X(trunc)
+#define __LW_EXACT_FUNCTIONS(X) \
+  X(ceil) X(fabs) X(floor) X(nearbyint) X(rint) X(round) X(sqrt) X(trunc)
 
 __LW_UNARY_FUNCTIONS(__LW_LIBRARY_UNARY)
 __LW_BINARY_FUNCTIONS(__LW_LIBRARY_BINARY)
@@ -40,7 +45,9 @@ __LW_BINARY(fmax, __builtin_fmaximum_numf, __builtin_fmaximum_num)
   __LW_ANYWHERE constexpr bool name(float x) { return test; } \
   __LW_ANYWHERE constexpr bool name(double x) { return test; } \
   template <class T> \
-  __LW_ANYWHERE constexpr __lanewise::if_numbers<bool, T> name(T x) { return name(double(x)); }
+  __LW_ANYWHERE constexpr __lanewise::if_numbers<bool, T> name(T x) { \
+    return name(double(x)); \
+  }
 
 __LW_PREDICATE(isnan, x != x)
 __LW_PREDICATE(isinf, __builtin_elementwise_abs(x) == __builtin_inff())
@@ -102,7 +109,9 @@ __LW_ANYWHERE int clamp_exponent(long n) { return n < -99999 ? -99999 : n > 9999
   __LW_ANYWHERE T scalbln##f(T x, long n) { return ldexp##f(x, __lanewise::clamp_exponent(n)); } \
   __LW_ANYWHERE T frexp##f(T x, int* n) { return __lanewise::split_exponent(x, n); } \
   __LW_ANYWHERE T modf##f(T x, T* whole) { return __lanewise::split_fraction(x, whole); } \
-  __LW_ANYWHERE T remquo##f(T x, T y, int* n) { return __lanewise::remainder_and_quotient(x, y, n); } \
+  __LW_ANYWHERE T remquo##f(T x, T y, int* n) { \
+    return __lanewise::remainder_and_quotient(x, y, n); \
+  } \
   __LW_ANYWHERE T jn##f(int n, T x) { return __nv_jn##library_f(n, x); } \
   __LW_ANYWHERE T yn##f(int n, T x) { return __nv_yn##library_f(n, x); } \
   __LW_ANYWHERE void sincos##f(T x, T* s, T* c) { *s = sin(x), *c = cos(x); } \
@@ -128,7 +137,9 @@ __LW_ANYWHERE __lanewise::if_numbers<double, X, Y, Z> fma(X x, Y y, Z z) {
   return __builtin_fma(x, y, z);
 }
 template <class T>
-__LW_ANYWHERE __lanewise::if_numbers<double, T> ldexp(T x, int n) { return __nv_ldexp(x, n); }
+__LW_ANYWHERE __lanewise::if_numbers<double, T> ldexp(T x, int n) {
+  return __nv_ldexp(x, n);
+}
 
 __LW_ANYWHERE float pow(float x, int n) { return __nv_powif(x, n); }
 __LW_ANYWHERE double pow(double x, int n) { return __nv_powi(x, n); }
@@ -137,7 +148,8 @@ __LW_ANYWHERE float nanf(const char*) { return __builtin_nanf(""); }
 __LW_ANYWHERE double nan(const char*) { return __builtin_nan(""); }
 
 // Negating the most negative integer wraps, as on the GPU.
-#define __LW_ABS(name, T) __LW_ANYWHERE constexpr T name(T x) { return __builtin_elementwise_abs(x); }
+#define __LW_ABS(name, T) \
+  __LW_ANYWHERE constexpr T name(T x) { return __builtin_elementwise_abs(x); }
 
 __LW_ABS(abs, int)
 __LW_ABS(abs, long)
@@ -148,8 +160,12 @@ __LW_ABS(labs, long)
 __LW_ABS(llabs, long long)
 
 #define __LW_MIN_MAX(prefix, Result, X, Y) \
-  __LW_ANYWHERE constexpr Result prefix##min(X x, Y y) { return __builtin_elementwise_min((Result)x, (Result)y); } \
-  __LW_ANYWHERE constexpr Result prefix##max(X x, Y y) { return __builtin_elementwise_max((Result)x, (Result)y); }
+  __LW_ANYWHERE constexpr Result prefix##min(X x, Y y) { \
+    return __builtin_elementwise_min((Result)x, (Result)y); \
+  } \
+  __LW_ANYWHERE constexpr Result prefix##max(X x, Y y) { \
+    return __builtin_elementwise_max((Result)x, (Result)y); \
+  }
 #define __LW_INTEGER_MIN_MAX(T) \
   __LW_MIN_MAX(, T, T, T) \
   __LW_MIN_MAX(, unsigned T, unsigned T, unsigned T) \

@@ -23,9 +23,15 @@ __LW_DEVICE T load_coherent(const T* address) {
 
 // Hints that only concern speed are dropped.
 #define __LW_HINTED_LOAD(name, value) \
-  template <class T> __LW_DEVICE T name(const T* address) { return value; }
+  template <class T> \
+  __LW_DEVICE T name(const T* address) { \
+    return value; \
+  }
 #define __LW_HINTED_STORE(name) \
-  template <class T> __LW_DEVICE void name(T* address, typename __lanewise::enable_if<true, T>::type value) { *address = value; }
+  template <class T> \
+  __LW_DEVICE void name(T* address, typename __lanewise::enable_if<true, T>::type value) { \
+    *address = value; \
+  }
 
 __LW_HINTED_LOAD(__ldg, *address)
 __LW_HINTED_LOAD(__ldca, *address)
@@ -40,8 +46,12 @@ __LW_HINTED_STORE(__stwt)
 
 #define __LW_ADDRESS_SPACE(Name, name, nvvm_name, number) \
   __LW_DEVICE unsigned __is##Name(const void* p) { return __nvvm_isspacep_##nvvm_name(p); } \
-  __LW_DEVICE size_t __cvta_generic_to_##name(const void* p) { return size_t((const void __attribute__((address_space(number)))*)p); } \
-  __LW_DEVICE void* __cvta_##name##_to_generic(size_t p) { return (void*)(void __attribute__((address_space(number)))*)p; }
+  __LW_DEVICE size_t __cvta_generic_to_##name(const void* p) { \
+    return size_t((const void __attribute__((address_space(number)))*)p); \
+  } \
+  __LW_DEVICE void* __cvta_##name##_to_generic(size_t p) { \
+    return (void*)(void __attribute__((address_space(number)))*)p; \
+  }
 
 __LW_ADDRESS_SPACE(Global, global, global, 1)
 __LW_ADDRESS_SPACE(Shared, shared, shared, 3)

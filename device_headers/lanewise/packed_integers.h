@@ -30,7 +30,8 @@ __LW_DEVICE int saturate(int x) {
 #define __LW_PACKED(name, parameters, second, sign, term) \
   __LW_FOR_LANES(__v##name##2, parameters, second, sign short, term) \
   __LW_FOR_LANES(__v##name##4, parameters, second, sign char, term)
-#define __LW_PACKED_UNARY(name, result) __LW_PACKED(name, (unsigned a), 0u, signed, __LW_IN_LANE(result))
+#define __LW_PACKED_UNARY(name, result) \
+  __LW_PACKED(name, (unsigned a), 0u, signed, __LW_IN_LANE(result))
 #define __LW_PACKED_BINARY(name, sign, result) \
   __LW_PACKED(name, (unsigned a, unsigned b), b, sign, __LW_IN_LANE(result))
 #define __LW_PACKED_BOTH(name, result) \

@@ -17,10 +17,18 @@ __LW_DEVICE long long clock64() { return __nvvm_read_ptx_sreg_clock64(); }
 __LW_DEVICE void __nanosleep(unsigned nanoseconds) { __nvvm_nanosleep(nanoseconds); }
 
 __LW_DEVICE unsigned __activemask() { return __nvvm_activemask(); }
-__LW_DEVICE int __all_sync(unsigned mask, int predicate) { return __nvvm_vote_all_sync(mask, predicate); }
-__LW_DEVICE int __any_sync(unsigned mask, int predicate) { return __nvvm_vote_any_sync(mask, predicate); }
-__LW_DEVICE int __uni_sync(unsigned mask, int predicate) { return __nvvm_vote_uni_sync(mask, predicate); }
-__LW_DEVICE unsigned __ballot_sync(unsigned mask, int predicate) { return __nvvm_vote_ballot_sync(mask, predicate); }
+__LW_DEVICE int __all_sync(unsigned mask, int predicate) {
+  return __nvvm_vote_all_sync(mask, predicate);
+}
+__LW_DEVICE int __any_sync(unsigned mask, int predicate) {
+  return __nvvm_vote_any_sync(mask, predicate);
+}
+__LW_DEVICE int __uni_sync(unsigned mask, int predicate) {
+  return __nvvm_vote_uni_sync(mask, predicate);
+}
+__LW_DEVICE unsigned __ballot_sync(unsigned mask, int predicate) {
+  return __nvvm_vote_ballot_sync(mask, predicate);
+}
 
 // The last operand of PTX's shuffle holds the lanes that the width cuts off, and the last lane.
 #define __LW_SHUFFLE_32(name, mode, Lane, last_lane, T, kind) \
@@ -67,7 +75,9 @@ __LW_MATCH(unsigned long long, long, i64)
 __LW_MATCH(double, long, i64)
 
 #define __LW_REDUCE(name, T, operation) \
-  __LW_DEVICE T __reduce_##name##_sync(unsigned mask, T value) { return __nvvm_redux_sync_##operation(value, mask); }
+  __LW_DEVICE T __reduce_##name##_sync(unsigned mask, T value) { \
+    return __nvvm_redux_sync_##operation(value, mask); \
+  }
 
 __LW_REDUCE(add, int, add)
 __LW_REDUCE(min, int, min)
@@ -75,6 +85,12 @@ __LW_REDUCE(max, int, max)
 __LW_REDUCE(add, unsigned, add)
 __LW_REDUCE(min, unsigned, umin)
 __LW_REDUCE(max, unsigned, umax)
-__LW_DEVICE unsigned __reduce_and_sync(unsigned mask, unsigned value) { return __nvvm_redux_sync_and(value, mask); }
-__LW_DEVICE unsigned __reduce_or_sync(unsigned mask, unsigned value) { return __nvvm_redux_sync_or(value, mask); }
-__LW_DEVICE unsigned __reduce_xor_sync(unsigned mask, unsigned value) { return __nvvm_redux_sync_xor(value, mask); }
+__LW_DEVICE unsigned __reduce_and_sync(unsigned mask, unsigned value) {
+  return __nvvm_redux_sync_and(value, mask);
+}
+__LW_DEVICE unsigned __reduce_or_sync(unsigned mask, unsigned value) {
+  return __nvvm_redux_sync_or(value, mask);
+}
+__LW_DEVICE unsigned __reduce_xor_sync(unsigned mask, unsigned value) {
+  return __nvvm_redux_sync_xor(value, mask);
+}

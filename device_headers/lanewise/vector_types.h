@@ -2,7 +2,9 @@
 #pragma once
 
 #define __LW_VECTOR4(name, T, alignment) \
-  struct alignas(alignment) name { T x, y, z, w; }; \
+  struct alignas(alignment) name { \
+    T x, y, z, w; \
+  }; \
   __LW_ANYWHERE constexpr name make_##name(T x, T y, T z, T w) { return {x, y, z, w}; }
 
 #define __LW_VECTORS(name, T) \

@@ -72,8 +72,10 @@ class Collector : public clang::ASTConsumer {
   }
 
   void collect_variable(const clang::VarDecl& variable, llvm::GlobalVariable& global) {
-    unit_.variables_by_symbol[global.getName().str()] = {describe_name(variable),
-                                                         describe_type(variable)};
+    if (!variable.isStaticLocal()) {
+      unit_.variables_by_symbol[global.getName().str()] = {describe_name(variable),
+                                                           describe_type(variable)};
+    }
     const auto* constant = variable.getAttr<clang::CUDAConstantAttr>();
     if (constant && !constant->isImplicit()) {
       // Clang takes all of constant memory for unchanging, but the host writes to it.

@@ -21,6 +21,8 @@ constexpr std::array fixed_arguments{
     // Every operation rounds to its own type. Contraction is only marked, for form_fmas.
     "-ffloat16-excess-precision=none", "-fbfloat16-excess-precision=none",
     "-ffp-contract=fast-honor-pragmas",
+    // Complex arithmetic must not call the host's run-time library.
+    "-complex-range=improved",
     // What nvcc accepts or only warns about.
     "-Wno-c++11-narrowing", "-Wno-register", "-Wno-duplicate-decl-specifier", "-Wno-pass-failed",
     "-Wno-unknown-cuda-version", "-Wno-pragma-once-outside-header", "-Wno-cuda-compat",
