@@ -70,7 +70,7 @@ constexpr Rule rules[] = {
     {"optimize", "O", Value::glued, Action::ignored},
     {"library", "l", Value::glued, Action::ignored},
     {"library-path", "L", Value::glued, Action::ignored},
-    {"machine", "m", Value::glued, Action::ignored},
+    {"m64", "m64", Value::none, Action::ignored},
     {"gpu-architecture", "arch", Value::separate, Action::ignored},
     {"gpu-code", "code", Value::separate, Action::ignored},
     {"generate-code", "gencode", Value::separate, Action::ignored},
