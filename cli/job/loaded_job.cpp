@@ -27,6 +27,12 @@ Program compile_job(const Job& job, const Target& target) {
   return target.compile(job.sources, options);
 }
 
+Kernel find_kernel(const Program& program, const JobLaunch& launch) try {
+  return launch.kernel_place.blame("", [&] { return program.kernel(launch.kernel); });
+} catch (const CompileError& error) {
+  launch.kernel_place.fail("cannot instantiate '{}':\n{}", launch.kernel, error.what());
+}
+
 // Refuses before anything is read or touched.
 void check_buffers_fit(const Job& job, const Device& device) {
   const std::size_t capacity = device.properties().memory_bytes;
@@ -87,8 +93,7 @@ void LoadedJob::load_symbols(const Program& program) const {
 }
 
 Launch LoadedJob::prepare(const Program& program, const JobLaunch& launch) const {
-  const Kernel kernel =
-      launch.kernel_place.blame("", [&] { return program.kernel(launch.kernel); });
+  const Kernel kernel = find_kernel(program, launch);
   std::vector<Argument> arguments;
   arguments.reserve(launch.arguments.size());
   for (const Value& value : launch.arguments) {

@@ -38,7 +38,7 @@ BAD_JOBS = [
     ("output = true", "output = true, png = true", 5, "'png' needs an output of uint8"),
     ("y = {", '"../y" = {', 5, "cannot be '../y'"),
     ('"scale"', '"scael"', 8, "did you mean 'scale'?"),
-    ('"scale"', '"scael<int>"', 8, "scael"),
+    ('"scale"', '"scael<int>"', 8, "cannot instantiate 'scael<int>'"),
     ("grid = [1]", "grid = []", 9, "one to three numbers"),
     ("grid = [1]", "grid = [1, 1, 1, 1]", 9, "one to three numbers"),
     ("grid = [1]", "grid = [0]", 7, "grid"),
