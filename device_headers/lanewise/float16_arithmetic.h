@@ -71,8 +71,8 @@ __LW_ANYWHERE __LW_PAIR __hcmadd(__LW_PAIR a, __LW_PAIR b, __LW_PAIR c) {
 
 __LW_MATH_16(ceil)
 __LW_MATH_16(cos)
-__LW_MATH_16(exp)
-__LW_MATH_16(exp10)
+__LW_THROUGH_FLOAT(hexp, h2exp, __expf)
+__LW_THROUGH_FLOAT(hexp10, h2exp10, __exp10f)
 __LW_MATH_16(exp2)
 __LW_MATH_16(floor)
 __LW_MATH_16(log)
