@@ -40,7 +40,7 @@ std::vector<BasicBlock*> program_order(Function& function, const LoopInfo& loops
     if (!seen.insert(block).second) return;
     SmallVector<BasicBlock*> next;
     if (loops.isLoopHeader(block)) loops.getLoopFor(block)->getExitBlocks(next);
-    append_range(next, reverse(successors(block)));
+    append_range(next, reverse(to_vector(successors(block))));
     for (BasicBlock* successor : next) self(self, successor);
     order.push_back(block);
   };
