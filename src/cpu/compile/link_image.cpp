@@ -121,8 +121,9 @@ class ImageLinker : public JITLinkContext {
 protocol::CpuImage link_image(std::string_view object, std::string_view entry_symbol) {
   protocol::CpuImage image;
   std::string problem;
-  auto graph = createLinkGraphFromObject(MemoryBufferRef(object, "kernel"),
-                                         std::make_shared<orc::SymbolStringPool>());
+  // The graph dies inside `link`, before the names that were looked up for it.
+  const auto names = std::make_shared<orc::SymbolStringPool>();
+  auto graph = createLinkGraphFromObject(MemoryBufferRef(object, "kernel"), names);
   if (graph) {
     link(std::move(*graph), std::make_unique<ImageLinker>(image, entry_symbol, problem));
   } else {
