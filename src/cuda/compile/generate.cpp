@@ -5,7 +5,9 @@
 
 #include "cuda/compile/link_libdevice.h"
 #include "cuda/compile/place_memory.h"
+#include "cuda/compile/scoped_option.h"
 #include "cuda/compile/target.h"
+#include "cuda/compile/unroll_strided_loops.h"
 #include "transform/pipeline.h"
 #include "transform/prepare_kernel.h"
 
@@ -41,6 +43,15 @@ std::uint64_t parameter_bytes(const Function& kernel) {
   return bytes;
 }
 
+void optimize(Module& module, TargetMachine& machine) {
+  // The assembler unrolls further by itself. With LLVM's usual eight copies, short loops spend most
+  // of their iterations in the remainder, one load at a time.
+  const ScopedOption four_copies("unroll-max-count", "4");
+  module.setDataLayout(machine.createDataLayout());
+  transform::run_pipeline(module, "default<O3>", &machine);
+  unroll_strided_loops(module);
+}
+
 }  // namespace
 
 protocol::GpuBinary generate(const protocol::GpuRequest& request) {
@@ -53,6 +64,7 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   TargetMachine& machine = target_machine(request.compute_capability, parameter_bytes(kernel));
 
   protocol::GpuBinary binary{.variables = std::move(prepared.variables)};
+  move_tables_to_global_memory(module);
   binary.constants = declare_constant_copies(module);
   declare_block_shape(kernel, request.variant.specialization.block);
   kernel.setName(name_for_ptx(kernel.getName()));
@@ -60,8 +72,7 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
 
   link_libdevice(kernel, request.libdevice, request.compute_capability);
   StripDebugInfo(module);
-  module.setDataLayout(machine.createDataLayout());
-  transform::run_pipeline(module, "default<O3>", &machine);
+  optimize(module, machine);
   // After optimisation, which needs to see that separate arrays do not overlap.
   binary.moved_shared_bytes = move_large_shared_memory(module);
   binary.code = emit_ptx(module, machine);

@@ -65,6 +65,16 @@ void answer_queries(Module& module, int compute_capability) {
   }
 }
 
+// The library's assembly is plain arithmetic, but says too little for loops around it to unroll.
+void mark_assembly_pure(Function& function) {
+  for (Instruction& instruction : instructions(function)) {
+    auto* call = dyn_cast<CallInst>(&instruction);
+    if (!call || !call->isInlineAsm() || !call->doesNotAccessMemory()) continue;
+    call->addFnAttr(Attribute::WillReturn);
+    call->removeFnAttr(Attribute::Convergent);
+  }
+}
+
 void make_private(Module& module, const StringSet<>& linked, const Function& kernel) {
   const Attribute denormals = kernel.getFnAttribute("denormal-fp-math-f32");
   for (const auto& name : linked) {
@@ -72,7 +82,9 @@ void make_private(Module& module, const StringSet<>& linked, const Function& ker
     if (!value || value->isDeclaration()) continue;
     value->setLinkage(GlobalValue::InternalLinkage);
     auto* function = dyn_cast<Function>(value);
-    if (function && denormals.isValid()) function->addFnAttr(denormals);
+    if (!function) continue;
+    if (denormals.isValid()) function->addFnAttr(denormals);
+    mark_assembly_pure(*function);
   }
 }
 

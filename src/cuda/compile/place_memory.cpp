@@ -9,6 +9,24 @@ namespace lanewise::cuda {
 
 using namespace llvm;
 
+void move_tables_to_global_memory(Module& module) {
+  for (GlobalVariable& table : make_early_inc_range(module.globals())) {
+    if (table.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_CONST || !table.isConstant() ||
+        !table.hasDefinitiveInitializer()) {
+      continue;
+    }
+    auto* moved = new GlobalVariable(
+        module, table.getValueType(), true, GlobalValue::InternalLinkage, table.getInitializer(),
+        "table", &table, GlobalValue::NotThreadLocal, NVPTXAS::ADDRESS_SPACE_GLOBAL);
+    moved->setAlignment(table.getAlign());
+    // The source reaches a variable through a generic pointer. Any other use keeps the original.
+    for (User* user : make_early_inc_range(table.users())) {
+      if (!isa<ConstantExpr>(user) || !isa<AddrSpaceCastOperator>(user)) continue;
+      user->replaceAllUsesWith(ConstantExpr::getAddrSpaceCast(moved, user->getType()));
+    }
+  }
+}
+
 std::map<std::string, std::string> declare_constant_copies(Module& module) {
   std::map<std::string, std::string> names;
   for (GlobalVariable& global : module.globals()) {

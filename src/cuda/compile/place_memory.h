@@ -8,6 +8,10 @@
 
 namespace lanewise::cuda {
 
+// Clang puts every const table in constant memory, which holds 64 KB and serves a warp one address
+// at a time. As with nvcc, they go to global memory instead.
+void move_tables_to_global_memory(llvm::Module& module);
+
 // Turns each writable __constant__ variable into an empty copy that the runtime fills. Returns the
 // copies' names by the variables' symbols.
 std::map<std::string, std::string> declare_constant_copies(llvm::Module& module);

@@ -7,9 +7,9 @@
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
-#include <llvm/Support/CommandLine.h>
 #include <llvm/Support/TargetSelect.h>
 
+#include "cuda/compile/scoped_option.h"
 #include "lanewise/error.h"
 
 namespace lanewise::cuda {
@@ -51,16 +51,11 @@ std::unique_ptr<TargetMachine> create_machine(int compute_capability, bool has_l
   const Target& target = nvptx();
   TargetOptions options;
   options.AllowFPOpFusion = FPOpFusion::Strict;  // the front end has formed every FMA
-  // 32-bit shared and constant addresses save registers. Only a command-line option gives them.
-  auto& short_pointers =
-      *static_cast<cl::opt<bool>*>(cl::getRegisteredOptions()["nvptx-short-ptr"]);
-  short_pointers = true;
-  std::unique_ptr<TargetMachine> machine(
+  const ScopedOption short_shared_addresses("nvptx-short-ptr", "true");
+  return std::unique_ptr<TargetMachine>(
       target.createTargetMachine(Triple(triple), architecture(target, compute_capability),
                                  ptx_version(compute_capability, has_large_parameters), options,
                                  std::nullopt, std::nullopt, CodeGenOptLevel::Aggressive));
-  short_pointers = false;
-  return machine;
 }
 
 void collect_error(const DiagnosticInfo* diagnostic, void* errors) {
