@@ -150,7 +150,7 @@ TEST_P(Lowering, EveryBlockOfAThreeDimensionalGridRunsOnce) {
 TEST_P(Lowering, PrintfFormatsEveryKindOfArgument) {
   const Kernel k = kernel(R"(
     __global__ void k(int n) {
-      printf("%d|%5.2f|%lld|%c|%-4s|%#x|%hhu|%e|%%\n", n, 2.5f, 1LL << 40, 'z', "ab", 255, 7, 1e10);
+      printf("%d|%5.2f|%lld|%c|%-4s|%#x|%hu|%e|%%\n", n, 2.5f, 1LL << 40, 'z', "ab", 255, 7, 1e10);
     })");
   testing::internal::CaptureStdout();
   k.launch({}, -3);

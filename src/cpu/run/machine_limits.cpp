@@ -53,8 +53,8 @@ int affinity_count() {
 
 int parse_thread_count(std::string_view text) {
   int count = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, count).ptr != end || count < 1 || count > most_threads) {
+  if (std::from_chars(text.begin(), text.end(), count).ptr != text.end() || count < 1 ||
+      count > most_threads) {
     throw UsageError(
         fmt::format("LANEWISE_THREADS is '{}'; use a number from 1 to {}", text, most_threads));
   }

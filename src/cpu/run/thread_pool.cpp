@@ -136,6 +136,9 @@ void ThreadPool::run_posted_task() {
 }
 
 // Threads that no longer exist may hold the locks, so the old members cannot even be destroyed.
-void ThreadPool::reset_after_fork() { std::construct_at(this, int{size_}); }
+void ThreadPool::reset_after_fork() {
+  const int size = size_;
+  std::construct_at(this, size);
+}
 
 }  // namespace lanewise::cpu
