@@ -67,6 +67,7 @@ Array to_c_order(const Array& fortran) {
   const std::vector<std::int64_t>& shape = fortran.layout.shape();
   const std::size_t size = fortran.layout.type().size;
   std::vector<std::size_t> strides;
+  strides.reserve(shape.size());
   std::size_t stride = size;
   for (std::int64_t extent : shape) strides.push_back(std::exchange(stride, stride * extent));
 
