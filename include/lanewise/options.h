@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "lanewise/choices.h"
+
 namespace lanewise {
 
 /// How the CPU runs a kernel. A GPU ignores the choice.
@@ -34,6 +36,7 @@ struct CompileOptions {
   std::filesystem::path directory;  ///< where relative paths start; the current one if empty
   Engine engine = Engine::automatic;
   Compiler compiler = Compiler::clang;
+  CodeChoices choices;  ///< for every kernel of the program
 };
 
 }  // namespace lanewise

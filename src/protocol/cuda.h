@@ -13,14 +13,27 @@ namespace lanewise::protocol {
 // The shared memory that a block gets without asking, and the most that may be static.
 constexpr std::uint64_t gpu_default_shared_bytes = 48 << 10;
 
+// How a kernel may be launched with fewer threads, each of which plays `factor` of those asked for.
+// With a factor above 1, its last parameter is the x extent of the grid that was asked for.
+struct Coarsening {
+  unsigned factor = 1;
+  bool is_requested = false;   // so it applies even to grids too small to gain from it
+  bool shrinks_block = false;  // otherwise it shrinks the grid; both along x
+
+  void serialize(auto& archive) { archive(factor, is_requested, shrinks_block); }
+};
+
 struct GpuBinary {
   std::string code;   // PTX from the compiler, until the driver makes it a cubin
   std::string entry;  // the kernel's name in the code
   VariableParameters variables;
   std::map<std::string, std::string> constants;  // the name of each one's copy, by its symbol
   std::uint64_t moved_shared_bytes = 0;  // static shared memory that must be launched as dynamic
+  Coarsening coarsening;
 
-  void serialize(auto& archive) { archive(code, entry, variables, constants, moved_shared_bytes); }
+  void serialize(auto& archive) {
+    archive(code, entry, variables, constants, moved_shared_bytes, coarsening);
+  }
 };
 
 struct GpuRequest {

@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "lanewise/choices.h"
 #include "lanewise/dim3.h"
 
 namespace lanewise::protocol {
@@ -27,8 +28,9 @@ struct Variant {
   std::string bitcode;
   std::string symbol;
   Specialization specialization;
+  CodeChoices choices;
 
-  void serialize(auto& archive) { archive(bitcode, symbol, specialization); }
+  void serialize(auto& archive) { archive(bitcode, symbol, specialization, choices); }
 };
 
 // The symbols of the variables that a binary uses. Their addresses follow the packed arguments, in

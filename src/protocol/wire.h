@@ -13,12 +13,19 @@
 #include <string>
 #include <string_view>
 
+#include "lanewise/choices.h"
 #include "lanewise/dim3.h"
 #include "lanewise/signature.h"
 
 namespace lanewise {
 
 void serialize(auto& archive, Dim3& dim) { archive(dim.x, dim.y, dim.z); }
+
+void serialize(auto& archive, CodeChoices& choices) {
+  archive(choices.lanes, choices.unroll, choices.prefetch_distance, choices.speculation,
+          choices.wide_access, choices.streaming_stores, choices.private_atomics,
+          choices.loop_reordering, choices.coarsening);
+}
 
 void serialize(auto& archive, Type& type) {
   archive(type.kind, type.name, type.size, type.alignment, type.is_const, type.element,

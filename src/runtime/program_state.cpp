@@ -51,6 +51,7 @@ ProgramState::ProgramState(DeviceState& device, std::vector<Source> sources,
                            const CompileOptions& options)
     : device_(device),
       engine_(options.engine == Engine::native ? Engine::automatic : options.engine),
+      choices_(options.choices),
       compiler_(options.compiler),
       request_(make_request(device.properties(), std::move(sources), options)),
       variables_(device) {
@@ -159,8 +160,9 @@ std::unique_ptr<LoadedVariant> ProgramState::build(const protocol::ParsedProgram
   backend::Backend& backend = device_.backend();
   std::unique_ptr<backend::Code> code;
   if (compiler_ == Compiler::clang) {
-    const std::string binary = with_nvrtc_hint(
-        device_, [&] { return backend.compile({parsed.bitcode, kernel.symbol, facts}, engine_); });
+    const std::string binary = with_nvrtc_hint(device_, [&] {
+      return backend.compile({parsed.bitcode, kernel.symbol, facts, choices_}, engine_);
+    });
     code = backend.load(binary, kernel.signature);
   }
   std::scoped_lock lock(mutex_);

@@ -41,6 +41,7 @@ class ProgramState {
 
   DeviceState& device_;
   const Engine engine_;
+  const CodeChoices choices_;
   const Compiler compiler_;
   const protocol::ParseRequest request_;
   std::string notes_;

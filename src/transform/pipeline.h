@@ -7,6 +7,16 @@
 
 namespace lanewise::transform {
 
+// Simplifies one thread's code before it is widened, and so leaves out what would hurt across
+// threads: jump threading and unswitching copy divergent code, lookup tables become gathers, and
+// wider induction variables double the registers. Unrolling comes before SROA, which then frees
+// small arrays.
+inline constexpr std::string_view thread_passes =
+    "early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
+    "loop-mssa(loop-rotate,licm<allowspeculation>),simplifycfg,"
+    "loop(loop-deletion,loop-unroll-full),sroa<modify-cfg>,gvn<no-pre;no-load-pre>,"
+    "instcombine<no-verify-fixpoint>,simplifycfg,adce";
+
 // Runs LLVM passes, written as for `opt -passes=`, with the costs of `machine` if there is one.
 // No function counts as the C library's, so no call is folded with the host's libm or invented.
 void run_pipeline(llvm::Module& module, std::string_view passes,

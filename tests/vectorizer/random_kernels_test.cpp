@@ -33,6 +33,22 @@ Results run(const Program& program, const RandomKernel& kernel) {
   return {out.download(), totals.download(), halves.download()};
 }
 
+// Half of the kernels get the planner's choices, and the rest take turns through the others.
+CodeChoices choices_for(std::uint64_t seed) {
+  if (seed % 2 == 0) return {.coarsening = 4};
+  std::mt19937 random(seed);
+  auto flag = [&] { return random() % 4 != 0; };
+  return {.lanes = 4 << random() % 6,
+          .unroll = 1 + random() % 3,
+          .prefetch_distance = random() % 2 * 512,
+          .speculation = flag(),
+          .wide_access = flag(),
+          .streaming_stores = flag(),
+          .private_atomics = flag(),
+          .loop_reordering = flag(),
+          .coarsening = 2 << random() % 4};
+}
+
 class RandomKernels : public DeviceTest {};
 LANEWISE_ON_TARGETS(RandomKernels, cpu_vector, gpu);
 
@@ -47,7 +63,7 @@ TEST_P(RandomKernels, AgreeWithFibers) {
                                     << kernel.block.y << 'x' << kernel.block.z << kernel.source);
     Results want = run(Device::cpu().compile(kernel.source, {.engine = Engine::fibers}), kernel);
     Results got;
-    EXPECT_NO_THROW(got = run(compile(kernel.source), kernel));
+    EXPECT_NO_THROW(got = run(compile(kernel.source, {.choices = choices_for(seed)}), kernel));
     EXPECT_TRUE(got == want);
   }
 }

@@ -29,15 +29,6 @@
 namespace lanewise::cpu {
 namespace {
 
-// These see one thread, so they leave out what would hurt across threads: jump threading and
-// unswitching copy divergent code, lookup tables become gathers, and wider induction variables
-// double the registers. Unrolling comes before the second SROA, which then frees small arrays.
-constexpr std::string_view scalar_passes =
-    "function(early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
-    "loop-mssa(loop-rotate,licm<allowspeculation>),simplifycfg,"
-    "loop(loop-deletion,loop-unroll-full),sroa<modify-cfg>,gvn<no-pre;no-load-pre>,"
-    "instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce";
-
 // The vectoriser has chosen its instructions, which instcombine would undo.
 constexpr std::string_view final_passes = "function(dce),globaldce";
 
@@ -49,7 +40,7 @@ void lower_to_scalar_code(llvm::Function& kernel, llvm::TargetMachine& machine) 
   transform::inline_calls(kernel, /*honor_noinline=*/false);
   lower_system(kernel);
   lower_narrow_floats(module);
-  transform::run_pipeline(module, scalar_passes, &machine);
+  transform::run_pipeline(module, fmt::format("function({}),globaldce", transform::thread_passes), &machine);
   lower_arithmetic(module);
   check_supported(module);
 }

@@ -5,14 +5,15 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "cpu/vectorize/block_memory.h"
-#include "cpu/vectorize/control_edits.h"
-#include "cpu/vectorize/lane_ops.h"
-#include "cpu/vectorize/tile.h"
-#include "cpu/vectorize/warp_ops.h"
+#include "cpu/vectorize/placement.h"
+#include "lanes/block_memory.h"
+#include "lanes/control_edits.h"
+#include "lanes/lane_ops.h"
+#include "lanes/warp_ops.h"
 
 namespace lanewise::cpu {
 
+using namespace lanes;
 using namespace llvm;
 using analysis::Shapes;
 

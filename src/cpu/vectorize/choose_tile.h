@@ -1,15 +1,15 @@
 #pragma once
 
+#include "cpu/vectorize/placement.h"
 #include "cpu/vectorize/regions.h"
-#include "cpu/vectorize/tile.h"
 #include "cpu/vectorize/vectorize.h"
 
 namespace lanewise::cpu {
 
 // The tile for a region, and the smaller one that covers it where speculation fails.
 struct TileChoice {
-  Tile main;
-  Tile fallback;
+  BlockTile main;
+  BlockTile fallback;
 };
 
 // Picks the tile from the block's shape, the region's use of warps and its register pressure.

@@ -9,15 +9,16 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "analysis/source_line.h"
-#include "cpu/vectorize/control_edits.h"
-#include "cpu/vectorize/lane_ops.h"
-#include "cpu/vectorize/normalize.h"
+#include "cpu/vectorize/placement.h"
 #include "cpu/vectorize/row_access.h"
-#include "cpu/vectorize/tile.h"
-#include "cpu/vectorize/warp_ops.h"
+#include "lanes/control_edits.h"
+#include "lanes/lane_ops.h"
+#include "lanes/normalize.h"
+#include "lanes/warp_ops.h"
 
 namespace lanewise::cpu {
 
+using namespace lanes;
 using namespace llvm;
 
 namespace {
@@ -99,12 +100,12 @@ BitVector reachable_from(const analysis::Linearization& flow, BitVector steps) {
 }
 
 // Since Volta, lanes in different branches may meet in like operations with one mask.
-std::optional<std::string> find_split_collective(Function& placed, const Tile& warp) {
+std::optional<std::string> find_split_collective(Function& placed, const BlockTile& warp) {
   SmallVector<CallInst*> collectives;
   for (Instruction& instruction : instructions(placed)) {
     if (is_warp_collective(instruction)) collectives.push_back(cast<CallInst>(&instruction));
   }
-  analysis::Shapes shapes = tile_shapes(placed, warp.width, warp.rows);
+  analysis::Shapes shapes = tile_shapes(placed, warp);
   const analysis::Linearization& flow = shapes.flow();
   for (CallInst* one : collectives) {
     const BitVector& waiting = flow.step_of(one->getParent()).waiting;

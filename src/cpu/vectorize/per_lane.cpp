@@ -1,9 +1,10 @@
 #include "cpu/vectorize/per_lane.h"
 
-#include "cpu/vectorize/control_edits.h"
+#include "lanes/control_edits.h"
 
 namespace lanewise::cpu {
 
+using namespace lanes;
 using namespace llvm;
 
 namespace {
@@ -11,7 +12,7 @@ namespace {
 // A row of values on the stack, where single lanes are cheaper to reach than in registers.
 class LaneArray {
  public:
-  LaneArray(LaneBuilder& builder, Type* type) : builder_(builder), type_(type) {
+  LaneArray(VectorBuilder& builder, Type* type) : builder_(builder), type_(type) {
     if (type->isAggregateType()) {
       for (unsigned field = 0; field < field_count(type); ++field) {
         fields_.emplace_back(builder, ExtractValueInst::getIndexedType(type, field));
@@ -56,7 +57,7 @@ class LaneArray {
     return lane ? builder_.CreateInBoundsGEP(element_, memory_, lane) : memory_;
   }
 
-  LaneBuilder& builder_;
+  VectorBuilder& builder_;
   Type* type_;
   Type* element_ = nullptr;
   AllocaInst* memory_ = nullptr;
@@ -67,7 +68,7 @@ class LaneArray {
 // they fold into the addressing mode, so only the narrow values beneath them go through the stack.
 class LaneOperands {
  public:
-  LaneOperands(LaneBuilder& builder, unsigned row, ArrayRef<Value*> operands)
+  LaneOperands(VectorBuilder& builder, unsigned row, ArrayRef<Value*> operands)
       : builder_(builder), row_(row), operands_(operands) {
     for (Value* operand : operands) stage(operand);
   }
@@ -103,17 +104,18 @@ class LaneOperands {
                          [&](Value* in) { return read(in, lane); });
   }
 
-  LaneBuilder& builder_;
+  VectorBuilder& builder_;
   unsigned row_;
   ArrayRef<Value*> operands_;
   std::map<Value*, LaneArray> staged_;
 };
 
-void for_each_set_bit(LaneBuilder& builder, Value* lanes, function_ref<void(Value*)> body) {
+void for_each_set_bit(VectorBuilder& builder, Value* lanes, function_ref<void(Value*)> body) {
   Value* bits = builder.to_bits(lanes);
   if (builder.tile.width < 32) bits = builder.CreateZExt(bits, builder.getInt32Ty());
   auto clear_lowest = [](IRBuilderBase& frame, Value* left) {
-    Value* rest = frame.CreateAnd(left, frame.CreateSub(left, ConstantInt::get(left->getType(), 1)));
+    Value* rest =
+        frame.CreateAnd(left, frame.CreateSub(left, ConstantInt::get(left->getType(), 1)));
     return std::pair(rest, frame.CreateIsNotNull(rest));
   };
   emit_if(builder, builder.CreateIsNotNull(bits), [&] {
@@ -127,7 +129,7 @@ void for_each_set_bit(LaneBuilder& builder, Value* lanes, function_ref<void(Valu
 
 }  // namespace
 
-Value* for_each_lane(LaneBuilder& builder, unsigned row, Value* lanes, ArrayRef<Value*> operands,
+Value* for_each_lane(VectorBuilder& builder, unsigned row, Value* lanes, ArrayRef<Value*> operands,
                      Type* result, LaneBody body, bool unroll) {
   LaneOperands inputs(builder, row, operands);
   bool has_result = !result->isVoidTy();
@@ -149,7 +151,8 @@ Value* for_each_lane(LaneBuilder& builder, unsigned row, Value* lanes, ArrayRef<
   return results ? results->read(nullptr) : nullptr;
 }
 
-Value* repeat_per_lane(LaneBuilder& builder, Instruction& instruction, unsigned row, Value* lanes) {
+Value* repeat_per_lane(VectorBuilder& builder, Instruction& instruction, unsigned row,
+                       Value* lanes) {
   auto body = [&](ArrayRef<Value*> operands) {
     Instruction* copy =
         builder.copy(instruction, true, [&](Value*) { return operands.consume_front(); });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu/vectorize/lane_builder.h"
+#include "cpu/vectorize/vector_builder.h"
 
 namespace lanewise::cpu {
 
@@ -9,12 +9,12 @@ using LaneBody = llvm::function_ref<llvm::Value*(llvm::ArrayRef<llvm::Value*> op
 // Emits `body` for each of a row's `lanes` in rising order, with that lane's values of `operands`.
 // Returns the results as a vector of `result`, or null if that is void. This is the way out for
 // whatever has no vector form.
-llvm::Value* for_each_lane(LaneBuilder& builder, unsigned row, llvm::Value* lanes,
+llvm::Value* for_each_lane(VectorBuilder& builder, unsigned row, llvm::Value* lanes,
                            llvm::ArrayRef<llvm::Value*> operands, llvm::Type* result, LaneBody body,
                            bool unroll);
 
 // Runs a copy of the instruction in each of a row's `lanes`.
-llvm::Value* repeat_per_lane(LaneBuilder& builder, llvm::Instruction& instruction, unsigned row,
+llvm::Value* repeat_per_lane(VectorBuilder& builder, llvm::Instruction& instruction, unsigned row,
                              llvm::Value* lanes);
 
 }  // namespace lanewise::cpu

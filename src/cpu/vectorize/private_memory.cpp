@@ -4,12 +4,13 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "cpu/vectorize/block_memory.h"
-#include "cpu/vectorize/control_edits.h"
-#include "cpu/vectorize/lane_ops.h"
+#include "lanes/block_memory.h"
+#include "lanes/control_edits.h"
+#include "lanes/lane_ops.h"
 
 namespace lanewise::cpu {
 
+using namespace lanes;
 using namespace llvm;
 
 namespace {

@@ -3,14 +3,15 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "cpu/vectorize/block_memory.h"
 #include "cpu/vectorize/carried_values.h"
-#include "cpu/vectorize/control_edits.h"
-#include "cpu/vectorize/lane_ops.h"
+#include "lanes/block_memory.h"
+#include "lanes/control_edits.h"
+#include "lanes/lane_ops.h"
 #include "transform/pipeline.h"
 
 namespace lanewise::cpu {
 
+using namespace lanes;
 using namespace llvm;
 
 namespace {

@@ -1,9 +1,10 @@
 #include "cpu/vectorize/row_access.h"
 
-#include "cpu/vectorize/block_memory.h"
+#include "lanes/block_memory.h"
 
 namespace lanewise::cpu {
 
+using namespace lanes;
 using namespace llvm;
 
 namespace {
@@ -13,7 +14,7 @@ Type* accessed_type(Instruction& instruction) {
   return store ? store->getValueOperand()->getType() : instruction.getType();
 }
 
-std::optional<std::int64_t> known_step(const LaneBuilder& builder, const Value* pointer) {
+std::optional<std::int64_t> known_step(const VectorBuilder& builder, const Value* pointer) {
   analysis::Stride stride = builder.shapes.of(pointer).x;
   if (stride.exact) return stride.step;
   bool is_small = builder.small_buffers || is_block_memory(pointer);
@@ -28,7 +29,7 @@ Value* accessed_pointer(Instruction& instruction) {
   return instruction.getOperand(isa<StoreInst>(instruction) ? 1 : 0);
 }
 
-RowAccess::RowAccess(LaneBuilder& builder, Instruction& instruction)
+RowAccess::RowAccess(VectorBuilder& builder, Instruction& instruction)
     : pointer(accessed_pointer(instruction)),
       type(accessed_type(instruction)),
       size(std::int64_t(instruction.getDataLayout().getTypeStoreSize(type))),

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "cpu/vectorize/lane_builder.h"
+#include "cpu/vectorize/vector_builder.h"
 
 namespace lanewise::cpu {
 
 // A load, store or atomic operation of the thread's code, seen across the lanes of a row.
 class RowAccess {
  public:
-  RowAccess(LaneBuilder& builder, llvm::Instruction& instruction);
+  RowAccess(VectorBuilder& builder, llvm::Instruction& instruction);
 
   llvm::Value* const pointer;
   llvm::Type* const type;
@@ -37,7 +37,7 @@ class RowAccess {
   llvm::Value* lowest(unsigned row, llvm::Value* lanes) const;
   llvm::Value* in_memory_order(llvm::Value* vector) const;
 
-  LaneBuilder& builder_;
+  VectorBuilder& builder_;
   llvm::Instruction& instruction_;
 };
 

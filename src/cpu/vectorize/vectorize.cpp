@@ -10,21 +10,23 @@
 
 #include "cpu/compile/guard_division.h"
 #include "cpu/vectorize/choose_tile.h"
-#include "cpu/vectorize/control_edits.h"
-#include "cpu/vectorize/lane_ops.h"
-#include "cpu/vectorize/normalize.h"
 #include "cpu/vectorize/obstacles.h"
 #include "cpu/vectorize/private_memory.h"
 #include "cpu/vectorize/regions.h"
-#include "cpu/vectorize/speculate.h"
-#include "cpu/vectorize/warp_ops.h"
+#include "cpu/vectorize/vector_builder.h"
 #include "cpu/vectorize/wide_masks.h"
-#include "cpu/vectorize/widen.h"
+#include "lanes/control_edits.h"
+#include "lanes/lane_ops.h"
+#include "lanes/normalize.h"
+#include "lanes/speculate.h"
+#include "lanes/warp_ops.h"
+#include "lanes/widen.h"
 #include "lanewise/error.h"
 #include "transform/pipeline.h"
 
 namespace lanewise::cpu {
 
+using namespace lanes;
 using namespace llvm;
 
 namespace {
@@ -33,7 +35,7 @@ using Origin = std::array<Value*, 3>;
 
 // Emits a loop nest over the tiles that cover `size` threads from `start`, but stay within `space`.
 void for_each_tile(IRBuilderBase& builder, const Origin& start, const Dim3& size, const Dim3& space,
-                   const Tile& tile, function_ref<void(const Origin&)> body) {
+                   const BlockTile& tile, function_ref<void(const Origin&)> body) {
   auto along = [&](Value* first, std::int64_t Dim3::* axis, function_ref<void(Value*)> inner) {
     std::int64_t step = tile.extent().*axis;
     if (size.*axis <= step) return inner(first);
@@ -44,9 +46,8 @@ void for_each_tile(IRBuilderBase& builder, const Origin& start, const Dim3& size
     emit_loop(builder, first, end, step, inner);
   };
   along(start[2], &Dim3::z, [&](Value* z) {
-    along(start[1], &Dim3::y, [&](Value* y) {
-      along(start[0], &Dim3::x, [&](Value* x) { body({x, y, z}); });
-    });
+    along(start[1], &Dim3::y,
+          [&](Value* y) { along(start[0], &Dim3::x, [&](Value* x) { body({x, y, z}); }); });
   });
 }
 
@@ -56,11 +57,17 @@ class RegionEmitter {
                 unsigned private_slots)
       : facts_(facts), target_(target), private_slots_(private_slots) {}
 
+  auto assumptions(const Tile& tile) const {
+    return [this, tile](Instruction& instruction, const analysis::Shapes& shapes) {
+      return find_assumption(instruction, shapes, tile, facts_.small_buffers);
+    };
+  }
+
   void emit(IRBuilderBase& builder, const Region& region) {
     TileChoice tiles = choose_tile(region, facts_.block, target_);
     Function* main = place(region, tiles.main);
     Function* fallback = nullptr;
-    if (speculate_on_entry(*main, tiles.main, facts_.small_buffers)) {
+    if (speculate_on_entry(*main, tiles.main, assumptions(tiles.main))) {
       fallback = finish(place(region, tiles.fallback), tiles.fallback);
     }
     main = finish(main, tiles.main);
@@ -85,16 +92,11 @@ class RegionEmitter {
   }
 
   void inline_tiles() {
-    for (CallInst* call : calls_) {
-      Function* callee = call->getCalledFunction();
-      InlineFunctionInfo info;
-      InlineFunction(*call, info, false, nullptr, false);
-      callee->eraseFromParent();
-    }
+    for (CallInst* call : calls_) inline_and_erase(*call);
   }
 
  private:
-  Function* place(const Region& region, const Tile& tile) const {
+  Function* place(const Region& region, const BlockTile& tile) const {
     ValueToValueMapTy map;
     Region copy{CloneFunction(region.thread, map), region.arguments};
     place_threads(*copy.thread, copy.origin(), facts_.block, tile, private_slots_);
@@ -103,11 +105,12 @@ class RegionEmitter {
     return copy.thread;
   }
 
-  Function* finish(Function* thread, const Tile& tile) const {
-    speculate_in_loops(*thread, tile, facts_.small_buffers);
+  Function* finish(Function* thread, const BlockTile& tile) const {
+    speculate_in_loops(*thread, tile, assumptions(tile));
     guard_division(*thread);
     if (getenv("LW_PRINT")) thread->print(errs());
-    Function* result = widen(*thread, tile, target_, facts_.small_buffers);
+    VectorBuilder builder(*thread, tile, target_, facts_.small_buffers);
+    Function* result = widen(builder);
     thread->eraseFromParent();
     return result;
   }

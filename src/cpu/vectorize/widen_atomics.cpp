@@ -4,14 +4,15 @@
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
-#include "cpu/vectorize/block_memory.h"
-#include "cpu/vectorize/control_edits.h"
-#include "cpu/vectorize/lane_builder.h"
 #include "cpu/vectorize/per_lane.h"
 #include "cpu/vectorize/row_access.h"
+#include "cpu/vectorize/vector_builder.h"
+#include "lanes/block_memory.h"
+#include "lanes/control_edits.h"
 
 namespace lanewise::cpu {
 
+using namespace lanes;
 using namespace llvm;
 
 namespace {
@@ -43,14 +44,15 @@ Intrinsic::ID reduction_for(AtomicRMWInst::BinOp operation) {
 }
 
 // Applies the operation without a lock, and returns the old value.
-Value* update_plainly(LaneBuilder& builder, AtomicRMWInst& atomic, Value* address, Value* operand) {
+Value* update_plainly(VectorBuilder& builder, AtomicRMWInst& atomic, Value* address,
+                      Value* operand) {
   Value* old = builder.CreateAlignedLoad(atomic.getType(), address, atomic.getAlign());
   builder.CreateAlignedStore(buildAtomicRMWValue(atomic.getOperation(), builder, old, operand),
                              address, atomic.getAlign());
   return old;
 }
 
-Value* update(LaneBuilder& builder, AtomicRMWInst& atomic, Value* address, Value* operand) {
+Value* update(VectorBuilder& builder, AtomicRMWInst& atomic, Value* address, Value* operand) {
   if (is_block_memory(atomic.getPointerOperand())) {
     return update_plainly(builder, atomic, address, operand);
   }
@@ -58,7 +60,7 @@ Value* update(LaneBuilder& builder, AtomicRMWInst& atomic, Value* address, Value
                                  atomic.getOrdering());
 }
 
-bool can_combine(const LaneBuilder& builder, AtomicRMWInst& atomic) {
+bool can_combine(const VectorBuilder& builder, AtomicRMWInst& atomic) {
   if (!builder.shapes.of(atomic.getPointerOperand()).x.is_uniform() ||
       reduction_for(atomic.getOperation()) == Intrinsic::not_intrinsic) {
     return false;
@@ -68,7 +70,7 @@ bool can_combine(const LaneBuilder& builder, AtomicRMWInst& atomic) {
   return type->isIntegerTy() || (atomic.use_empty() && (type->isFloatTy() || type->isDoubleTy()));
 }
 
-Value* combine_row(LaneBuilder& builder, AtomicRMWInst& atomic, unsigned row) {
+Value* combine_row(VectorBuilder& builder, AtomicRMWInst& atomic, unsigned row) {
   Intrinsic::ID reduction = reduction_for(atomic.getOperation());
   Value* identity = getReductionIdentity(reduction, atomic.getType(), {});
   Value* operands =
@@ -95,7 +97,7 @@ Value* combine_row(LaneBuilder& builder, AtomicRMWInst& atomic, unsigned row) {
                        atomic.getType(), replay, false);
 }
 
-Value* update_row(LaneBuilder& builder, AtomicRMWInst& atomic, unsigned row) {
+Value* update_row(VectorBuilder& builder, AtomicRMWInst& atomic, unsigned row) {
   if (can_combine(builder, atomic)) {
     return builder.if_row_active(row, [&] { return combine_row(builder, atomic, row); });
   }
@@ -116,7 +118,7 @@ Value* update_row(LaneBuilder& builder, AtomicRMWInst& atomic, unsigned row) {
 
 }  // namespace
 
-void widen_atomic(LaneBuilder& builder, Instruction& atomic) {
+void widen_atomic(VectorBuilder& builder, Instruction& atomic) {
   if (isa<FenceInst>(atomic)) {
     builder.Insert(atomic.clone());
     return;

@@ -3,13 +3,14 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
-#include "cpu/vectorize/control_edits.h"
-#include "cpu/vectorize/lane_builder.h"
 #include "cpu/vectorize/per_lane.h"
 #include "cpu/vectorize/row_access.h"
+#include "cpu/vectorize/vector_builder.h"
+#include "lanes/control_edits.h"
 
 namespace lanewise::cpu {
 
+using namespace lanes;
 using namespace llvm;
 
 namespace {
@@ -17,18 +18,18 @@ namespace {
 constexpr std::int64_t max_fields = 8;
 
 // How many values of the access's type lie from one lane's to the next, if few; otherwise 0.
-unsigned field_span(const LaneBuilder& builder, const RowAccess& access) {
+unsigned field_span(const VectorBuilder& builder, const RowAccess& access) {
   if (!builder.all_active() || !access.is_packed() || !access.step) return 0;
   std::int64_t fields = *access.step / access.size;
   return *access.step % access.size == 0 && fields >= 2 && fields <= max_fields ? fields : 0;
 }
 
-Value* field_address(LaneBuilder& builder, const RowAccess& access, unsigned row, int field) {
+Value* field_address(VectorBuilder& builder, const RowAccess& access, unsigned row, int field) {
   return builder.CreatePtrAdd(access.start(row, builder.every_lane(true)),
                               builder.getInt64(field * access.size));
 }
 
-void load_fields(LaneBuilder& builder, LoadInst& load, const RowAccess& access, unsigned fields) {
+void load_fields(VectorBuilder& builder, LoadInst& load, const RowAccess& access, unsigned fields) {
   auto group = neighbouring_fields(load, fields);
   auto [low, high] = std::ranges::minmax(group, {}, &FieldAccess::field);
   unsigned width = builder.tile.width;
@@ -46,7 +47,7 @@ void load_fields(LaneBuilder& builder, LoadInst& load, const RowAccess& access, 
   }
 }
 
-void store_fields(LaneBuilder& builder, const RowAccess& access, SmallVector<FieldAccess> group) {
+void store_fields(VectorBuilder& builder, const RowAccess& access, SmallVector<FieldAccess> group) {
   int own_field = group.back().field;
   std::ranges::sort(group, {}, &FieldAccess::field);
   for (unsigned row = 0; row < builder.tile.rows; ++row) {
@@ -62,18 +63,18 @@ void store_fields(LaneBuilder& builder, const RowAccess& access, SmallVector<Fie
   }
 }
 
-Value* load_scalar(LaneBuilder& builder, LoadInst& load, unsigned row) {
+Value* load_scalar(VectorBuilder& builder, LoadInst& load, unsigned row) {
   auto emit = [&] {
     return builder.copy(load, true, [&](Value* in) { return builder.in_first_lane(in, row); });
   };
   return builder.row_count(&load) == 1 ? emit() : builder.if_row_active(row, emit);
 }
 
-bool has_gather(const LaneBuilder& builder, const RowAccess& access) {
+bool has_gather(const VectorBuilder& builder, const RowAccess& access) {
   return builder.target.has_fast_gather && access.is_packed() && access.size >= 4;
 }
 
-Value* load_vector(LaneBuilder& builder, LoadInst& load, const RowAccess& access, unsigned row) {
+Value* load_vector(VectorBuilder& builder, LoadInst& load, const RowAccess& access, unsigned row) {
   Value* lanes = builder.mask_for(&load, row);
   auto per_lane = [&] { return repeat_per_lane(builder, load, row, lanes); };
   if (access.is_contiguous()) {
@@ -90,14 +91,14 @@ Value* load_vector(LaneBuilder& builder, LoadInst& load, const RowAccess& access
 }
 
 // Of the lanes that write one address, any may win.
-void store_scalar(LaneBuilder& builder, StoreInst& store, unsigned row) {
+void store_scalar(VectorBuilder& builder, StoreInst& store, unsigned row) {
   builder.if_row_active(row, [&] {
     Value* lane = builder.first_active(builder.row_mask(row));
     return builder.copy(store, true, [&](Value* in) { return builder.in_lane(in, row, lane); });
   });
 }
 
-void store_vector(LaneBuilder& builder, StoreInst& store, const RowAccess& access, unsigned row) {
+void store_vector(VectorBuilder& builder, StoreInst& store, const RowAccess& access, unsigned row) {
   Value* lanes = builder.row_mask(row);
   auto values = [&] { return builder.vector(store.getValueOperand(), row); };
   auto store_lanes = [&](Value* chosen) -> Value* {
@@ -124,7 +125,7 @@ void store_vector(LaneBuilder& builder, StoreInst& store, const RowAccess& acces
 }
 
 // Holds back the stores that fill a struct until the last of them. Returns whether this is one.
-bool store_with_neighbours(LaneBuilder& builder, StoreInst& store, const RowAccess& access) {
+bool store_with_neighbours(VectorBuilder& builder, StoreInst& store, const RowAccess& access) {
   auto& held = builder.held_stores;
   if (held.empty()) {
     unsigned fields = field_span(builder, access);
@@ -140,7 +141,7 @@ bool store_with_neighbours(LaneBuilder& builder, StoreInst& store, const RowAcce
 
 }  // namespace
 
-void widen_load(LaneBuilder& builder, LoadInst& load) {
+void widen_load(VectorBuilder& builder, LoadInst& load) {
   if (builder.is_defined(&load)) return;
   if (builder.is_scalar(&load)) {
     return builder.define(&load, [&](unsigned row) { return load_scalar(builder, load, row); });
@@ -151,7 +152,7 @@ void widen_load(LaneBuilder& builder, LoadInst& load) {
   builder.define(&load, [&](unsigned row) { return load_vector(builder, load, access, row); });
 }
 
-void widen_store(LaneBuilder& builder, StoreInst& store) {
+void widen_store(VectorBuilder& builder, StoreInst& store) {
   RowAccess access(builder, store);
   if (store_with_neighbours(builder, store, access)) return;
   if (all_of(store.operands(), [&](Value* in) { return builder.shapes.of(in).is_uniform(); })) {

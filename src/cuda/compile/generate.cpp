@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/IR/DebugInfo.h>
 
+#include "cuda/compile/coarsen.h"
 #include "cuda/compile/link_libdevice.h"
 #include "cuda/compile/place_memory.h"
 #include "cuda/compile/scoped_option.h"
@@ -18,9 +19,10 @@ using namespace llvm;
 
 // The assembler then never takes more registers than the block can have. PTX allows only one of the
 // two bounds, and the user's own also says how many registers to aim for.
-void declare_block_shape(Function& kernel, Dim3 block) {
+void declare_block_shape(Function& kernel, Dim3 block, const protocol::Coarsening& coarsening) {
   if (kernel.hasFnAttribute("nvvm.maxntid")) return;
-  kernel.addFnAttr("nvvm.reqntid", fmt::format("{},{},{}", block.x, block.y, block.z));
+  kernel.addFnAttr(coarsening.shrinks_block ? "nvvm.maxntid" : "nvvm.reqntid",
+                   fmt::format("{},{},{}", block.x, block.y, block.z));
 }
 
 // The name stays readable, because profilers show it.
@@ -60,18 +62,22 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   transform::PreparedKernel prepared = transform::prepare_kernel(
       context, request.variant, transform::ConstantMemory::module_globals, /*honor_noinline=*/true);
   Module& module = *prepared.module;
-  Function& kernel = *prepared.kernel;
-  TargetMachine& machine = target_machine(request.compute_capability, parameter_bytes(kernel));
+  TargetMachine& machine =
+      target_machine(request.compute_capability, parameter_bytes(*prepared.kernel) + 8);
+  module.setDataLayout(machine.createDataLayout());
+  check_libdevice(module, request.libdevice);
+  StripDebugInfo(module);
 
   protocol::GpuBinary binary{.variables = std::move(prepared.variables)};
   move_tables_to_global_memory(module);
+  binary.coarsening = coarsen(prepared, request.variant.choices.coarsening.value_or(0));
+  Function& kernel = *prepared.kernel;
   binary.constants = declare_constant_copies(module);
-  declare_block_shape(kernel, request.variant.specialization.block);
+  declare_block_shape(kernel, request.variant.specialization.block, binary.coarsening);
   kernel.setName(name_for_ptx(kernel.getName()));
   binary.entry = kernel.getName();
 
   link_libdevice(kernel, request.libdevice, request.compute_capability);
-  StripDebugInfo(module);
   optimize(module, machine);
   // After optimisation, which needs to see that separate arrays do not overlap.
   binary.moved_shared_bytes = move_large_shared_memory(module);

@@ -90,15 +90,17 @@ void make_private(Module& module, const StringSet<>& linked, const Function& ker
 
 }  // namespace
 
+void check_libdevice(const Module& module, const std::string& path) {
+  const CallInst* call = find_math_call(module);
+  if (!call || !path.empty()) return;
+  refuse(*call,
+         "needs NVIDIA's math library on a GPU, and libdevice.10.bc was not found. Set CUDA_HOME "
+         "to a CUDA toolkit, or run `pip install nvidia-nvvm` in the active environment");
+}
+
 void link_libdevice(Function& kernel, const std::string& path, int compute_capability) {
   Module& module = *kernel.getParent();
-  const CallInst* call = find_math_call(module);
-  if (!call) return;
-  if (path.empty()) {
-    refuse(*call,
-           "needs NVIDIA's math library on a GPU, and libdevice.10.bc was not found. Set CUDA_HOME "
-           "to a CUDA toolkit, or run `pip install nvidia-nvvm` in the active environment");
-  }
+  if (!find_math_call(module)) return;
   const auto adopt = [&](Module& into, const StringSet<>& linked) {
     make_private(into, linked, kernel);
   };

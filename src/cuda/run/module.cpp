@@ -5,7 +5,6 @@
 
 #include <array>
 
-#include "protocol/cuda.h"
 #include "support/align.h"
 #include "support/compile_count.h"
 
@@ -83,13 +82,37 @@ Function::Function(std::shared_ptr<Module> module, const std::string& entry,
                           std::min<std::size_t>(bytes, protocol::gpu_default_shared_bytes);
 }
 
-void Function::launch(StreamHandle stream, LaunchLog& log, const LaunchConfig& config,
+void Function::allow_coarsening(const protocol::Coarsening& coarsening, int processors) {
+  coarsening_ = coarsening;
+  if (coarsening.is_requested) return;
+  // It pays once the plain threads would not all be resident, if enough coarse ones remain.
+  least_threads_to_coarsen_ = std::int64_t{processors} * std::max(3072U, 256 * coarsening.factor);
+}
+
+LaunchConfig Function::coarsened(LaunchConfig config) const {
+  const std::int64_t factor = coarsening_.factor;
+  if (factor == 1 || config.cooperative ||
+      config.grid.volume() < least_threads_to_coarsen_ / config.block.volume()) {
+    return config;
+  }
+  if (coarsening_.shrinks_block) {
+    config.block.x /= factor;
+  } else if (config.grid.x >= factor) {
+    config.grid.x = ceil_div(config.grid.x, factor);
+  }
+  return config;
+}
+
+void Function::launch(StreamHandle stream, LaunchLog& log, const LaunchConfig& asked,
                       const std::byte* arguments) const {
+  const LaunchConfig config = coarsened(asked);
   const std::size_t shared = config.shared_bytes + moved_shared_bytes_;
   if (shared > allowed_shared_bytes_) allow_shared_bytes(shared);
   // The runtime's limit on the arguments' size bounds this.
   auto* parameters = static_cast<const void**>(alloca((offsets_.size() + 1) * sizeof(void*)));
   for (std::size_t i = 0; i < offsets_.size(); ++i) parameters[i] = arguments + offsets_[i];
+  const auto asked_width = static_cast<std::uint32_t>(asked.grid.x);
+  parameters[offsets_.size()] = &asked_width;  // only a coarsened kernel has this one
 
   const Driver& api = module_->context().api;
   const auto call = [&](auto function, auto... extra) {

@@ -8,6 +8,7 @@
 
 #include "backend/backend.h"
 #include "cuda/run/context.h"
+#include "protocol/cuda.h"
 
 namespace lanewise::cuda {
 
@@ -38,6 +39,11 @@ class Function : public backend::Code {
   Function(std::shared_ptr<Module> module, const std::string& entry, const Signature& signature,
            protocol::VariableParameters variable_parameters, std::size_t moved_shared_bytes);
 
+  // For a kernel that was compiled to be coarsened, on a GPU with that many multiprocessors.
+  void allow_coarsening(const protocol::Coarsening& coarsening, int processors);
+  // The grid and block to launch, in place of those that were asked for.
+  LaunchConfig coarsened(LaunchConfig config) const;
+
   // The module's context is current.
   void launch(StreamHandle stream, LaunchLog& log, const LaunchConfig& config,
               const std::byte* arguments) const;
@@ -51,6 +57,8 @@ class Function : public backend::Code {
   const std::string* interned_name_;
   std::vector<std::size_t> offsets_;
   std::size_t moved_shared_bytes_;
+  protocol::Coarsening coarsening_;
+  std::int64_t least_threads_to_coarsen_ = 0;
   mutable std::mutex opting_in_;
   mutable std::atomic<std::size_t> allowed_shared_bytes_;
 };

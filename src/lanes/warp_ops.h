@@ -2,7 +2,7 @@
 
 #include <llvm/IR/Function.h>
 
-namespace lanewise::cpu {
+namespace lanewise::lanes {
 
 // Whether the instruction is an NVVM warp operation that waits for the lanes of a mask.
 bool is_warp_collective(const llvm::Instruction& instruction);
@@ -11,6 +11,10 @@ bool is_warp_collective(const llvm::Instruction& instruction);
 // every barrier as the plain one. Threads that meet in an operation must reach it together.
 void lower_warp_ops(llvm::Function& function);
 
+// Replaces each permute by a shuffle with a table. Returns false if one's source lanes depend on
+// more than the lane itself.
+bool tabulate_shuffles(llvm::Function& function);
+
 bool is_barrier(const llvm::Instruction& instruction);
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::lanes

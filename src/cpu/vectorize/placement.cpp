@@ -1,14 +1,15 @@
-#include "cpu/vectorize/tile.h"
+#include "cpu/vectorize/placement.h"
 
 #include <llvm/Analysis/InstSimplifyFolder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
-#include "cpu/vectorize/control_edits.h"
-#include "cpu/vectorize/lane_ops.h"
+#include "lanes/control_edits.h"
+#include "lanes/lane_ops.h"
 
 namespace lanewise::cpu {
 
+using namespace lanes;
 using namespace llvm;
 
 namespace {
@@ -16,7 +17,7 @@ namespace {
 class Placement {
  public:
   Placement(Function& function, const std::array<Value*, 3>& origin, const Dim3& block,
-            const Tile& tile)
+            const BlockTile& tile)
       : builder_(function.getContext(), InstSimplifyFolder(function.getDataLayout())) {
     builder_.SetInsertPointPastAllocas(&function);
     Dim3 space = tile.space(block);
@@ -25,7 +26,7 @@ class Placement {
     Value* row = position(LaneOp::row, tile.rows);
     lane = add_scaled(column, row, tile.width);
     Value* along = nullptr;
-    if (tile.layout == Tile::Layout::stacked) {
+    if (tile.layout == BlockTile::Layout::stacked) {
       along = add_scaled(corner(origin[0], space.x, extent.x), column, 1);
       index = {along, add_scaled(corner(origin[1], space.y, extent.y), row, 1),
                corner(origin[2], space.z, 1)};
@@ -77,31 +78,17 @@ class Placement {
 
 }  // namespace
 
-std::optional<unsigned> thread_axis(const Instruction& instruction) {
-  auto* call = dyn_cast<CallInst>(&instruction);
-  switch (call ? call->getIntrinsicID() : Intrinsic::not_intrinsic) {
-    case Intrinsic::nvvm_read_ptx_sreg_tid_x:
-      return 0;
-    case Intrinsic::nvvm_read_ptx_sreg_tid_y:
-      return 1;
-    case Intrinsic::nvvm_read_ptx_sreg_tid_z:
-      return 2;
-    default:
-      return std::nullopt;
-  }
-}
-
-Tile warp_tile(const Dim3& block) {
-  if (block.x % warp_size == 0) return {warp_size, 1, Tile::Layout::stacked};
+BlockTile warp_tile(const Dim3& block) {
+  if (block.x % warp_size == 0) return {{warp_size, 1}, BlockTile::Layout::stacked};
   auto width = unsigned(block.x);
   if (width >= 4 && warp_size % width == 0 && block.y % (warp_size / width) == 0) {
-    return {width, warp_size / width, Tile::Layout::stacked};
+    return {{width, warp_size / width}, BlockTile::Layout::stacked};
   }
-  return {warp_size, 1, Tile::Layout::linear};
+  return {{warp_size, 1}, BlockTile::Layout::linear};
 }
 
 void place_threads(Function& function, const std::array<Value*, 3>& origin, const Dim3& block,
-                   const Tile& tile, unsigned private_slots) {
+                   const BlockTile& tile, unsigned private_slots) {
   Placement place(function, origin, block, tile);
   if (place.inside) return_unless(place.inside, place.end);
 

@@ -4,11 +4,14 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/IRBuilder.h>
 
-// Small edits to IR that several of the vectoriser's passes make.
+// Small edits to IR that several passes make while widening a kernel.
 
-namespace lanewise::cpu {
+namespace lanewise::lanes {
 
 void replace(llvm::Instruction& instruction, llvm::Value* value);
+
+// Inlines the only call of a function, and erases the function.
+void inline_and_erase(llvm::CallInst& call);
 
 // Makes threads skip from `position` to the function's one return if the condition fails.
 void return_unless(llvm::Value* condition, llvm::Instruction* position);
@@ -17,7 +20,8 @@ void return_unless(llvm::Value* condition, llvm::Instruction* position);
 // `advance` gives the next state and whether to go on.
 void emit_do_while(
     llvm::IRBuilderBase& builder, llvm::Value* first,
-    llvm::function_ref<std::pair<llvm::Value*, llvm::Value*>(llvm::IRBuilderBase&, llvm::Value*)> advance,
+    llvm::function_ref<std::pair<llvm::Value*, llvm::Value*>(llvm::IRBuilderBase&, llvm::Value*)>
+        advance,
     llvm::function_ref<void(llvm::Value*)> body);
 
 // Emits `for (i = begin; i < end; i += step) body(i)`, which must run at least once, and leaves the
@@ -41,4 +45,4 @@ void promote_variables(llvm::Function& function);
 // Gives every loop a preheader, one latch and exits of its own, and closes it with phis.
 void close_loops(llvm::Function& function);
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::lanes

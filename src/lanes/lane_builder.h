@@ -3,19 +3,12 @@
 #include <llvm/IR/IRBuilder.h>
 
 #include "analysis/shapes.h"
-#include "cpu/vectorize/tile.h"
-#include "cpu/vectorize/vectorize.h"
+#include "lanes/tile.h"
 
-namespace lanewise::cpu {
+namespace lanewise::lanes {
 
 // One value for each row of a tile, or a single one that all rows share.
 using Rows = llvm::SmallVector<llvm::Value*, 4>;
-
-// A load or store of one field of a struct.
-struct FieldAccess {
-  llvm::Instruction* instruction;
-  int field;
-};
 
 // Builds a tile's code, and knows what each value of the thread's code has become in it.
 //
@@ -24,20 +17,25 @@ struct FieldAccess {
 // inactive. Inactive lanes hold garbage.
 class LaneBuilder : public llvm::IRBuilder<> {
  public:
-  LaneBuilder(llvm::LLVMContext& context, const analysis::Shapes& shapes, const Tile& tile,
-              const VectorTarget& target, bool small_buffers)
-      : IRBuilder(context),
-        shapes(shapes),
-        tile(tile),
-        target(target),
-        small_buffers(small_buffers) {}
+  // Needs placed threads and closed loops.
+  LaneBuilder(llvm::Function& thread, const Tile& tile);
+  virtual ~LaneBuilder() = default;
 
-  const analysis::Shapes& shapes;
+  llvm::Function& thread;
   const Tile tile;
-  const VectorTarget& target;
-  const bool small_buffers;
-  Rows mask;                                   // of the active lanes; empty if all are
-  llvm::SmallVector<FieldAccess> held_stores;  // to be made as one, at the last of them
+  const analysis::Shapes shapes;
+  Rows mask;  // of the active lanes; empty if all are
+
+  // Emits the tile's code for an instruction that is neither a phi nor a terminator.
+  void widen(llvm::Instruction& instruction);
+  // Does so for memory accesses, exchanges between lanes and calls with no vector form, and for
+  // whatever else a back end can do better. Returns whether it did.
+  virtual bool widen_for_target(llvm::Instruction& instruction) = 0;
+  virtual llvm::Value* any(llvm::Value* lanes) = 0;
+  virtual llvm::Value* all(llvm::Value* lanes) = 0;
+
+  // Whether a call needs nothing from the back end: it is pure and uniform, or has a vector form.
+  bool can_widen(const llvm::CallInst& call) const;
 
   bool is_scalar(const llvm::Value* value) const { return shapes.of(value).x.exact; }
   unsigned row_count(const llvm::Value* value) const {
@@ -66,11 +64,6 @@ class LaneBuilder : public llvm::IRBuilder<> {
   llvm::Value* row_mask(unsigned row) const { return all_active() ? every_lane(true) : mask[row]; }
   // The lanes of a row that need the value: those of every row, if the rows share it.
   llvm::Value* mask_for(const llvm::Value* value, unsigned row);
-  llvm::Value* to_bits(llvm::Value* lanes);
-  llvm::Value* any(llvm::Value* lanes) { return CreateIsNotNull(to_bits(lanes)); }
-  llvm::Value* all(llvm::Value* lanes);
-  // The lowest active lane, or the last lane if there is none.
-  llvm::Value* first_active(llvm::Value* lanes);
   // Runs `body` if the row has an active lane.
   llvm::Value* if_row_active(unsigned row, llvm::function_ref<llvm::Value*()> body);
 
@@ -91,12 +84,4 @@ class LaneBuilder : public llvm::IRBuilder<> {
 // The members of a struct or array type.
 unsigned field_count(const llvm::Type* aggregate);
 
-// Each of these emits the tile's code for one kind of instruction.
-void widen_arithmetic(LaneBuilder& builder, llvm::Instruction& instruction);
-void widen_call(LaneBuilder& builder, llvm::CallInst& call);
-void widen_lane_op(LaneBuilder& builder, llvm::CallInst& call);
-void widen_load(LaneBuilder& builder, llvm::LoadInst& load);
-void widen_store(LaneBuilder& builder, llvm::StoreInst& store);
-void widen_atomic(LaneBuilder& builder, llvm::Instruction& atomic);
-
-}  // namespace lanewise::cpu
+}  // namespace lanewise::lanes

@@ -2,7 +2,7 @@
 
 #include <llvm/IR/Function.h>
 
-namespace lanewise::cpu {
+namespace lanewise::lanes {
 
 // Brings one thread's code into the small language that the vectoriser reads: reducible control
 // flow with two-way branches, one return and closed loops; no memcpy or memset; scalar loads and
@@ -11,4 +11,4 @@ void normalize(llvm::Function& function);
 
 bool uses_vectors(const llvm::Instruction& instruction);
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::lanes

@@ -1,17 +1,18 @@
-#include "cpu/vectorize/warp_ops.h"
+#include "lanes/warp_ops.h"
 
+#include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/InstSimplifyFolder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
-#include "cpu/vectorize/block_memory.h"
-#include "cpu/vectorize/control_edits.h"
-#include "cpu/vectorize/lane_ops.h"
-#include "cpu/vectorize/tile.h"
+#include "lanes/block_memory.h"
+#include "lanes/control_edits.h"
+#include "lanes/lane_ops.h"
+#include "transform/pipeline.h"
 
-namespace lanewise::cpu {
+namespace lanewise::lanes {
 
 using namespace llvm;
 
@@ -150,7 +151,37 @@ class WarpLowering : IRBuilder<InstSimplifyFolder> {
   CallInst& call_;
 };
 
+Constant* evaluate_in_lane(Value* value, unsigned lane) {
+  auto* instruction = dyn_cast<Instruction>(value);
+  if (!instruction) return dyn_cast<Constant>(value);
+  if (lane_op(value) == LaneOp::warp_lane) return ConstantInt::get(value->getType(), lane);
+  if (!isa<BinaryOperator, ICmpInst, SelectInst>(value)) return nullptr;
+  SmallVector<Constant*, 3> operands;
+  for (Value* operand : instruction->operands()) {
+    if (!operands.emplace_back(evaluate_in_lane(operand, lane))) return nullptr;
+  }
+  return ConstantFoldInstOperands(instruction, operands, instruction->getDataLayout());
+}
+
 }  // namespace
+
+bool tabulate_shuffles(Function& function) {
+  for (Instruction* permute : to_vector(make_pointer_range(instructions(function)))) {
+    if (lane_op(permute) != LaneOp::permute) continue;
+    std::array<std::uint8_t, warp_size> sources{};
+    for (unsigned lane = 0; lane < warp_size; ++lane) {
+      auto* source = dyn_cast_or_null<ConstantInt>(evaluate_in_lane(permute->getOperand(1), lane));
+      if (!source) return false;
+      sources[lane] = source->getZExtValue();
+    }
+    IRBuilder<> builder(permute);
+    Value* table = ConstantDataArray::get(function.getContext(), sources);
+    replace(*permute,
+            emit(builder, LaneOp::shuffle, permute->getType(), {permute->getOperand(0), table}));
+  }
+  transform::run_pipeline(function, "dce");
+  return true;
+}
 
 bool is_warp_collective(const Instruction& instruction) {
   StringRef name = nvvm_name(instruction);
@@ -173,4 +204,4 @@ void lower_warp_ops(Function& function) {
   promote_variables(function);
 }
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::lanes

@@ -1,4 +1,4 @@
-#include "cpu/vectorize/control_edits.h"
+#include "lanes/control_edits.h"
 
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/IR/Dominators.h>
@@ -6,7 +6,7 @@
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 
-namespace lanewise::cpu {
+namespace lanewise::lanes {
 
 using namespace llvm;
 
@@ -37,6 +37,13 @@ void resume_at(IRBuilderBase& builder, BasicBlock* block, BasicBlock::iterator p
 void replace(Instruction& instruction, Value* value) {
   instruction.replaceAllUsesWith(value);
   instruction.eraseFromParent();
+}
+
+void inline_and_erase(CallInst& call) {
+  Function* callee = call.getCalledFunction();
+  InlineFunctionInfo info;
+  InlineFunction(call, info, /*MergeAttributes=*/false, nullptr, /*InsertLifetime=*/false);
+  callee->eraseFromParent();
 }
 
 void return_unless(Value* condition, Instruction* position) {
@@ -124,4 +131,4 @@ void close_loops(Function& function) {
   for (Loop* loop : loops) formLCSSARecursively(*loop, dominators, &loops, nullptr);
 }
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::lanes

@@ -1,10 +1,11 @@
-#include "cpu/vectorize/lane_builder.h"
+#include "lanes/lane_builder.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 
-#include "cpu/vectorize/control_edits.h"
+#include "lanes/control_edits.h"
+#include "lanes/lane_ops.h"
 
-namespace lanewise::cpu {
+namespace lanewise::lanes {
 
 using namespace llvm;
 
@@ -12,6 +13,12 @@ unsigned field_count(const Type* aggregate) {
   return aggregate->isStructTy() ? aggregate->getStructNumElements()
                                  : aggregate->getArrayNumElements();
 }
+
+LaneBuilder::LaneBuilder(Function& thread, const Tile& tile)
+    : IRBuilder(thread.getContext()),
+      thread(thread),
+      tile(tile),
+      shapes(tile_shapes(thread, tile)) {}
 
 Type* LaneBuilder::widen(Type* type) const {
   if (auto* record = dyn_cast<StructType>(type)) {
@@ -104,21 +111,6 @@ Value* LaneBuilder::mask_for(const Value* value, unsigned row) {
   return all_active() || row_count(value) == tile.rows ? row_mask(row) : CreateOr(mask);
 }
 
-Value* LaneBuilder::to_bits(Value* lanes) {
-  return CreateBitCast(lanes, getIntNTy(cast<FixedVectorType>(lanes->getType())->getNumElements()));
-}
-
-Value* LaneBuilder::all(Value* lanes) {
-  Value* bits = to_bits(lanes);
-  return CreateICmpEQ(bits, Constant::getAllOnesValue(bits->getType()));
-}
-
-Value* LaneBuilder::first_active(Value* lanes) {
-  if (lanes == every_lane(true)) return getInt32(0);
-  Value* bits = CreateOr(to_bits(lanes), APInt::getSignMask(tile.width));
-  return CreateZExtOrTrunc(CreateBinaryIntrinsic(Intrinsic::cttz, bits, getTrue()), getInt32Ty());
-}
-
 Value* LaneBuilder::if_row_active(unsigned row, function_ref<Value*()> body) {
   if (all_active() || tile.rows == 1) return body();
   Value* result = nullptr;
@@ -156,4 +148,4 @@ Value* LaneBuilder::slice(Value* vector, unsigned first, unsigned count) {
   return CreateShuffleVector(vector, lanes);
 }
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::lanes

@@ -1,12 +1,12 @@
-#include "cpu/vectorize/assumptions.h"
+#include "lanes/assumptions.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/KnownBits.h>
 
-#include "cpu/vectorize/lane_ops.h"
+#include "lanes/lane_ops.h"
 
-namespace lanewise::cpu {
+namespace lanewise::lanes {
 
 using namespace llvm;
 using analysis::Shape;
@@ -280,4 +280,4 @@ std::optional<Assumption> find_assumption(Instruction& instruction, const Shapes
   return std::nullopt;
 }
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::lanes

@@ -3,9 +3,9 @@
 #include <llvm/IR/IRBuilder.h>
 
 #include "analysis/shapes.h"
-#include "cpu/vectorize/tile.h"
+#include "lanes/tile.h"
 
-namespace lanewise::cpu {
+namespace lanewise::lanes {
 
 // Something about an instruction that is true of nearly every tile, is cheap to check, and makes
 // its shape simpler: that `i < n` is the same in all lanes, that a clamp clamps none, or that
@@ -21,4 +21,4 @@ std::optional<Assumption> find_assumption(llvm::Instruction& instruction,
                                           const analysis::Shapes& shapes, const Tile& tile,
                                           bool small_buffers);
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::lanes

@@ -1,10 +1,10 @@
-#include "cpu/vectorize/block_memory.h"
+#include "lanes/block_memory.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/Support/NVPTXAddrSpace.h>
 
-namespace lanewise::cpu {
+namespace lanewise::lanes {
 
 using namespace llvm;
 
@@ -25,4 +25,4 @@ bool is_block_memory(const Value* pointer) {
   });
 }
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::lanes

@@ -4,37 +4,29 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
-#include "cpu/vectorize/control_edits.h"
-#include "cpu/vectorize/lane_builder.h"
-#include "cpu/vectorize/lane_ops.h"
+#include "cpu/vectorize/vector_builder.h"
+#include "lanes/control_edits.h"
+#include "lanes/lane_ops.h"
 
 namespace lanewise::cpu {
 
+using namespace lanes;
 using namespace llvm;
 
 namespace {
 
-Value* join_rows(LaneBuilder& builder, function_ref<Value*(unsigned)> row) {
+Value* join_rows(VectorBuilder& builder, function_ref<Value*(unsigned)> row) {
   auto rows = map_to_vector(seq(builder.tile.rows), row);
   return rows.size() == 1 ? rows.front() : concatenateVectors(builder, rows);
 }
 
 // The value in every lane of the tile, with `idle` in the inactive ones.
-Value* across_tile(LaneBuilder& builder, Value* value, Value* idle) {
+Value* across_tile(VectorBuilder& builder, Value* value, Value* idle) {
   return join_rows(builder, [&](unsigned row) {
     Value* lanes = builder.vector(value, row);
     if (builder.all_active()) return lanes;
     return builder.CreateSelect(builder.mask[row], lanes, builder.vector(idle, row));
   });
-}
-
-Value* holds_everywhere(LaneBuilder& builder, Value* condition) {
-  auto rows = map_to_vector(seq(builder.row_count(condition)), [&](unsigned row) {
-    return builder.is_scalar(condition) ? builder.in_first_lane(condition, row)
-                                        : builder.vector(condition, row);
-  });
-  Value* all = builder.CreateFreeze(builder.CreateAnd(rows));
-  return builder.is_scalar(condition) ? all : builder.all(all);
 }
 
 // Computes the lane numbers now, if they depend on nothing but constants and the lane itself.
@@ -50,7 +42,7 @@ Constant* fold(Value* value, const DataLayout& layout, unsigned depth = 0) {
   return ConstantFoldInstOperands(instruction, operands, layout);
 }
 
-void permute(LaneBuilder& builder, CallInst& call) {
+void permute(VectorBuilder& builder, CallInst& call) {
   Type* type = call.getType();
   Value* index = call.getArgOperand(1);
   Value* source = across_tile(builder, call.getArgOperand(0), Constant::getNullValue(type));
@@ -73,7 +65,7 @@ void permute(LaneBuilder& builder, CallInst& call) {
   });
 }
 
-Value* reduce(LaneBuilder& builder, CallInst& call) {
+Value* reduce(VectorBuilder& builder, CallInst& call) {
   auto id = Intrinsic::ID(cast<ConstantInt>(call.getArgOperand(1))->getZExtValue());
   Value* identity = getReductionIdentity(id, call.getType(), {});
   return builder.CreateUnaryIntrinsic(id, across_tile(builder, call.getArgOperand(0), identity));
@@ -81,26 +73,11 @@ Value* reduce(LaneBuilder& builder, CallInst& call) {
 
 }  // namespace
 
-void widen_lane_op(LaneBuilder& builder, CallInst& call) {
-  LaneOp op = *lane_op(&call);
-  if (op == LaneOp::permute) return permute(builder, call);
-  Value* argument = call.arg_empty() ? nullptr : call.getArgOperand(0);
-  builder.define(&call, [&](unsigned row) -> Value* {
-    switch (op) {
-      case LaneOp::column:
-        return builder.getInt32(0);
-      case LaneOp::row:
-        return builder.getInt32(row);
-      case LaneOp::all:
-        return holds_everywhere(builder, argument);
-      case LaneOp::ballot:
-        return builder.to_bits(across_tile(builder, argument, builder.getFalse()));
-      case LaneOp::reduce:
-        return reduce(builder, call);
-      default:
-        return builder.is_scalar(&call) ? builder.in_first_lane(argument, row)
-                                        : builder.vector(argument, row);
-    }
+void widen_exchange(VectorBuilder& builder, CallInst& call) {
+  if (lane_op(&call) == LaneOp::permute) return permute(builder, call);
+  builder.define(&call, [&](unsigned) {
+    if (lane_op(&call) == LaneOp::reduce) return reduce(builder, call);
+    return builder.to_bits(across_tile(builder, call.getArgOperand(0), builder.getFalse()));
   });
 }
 

@@ -1,15 +1,14 @@
-#include "cpu/vectorize/speculate.h"
+#include "lanes/speculate.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/InstSimplifyFolder.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "cpu/vectorize/assumptions.h"
-#include "cpu/vectorize/control_edits.h"
-#include "cpu/vectorize/lane_ops.h"
+#include "lanes/control_edits.h"
+#include "lanes/lane_ops.h"
 
-namespace lanewise::cpu {
+namespace lanewise::lanes {
 
 using namespace llvm;
 using analysis::Shapes;
@@ -19,8 +18,8 @@ namespace {
 // The code that one checkpoint guards: what its block dominates, within its loop if it has one.
 class Scope {
  public:
-  Scope(BasicBlock* checkpoint, const Tile& tile, bool small_buffers)
-      : checkpoint_(checkpoint), tile_(tile), small_buffers_(small_buffers) {}
+  Scope(BasicBlock* checkpoint, const Tile& tile, AssumptionFinder find)
+      : checkpoint_(checkpoint), tile_(tile), find_(find) {}
 
   // Applies assumptions until no more are found, since each may open the way for others.
   // `prepare` runs before the first, and must end the checkpoint in a branch on `true`.
@@ -28,7 +27,7 @@ class Scope {
     bool prepared = false;
     constexpr int max_rounds = 6;
     for (int round = 0; round < max_rounds; ++round) {
-      Shapes shapes = tile_shapes(*checkpoint_->getParent(), tile_.width, tile_.rows);
+      Shapes shapes = tile_shapes(*checkpoint_->getParent(), tile_);
       shapes_ = &shapes;
       loop_ = shapes.flow().loops().getLoopFor(checkpoint_);
       if (!visit_assumptions(prepared)) break;
@@ -47,7 +46,7 @@ class Scope {
       if (step.ends_loop || step.block == checkpoint_ || (loop_ && !loop_->contains(step.block)))
         continue;
       for (Instruction* instruction : to_vector(make_pointer_range(*step.block))) {
-        auto assumption = find_assumption(*instruction, *shapes_, tile_, small_buffers_);
+        auto assumption = find_(*instruction, *shapes_);
         if (!assumption || !all_of(assumption->inputs, [&](Value* in) { return can_hoist(in, 0); }))
           continue;
         if (!apply) return true;
@@ -121,7 +120,7 @@ class Scope {
 
   BasicBlock* checkpoint_;
   const Tile& tile_;
-  bool small_buffers_;
+  AssumptionFinder find_;
   const Shapes* shapes_ = nullptr;
   const Loop* loop_ = nullptr;
 };
@@ -166,10 +165,10 @@ void add_plain_copy(const Loop& loop) {
 
 }  // namespace
 
-bool speculate_on_entry(Function& function, const Tile& tile, bool small_buffers) {
+bool speculate_on_entry(Function& function, const Tile& tile, AssumptionFinder find) {
   BasicBlock* entry = &function.getEntryBlock();
   entry->splitBasicBlock(entry->begin());
-  return Scope(entry, tile, small_buffers).speculate([&](const Loop*) {
+  return Scope(entry, tile, find).speculate([&](const Loop*) {
     auto* done = cast<ReturnInst>(
         find_if(function, [](BasicBlock& block) { return succ_empty(&block); })->getTerminator());
     BasicBlock* finished = done->getParent();
@@ -183,20 +182,25 @@ bool speculate_on_entry(Function& function, const Tile& tile, bool small_buffers
   });
 }
 
-void speculate_in_loops(Function& function, const Tile& tile, bool small_buffers) {
+void speculate_in_loops(Function& function, const Tile& tile, AssumptionFinder find,
+                        function_ref<bool(const Instruction&)> is_pinned) {
   constexpr std::size_t max_copied_instructions = 1500;
   DominatorTree dominators(function);
   LoopInfo loops(dominators);
   SmallVector<BasicBlock*> headers;
   for (const Loop* loop : loops.getLoopsInPreorder()) {
     std::size_t size = 0;
-    for (const BasicBlock* block : loop->blocks()) size += block->size();
-    if (size <= max_copied_instructions) headers.push_back(loop->getHeader());
+    bool pinned = false;
+    for (const BasicBlock* block : loop->blocks()) {
+      size += block->size();
+      pinned |= is_pinned && any_of(*block, is_pinned);
+    }
+    if (!pinned && size <= max_copied_instructions) headers.push_back(loop->getHeader());
   }
   for (BasicBlock* header : headers) {
     header->splitBasicBlock(header->getFirstNonPHIIt());
-    Scope(header, tile, small_buffers).speculate([](const Loop* loop) { add_plain_copy(*loop); });
+    Scope(header, tile, find).speculate([](const Loop* loop) { add_plain_copy(*loop); });
   }
 }
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::lanes

@@ -1,14 +1,13 @@
-#include "cpu/vectorize/widen.h"
+#include "lanes/widen.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
-#include "cpu/vectorize/control_edits.h"
-#include "cpu/vectorize/lane_builder.h"
-#include "cpu/vectorize/lane_ops.h"
+#include "lanes/control_edits.h"
+#include "lanes/lane_builder.h"
 
-namespace lanewise::cpu {
+namespace lanewise::lanes {
 
 using namespace llvm;
 using Step = analysis::Linearization::Step;
@@ -160,18 +159,9 @@ class FlowWidener {
       if (instruction.isTerminator()) {
         emit_terminator(step, instruction);
       } else if (!isa<PHINode>(instruction)) {
-        emit_instruction(instruction);
+        builder_.widen(instruction);
       }
     }
-  }
-
-  void emit_instruction(Instruction& instruction) {
-    if (instruction.isAtomic()) return widen_atomic(builder_, instruction);
-    if (auto* load = dyn_cast<LoadInst>(&instruction)) return widen_load(builder_, *load);
-    if (auto* store = dyn_cast<StoreInst>(&instruction)) return widen_store(builder_, *store);
-    auto* call = dyn_cast<CallInst>(&instruction);
-    if (!call) return widen_arithmetic(builder_, instruction);
-    return lane_op(call) ? widen_lane_op(builder_, *call) : widen_call(builder_, *call);
   }
 
   void emit_terminator(const Step& step, Instruction& terminator) {
@@ -248,12 +238,10 @@ class FlowWidener {
 
 }  // namespace
 
-Function* widen(Function& thread, const Tile& tile, const VectorTarget& target,
-                bool small_buffers) {
+Function* widen(LaneBuilder& builder) {
+  Function& thread = builder.thread;
   Function* result = Function::Create(thread.getFunctionType(), GlobalValue::InternalLinkage,
                                       thread.getName() + ".tile", thread.getParent());
-  analysis::Shapes shapes = tile_shapes(thread, tile.width, tile.rows);
-  LaneBuilder builder(thread.getContext(), shapes, tile, target, small_buffers);
   for (auto [from, to] : zip(thread.args(), result->args())) builder.define(&from, Rows{&to});
   FlowWidener(builder, *result).run();
 
@@ -264,4 +252,4 @@ Function* widen(Function& thread, const Tile& tile, const VectorTarget& target,
   return result;
 }
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::lanes

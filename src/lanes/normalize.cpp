@@ -1,15 +1,15 @@
-#include "cpu/vectorize/normalize.h"
+#include "lanes/normalize.h"
 
 #include <llvm/Analysis/InstSimplifyFolder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "cpu/vectorize/control_edits.h"
-#include "cpu/vectorize/lane_builder.h"
+#include "lanes/control_edits.h"
+#include "lanes/lane_builder.h"
 #include "transform/pipeline.h"
 
-namespace lanewise::cpu {
+namespace lanewise::lanes {
 
 using namespace llvm;
 
@@ -175,4 +175,4 @@ void normalize(Function& function) {
   close_loops(function);
 }
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::lanes

@@ -1,15 +1,13 @@
-#include "cpu/vectorize/lane_ops.h"
+#include "lanes/lane_ops.h"
 
 #include <fmt/format.h>
 #include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Module.h>
 
 #include <array>
 
-#include "cpu/vectorize/block_memory.h"
-#include "cpu/vectorize/tile.h"
-
-namespace lanewise::cpu {
+namespace lanewise::lanes {
 
 using namespace llvm;
 using analysis::Shape;
@@ -19,13 +17,12 @@ using analysis::Stride;
 namespace {
 
 constexpr StringRef prefix = "lane.";
-constexpr std::array<StringRef, 14> names = {
-    "thread", "slot", "slots",  "warp_lane", "column", "row",     "row_first",
-    "first",  "all",  "likely", "stepping",  "ballot", "permute", "reduce"};
+constexpr std::array<StringRef, 18> names = {
+    "thread",    "slot",      "slots",   "warp_lane", "column",   "row",
+    "row_first", "first",     "all",     "likely",    "stepping", "address",
+    "aligned",   "block_all", "shuffle", "ballot",    "permute",  "reduce"};
 
-bool exchanges(LaneOp op) {
-  return op == LaneOp::ballot || op == LaneOp::permute || op == LaneOp::reduce;
-}
+bool exchanges(LaneOp op) { return op >= LaneOp::block_all; }
 
 }  // namespace
 
@@ -54,6 +51,20 @@ std::optional<LaneOp> lane_op(const Value* value) {
   return LaneOp(find(names, name.split('.').first) - names.begin());
 }
 
+std::optional<unsigned> thread_axis(const Instruction& instruction) {
+  auto* call = dyn_cast<CallInst>(&instruction);
+  switch (call ? call->getIntrinsicID() : Intrinsic::not_intrinsic) {
+    case Intrinsic::nvvm_read_ptx_sreg_tid_x:
+      return 0;
+    case Intrinsic::nvvm_read_ptx_sreg_tid_y:
+      return 1;
+    case Intrinsic::nvvm_read_ptx_sreg_tid_z:
+      return 2;
+    default:
+      return std::nullopt;
+  }
+}
+
 bool needs_lockstep(const Instruction& instruction) {
   if (auto op = lane_op(&instruction)) return exchanges(*op) || op == LaneOp::warp_lane;
   if (auto* call = dyn_cast<CallInst>(&instruction)) {
@@ -62,7 +73,8 @@ bool needs_lockstep(const Instruction& instruction) {
   return instruction.isVolatile();
 }
 
-Shapes tile_shapes(Function& function, unsigned width, unsigned rows) {
+Shapes tile_shapes(Function& function, const Tile& tile) {
+  const unsigned rows = tile.rows;
   auto rule = [&](const Instruction& instruction, const Shapes& shapes) -> std::optional<Shape> {
     auto op = lane_op(&instruction);
     if (!op) return std::nullopt;
@@ -77,17 +89,21 @@ Shapes tile_shapes(Function& function, unsigned width, unsigned rows) {
       case LaneOp::first:
         return Shape{.zeros = operand(0).zeros};
       case LaneOp::likely:
+      case LaneOp::address:
+      case LaneOp::aligned:
         return operand(0);
       case LaneOp::stepping:
         return Shape{{cast<ConstantInt>(instruction.getOperand(1))->getSExtValue()}, operand(0).y};
       case LaneOp::permute:
         if (operand(1).is_uniform()) return Shape{};
+        [[fallthrough]];
+      case LaneOp::shuffle:
         return Shape{Stride::varying(), rows == 1 ? Stride{} : Stride::varying()};
       default:
         return Shape{};
     }
   };
-  return {function, width, rule};
+  return {function, tile.width, rule};
 }
 
 Shapes block_shapes(Function& function) {
@@ -100,4 +116,4 @@ Shapes block_shapes(Function& function) {
   return {function, 1, rule};
 }
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::lanes

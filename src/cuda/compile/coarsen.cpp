@@ -1,0 +1,225 @@
+#include "cuda/compile/coarsen.h"
+
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "cuda/compile/coarse_builder.h"
+#include "cuda/compile/coarsening_cost.h"
+#include "lanes/block_memory.h"
+#include "lanes/control_edits.h"
+#include "lanes/lane_ops.h"
+#include "lanes/normalize.h"
+#include "lanes/speculate.h"
+#include "lanes/warp_ops.h"
+#include "lanes/widen.h"
+#include "transform/pipeline.h"
+
+namespace lanewise::cuda {
+
+using namespace lanes;
+using namespace llvm;
+
+namespace {
+
+// What a played thread is given in place of the special registers along x.
+enum Extra : unsigned { block_index, thread_index, grid_size, extra_count };
+
+Argument* extra(Function& function, Extra which) {
+  return function.getArg(function.arg_size() - extra_count + which);
+}
+
+// A copy with more i32 parameters. With `reports`, it also returns true.
+Function* copy_with_parameters(Function& source, unsigned count, bool reports) {
+  LLVMContext& context = source.getContext();
+  auto types = to_vector(source.getFunctionType()->params());
+  types.append(count, llvm::Type::getInt32Ty(context));
+  llvm::Type* result = reports ? llvm::Type::getInt1Ty(context) : source.getReturnType();
+  Function* copy = Function::Create(FunctionType::get(result, types, false),
+                                    GlobalValue::InternalLinkage, "played", source.getParent());
+  ValueToValueMapTy map;
+  for (auto [from, to] : zip_first(source.args(), copy->args())) map[&from] = &to;
+  SmallVector<ReturnInst*> returns;
+  CloneFunctionInto(copy, &source, map, CloneFunctionChangeType::LocalChangesOnly, returns);
+  for (ReturnInst* old : reports ? ArrayRef(returns) : ArrayRef<ReturnInst*>()) {
+    ReplaceInstWithInst(old, ReturnInst::Create(context, ConstantInt::getTrue(context)));
+  }
+  return copy;
+}
+
+// A copy of the kernel that takes its place in the grid as parameters, and is one lane of `factor`.
+Function* place(Function& kernel, const Dim3& block, unsigned factor) {
+  Function* played = copy_with_parameters(kernel, extra_count, true);
+  played->setCallingConv(CallingConv::C);
+  // Inlined, it uses the kernel's own parameters, which need no copy and keep their attributes.
+  for (Argument& parameter : played->args()) parameter.removeAttr(Attribute::ByVal);
+  IRBuilder<> builder(played->getContext());
+  builder.SetInsertPointPastAllocas(played);
+  Value* thread = builder.CreateAnd(extra(*played, thread_index),
+                                    (PowerOf2Ceil(block.x) - 1) & -std::int64_t(factor));
+  if (factor > 1) {
+    auto* column = cast<CallInst>(emit_index(builder, LaneOp::column));
+    column->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, factor)));
+    thread = builder.CreateAdd(thread, column, "", true, true);
+  }
+  for (Instruction& instruction : make_early_inc_range(instructions(*played))) {
+    auto* call = dyn_cast<CallInst>(&instruction);
+    const Intrinsic::ID id = call ? call->getIntrinsicID() : Intrinsic::not_intrinsic;
+    if (id == Intrinsic::nvvm_read_ptx_sreg_tid_x) replace(instruction, thread);
+    if (id == Intrinsic::nvvm_read_ptx_sreg_ctaid_x)
+      replace(instruction, extra(*played, block_index));
+    if (id == Intrinsic::nvvm_read_ptx_sreg_nctaid_x)
+      replace(instruction, extra(*played, grid_size));
+  }
+  return played;
+}
+
+bool is_collective(const Instruction& instruction) {
+  return is_barrier(instruction) || needs_lockstep(instruction);
+}
+
+// The played threads of one GPU thread. A speculating one does nothing, and returns false, unless
+// its assumptions hold in the whole block.
+Function* play(Function& normalized, const Dim3& block, unsigned factor, bool speculates) {
+  const Tile tile{factor};
+  Function* played = place(normalized, block, factor);
+  if (!speculates) return played;
+  mark_addresses(*played);
+  auto find = [&](Instruction& instruction, const analysis::Shapes& shapes) {
+    auto aligned = assume_alignment(instruction, shapes, factor);
+    return aligned ? aligned : find_assumption(instruction, shapes, tile, /*small_buffers=*/false);
+  };
+  if (speculate_on_entry(*played, tile, find)) {
+    auto* check = cast<BranchInst>(played->getEntryBlock().getTerminator());
+    IRBuilder<> builder(check);
+    check->setCondition(
+        emit(builder, LaneOp::block_all, builder.getInt1Ty(), check->getCondition()));
+  }
+  speculate_in_loops(*played, tile, find, is_collective);
+  return played;
+}
+
+Function* widen_and_erase(Function* played, unsigned factor) {
+  CoarseBuilder builder(*played, {factor});
+  Function* result = widen(builder);
+  played->eraseFromParent();
+  return result;
+}
+
+// Gives the kernel a body that chooses among the ways to run.
+class Dispatch : IRBuilder<> {
+ public:
+  Dispatch(Function& kernel, Function* original, Function* fast, const Dim3& block, unsigned factor)
+      : IRBuilder(BasicBlock::Create(kernel.getContext(), "", &kernel)),
+        kernel_(kernel),
+        original_(original),
+        fast_(fast),
+        width_(block.x),
+        factor_(factor) {
+    SetInsertPoint(CreateRetVoid());
+  }
+
+  // A block of the same shape plays `factor` blocks, together if it can and in turn if it cannot.
+  void merge_blocks() {
+    Value* is_coarse = CreateICmpNE(grid(), read(Intrinsic::nvvm_read_ptx_sreg_nctaid_x));
+    Value* count = CreateSelect(is_coarse, getInt32(factor_), getInt32(1));
+    Value* first = CreateNUWMul(block(), count);
+    Value* end = CreateBinaryIntrinsic(Intrinsic::umin, CreateNUWAdd(first, count), grid());
+    Value* ran = emit_if(
+        *this, CreateICmpEQ(CreateSub(end, first), getInt32(factor_)),
+        [&] {
+          Value* place = CreateNUWMul(thread(), getInt32(factor_));
+          return call(fast_, CreateNUWAdd(first, CreateUDiv(place, getInt32(width_))),
+                      CreateURem(place, getInt32(width_)));
+        },
+        [&] { return getFalse(); });
+    emit_if(*this, CreateNot(ran), [&] {
+      emit_loop(*this, first, end, 1, [&](Value* index) { call(original_, index, thread()); });
+      return nullptr;
+    });
+  }
+
+  // A block with fewer threads plays one block.
+  void shrink_block(Function* careful) {
+    auto coarse = [&] {
+      Value* place = CreateNUWMul(thread(), getInt32(factor_));
+      return emit_if(*this, CreateNot(call(fast_, block(), place)),
+                     [&] { return call(careful, block(), place); });
+    };
+    emit_if(*this, CreateICmpNE(read(Intrinsic::nvvm_read_ptx_sreg_ntid_x), getInt32(width_)),
+            coarse, [&] { return call(original_, block(), thread()); });
+  }
+
+  void inline_calls() {
+    for (CallInst* call : calls_) inline_and_erase(*call);
+  }
+
+ private:
+  Value* read(Intrinsic::ID id) { return CreateIntrinsic(id, {}); }
+  Value* grid() const { return kernel_.getArg(kernel_.arg_size() - 1); }
+  Value* block() { return read(Intrinsic::nvvm_read_ptx_sreg_ctaid_x); }
+  Value* thread() { return read(Intrinsic::nvvm_read_ptx_sreg_tid_x); }
+
+  Value* call(Function* played, Value* block, Value* thread) {
+    SmallVector<Value*> arguments(make_pointer_range(drop_end(kernel_.args())));
+    arguments.append({block, thread, grid()});
+    played->setAttributes({});
+    return calls_.emplace_back(CreateCall(played, arguments));
+  }
+
+  Function& kernel_;
+  Function* original_;
+  Function* fast_;
+  unsigned width_;
+  unsigned factor_;
+  SmallVector<CallInst*> calls_;
+};
+
+void align_shared_memory(Module& module) {
+  for (GlobalVariable& variable : module.globals()) {
+    if (is_block_memory(&variable))
+      variable.setAlignment(std::max(variable.getAlign().valueOrOne(), Align(widest_access)));
+  }
+}
+
+}  // namespace
+
+protocol::Coarsening coarsen(transform::PreparedKernel& prepared, unsigned factor) {
+  Function& kernel = *prepared.kernel;
+  const Dim3& block = prepared.specialization.block;
+  const bool is_requested = factor != 0;
+  if (factor == 1 || !may_coarsen(kernel, block)) return {};
+
+  Function* normalized = copy_with_parameters(kernel, 0, false);
+  scope_exit remove_copy([&] { normalized->eraseFromParent(); });
+  transform::run_pipeline(*normalized, transform::thread_passes);
+  normalize(*normalized);
+  lower_warp_ops(*normalized);
+  close_loops(*normalized);
+  const bool shares = shares_within_block(*normalized);
+  if (!tabulate_shuffles(*normalized) || !can_play(*normalized)) return {};
+
+  auto trial = [&](unsigned candidate) { return play(*normalized, block, candidate, true); };
+  Function* fast = choose_factor(factor, block, shares, trial);
+  if (!fast) return {};
+
+  Function* original = place(kernel, block, 1);
+  Function* coarse = copy_with_parameters(kernel, 1, false);
+  coarse->deleteBody();
+  coarse->takeName(&kernel);
+  Dispatch dispatch(*coarse, original, widen_and_erase(fast, factor), block, factor);
+  if (shares) {
+    align_shared_memory(*prepared.module);
+    dispatch.shrink_block(widen_and_erase(play(*normalized, block, factor, false), factor));
+  } else {
+    dispatch.merge_blocks();
+  }
+  dispatch.inline_calls();
+  kernel.eraseFromParent();
+  prepared.kernel = coarse;
+  transform::run_pipeline(*coarse, "scalarizer,instsimplify");
+  return {factor, is_requested, shares};
+}
+
+}  // namespace lanewise::cuda
