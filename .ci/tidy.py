@@ -8,6 +8,7 @@ import functools
 import hashlib
 import json
 import os
+import shlex
 import subprocess
 import sys
 import time
@@ -32,19 +33,20 @@ def digest(name: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def inputs_by_source() -> dict[Path, list[str]]:
-    """What Ninja recorded for each object file. The source comes first."""
-    inputs = {}
-    for record in output_of("ninja", "-t", "deps").split("\n\n"):
-        if names := [line.strip() for line in record.splitlines()[1:]]:
-            inputs[(BUILD / names[0]).resolve()] = names
-    return inputs
+def inputs_of(command: str) -> list[str]:
+    """The files that Ninja saw a compile command read."""
+    words = shlex.split(command)
+    record = output_of("ninja", "-t", "deps", words[words.index("-o") + 1])
+    names = [line.strip() for line in record.strip().splitlines()[1:]]
+    if not names:
+        sys.exit("clang-tidy needs a finished build: run ./dev build")
+    # A precompiled header holds the checkout's path. The headers in it are listed too.
+    return [name for name in names if not name.endswith(".pch")]
 
 
-def key(source: Path, command: str, inputs: list[str]) -> str:
+def key(source: Path, command: str) -> str:
     settings = [str(path) for folder in source.parents for path in folder.glob(".clang-tidy")]
-    # A precompiled header holds the checkout's path, and the header that it is made from is listed.
-    files = [name for name in settings + inputs if not name.endswith(".pch")]
+    files = settings + inputs_of(command)
     parts = [output_of(TIDY, "--version"), command.replace(str(ROOT), ""), *map(digest, files)]
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()
 
@@ -66,12 +68,11 @@ def forget_old_passes() -> None:
 
 def main() -> int:
     PASSES.mkdir(parents=True, exist_ok=True)
-    inputs = inputs_by_source()
     verdicts = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
         source = Path(entry["file"]).resolve()
         if not source.is_relative_to(BUILD):
-            verdicts[source] = PASSES / key(source, entry["command"], inputs[source])
+            verdicts[source] = PASSES / key(source, entry["command"])
 
     unknown = {}
     for source, verdict in verdicts.items():

@@ -81,7 +81,7 @@ def test_a_bad_job_is_blamed_on_its_line(lanewise, job, old, new, line, cause):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        ([], "Usage:"),
+        ([], "Run a job and check its results"),
         (["rnu"], "did you mean 'run'?"),
         (["run"], "JOB is required"),
         (["run", "gone.toml"], "cannot read 'gone.toml': No such file"),
