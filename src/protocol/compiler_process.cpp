@@ -31,6 +31,7 @@ std::string find_executable() {
 
 // Found at load: the library's path may be relative, and the current directory may change. Never
 // destroyed, because other static destructors may still compile.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): only if memory is out at load
 std::string& executable = *new std::string(find_executable());
 
 int spawn(pid_t& id, int socket) {

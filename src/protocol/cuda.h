@@ -41,9 +41,10 @@ struct GpuRequest {
 
   Variant variant;
   int compute_capability = 0;
-  std::string libdevice;  // its path, or empty if it is not installed
+  std::string libdevice;       // its path, or empty if it is not installed
+  bool declare_block = false;  // bound the registers by the block's size
 
-  void serialize(auto& archive) { archive(variant, compute_capability, libdevice); }
+  void serialize(auto& archive) { archive(variant, compute_capability, libdevice, declare_block); }
 };
 
 }  // namespace lanewise::protocol

@@ -61,7 +61,7 @@ TEST_P(Launches, HiddenAliasesAreRespected) {
     __global__ void global(int* a) { probe(a, stored); }
     __global__ void named(int* a) { probe(a, &variable); })");
   const Buffer<int> a = device().zeros<int>(4);
-  const auto expect_alias = [&](const char* name, const Buffer<int>& first, auto... rest) {
+  const auto expect_alias = [&](const char* name, const Buffer<int>& first, const auto&... rest) {
     device().default_stream().zero(first);
     program.kernel(name).launch({}, first, rest...);
     EXPECT_EQ(first.download()[0], 20) << name;

@@ -5,6 +5,7 @@
 
 #include "cuda/compile/coarsen.h"
 #include "cuda/compile/link_libdevice.h"
+#include "cuda/compile/lower_atomics.h"
 #include "cuda/compile/place_memory.h"
 #include "cuda/compile/scoped_option.h"
 #include "cuda/compile/target.h"
@@ -73,12 +74,15 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   binary.coarsening = coarsen(prepared, request.variant.choices.coarsening.value_or(0));
   Function& kernel = *prepared.kernel;
   binary.constants = declare_constant_copies(module);
-  declare_block_shape(kernel, request.variant.specialization.block, binary.coarsening);
+  if (request.declare_block) {
+    declare_block_shape(kernel, request.variant.specialization.block, binary.coarsening);
+  }
   kernel.setName(name_for_ptx(kernel.getName()));
   binary.entry = kernel.getName();
 
   link_libdevice(kernel, request.libdevice, request.compute_capability);
   optimize(module, machine);
+  lower_atomics(module, request.compute_capability);
   // After optimisation, which needs to see that separate arrays do not overlap.
   binary.moved_shared_bytes = move_large_shared_memory(module);
   binary.code = emit_ptx(module, machine);

@@ -80,6 +80,7 @@ std::string emit_ptx(Module& module, TargetMachine& machine) {
   module.getContext().setDiagnosticHandlerCallBack(collect_error, &errors);
   TargetLibraryInfoImpl no_library(module.getTargetTriple());
   no_library.disableAllFunctions();
+  const ScopedOption addresses_in_one_instruction("nvptx-mad-wide-opt", "true");
   SmallString<0> ptx;
   raw_svector_ostream stream(ptx);
   {

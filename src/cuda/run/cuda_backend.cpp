@@ -83,9 +83,14 @@ class CudaBackend final : public backend::Backend {
   std::string compile(const protocol::Variant& variant, Engine /*engine*/) override {
     static const auto& libdevice = *new auto(find_in_toolkit(
         {"nvvm/libdevice/libdevice.10.bc", "lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc"}));
-    protocol::GpuBinary binary = protocol::run_compiler(
-        protocol::GpuRequest{variant, properties_.compute_capability, libdevice});
-    binary.code = assemble(context_, binary.code);
+    // Told the block's size, the driver's assembler takes all the registers that one block can
+    // have, and fewer blocks run at once. So it is told only if the kernel would not fit otherwise.
+    protocol::GpuRequest request{variant, properties_.compute_capability, libdevice};
+    protocol::GpuBinary binary = build(request);
+    if (!fits(binary, variant.specialization.block)) {
+      request.declare_block = true;
+      binary = build(request);
+    }
     return protocol::encode(binary);
   }
 
@@ -108,6 +113,20 @@ class CudaBackend final : public backend::Backend {
   }
 
  private:
+  protocol::GpuBinary build(const protocol::GpuRequest& request) {
+    protocol::GpuBinary binary = protocol::run_compiler(request);
+    binary.code = assemble(context_, binary.code);
+    return binary;
+  }
+
+  bool fits(const protocol::GpuBinary& binary, Dim3 block) {
+    constexpr int threads_that_fit_any_kernel = 256;
+    if (block.volume() <= threads_that_fit_any_kernel) return true;
+    const Module module(context_, binary.code);
+    return block.volume() <= module.attribute(module.function(binary.entry),
+                                              FunctionAttribute::max_threads_per_block);
+  }
+
   Context context_;
   const DeviceProperties properties_;
 };

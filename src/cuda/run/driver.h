@@ -42,6 +42,7 @@ enum class DeviceAttribute {
 };
 
 enum class FunctionAttribute {
+  max_threads_per_block = 0,
   static_shared_bytes = 1,
   max_dynamic_shared_bytes = 8,
 };

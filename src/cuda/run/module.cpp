@@ -49,6 +49,13 @@ FunctionHandle Module::function(const std::string& name) const {
   return function;
 }
 
+int Module::attribute(FunctionHandle function, FunctionAttribute attribute) const {
+  const Context::Scope scope(context_);
+  int value = 0;
+  context_.check(context_.api.function_get(&value, attribute, function), "inspect a kernel");
+  return value;
+}
+
 std::span<std::byte> Module::variable(const std::string& name) const {
   const Context::Scope scope(context_);
   void* address = nullptr;
@@ -72,11 +79,7 @@ Function::Function(std::shared_ptr<Module> module, const std::string& entry,
   for (std::size_t i = 0; i < variables.size(); ++i) {
     offsets_.push_back(align_up(signature.argument_bytes, sizeof(void*)) + i * sizeof(void*));
   }
-  Context& context = module_->context();
-  const Context::Scope scope(context);
-  int bytes = 0;
-  context.check(context.api.function_get(&bytes, FunctionAttribute::static_shared_bytes, handle_),
-                "inspect a kernel");
+  const int bytes = module_->attribute(handle_, FunctionAttribute::static_shared_bytes);
   info.static_shared_bytes = bytes + moved_shared_bytes;
   allowed_shared_bytes_ = protocol::gpu_default_shared_bytes -
                           std::min<std::size_t>(bytes, protocol::gpu_default_shared_bytes);

@@ -25,6 +25,7 @@ class Module {
 
   Context& context() const { return context_; }
   FunctionHandle function(const std::string& name) const;
+  int attribute(FunctionHandle function, FunctionAttribute attribute) const;
   // Empty if the module has no such variable.
   std::span<std::byte> variable(const std::string& name) const;
 
