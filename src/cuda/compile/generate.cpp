@@ -81,6 +81,7 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   binary.entry = kernel.getName();
 
   link_libdevice(kernel, request.libdevice, request.compute_capability);
+  align_arrays(module);
   optimize(module, machine);
   lower_atomics(module, request.compute_capability);
   // After optimisation, which needs to see that separate arrays do not overlap.

@@ -47,6 +47,15 @@ std::map<std::string, std::string> declare_constant_copies(Module& module) {
   return names;
 }
 
+void align_arrays(Module& module) {
+  const Align widest_load(16);
+  for (GlobalVariable& global : module.globals()) {
+    if (isAligned(widest_load, module.getDataLayout().getTypeAllocSize(global.getValueType()))) {
+      global.setAlignment(std::max(global.getAlign().valueOrOne(), widest_load));
+    }
+  }
+}
+
 std::uint64_t move_large_shared_memory(Module& module) {
   const DataLayout& layout = module.getDataLayout();
   SmallVector<std::pair<GlobalVariable*, std::uint64_t>> offsets;
