@@ -99,10 +99,12 @@ class Buffer : public AnyBuffer {
 
   T* data() const { return static_cast<T*>(address()); }
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): the same, keeping the type
   Buffer slice(std::size_t first) const { return Buffer(AnyBuffer::slice(first)); }
   Buffer slice(std::size_t first, std::size_t count) const {
     return Buffer(AnyBuffer::slice(first, count));
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
   /// Like read_bytes and write_bytes, these wait for the device and for the copy.
   void read(std::span<Value> to) const { read_bytes(std::as_writable_bytes(to)); }
