@@ -1,6 +1,6 @@
 #include "cuda/compile/coarse_builder.h"
 
-#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Analysis/Utils/Local.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
@@ -16,13 +16,13 @@ using namespace llvm;
 namespace {
 
 // The value's low bits in a row's first lane, if all that is unknown is zero.
-std::uint64_t likely_low_bits(const Value* value, const analysis::Shapes& shapes,
+std::uint64_t likely_low_bits(const Value* value,
                               unsigned depth = 0) {
   if (auto* constant = dyn_cast<ConstantInt>(value)) return constant->getValue().getRawData()[0];
   auto* instruction = dyn_cast<Instruction>(value);
   if (!instruction || depth > 16) return 0;
   auto operand = [&](unsigned index) {
-    return likely_low_bits(instruction->getOperand(index), shapes, depth + 1);
+    return likely_low_bits(instruction->getOperand(index), depth + 1);
   };
   if (auto* address = dyn_cast<GEPOperator>(value)) {
     SmallMapVector<Value*, APInt, 4> terms;
@@ -31,7 +31,7 @@ std::uint64_t likely_low_bits(const Value* value, const analysis::Shapes& shapes
     if (!address->collectOffset(layout, offset.getBitWidth(), terms, offset)) return 0;
     std::uint64_t sum = operand(0) + offset.getZExtValue();
     for (const auto& [index, scale] : terms)
-      sum += likely_low_bits(index, shapes, depth + 1) * scale.getZExtValue();
+      sum += likely_low_bits(index, depth + 1) * scale.getZExtValue();
     return sum;
   }
   if (isa<CastInst, FreezeInst>(value) || (lane_op(value) && instruction->getNumOperands() > 1))
@@ -55,6 +55,16 @@ std::uint64_t likely_low_bits(const Value* value, const analysis::Shapes& shapes
     default:
       return 0;
   }
+}
+
+// The low bits of an address, as integer arithmetic that LLVM can fold.
+Value* low_bits(IRBuilderBase& builder, Value* pointer, const DataLayout& layout) {
+  if (auto* step = dyn_cast<GEPOperator>(pointer)) {
+    Value* offset = builder.CreateTrunc(emitGEPOffset(&builder, layout, step, true), builder.getInt32Ty());
+    return builder.CreateAdd(low_bits(builder, step->getPointerOperand(), layout), offset);
+  }
+  if (pointer->stripPointerCasts()->getPointerAlignment(layout) >= widest_access) return builder.getInt32(0);
+  return builder.CreatePtrToInt(pointer, builder.getInt32Ty());
 }
 
 // A row's accesses through an address that is known to be aligned.
@@ -95,11 +105,10 @@ std::optional<Assumption> assume_alignment(Instruction& instruction, const analy
     return std::nullopt;
   const std::uint64_t row = *stride.step * factor;
   const std::uint64_t chunk = std::min<std::uint64_t>(widest_access, row & -row);
-  const std::uint64_t rest = likely_low_bits(pointer, shapes) % chunk / size * size;
+  const std::uint64_t rest = likely_low_bits(pointer) % chunk / size * size;
   return Assumption{
       {pointer}, [=](IRBuilderBase& builder) {
-        Value* first = builder.CreatePtrToInt(
-            emit(builder, LaneOp::first, pointer->getType(), pointer), builder.getInt32Ty());
+        Value* first = emit(builder, LaneOp::first, builder.getInt32Ty(), low_bits(builder, pointer, builder.GetInsertBlock()->getDataLayout()));
         Value* holds =
             builder.CreateICmpEQ(builder.CreateAnd(first, chunk - 1), builder.getInt32(rest));
         return std::pair(holds, emit(builder, LaneOp::aligned, pointer->getType(),

@@ -200,6 +200,7 @@ protocol::Coarsening coarsen(transform::PreparedKernel& prepared, unsigned facto
   const bool shares = shares_within_block(*normalized);
   if (!tabulate_shuffles(*normalized) || !can_play(*normalized)) return {};
 
+  align_shared_memory(*prepared.module);
   auto trial = [&](unsigned candidate) { return play(*normalized, block, candidate, true); };
   Function* fast = choose_factor(factor, block, shares, trial);
   if (!fast) return {};
@@ -210,7 +211,6 @@ protocol::Coarsening coarsen(transform::PreparedKernel& prepared, unsigned facto
   coarse->takeName(&kernel);
   Dispatch dispatch(*coarse, original, widen_and_erase(fast, factor), block, factor);
   if (shares) {
-    align_shared_memory(*prepared.module);
     dispatch.shrink_block(widen_and_erase(play(*normalized, block, factor, false), factor));
   } else {
     dispatch.merge_blocks();
