@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 namespace lanewise {
 
@@ -10,7 +11,7 @@ namespace lanewise {
 /// the kernel allows. In a plan, the fields that apply to the device say what was really done.
 struct CodeChoices {
   // On the CPU's vector engine:
-  std::optional<int> lanes;              ///< threads run in each step: a power of two, 4 to 128
+  std::optional<int> lanes;              ///< threads run in each step: a power of two, 1 to 128
   std::optional<int> unroll;             ///< copies of the body in each innermost loop, 1 to 16
   std::optional<int> prefetch_distance;  ///< bytes to fetch ahead of a stream of accesses, or 0
   std::optional<bool> speculation;       ///< check bounds once for a tile, then run without masks
@@ -23,6 +24,14 @@ struct CodeChoices {
   std::optional<int> coarsening;  ///< neighbouring threads that one plays: a power of two, 1 to 16
 
   bool operator==(const CodeChoices&) const = default;
+};
+
+/// Something that the compiler noticed about a line of a kernel, such as a load that gathers.
+struct Remark {
+  std::string place;  ///< "file:line"
+  std::string text;
+
+  bool operator==(const Remark&) const = default;
 };
 
 }  // namespace lanewise

@@ -3,6 +3,7 @@
 #include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/InstSimplifyFolder.h>
 #include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/ProfDataUtils.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "lanes/control_edits.h"
@@ -182,7 +183,7 @@ bool speculate_on_entry(Function& function, const Tile& tile, AssumptionFinder f
   });
 }
 
-void speculate_in_loops(Function& function, const Tile& tile, AssumptionFinder find,
+bool speculate_in_loops(Function& function, const Tile& tile, AssumptionFinder find,
                         function_ref<bool(const Instruction&)> is_pinned) {
   constexpr std::size_t max_copied_instructions = 1500;
   DominatorTree dominators(function);
@@ -197,10 +198,29 @@ void speculate_in_loops(Function& function, const Tile& tile, AssumptionFinder f
     }
     if (!pinned && size <= max_copied_instructions) headers.push_back(loop->getHeader());
   }
+  bool speculates = false;
   for (BasicBlock* header : headers) {
     header->splitBasicBlock(header->getFirstNonPHIIt());
-    Scope(header, tile, find).speculate([](const Loop* loop) { add_plain_copy(*loop); });
+    speculates |=
+        Scope(header, tile, find).speculate([](const Loop* loop) { add_plain_copy(*loop); });
   }
+  return speculates;
+}
+
+SmallVector<BasicBlock*> expected_blocks(const analysis::Linearization& flow) {
+  SmallVector<BasicBlock*> expected;
+  SmallPtrSet<const BasicBlock*, 32> reached{flow.steps().front().block};
+  for (const auto& step : flow.steps()) {
+    if (step.ends_loop || !reached.contains(step.block)) continue;
+    expected.push_back(step.block);
+    // Checks, and the rare cases of math functions, carry weights.
+    SmallVector<std::uint32_t> weights;
+    const bool is_weighted = extractBranchWeights(*step.block->getTerminator(), weights);
+    for (auto [side, next] : enumerate(successors(step.block))) {
+      if (!is_weighted || weights[side] > weights[1 - side] / 1000) reached.insert(next);
+    }
+  }
+  return expected;
 }
 
 }  // namespace lanewise::lanes

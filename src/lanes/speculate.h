@@ -19,7 +19,10 @@ bool speculate_on_entry(llvm::Function& function, const Tile& tile, AssumptionFi
 
 // Checks at the top of each iteration. If a check fails, a plain copy finishes the loop.
 // Loops with an instruction that `is_pinned` are left alone.
-void speculate_in_loops(llvm::Function& function, const Tile& tile, AssumptionFinder find,
+bool speculate_in_loops(llvm::Function& function, const Tile& tile, AssumptionFinder find,
                         llvm::function_ref<bool(const llvm::Instruction&)> is_pinned = {});
+
+// The blocks that may run if every check holds, in flow order.
+llvm::SmallVector<llvm::BasicBlock*> expected_blocks(const analysis::Linearization& flow);
 
 }  // namespace lanewise::lanes

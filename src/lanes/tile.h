@@ -10,6 +10,7 @@ struct Tile {
   unsigned rows = 1;
 
   unsigned lanes() const { return width * rows; }
+  bool operator==(const Tile&) const = default;
 };
 
 }  // namespace lanewise::lanes

@@ -43,9 +43,11 @@ struct CpuBinary {
   VariableParameters variables;
   std::uint64_t static_shared_bytes = 0;  // as the source declares
   std::uint64_t scratch_bytes = 0;        // all that precedes dynamic shared memory
+  CodeChoices made;
+  std::vector<Remark> remarks;
 
   void serialize(auto& archive) {
-    archive(image, engine, obstacle, variables, static_shared_bytes, scratch_bytes);
+    archive(image, engine, obstacle, variables, static_shared_bytes, scratch_bytes, made, remarks);
   }
 };
 

@@ -27,6 +27,8 @@ void serialize(auto& archive, CodeChoices& choices) {
           choices.loop_reordering, choices.coarsening);
 }
 
+void serialize(auto& archive, Remark& remark) { archive(remark.place, remark.text); }
+
 void serialize(auto& archive, Type& type) {
   archive(type.kind, type.name, type.size, type.alignment, type.is_const, type.element,
           type.fields);

@@ -40,7 +40,8 @@ void lower_to_scalar_code(llvm::Function& kernel, llvm::TargetMachine& machine) 
   transform::inline_calls(kernel, /*honor_noinline=*/false);
   lower_system(kernel);
   lower_narrow_floats(module);
-  transform::run_pipeline(module, fmt::format("function({}),globaldce", transform::thread_passes), &machine);
+  transform::run_pipeline(module, fmt::format("function({}),globaldce", transform::thread_passes),
+                          &machine);
   lower_arithmetic(module);
   check_supported(module);
 }
@@ -85,12 +86,15 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
   dump.finish_stage("scalar", &module);
 
   if (request.engine != Engine::fibers) {
-    const auto obstacle = vectorize(kernel, prepared.specialization, vector_target(machine));
+    VectorJob job(prepared.specialization, vector_target(machine), request.variant.choices);
+    const auto obstacle = vectorize(kernel, job);
     if (obstacle && request.engine == Engine::vector) {
       throw CompileError("the kernel cannot run on the vector engine: " + *obstacle);
     }
     binary.engine = obstacle ? Engine::fibers : Engine::vector;
     binary.obstacle = obstacle.value_or("");
+    if (!obstacle) binary.made = job.made;
+    binary.remarks = std::move(job.remarks);
   }
   if (binary.engine == Engine::fibers) lower_for_fibers(module);
   llvm::StripDebugInfo(module);

@@ -4,7 +4,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Target/TargetMachine.h>
 
-#include "cpu/vectorize/vectorize.h"
+#include "cpu/vectorize/vector_job.h"
 #include "protocol/cpu.h"
 
 namespace lanewise::cpu {

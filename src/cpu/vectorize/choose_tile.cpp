@@ -1,28 +1,67 @@
 #include "cpu/vectorize/choose_tile.h"
 
-#include <llvm/IR/InstIterator.h>
-
-#include "lanes/lane_ops.h"
+#include <bit>
+#include <numeric>
 
 namespace lanewise::cpu {
 
-using namespace lanes;
-using namespace llvm;
+namespace {
 
-TileChoice choose_tile(const Region& region, const Dim3& block, const VectorTarget& target) {
-  if (any_of(instructions(*region.thread), needs_lockstep))
-    return {warp_tile(block), warp_tile(block)};
-  unsigned native = target.register_bits / 32;
-  unsigned lanes = 4 * native;
-  if (const char* text = getenv("LW_LANES")) lanes = atoi(text);
-  BlockTile tile{{std::min<unsigned>(lanes, PowerOf2Ceil(block.volume())), 1},
-                 BlockTile::Layout::linear};
-  tile.width = std::max(tile.width, 4U);
-  if (block.x % native == 0) {
-    tile = {{unsigned(std::gcd(block.x, lanes)), 1}, BlockTile::Layout::stacked};
-    tile.rows = std::gcd(block.y, lanes / tile.width);
+constexpr unsigned narrowest = 4;
+constexpr unsigned usual_registers_per_value = 4;
+constexpr unsigned code_budget = 1200;  // vector instructions for one region
+
+unsigned register_lanes(const VectorTarget& target) { return target.register_bits / 32; }
+
+unsigned registers_per_value(const RegionProfile& profile, const VectorTarget& target) {
+  unsigned count = usual_registers_per_value;
+  if (profile.has_loop) {
+    // Values that only wait for the loop to end, or are only read in it, can stay in memory.
+    const unsigned fitting = target.registers * 3 / 2 / std::max(profile.pressure, 1U);
+    count = std::min(fitting, profile.rows_share_loads ? 8 : count);
   }
-  return {tile, {{std::min(tile.width, 2 * native), 1}, tile.layout}};
+  if (profile.has_divergent_loop)
+    count = std::min(count, lanes::warp_size / register_lanes(target));
+  count = std::min(count, code_budget / std::max(profile.vector_operations, 1U));
+  return std::bit_floor(std::max(count, 1U));
+}
+
+}  // namespace
+
+BlockTile fit_tile(const Dim3& block, unsigned lanes, unsigned widest, const VectorTarget& target) {
+  using Layout = BlockTile::Layout;
+  if (lanes == 1) return {{1, 1}, Layout::stacked};
+  const unsigned shortest_row = std::min({register_lanes(target), lanes, widest, 8U});
+  const bool is_flat = block.volume() == block.x;
+  if (!is_flat && block.x % shortest_row == 0) {
+    const unsigned width = std::gcd(block.x, std::min(lanes, widest));
+    return {{width, unsigned(std::gcd(block.y, lanes / width))}, Layout::stacked};
+  }
+  const bool pads_rows = !is_flat && block.x > shortest_row;
+  const auto length = std::uint64_t(pads_rows ? block.x : block.volume());
+  unsigned width =
+      std::clamp<std::uint64_t>(std::bit_ceil(length), narrowest, std::max(lanes, narrowest));
+  // A last tile that is mostly empty wastes more than a narrower one does.
+  while (width > register_lanes(target) && (width - length % width) % width * 8 > length)
+    width /= 2;
+  return {{width, 1}, pads_rows ? Layout::stacked : Layout::linear};
+}
+
+BlockTile probe_tile(const Dim3& block, const VectorTarget& target) {
+  const unsigned lanes = usual_registers_per_value * register_lanes(target);
+  return fit_tile(block, lanes, lanes / 2, target);
+}
+
+BlockTile choose_tile(const RegionProfile& profile, const Dim3& block, const VectorTarget& target) {
+  if (profile.reads_columns) return fit_tile(block, 64, 8, target);
+  if (profile.scalar_cost < profile.vector_cost) return fit_tile(block, 1, 1, target);
+  const unsigned lanes = registers_per_value(profile, target) * register_lanes(target);
+  return fit_tile(block, lanes, profile.rows_share_loads ? 2 * register_lanes(target) : lanes,
+                  target);
+}
+
+BlockTile fallback_tile(const BlockTile& tile, const VectorTarget& target) {
+  return {{std::min(tile.width, std::max(16U, register_lanes(target))), 1}, tile.layout};
 }
 
 }  // namespace lanewise::cpu

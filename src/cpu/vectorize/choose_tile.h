@@ -1,18 +1,22 @@
 #pragma once
 
 #include "cpu/vectorize/placement.h"
-#include "cpu/vectorize/regions.h"
-#include "cpu/vectorize/vectorize.h"
+#include "cpu/vectorize/region_profile.h"
 
 namespace lanewise::cpu {
 
-// The tile for a region, and the smaller one that covers it where speculation fails.
-struct TileChoice {
-  BlockTile main;
-  BlockTile fallback;
-};
+// The tile of at most `lanes` threads that suits the block's shape, with rows as long as possible
+// up to `widest`.
+BlockTile fit_tile(const Dim3& block, unsigned lanes, unsigned widest, const VectorTarget& target);
 
-// Picks the tile from the block's shape, the region's use of warps and its register pressure.
-TileChoice choose_tile(const Region& region, const Dim3& block, const VectorTarget& target);
+// The tile on which to profile a region, which is also the most common choice.
+BlockTile probe_tile(const Dim3& block, const VectorTarget& target);
+
+// Wide enough to hide latencies, but not so wide that registers spill, that lanes idle in divergent
+// loops or that compiling takes long. One lane, if gathers would make vectors slower than scalars.
+BlockTile choose_tile(const RegionProfile& profile, const Dim3& block, const VectorTarget& target);
+
+// The smaller tile that covers `tile` where its assumptions fail.
+BlockTile fallback_tile(const BlockTile& tile, const VectorTarget& target);
 
 }  // namespace lanewise::cpu

@@ -21,6 +21,8 @@ struct BlockTile : lanes::Tile {
 
   Layout layout = Layout::linear;
 
+  bool operator==(const BlockTile&) const = default;
+
   // The space that tiles of this layout cover, and how much of it one tile spans.
   Dim3 space(const Dim3& block) const {
     return layout == Layout::stacked ? block : Dim3(block.volume());

@@ -9,21 +9,21 @@ using namespace llvm;
 
 namespace {
 
-Type* accessed_type(Instruction& instruction) {
-  auto* store = dyn_cast<StoreInst>(&instruction);
-  return store ? store->getValueOperand()->getType() : instruction.getType();
-}
-
 std::optional<std::int64_t> known_step(const VectorBuilder& builder, const Value* pointer) {
   analysis::Stride stride = builder.shapes.of(pointer).x;
   if (stride.exact) return stride.step;
-  bool is_small = builder.small_buffers || is_block_memory(pointer);
+  bool is_small = builder.job.facts.small_buffers || is_block_memory(pointer);
   // A row that spans less than the buffer's limit cannot be 2^32 bytes out.
   bool is_short = stride.step && std::abs(*stride.step) < INT32_MAX / builder.tile.width;
   return is_small && is_short ? stride.step : std::nullopt;
 }
 
 }  // namespace
+
+Type* accessed_type(Instruction& instruction) {
+  auto* store = dyn_cast<StoreInst>(&instruction);
+  return store ? store->getValueOperand()->getType() : instruction.getType();
+}
 
 Value* accessed_pointer(Instruction& instruction) {
   return instruction.getOperand(isa<StoreInst>(instruction) ? 1 : 0);

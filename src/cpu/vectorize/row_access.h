@@ -4,6 +4,10 @@
 
 namespace lanewise::cpu {
 
+// The longest struct, in fields, that one wide access and shuffles still reach faster than a
+// gather.
+constexpr std::int64_t max_fields = 8;
+
 // A load, store or atomic operation of the thread's code, seen across the lanes of a row.
 class RowAccess {
  public:
@@ -41,8 +45,9 @@ class RowAccess {
   llvm::Instruction& instruction_;
 };
 
-// The address of a load, store or atomic operation.
+// The address and type of a load, store or atomic operation.
 llvm::Value* accessed_pointer(llvm::Instruction& instruction);
+llvm::Type* accessed_type(llvm::Instruction& instruction);
 
 // The accesses of one block that together reach several fields of each lane's struct, and can be
 // made as one. In program order, starting with `access`, from whose field the others count.

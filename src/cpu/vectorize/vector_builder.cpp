@@ -60,6 +60,7 @@ void widen_call(VectorBuilder& builder, CallInst& call) {
   if (call.doesNotAccessMemory()) {
     function = builder.target.vector_function(call.getCalledOperand()->getName());
   }
+  if (!function) builder.remark(call, "this call runs one lane at a time");
   builder.define(&call, [&](unsigned row) {
     if (function) return call_vector_function(builder, call, *function, row);
     return repeat_per_lane(builder, call, row, builder.mask_for(&call, row));
@@ -89,6 +90,16 @@ bool VectorBuilder::widen_for_target(Instruction& instruction) {
     return false;
   }
   return true;
+}
+
+bool VectorBuilder::uses(std::optional<bool> CodeChoices::* choice) {
+  if (!(job.asked.*choice).value_or(true)) return false;
+  job.made.*choice = true;
+  return true;
+}
+
+void VectorBuilder::remark(const Instruction& instruction, std::string text) {
+  if (!is_fallback && tile.lanes() > 1) job.remark(instruction, std::move(text));
 }
 
 Value* VectorBuilder::to_bits(Value* lanes) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu/vectorize/vectorize.h"
+#include "cpu/vectorize/vector_job.h"
 #include "lanes/lane_builder.h"
 
 namespace lanewise::cpu {
@@ -14,16 +14,20 @@ struct FieldAccess {
 // Builds a tile's code for a CPU's vector units.
 class VectorBuilder final : public lanes::LaneBuilder {
  public:
-  VectorBuilder(llvm::Function& thread, const lanes::Tile& tile, const VectorTarget& target,
-                bool small_buffers)
-      : LaneBuilder(thread, tile), target(target), small_buffers(small_buffers) {}
+  VectorBuilder(llvm::Function& thread, const lanes::Tile& tile, VectorJob& job, bool is_fallback)
+      : LaneBuilder(thread, tile), job(job), target(job.target), is_fallback(is_fallback) {}
 
+  VectorJob& job;
   const VectorTarget& target;
-  const bool small_buffers;
+  const bool is_fallback;  // so it runs rarely, and its size matters more than its speed
   llvm::SmallVector<FieldAccess> held_stores;  // to be made as one, at the last of them
 
   bool widen_for_target(llvm::Instruction& instruction) override;
   llvm::Value* any(llvm::Value* lanes) override { return CreateIsNotNull(to_bits(lanes)); }
+
+  // Whether to use an optimisation that is on by default and applies here; records it if so.
+  bool uses(std::optional<bool> CodeChoices::* choice);
+  void remark(const llvm::Instruction& instruction, std::string text);
 
   llvm::Value* to_bits(llvm::Value* lanes);
   // The lowest active lane, or the last lane if there is none.

@@ -52,8 +52,12 @@ Value* update_plainly(VectorBuilder& builder, AtomicRMWInst& atomic, Value* addr
   return old;
 }
 
+bool is_unshared(VectorBuilder& builder, AtomicRMWInst& atomic) {
+  return is_block_memory(atomic.getPointerOperand()) && builder.uses(&CodeChoices::private_atomics);
+}
+
 Value* update(VectorBuilder& builder, AtomicRMWInst& atomic, Value* address, Value* operand) {
-  if (is_block_memory(atomic.getPointerOperand())) {
+  if (is_unshared(builder, atomic)) {
     return update_plainly(builder, atomic, address, operand);
   }
   return builder.CreateAtomicRMW(atomic.getOperation(), address, operand, atomic.getAlign(),
@@ -61,7 +65,7 @@ Value* update(VectorBuilder& builder, AtomicRMWInst& atomic, Value* address, Val
 }
 
 bool can_combine(const VectorBuilder& builder, AtomicRMWInst& atomic) {
-  if (!builder.shapes.of(atomic.getPointerOperand()).x.is_uniform() ||
+  if (builder.tile.width == 1 || !builder.shapes.of(atomic.getPointerOperand()).x.is_uniform() ||
       reduction_for(atomic.getOperation()) == Intrinsic::not_intrinsic) {
     return false;
   }
@@ -98,12 +102,13 @@ Value* combine_row(VectorBuilder& builder, AtomicRMWInst& atomic, unsigned row) 
 }
 
 Value* update_row(VectorBuilder& builder, AtomicRMWInst& atomic, unsigned row) {
-  if (can_combine(builder, atomic)) {
+  if (can_combine(builder, atomic) && builder.uses(&CodeChoices::private_atomics)) {
     return builder.if_row_active(row, [&] { return combine_row(builder, atomic, row); });
   }
   Value* lanes = builder.row_mask(row);
   RowAccess access(builder, atomic);
-  bool is_private = is_block_memory(access.pointer);
+  bool is_private = is_unshared(builder, atomic);
+  if (!is_private) builder.remark(atomic, "this atomic takes a lock for each lane");
   if (is_private && access.is_contiguous() && (builder.all_active() || access.supports_masks())) {
     Value* old = access.load(row, lanes);
     Value* operand = builder.vector(atomic.getValOperand(), row);

@@ -5,7 +5,9 @@
 
 #include "cpu/vectorize/per_lane.h"
 #include "cpu/vectorize/row_access.h"
+#include "cpu/vectorize/streams.h"
 #include "cpu/vectorize/vector_builder.h"
+#include "lanes/block_memory.h"
 #include "lanes/control_edits.h"
 
 namespace lanewise::cpu {
@@ -14,8 +16,6 @@ using namespace lanes;
 using namespace llvm;
 
 namespace {
-
-constexpr std::int64_t max_fields = 8;
 
 // How many values of the access's type lie from one lane's to the next, if few; otherwise 0.
 unsigned field_span(const VectorBuilder& builder, const RowAccess& access) {
@@ -63,6 +63,40 @@ void store_fields(VectorBuilder& builder, const RowAccess& access, SmallVector<F
   }
 }
 
+// Whether each lane's rows lie side by side in memory, in a square that can be transposed.
+bool is_column(const VectorBuilder& builder, const RowAccess& access) {
+  const analysis::Stride down = builder.shapes.of(access.pointer).y;
+  return builder.all_active() && access.is_packed() && !access.is_contiguous() &&
+         builder.tile.rows == builder.tile.width && down.step == access.size &&
+         (down.exact || builder.job.facts.small_buffers || is_block_memory(access.pointer));
+}
+
+// Each round swaps one bit of the row's number with that bit of the lane's.
+Rows transpose(VectorBuilder& builder, Rows rows) {
+  const unsigned size = rows.size();
+  for (unsigned bit = 1; bit < size; bit *= 2) {
+    for (unsigned row = 0; row < size; ++row) {
+      if (row & bit) continue;
+      auto half = [&](unsigned side) {
+        auto lanes = map_to_vector(seq(size), [&](unsigned lane) {
+          return int((lane & bit ? size : 0) + (lane & ~bit) + side);
+        });
+        return builder.CreateShuffleVector(rows[row], rows[row | bit], lanes);
+      };
+      std::tie(rows[row], rows[row | bit]) = std::pair(half(0), half(bit));
+    }
+  }
+  return rows;
+}
+
+void load_columns(VectorBuilder& builder, LoadInst& load, const RowAccess& access) {
+  Rows columns = map_to_vector<4>(seq(builder.tile.width), [&](unsigned lane) -> Value* {
+    Value* top = builder.in_lane(access.pointer, 0, builder.getInt32(lane));
+    return access.annotate(builder.CreateAlignedLoad(builder.widen(access.type), top, Align(1)));
+  });
+  builder.define(&load, transpose(builder, std::move(columns)));
+}
+
 Value* load_scalar(VectorBuilder& builder, LoadInst& load, unsigned row) {
   auto emit = [&] {
     return builder.copy(load, true, [&](Value* in) { return builder.in_first_lane(in, row); });
@@ -106,12 +140,15 @@ void store_vector(VectorBuilder& builder, StoreInst& store, const RowAccess& acc
     return nullptr;
   };
   if (!access.is_contiguous()) {
+    builder.remark(store, "this store scatters");
     if (builder.target.has_mask_registers && has_gather(builder, access)) {
       access.annotate(builder.CreateMaskedScatter(values(), builder.vector(access.pointer, row),
                                                   store.getAlign(), lanes));
     } else {
       repeat_per_lane(builder, store, row, lanes);
     }
+  } else if (is_streamed(builder, store, access)) {
+    stream_row(builder, store, access, row);
   } else if (builder.all_active() || access.has_cheap_masked_store()) {
     store_lanes(lanes);
   } else {
@@ -131,7 +168,7 @@ bool store_with_neighbours(VectorBuilder& builder, StoreInst& store, const RowAc
     unsigned fields = field_span(builder, access);
     if (fields == 0) return false;
     held = neighbouring_fields(store, fields);
-    if (held.size() == fields) return true;
+    if (held.size() == fields && builder.uses(&CodeChoices::wide_access)) return true;
     held.clear();
     return false;
   }
@@ -147,8 +184,15 @@ void widen_load(VectorBuilder& builder, LoadInst& load) {
     return builder.define(&load, [&](unsigned row) { return load_scalar(builder, load, row); });
   }
   RowAccess access(builder, load);
-  if (unsigned fields = field_span(builder, access))
+  prefetch_ahead(builder, load, access);
+  if (unsigned fields = field_span(builder, access);
+      fields && builder.uses(&CodeChoices::wide_access)) {
     return load_fields(builder, load, access, fields);
+  }
+  if (is_column(builder, access) && builder.uses(&CodeChoices::wide_access)) {
+    return load_columns(builder, load, access);
+  }
+  if (!access.is_contiguous()) builder.remark(load, "this load gathers");
   builder.define(&load, [&](unsigned row) { return load_vector(builder, load, access, row); });
 }
 

@@ -16,8 +16,7 @@ using namespace llvm;
 namespace {
 
 // The value's low bits in a row's first lane, if all that is unknown is zero.
-std::uint64_t likely_low_bits(const Value* value,
-                              unsigned depth = 0) {
+std::uint64_t likely_low_bits(const Value* value, unsigned depth = 0) {
   if (auto* constant = dyn_cast<ConstantInt>(value)) return constant->getValue().getRawData()[0];
   auto* instruction = dyn_cast<Instruction>(value);
   if (!instruction || depth > 16) return 0;
@@ -60,10 +59,12 @@ std::uint64_t likely_low_bits(const Value* value,
 // The low bits of an address, as integer arithmetic that LLVM can fold.
 Value* low_bits(IRBuilderBase& builder, Value* pointer, const DataLayout& layout) {
   if (auto* step = dyn_cast<GEPOperator>(pointer)) {
-    Value* offset = builder.CreateTrunc(emitGEPOffset(&builder, layout, step, true), builder.getInt32Ty());
+    Value* offset =
+        builder.CreateTrunc(emitGEPOffset(&builder, layout, step, true), builder.getInt32Ty());
     return builder.CreateAdd(low_bits(builder, step->getPointerOperand(), layout), offset);
   }
-  if (pointer->stripPointerCasts()->getPointerAlignment(layout) >= widest_access) return builder.getInt32(0);
+  if (pointer->stripPointerCasts()->getPointerAlignment(layout) >= widest_access)
+    return builder.getInt32(0);
   return builder.CreatePtrToInt(pointer, builder.getInt32Ty());
 }
 
@@ -108,7 +109,8 @@ std::optional<Assumption> assume_alignment(Instruction& instruction, const analy
   const std::uint64_t rest = likely_low_bits(pointer) % chunk / size * size;
   return Assumption{
       {pointer}, [=](IRBuilderBase& builder) {
-        Value* first = emit(builder, LaneOp::first, builder.getInt32Ty(), low_bits(builder, pointer, builder.GetInsertBlock()->getDataLayout()));
+        Value* first = emit(builder, LaneOp::first, builder.getInt32Ty(),
+                            low_bits(builder, pointer, builder.GetInsertBlock()->getDataLayout()));
         Value* holds =
             builder.CreateICmpEQ(builder.CreateAnd(first, chunk - 1), builder.getInt32(rest));
         return std::pair(holds, emit(builder, LaneOp::aligned, pointer->getType(),

@@ -2,12 +2,12 @@
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/ProfDataUtils.h>
 
 #include "cuda/compile/coarse_builder.h"
 #include "lanes/block_memory.h"
 #include "lanes/lane_ops.h"
 #include "lanes/normalize.h"
+#include "lanes/speculate.h"
 #include "lanes/warp_ops.h"
 
 namespace lanewise::cuda {
@@ -34,29 +34,15 @@ struct Survey {
 
   Survey(Function& played, unsigned factor) {
     const analysis::Shapes shapes = tile_shapes(played, {factor});
-    SmallPtrSet<const BasicBlock*, 32> reached{&played.getEntryBlock()};
-    for (const auto& step : shapes.flow().steps()) {
-      if (!reached.contains(step.block)) continue;
-      const Loop* loop = shapes.flow().loops().getLoopFor(step.block);
-      if (step.ends_loop) {
-        has_slow_loop |= step.may_be_idle;
-        continue;
-      }
-      for (Instruction& instruction : *step.block) add(instruction, shapes, loop);
-      if (is_checkpoint(*step.block)) {
-        reached.insert(*succ_begin(step.block));
-      } else {
-        reached.insert_range(successors(step.block));
-      }
+    const analysis::Linearization& flow = shapes.flow();
+    for (BasicBlock* block : expected_blocks(flow)) {
+      const Loop* loop = flow.loops().getLoopFor(block);
+      has_slow_loop |= loop && flow.steps()[flow.end_of(loop)].may_be_idle;
+      for (Instruction& instruction : *block) add(instruction, shapes, loop);
     }
   }
 
  private:
-  static bool is_checkpoint(const BasicBlock& block) {
-    SmallVector<std::uint32_t> weights;
-    return extractBranchWeights(*block.getTerminator(), weights) && weights[0] > 1000 * weights[1];
-  }
-
   void add(Instruction& instruction, const analysis::Shapes& shapes, const Loop* loop) {
     constexpr unsigned math_call_size = 20;
     if (!lane_op(&instruction) && !shapes.of(&instruction).x.exact) {

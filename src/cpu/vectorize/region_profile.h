@@ -1,0 +1,27 @@
+#pragma once
+
+#include <llvm/IR/Function.h>
+
+#include "cpu/vectorize/vector_job.h"
+#include "lanes/tile.h"
+
+namespace lanewise::cpu {
+
+// Estimates for the code that a region runs when all its assumptions hold. Costs are in rough
+// cycles for one thread, with each loop taken to run several times.
+struct RegionProfile {
+  double scalar_cost = 0;
+  double vector_cost = 0;
+  unsigned vector_operations = 0;  // in the code, for 32-bit lanes
+  unsigned pressure = 0;  // the most such vectors that are live at once in the hottest loop
+  bool has_loop = false;
+  bool has_divergent_loop = false;
+  bool rows_share_loads = false;  // in a loop, as in a matrix product
+  bool reads_columns = false;     // neighbouring rows, not lanes, reach neighbouring addresses
+};
+
+// Needs placed threads and closed loops.
+RegionProfile profile_region(llvm::Function& function, const lanes::Tile& tile,
+                             const VectorTarget& target);
+
+}  // namespace lanewise::cpu
