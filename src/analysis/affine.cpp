@@ -1,0 +1,172 @@
+#include "analysis/affine.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace lanewise::analysis {
+namespace {
+
+// Bounds a form from above. Subtracting a positive multiple of a fact cannot lower a form, but may
+// cancel its unknowns and so lower its bound.
+class BoundSearch {
+ public:
+  explicit BoundSearch(llvm::function_ref<Interval(Atom)> range_of) : range_of_(range_of) {}
+
+  Wide run(const Affine& form, llvm::ArrayRef<Affine> facts) {
+    const Wide plain = plain_bound(form);
+    Wide best = plain;
+    for (; !facts.empty() && steps_left_ > 0; facts = facts.drop_front()) {
+      Wide tried = 0;
+      for (const auto& [atom, coefficient] : facts.front().terms) {
+        const Wide multiple = form.coefficient(atom) / coefficient;
+        if (multiple <= 0 || multiple == std::exchange(tried, multiple)) continue;
+        const Affine rest = form - facts.front() * multiple;
+        if (!rest.is_tame() || plain_bound(rest) > plain) continue;
+        --steps_left_;
+        best = std::min(best, run(rest, facts.drop_front()));
+      }
+    }
+    return best;
+  }
+
+ private:
+  Wide plain_bound(const Affine& form) const {
+    Wide bound = form.constant;
+    for (const auto& [atom, coefficient] : form.terms) {
+      const Interval range = range_of_(atom);
+      bound += coefficient * (coefficient > 0 ? range.high : range.low);
+    }
+    return bound;
+  }
+
+  llvm::function_ref<Interval(Atom)> range_of_;
+  int steps_left_ = 64;
+};
+
+}  // namespace
+
+Wide floor_div(Wide dividend, Wide positive_divisor) {
+  return dividend / positive_divisor - (dividend % positive_divisor < 0);
+}
+
+Interval Interval::of_type(unsigned bits, bool is_signed) {
+  const Wide count = Wide{1} << bits;
+  return is_signed ? Interval{-count / 2, count / 2 - 1} : Interval{0, count - 1};
+}
+
+Interval Interval::hull(const Interval& other) const {
+  return {std::min(low, other.low), std::max(high, other.high)};
+}
+
+Affine Affine::of(Atom atom) {
+  Affine form;
+  form.terms.push_back({atom, 1});
+  return form;
+}
+
+Wide Affine::coefficient(Atom atom) const {
+  const auto* term = std::ranges::find(terms, atom, &Term::atom);
+  return term == terms.end() ? 0 : term->coefficient;
+}
+
+Affine Affine::with(Atom atom, const Affine& replacement) const {
+  return *this + (replacement - of(atom)) * coefficient(atom);
+}
+
+bool Affine::is_tame() const {
+  return magnitude(constant) <= Wide{1} << 66 && llvm::all_of(terms, [](const Term& term) {
+           return magnitude(term.coefficient) <= Wide{1} << 48;
+         });
+}
+
+Affine operator+(const Affine& a, const Affine& b) {
+  Affine sum = a;
+  sum.constant += b.constant;
+  for (const Affine::Term& term : b.terms) {
+    auto* place = std::ranges::lower_bound(sum.terms, term.atom, {}, &Affine::Term::atom);
+    if (place == sum.terms.end() || place->atom != term.atom) {
+      sum.terms.insert(place, term);
+    } else if (place->coefficient += term.coefficient; place->coefficient == 0) {
+      sum.terms.erase(place);
+    }
+  }
+  return sum;
+}
+
+Affine operator*(Affine form, Wide factor) {
+  if (factor == 0) return {};
+  form.constant *= factor;
+  for (Affine::Term& term : form.terms) term.coefficient *= factor;
+  return form;
+}
+
+Facts operator+(Facts a, const Facts& b) {
+  a.append(b);
+  return a;
+}
+
+Atom Atoms::add(AtomInfo info) {
+  infos_.push_back(std::move(info));
+  return size() - 1;
+}
+
+Atom Atoms::quotient(const Affine& dividend, Wide divisor) {
+  for (Atom atom = 0; atom < size(); ++atom) {
+    if (infos_[atom].divisor == divisor && infos_[atom].dividend == dividend) return atom;
+  }
+  const Interval whole = range(dividend);
+  const Wide limit = Wide{1} << 64;
+  return add({.range = {std::max(floor_div(whole.low, divisor), -limit),
+                        std::min(floor_div(whole.high, divisor), limit)},
+              .dividend = dividend,
+              .divisor = divisor,
+              .is_from_memory = is_from_memory(dividend)});
+}
+
+Wide Atoms::highest(const Affine& form, const Facts& facts) const {
+  if (form.is_constant()) return form.constant;
+  Facts remainders;
+  llvm::SmallVector<std::pair<Atom, Interval>, 2> quotients;
+  for (const auto& [atom, coefficient] : form.terms) {
+    const AtomInfo& info = infos_[atom];
+    if (info.divisor == 0) continue;
+    const Affine remainder = info.dividend - Affine::of(atom) * info.divisor;
+    remainders.append({remainder * -1, remainder - (info.divisor - 1)});
+    const Interval dividend = range(info.dividend, facts);
+    quotients.emplace_back(
+        atom, Interval{std::max(floor_div(dividend.low, info.divisor), info.range.low),
+                       std::min(floor_div(dividend.high, info.divisor), info.range.high)});
+  }
+  const auto range_of = [&](Atom atom) {
+    const auto* found = std::ranges::find(quotients, atom, &std::pair<Atom, Interval>::first);
+    return found == quotients.end() ? infos_[atom].range : found->second;
+  };
+  BoundSearch search(range_of);
+  return remainders.empty() ? search.run(form, facts) : search.run(form, remainders + facts);
+}
+
+Interval Atoms::range(const Affine& form, const Facts& facts) const {
+  if (!form.is_tame()) return Interval::of_type(100, /*is_signed=*/true);
+  return {-highest(form * -1, facts), highest(form, facts)};
+}
+
+bool Atoms::implies(const Facts& facts, const Affine& claim) const {
+  return claim.is_tame() && highest(claim, facts) <= 0;
+}
+
+bool Atoms::is_from_memory(const Affine& form) const {
+  return llvm::any_of(form.terms,
+                      [&](const Affine::Term& term) { return infos_[term.atom].is_from_memory; });
+}
+
+std::optional<Affine> Atoms::typical(const Affine& form) const {
+  Affine result = form.constant;
+  for (const auto& [atom, coefficient] : form.terms) {
+    const AtomInfo& info = infos_[atom];
+    if (!info.typical && info.divisor == 0) return std::nullopt;
+    result = result + info.typical.value_or(Affine::of(atom)) * coefficient;
+    if (!result.is_tame()) return std::nullopt;
+  }
+  return result;
+}
+
+}  // namespace lanewise::analysis

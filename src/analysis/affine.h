@@ -1,0 +1,95 @@
+#pragma once
+
+// Sums of unknown integers with constant coefficients, and bounds on their values.
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/SmallVector.h>
+
+#include <optional>
+#include <vector>
+
+namespace lanewise::analysis {
+
+// Wide enough that arithmetic on 64-bit values does not overflow.
+using Wide = __int128_t;
+
+inline Wide magnitude(Wide value) { return value < 0 ? -value : value; }
+Wide floor_div(Wide dividend, Wide positive_divisor);
+
+// Both ends are included.
+struct Interval {
+  Wide low = 0;
+  Wide high = 0;
+
+  static Interval of_type(unsigned bits, bool is_signed);
+  bool is_point() const { return low == high; }
+  Wide width() const { return high - low; }
+  Interval hull(const Interval& other) const;
+};
+
+// Numbers an unknown in `Atoms`.
+using Atom = unsigned;
+
+struct Affine {
+  struct Term {
+    Atom atom;
+    Wide coefficient;
+    bool operator==(const Term&) const = default;
+  };
+
+  Wide constant = 0;
+  llvm::SmallVector<Term, 3> terms;  // by rising atom, and none is zero
+
+  Affine(Wide constant = 0) : constant(constant) {}
+  static Affine of(Atom atom);
+
+  bool is_constant() const { return terms.empty(); }
+  Wide coefficient(Atom atom) const;
+  Affine with(Atom atom, const Affine& replacement) const;
+  // Whether its numbers are small enough to be multiplied by a coefficient once more.
+  bool is_tame() const;
+  bool operator==(const Affine&) const = default;
+};
+
+Affine operator+(const Affine& a, const Affine& b);
+Affine operator*(Affine form, Wide factor);
+inline Affine operator-(const Affine& a, const Affine& b) { return a + b * -1; }
+
+// Forms that are known to be at most zero.
+using Facts = llvm::SmallVector<Affine, 2>;
+
+Facts operator+(Facts a, const Facts& b);
+
+struct AtomInfo {
+  Interval range;
+  // If `divisor` is not zero, the atom is the quotient, rounded down.
+  Affine dividend;
+  Wide divisor = 0;
+  std::optional<unsigned> input;  // the kernel's input that it stands for
+  // These two serve descriptions and costs, never proofs.
+  std::optional<Affine> typical;  // its value away from borders
+  bool is_from_memory = false;
+};
+
+class Atoms {
+ public:
+  Atom add(AtomInfo info);
+  Atom quotient(const Affine& dividend, Wide divisor);
+  AtomInfo& operator[](Atom atom) { return infos_[atom]; }
+  const AtomInfo& operator[](Atom atom) const { return infos_[atom]; }
+  Atom size() const { return infos_.size(); }
+  void forget_from(Atom first) { infos_.resize(first); }
+
+  // Holds every value that the form has where the facts are true.
+  Interval range(const Affine& form, const Facts& facts = {}) const;
+  bool implies(const Facts& facts, const Affine& claim) const;
+  bool is_from_memory(const Affine& form) const;
+  std::optional<Affine> typical(const Affine& form) const;
+
+ private:
+  Wide highest(const Affine& form, const Facts& facts) const;
+
+  std::vector<AtomInfo> infos_;
+};
+
+}  // namespace lanewise::analysis

@@ -1,0 +1,109 @@
+#include "analysis/box.h"
+
+namespace lanewise::analysis {
+namespace {
+
+using namespace llvm;
+using Digit = Coordinate::Digit;
+
+constexpr Wide max_capacity = Wide{1} << 48;
+
+// The coordinate that a fact bounds, if the fact is a multiple of a number in these digits.
+std::optional<Coordinate> bounded_by(const Affine& fact, ArrayRef<Digit> digits) {
+  if (fact.is_constant()) return std::nullopt;
+  auto terms = fact.terms;
+  std::ranges::sort(terms, {}, [](const auto& term) { return magnitude(term.coefficient); });
+  const Wide unit = terms.front().coefficient;
+  Coordinate coordinate;
+  for (const auto& [atom, coefficient] : terms) {
+    const Digit* digit = std::ranges::find(digits, atom, &Digit::atom);
+    if (digit == digits.end() || coefficient != unit * coordinate.capacity()) return std::nullopt;
+    coordinate.digits.push_back(*digit);
+    if (coordinate.capacity() > max_capacity) return std::nullopt;
+  }
+  const auto clamp = [&](Wide bound) { return std::clamp<Wide>(bound, 0, coordinate.capacity()); };
+  const Wide bound = floor_div(-fact.constant, magnitude(unit));
+  coordinate.begin = unit < 0 ? clamp(-bound) : 0;
+  coordinate.end = unit > 0 ? clamp(bound + 1) : coordinate.capacity();
+  return coordinate;
+}
+
+Coordinate* holder_of(Box& box, const Digit& digit) {
+  auto* found = find_if(box.coordinates,
+                        [&](const Coordinate& other) { return is_contained(other.digits, digit); });
+  return found == box.coordinates.end() ? nullptr : found;
+}
+
+}  // namespace
+
+Affine Coordinate::form() const {
+  Affine sum;
+  for (const Digit& digit : reverse(digits)) sum = sum * digit.extent + Affine::of(digit.atom);
+  return sum;
+}
+
+Wide Coordinate::capacity() const {
+  Wide product = 1;
+  for (const Digit& digit : digits) product *= digit.extent;
+  return product;
+}
+
+Facts Box::facts() const {
+  Facts facts;
+  for (const Coordinate& coordinate : coordinates) {
+    facts.push_back(coordinate.form() - (coordinate.end - 1));
+    if (coordinate.begin > 0) facts.push_back(Affine(coordinate.begin) - coordinate.form());
+  }
+  return facts;
+}
+
+double Box::volume() const {
+  double product = 1;
+  for (const Coordinate& coordinate : coordinates)
+    product *= std::max<double>(coordinate.size(), 0);
+  return product;
+}
+
+SmallVector<const Loop*, 2> loops_around(const KernelSummary& kernel, const BasicBlock* block) {
+  SmallVector<const Loop*, 2> loops;
+  for (const Loop* loop = kernel.loops.getLoopFor(block); loop; loop = loop->getParentLoop()) {
+    loops.insert(loops.begin(), loop);
+  }
+  return loops;
+}
+
+Box find_box(const LaunchForms& launch, ArrayRef<const Loop*> loops, const Facts& facts) {
+  SmallVector<Digit> digits;
+  for (Atom atom = 0; atom < digit::end_of_indices; ++atom) {
+    const std::int64_t extent = launch.atoms()[atom].range.high + 1;
+    if (extent > 1) digits.push_back({atom, extent});
+  }
+  for (const Loop* loop : loops) {
+    const Counter& counter = launch.counter(loop);
+    if (counter.trips) digits.push_back({counter.atom, *counter.trips});
+  }
+
+  // A fact about more digits often implies one about fewer, so it has the first claim on them.
+  Facts widest_first = facts;
+  std::ranges::sort(widest_first, std::greater(),
+                    [](const Affine& fact) { return fact.terms.size(); });
+  Box box;
+  for (const Affine& fact : widest_first) {
+    const std::optional<Coordinate> bounded = bounded_by(fact, digits);
+    if (!bounded) continue;
+    Coordinate* same = holder_of(box, bounded->digits.front());
+    if (same && same->digits == bounded->digits) {
+      same->begin = std::max(same->begin, bounded->begin);
+      same->end = std::min(same->end, bounded->end);
+    } else if (none_of(bounded->digits,
+                       [&](const Digit& digit) { return holder_of(box, digit); })) {
+      box.coordinates.push_back(*bounded);
+    }
+  }
+  for (const Digit& digit : digits) {
+    if (!holder_of(box, digit)) box.coordinates.push_back({{digit}, 0, digit.extent});
+  }
+  return box;
+}
+
+}  // namespace lanewise::analysis

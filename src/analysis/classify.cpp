@@ -1,0 +1,200 @@
+#include "analysis/classify.h"
+
+#include <llvm/Support/NVPTXAddrSpace.h>
+
+namespace lanewise::analysis {
+namespace {
+
+using namespace llvm;
+
+std::optional<Affine> typical_offset(const LaunchForms& launch, const Site& site) {
+  return site.offset ? launch.atoms().typical(*site.offset) : std::nullopt;
+}
+
+// The bytes between the accesses of neighbouring threads.
+Wide thread_stride(const LaunchForms& launch, const Affine& offset) {
+  for (Atom atom = 0; atom < digit::end_of_indices; ++atom) {
+    if (!launch.atoms()[atom].range.is_point()) return magnitude(offset.coefficient(atom));
+  }
+  return 0;
+}
+
+// The size of the array element or struct that an access is part of.
+Wide element_size(const Site& site) {
+  for (const Value* pointer = site.access->pointer(); isa<GEPOperator>(pointer);) {
+    const auto* step = cast<GEPOperator>(pointer);
+    if (!step->hasAllConstantIndices() && step->getSourceElementType()->isStructTy()) {
+      return site.block()->getDataLayout().getTypeAllocSize(step->getSourceElementType());
+    }
+    pointer = step->getPointerOperand();
+  }
+  return site.access->size;
+}
+
+bool accesses_shared_memory(const Value* value) {
+  const Value* pointer = getLoadStorePointerOperand(value);
+  return pointer && getUnderlyingObject(pointer)->getType()->getPointerAddressSpace() ==
+                        NVPTXAS::ADDRESS_SPACE_SHARED;
+}
+
+bool moves_a_tile(const Site& site) {
+  const Instruction* instruction = site.access->instruction;
+  if (const auto* store = dyn_cast<StoreInst>(instruction)) {
+    return accesses_shared_memory(store->getValueOperand());
+  }
+  return any_of(instruction->users(), [](const User* user) {
+    return accesses_shared_memory(user) ||
+           (isa<PHINode>(user) && any_of(user->users(), accesses_shared_memory));
+  });
+}
+
+bool adds_products_in_a_loop(const KernelSummary& kernel) {
+  const auto is_loaded = [](const Value* value) {
+    while (isa<CastInst>(value)) value = cast<CastInst>(value)->getOperand(0);
+    return isa<LoadInst>(value);
+  };
+  return any_of(instructions(kernel.function), [&](const Instruction& instruction) {
+    const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+    const bool multiplies =
+        call ? call->getIntrinsicID() == Intrinsic::fma
+             : is_contained({Instruction::FMul, Instruction::Mul}, instruction.getOpcode());
+    return multiplies && kernel.loops.getLoopFor(instruction.getParent()) &&
+           is_loaded(instruction.getOperand(0)) && is_loaded(instruction.getOperand(1));
+  });
+}
+
+// The accesses that one pointer sees in one direction.
+struct Stream {
+  SmallVector<const Site*, 2> sites;
+  double executions = 0;
+  double elements = 0;  // that they could reach
+};
+
+struct Streams {
+  std::vector<Stream> reads;
+  std::vector<Stream> writes;
+};
+
+Streams gather_streams(ArrayRef<Site> sites) {
+  std::map<std::pair<bool, unsigned>, Stream> by_input;
+  for (const Site& site : sites) {
+    if (!site.access->has_one_base) continue;
+    Stream& stream = by_input[{site.access->writes, site.access->inputs.front()}];
+    stream.sites.push_back(&site);
+    stream.executions = std::max(stream.executions, site.executions);
+    const double reach = site.extent
+                             ? site.extent->width() / static_cast<double>(element_size(site))
+                             : site.executions;
+    stream.elements = std::max(stream.elements, std::min(std::ceil(reach), site.executions));
+  }
+  Streams streams;
+  for (auto& [key, stream] : by_input)
+    (key.first ? streams.writes : streams.reads).push_back(stream);
+  return streams;
+}
+
+double most_elements(ArrayRef<Stream> streams) {
+  double most = 0;
+  for (const Stream& stream : streams) most = std::max(most, stream.elements);
+  return most;
+}
+
+// Whether some digit moves through an array as slowly as neighbours do, so that reads overlap.
+bool reads_neighbours(const LaunchForms& launch, const Stream& stream) {
+  const Site& first = *stream.sites.front();
+  const std::optional<Affine> centre = typical_offset(launch, first);
+  if (!centre || thread_stride(launch, *centre) != element_size(first)) return false;
+  const auto loops = loops_around(launch.kernel(), first.block());
+  if (!loops.empty() &&
+      magnitude(centre->coefficient(launch.counter(loops.back()).atom)) == element_size(first)) {
+    return true;
+  }
+  return any_of(stream.sites, [&](const Site* other) {
+    const std::optional<Affine> offset = typical_offset(launch, *other);
+    if (!offset || thread_stride(launch, *offset) != element_size(first)) return false;
+    const Affine distance = *offset - *centre;
+    return distance.is_constant() ? magnitude(distance.constant) >= element_size(first)
+                                  : launch.atoms()[distance.terms.front().atom].divisor != 0;
+  });
+}
+
+// Whether two index digits come in one order in the input and in the other in the output.
+bool swaps_axes(const LaunchForms& launch, const Site& read, const Site& write) {
+  const std::optional<Affine> from = typical_offset(launch, read);
+  const std::optional<Affine> to = typical_offset(launch, write);
+  if (!from || !to) return false;
+  for (const auto& [a, a_from] : from->terms) {
+    for (const auto& [b, b_from] : from->terms) {
+      if (a_from < b_from && to->coefficient(a) > to->coefficient(b) && to->coefficient(b) > 0) {
+        return true;
+      }
+    }
+  }
+  return any_of(to->terms, [&](const Affine::Term& term) {
+    return launch.atoms()[term.atom].divisor != 0 &&
+           from->coefficient(term.atom) != term.coefficient;
+  });
+}
+
+}  // namespace
+
+AccessPattern access_pattern(const LaunchForms& launch, const Site& site) {
+  if (!site.offset) return AccessPattern::unknown;
+  if (launch.atoms().is_from_memory(*site.offset)) {
+    return site.access->writes ? AccessPattern::scatter : AccessPattern::gather;
+  }
+  const std::optional<Affine> offset = typical_offset(launch, site);
+  if (!offset) return AccessPattern::random;
+  if (launch.values().block[1] > 1 && moves_a_tile(site)) return AccessPattern::tiled;
+  const Wide stride = thread_stride(launch, *offset);
+  if (stride == element_size(site)) return AccessPattern::coalesced;
+  const auto loops = loops_around(launch.kernel(), site.block());
+  if (!loops.empty() &&
+      magnitude(offset->coefficient(launch.counter(loops.back()).atom)) == element_size(site)) {
+    return AccessPattern::sequential;
+  }
+  return stride == 0 ? AccessPattern::broadcast : AccessPattern::strided;
+}
+
+AccessPattern combine(AccessPattern a, AccessPattern b) {
+  if (a == b || b == AccessPattern::broadcast) return a;
+  return a == AccessPattern::broadcast ? b : AccessPattern::mixed;
+}
+
+OperationKind operation_kind(const LaunchForms& launch, ArrayRef<Site> sites) {
+  const KernelSummary& kernel = launch.kernel();
+  const auto [reads, writes] = gather_streams(sites);
+  const auto is_irregular = [&](const Site& site) {
+    return is_contained({AccessPattern::gather, AccessPattern::scatter, AccessPattern::random,
+                         AccessPattern::unknown},
+                        access_pattern(launch, site));
+  };
+  if (writes.empty() || any_of(sites, is_irregular)) return OperationKind::custom;
+
+  if (any_of(reads, [&](const Stream& stream) { return reads_neighbours(launch, stream); })) {
+    return OperationKind::stencil;
+  }
+  const auto is_reused = [](const Stream& stream) {
+    return stream.executions >= 2 * stream.elements;
+  };
+  if (adds_products_in_a_loop(kernel) && count_if(reads, is_reused) >= 2) {
+    return OperationKind::matrix_product;
+  }
+  const bool has_atomics =
+      any_of(sites, [](auto& site) { return site.access->instruction->isAtomic(); });
+  if ((kernel.cooperates || has_atomics || !kernel.loops.empty()) &&
+      2 * most_elements(writes) <= most_elements(reads)) {
+    return OperationKind::reduction;
+  }
+  if (reads.size() == 1 && writes.size() == 1 &&
+      swaps_axes(launch, *reads.front().sites.front(), *writes.front().sites.front())) {
+    return OperationKind::transpose;
+  }
+  const bool reads_more_often = any_of(reads, [&](const Stream& stream) {
+    return stream.executions > 2 * writes.front().executions;
+  });
+  return kernel.cooperates || has_atomics || reads_more_often ? OperationKind::custom
+                                                              : OperationKind::elementwise;
+}
+
+}  // namespace lanewise::analysis

@@ -1,0 +1,61 @@
+#pragma once
+
+// A launch whose threads do not cooperate, seen as a map over numbered elements. Block sizes, grid
+// shapes and grid-stride loops all drop out, so that any thread can do the work of any element.
+
+#include "analysis/sites.h"
+
+namespace lanewise::analysis {
+
+struct Axis {
+  Coordinate coordinate;
+  std::int64_t pitch = 0;  // how much it adds to the element's number
+};
+
+// The test `element + slack < input`, on an input that changes between runs.
+struct Limit {
+  unsigned input = 0;
+  std::int64_t slack = 0;
+};
+
+// What a `Site` does for each element.
+struct ElementSite {
+  std::optional<Stripe> stripe;
+  std::optional<Limit> limit;  // it is made only where this holds
+  bool is_certain = false;     // and it is made for every such element
+};
+
+// An instruction that equals the element's number, or one of its coordinates, plus a constant.
+struct IndexValue {
+  std::optional<unsigned> axis;
+  std::int64_t offset = 0;
+};
+
+struct ElementSpace {
+  llvm::SmallVector<const llvm::Loop*, 2> loops;  // each of their iterations is an element
+  llvm::SmallVector<Axis, 2> axes;                // by rising pitch
+  llvm::SmallVector<Coordinate, 1> fixed;         // those that have one value
+  Facts facts;                                    // true of every element
+  // Elements lie in [begin, end). Some in between do nothing, unless the space is dense.
+  std::int64_t begin = 0;
+  std::int64_t end = 1;
+  bool is_dense = true;
+
+  std::vector<ElementSite> sites;
+  llvm::MapVector<const llvm::Instruction*, IndexValue> indices;
+  bool needs_coordinates = false;  // the element's number alone is not enough
+
+  bool contains(const ElementSpace& other) const;
+};
+
+// With `open_loops`, the iterations of the loops that hold all of the kernel's effects become
+// elements too, and there must be such loops. The caller must then show, from the stripes, that no
+// iteration touches what another writes.
+std::optional<ElementSpace> find_element_space(const LaunchForms& launch,
+                                               llvm::ArrayRef<Site> sites, bool open_loops);
+
+// The outcome of a test, if it is the same wherever these facts hold.
+std::optional<bool> known_outcome(const LaunchForms& launch, const llvm::Instruction& test,
+                                  const Facts& facts);
+
+}  // namespace lanewise::analysis

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <llvm/IR/IntrinsicInst.h>
+
+#include "analysis/launch_forms.h"
+
+namespace lanewise::analysis {
+
+// Finds the form of one instruction from those of its operands.
+class FormBuilder {
+ public:
+  FormBuilder(LaunchForms& launch, const llvm::Instruction& instruction, const Facts& facts)
+      : launch_(launch), atoms_(launch.atoms_), instruction_(instruction), facts_(facts) {}
+
+  Affine build();
+
+ private:
+  struct Choice {
+    const llvm::Value* value;
+    Facts facts;
+  };
+
+  std::optional<Affine> by_operation();
+  std::optional<Affine> folded() const;
+  std::optional<Affine> decided() const;
+  std::optional<Affine> product();
+  std::optional<Affine> division(Wide divisor, bool is_signed, bool wants_remainder);
+  std::optional<Affine> by_constant();
+  std::optional<Affine> address();
+  std::optional<Affine> extremum(const llvm::MinMaxIntrinsic& call);
+  std::optional<Affine> selection();
+  std::optional<Affine> join(const llvm::PHINode& phi);
+  std::optional<Affine> one_of(llvm::ArrayRef<Choice> choices);
+
+  Affine operand(unsigned index) const;
+  Affine extended(const llvm::Value* value, bool is_signed);
+  Affine unknown(Interval range, std::optional<Affine> typical = {});
+  unsigned bits() const;
+
+  LaunchForms& launch_;
+  Atoms& atoms_;
+  const llvm::Instruction& instruction_;
+  const Facts& facts_;
+};
+
+}  // namespace lanewise::analysis

@@ -1,0 +1,115 @@
+#include "analysis/sites.h"
+
+namespace lanewise::analysis {
+namespace {
+
+using namespace llvm;
+
+// Assumed of a loop whose bound is unknown, or too loose to believe.
+constexpr double usual_trips = 16;
+constexpr std::int64_t believable_trips = 1 << 24;
+
+double count_executions(const LaunchForms& launch, const BasicBlock* block) {
+  const Condition reach = launch.reach(block);
+  if (!reach.is_possible) return 0;
+  auto loops = loops_around(launch.kernel(), block);
+  const std::size_t depth = loops.size();
+  erase_if(loops, [&](const Loop* loop) {
+    return launch.counter(loop).trips.value_or(believable_trips) >= believable_trips;
+  });
+  return find_box(launch, loops, reach.facts).volume() *
+         std::pow(usual_trips, depth - loops.size());
+}
+
+std::optional<Cover> find_cover(const LaunchForms& launch, const Site& site) {
+  if (!site.reach.is_exact || !site.access->is_plain) return std::nullopt;
+  Box box = find_box(launch, loops_around(launch.kernel(), site.block()), site.reach.facts);
+  Cover cover{.facts = box.facts(), .stride = site.access->size, .count = 1};
+  const Atoms& atoms = launch.atoms();
+  if (box.volume() == 0 || box.volume() > 0x1p48 ||
+      !all_of(site.reach.facts, [&](auto& fact) { return atoms.implies(cover.facts, fact); })) {
+    return std::nullopt;
+  }
+  erase_if(box.coordinates, [](const Coordinate& coordinate) { return coordinate.size() == 1; });
+  std::ranges::sort(box.coordinates, {}, [&](auto& each) { return each.slope(*site.offset); });
+  if (!box.coordinates.empty()) cover.stride = box.coordinates.front().slope(*site.offset);
+  if (cover.stride < site.access->size) return std::nullopt;
+  for (const Coordinate& coordinate : box.coordinates) {
+    cover.element = cover.element + (coordinate.form() - coordinate.begin) * cover.count;
+    cover.count *= coordinate.size();
+  }
+  const Interval rest = atoms.range(*site.offset - cover.element * cover.stride, cover.facts);
+  if (!rest.is_point()) return std::nullopt;
+  cover.origin = rest.low;
+  return cover;
+}
+
+double weight(const LaunchForms& launch, const Instruction& instruction) {
+  if (instruction.isIntDivRem()) {
+    const std::optional<Affine> divisor = launch.form(instruction.getOperand(1));
+    return divisor && divisor->is_constant() ? 3 : 20;
+  }
+  if (instruction.isTerminator() ||
+      isa<PHINode, GetElementPtrInst, BitCastInst, ExtractValueInst, InsertValueInst>(
+          instruction)) {
+    return 0;
+  }
+  if (const std::optional<Affine> form = launch.form(&instruction);
+      form && !launch.atoms().is_from_memory(*form) && launch.atoms().typical(*form)) {
+    return 0;
+  }
+  const double precision = instruction.getType()->isDoubleTy() ? 2 : 1;
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  if (instruction.getOpcode() == Instruction::FDiv ||
+      (call && call->getIntrinsicID() == Intrinsic::sqrt)) {
+    return 8 * precision;
+  }
+  return call && !isa<IntrinsicInst>(call) ? 16 * precision : precision;
+}
+
+}  // namespace
+
+std::optional<Stripe> stripe_by_block(const LaunchForms& launch, const Affine& form,
+                                      const Facts& facts, std::int64_t size) {
+  Affine number;
+  Wide blocks = 1;
+  for (const auto [axis, extent] : enumerate(launch.values().grid)) {
+    if (extent > 1) number = number + Affine::of(digit::block_x + axis) * blocks;
+    blocks *= extent;
+  }
+  if (!number.is_tame()) return std::nullopt;
+  const Wide stride = number.is_constant() ? 0 : form.coefficient(number.terms.front().atom);
+  return Stripe::of(stride, launch.atoms().range(form - number * stride, facts), size);
+}
+
+std::vector<Site> find_sites(const LaunchForms& launch) {
+  std::vector<Site> sites;
+  for (const MemoryAccess& access : launch.kernel().accesses) {
+    Site site{.access = &access, .reach = launch.reach(access.instruction->getParent())};
+    if (!site.reach.is_possible) continue;
+    site.executions = count_executions(launch, site.block());
+    if (access.has_one_base) site.offset = launch.form(access.pointer());
+    if (site.offset) {
+      site.extent =
+          Stripe::of(0, launch.atoms().range(*site.offset, site.reach.facts), access.size);
+    }
+    if (site.extent) {
+      site.by_block = stripe_by_block(launch, *site.offset, site.reach.facts, access.size);
+      site.cover = find_cover(launch, site);
+    }
+    sites.push_back(std::move(site));
+  }
+  return sites;
+}
+
+double count_operations(const LaunchForms& launch) {
+  double total = 0;
+  for (const BasicBlock* block : launch.kernel().blocks) {
+    double each = 0;
+    for (const Instruction& instruction : *block) each += weight(launch, instruction);
+    if (each > 0) total += each * count_executions(launch, block);
+  }
+  return total;
+}
+
+}  // namespace lanewise::analysis

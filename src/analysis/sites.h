@@ -1,0 +1,42 @@
+#pragma once
+
+// Where each memory access of a launch goes, and how much work the launch does.
+
+#include "analysis/box.h"
+#include "analysis/stripe.h"
+
+namespace lanewise::analysis {
+
+// Proof that an access is made exactly once at origin + stride * element, for each element in
+// [0, count), and nowhere else.
+struct Cover {
+  Affine element;
+  Facts facts;  // hold for exactly the digits that make the access
+  std::int64_t origin = 0;
+  std::int64_t stride = 0;
+  std::int64_t count = 0;
+};
+
+// An access that the launch may make. Offsets are in bytes from its base pointer.
+struct Site {
+  const MemoryAccess* access = nullptr;
+  Condition reach;
+  std::optional<Affine> offset;
+  std::optional<Stripe> extent;  // of all threads together
+  std::optional<Stripe> by_block;
+  std::optional<Cover> cover;
+  double executions = 0;
+
+  llvm::BasicBlock* block() const { return access->instruction->getParent(); }
+};
+
+std::vector<Site> find_sites(const LaunchForms& launch);
+
+// The values that a form has in each block, with blocks numbered along x, then y, then z.
+std::optional<Stripe> stripe_by_block(const LaunchForms& launch, const Affine& form,
+                                      const Facts& facts, std::int64_t size);
+
+// An estimate over all threads, in simple instructions. Affine index arithmetic is free.
+double count_operations(const LaunchForms& launch);
+
+}  // namespace lanewise::analysis
