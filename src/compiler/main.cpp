@@ -7,6 +7,8 @@
 #include "cpu/compile/generate.h"
 #include "cuda/compile/generate.h"
 #include "frontend/parse.h"
+#include "fusion/analyze_graph.h"
+#include "fusion/plan_fusion.h"
 #include "protocol/wire.h"
 
 namespace {
@@ -23,5 +25,6 @@ compiler::Handlers::value_type handler(typename Request::Reply (*stage)(const Re
 }  // namespace
 
 int main() {
-  compiler::serve({handler(frontend::parse), handler(cpu::generate), handler(cuda::generate)});
+  compiler::serve({handler(frontend::parse), handler(cpu::generate), handler(cuda::generate),
+                   handler(fusion::analyze_graph), handler(fusion::plan_fusion)});
 }

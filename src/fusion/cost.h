@@ -1,0 +1,41 @@
+#pragma once
+
+#include "fusion/group.h"
+
+namespace lanewise::fusion {
+
+struct Work {
+  double bytes = 0;  // to and from memory, counting each once
+  double operations = 0;
+  double threads = 0;
+  double blocks = 0;
+};
+
+// What fusion needs to know of a kind of device. Time is counted in the bytes that memory could
+// move in it.
+struct Machine {
+  static Machine of(const protocol::FusionRequest& request);
+
+  double launch_cost;
+  double operation_cost;
+  double threads_to_fill;  // fewer threads or blocks leave part of the device idle
+  double blocks_to_fill;
+  Dim3 line_block;  // for maps
+  Dim3 plane_block;
+  bool has_constant_cache;
+  std::uint32_t max_argument_bytes;
+
+  Work work(const Group& group) const;
+  double time(const Work& work) const;
+  double time(const Group& group) const { return time(work(group)); }
+  // Whether launching it is a small part of its time.
+  bool is_long(const Group& group) const { return time(group) > 4 * launch_cost; }
+};
+
+// Bytes read plus bytes written.
+double traffic(llvm::ArrayRef<Touch*> touches);
+
+// Why a kernel of these nodes would be too large to compile quickly or to keep in registers.
+std::optional<Obstacle> check_size(llvm::ArrayRef<Node*> nodes, unsigned more_instructions = 0);
+
+}  // namespace lanewise::fusion

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+#include <memory>
+
+#include "analysis/kernel_summary.h"
+
+namespace lanewise::fusion {
+
+// Where one of a kernel's inputs comes from.
+struct Input {
+  std::uint32_t place = 0;  // in the packed arguments
+  std::uint32_t size = 0;
+  llvm::MaybeAlign by_value;  // if set, the input points to these bytes instead of holding them
+  std::string variable;       // if set, the input is the address of the variable with this symbol
+};
+
+// A kernel as a plain function of its inputs and its special registers, ready to be analysed for
+// any launch and to be copied into other kernels. Struct parameters are taken apart where possible.
+// It makes no claim about aliasing, since such claims end at the kernel's borders.
+struct KernelCode {
+  KernelCode(std::unique_ptr<llvm::Module> module, const std::string& symbol);
+
+  std::unique_ptr<llvm::Module> module;
+  std::string name;  // without namespaces or template arguments
+  std::vector<Input> inputs;
+  std::unique_ptr<analysis::KernelSummary> summary;
+  bool uses_constant_memory = false;
+  unsigned instruction_count = 0;
+
+  const llvm::Function& function() const { return summary->function; }
+};
+
+}  // namespace lanewise::fusion
