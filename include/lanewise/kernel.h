@@ -13,6 +13,7 @@
 #include "lanewise/export.h"
 #include "lanewise/handle.h"
 #include "lanewise/options.h"
+#include "lanewise/plan.h"
 #include "lanewise/signature.h"
 #include "lanewise/stream.h"
 
@@ -42,6 +43,11 @@ class LANEWISE_API Launch {
 
   const CodeInfo& code() const;
 
+  /// How it will run. The first call analyses the kernel, which running it never needs.
+  ExecutionPlan plan() const;
+  /// Compiles it again, to keep the text.
+  Listing listing() const;
+
  private:
   friend runtime::Access;
   explicit Launch(std::shared_ptr<runtime::BoundLaunch> state) : state_(std::move(state)) {}
@@ -58,6 +64,10 @@ class LANEWISE_API Kernel {
   Device device() const;
   const Signature& signature() const;
   const std::string& name() const { return signature().name; }
+
+  /// The same kernel, with the choices that are set taken out of the planner's hands.
+  Kernel with(const PlanChoices& choices) const;
+  Kernel with(std::string_view choices) const { return with(PlanChoices::parse(choices)); }
 
   /// Checks the shape and the arguments, and submits the kernel without waiting for it.
   template <std::convertible_to<Argument>... Values>

@@ -9,6 +9,7 @@
 #include "lanewise/error.h"
 #include "lanewise/kernel.h"
 #include "lanewise/options.h"
+#include "lanewise/plan.h"
 #include "lanewise/program.h"
 #include "lanewise/properties.h"
 #include "lanewise/signature.h"

@@ -22,6 +22,9 @@ enum class Compiler {
   nvrtc,  ///< NVIDIA's compiler, for a GPU only
 };
 
+/// How hard the compiler works on a kernel. No level changes a result.
+enum class OptimizationLevel { o0, o1, o2, o3, size };
+
 /// CUDA C++ held in memory.
 struct Source {
   std::string path;  ///< names it in diagnostics; quoted includes are sought beside it

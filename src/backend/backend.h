@@ -30,6 +30,11 @@ struct ConstantCopy {
 struct Code {
   virtual ~Code() = default;
 
+  // Called once, before any launch, with what the plan fixes about dispatch.
+  virtual void follow(const PlanChoices& /*choices*/) {}
+  // Fills in how the code was made, and how `config` would be dispatched now.
+  virtual void describe(const LaunchConfig& /*config*/, ExecutionPlan& /*plan*/) const {}
+
   std::string name;  // the kernel's, for errors
   CodeInfo info;
   protocol::VariableParameters variables;

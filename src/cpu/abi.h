@@ -11,6 +11,7 @@ namespace lanewise::cpu::abi {
 using Index = std::array<std::uint32_t, 3>;
 
 struct Position {
+  std::uint32_t streams = 0;  // nonzero if the launch's outputs should go past the caches
   Index thread{};
   Index block{};
   Index grid{};

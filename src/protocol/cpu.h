@@ -16,7 +16,10 @@ struct CpuTarget {
   std::string level;     // such as "x86-64-v3"
   std::string features;  // beyond the level, such as "+fast-gather"
 
-  void serialize(auto& archive) { archive(level, features); }
+  // The processor has FMA even if the level lacks it, so math functions keep their usual bits.
+  bool has_fma = false;
+
+  void serialize(auto& archive) { archive(level, features, has_fma); }
 };
 
 // A place in an image that holds an address: the loader adds the import's, or else the image's own.
@@ -36,6 +39,14 @@ struct CpuImage {
   void serialize(auto& archive) { archive(bytes, entry, fixups); }
 };
 
+// What the choice of a launch's dispatch needs to know about the code.
+struct DispatchFacts {
+  std::int64_t streamed_bytes = 0;  // that each block can write past the caches
+  std::string block_wait;           // the source line at which a block may wait for another, if any
+
+  void serialize(auto& archive) { archive(streamed_bytes, block_wait); }
+};
+
 struct CpuBinary {
   CpuImage image;  // cpu/abi.h says how to call it
   Engine engine = Engine::fibers;
@@ -45,9 +56,12 @@ struct CpuBinary {
   std::uint64_t scratch_bytes = 0;        // all that precedes dynamic shared memory
   CodeChoices made;
   std::vector<Remark> remarks;
+  DispatchFacts dispatch;
+  std::string level;  // of the target
 
   void serialize(auto& archive) {
-    archive(image, engine, obstacle, variables, static_shared_bytes, scratch_bytes, made, remarks);
+    archive(image, engine, obstacle, variables, static_shared_bytes, scratch_bytes, made, remarks,
+            dispatch, level);
   }
 };
 

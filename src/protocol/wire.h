@@ -22,9 +22,9 @@ namespace lanewise {
 void serialize(auto& archive, Dim3& dim) { archive(dim.x, dim.y, dim.z); }
 
 void serialize(auto& archive, CodeChoices& choices) {
-  archive(choices.lanes, choices.unroll, choices.prefetch_distance, choices.speculation,
-          choices.wide_access, choices.streaming_stores, choices.private_atomics,
-          choices.loop_reordering, choices.coarsening);
+  archive(choices.vector_bits, choices.lanes, choices.unroll, choices.prefetch_distance,
+          choices.speculation, choices.wide_access, choices.streaming_stores,
+          choices.private_atomics, choices.loop_reordering, choices.coarsening);
 }
 
 void serialize(auto& archive, Remark& remark) { archive(remark.place, remark.text); }

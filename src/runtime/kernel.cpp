@@ -6,6 +6,7 @@
 #include <array>
 #include <vector>
 
+#include "plan/describe.h"
 #include "runtime/check_shape.h"
 #include "runtime/kernel_state.h"
 #include "runtime/pack_arguments.h"
@@ -74,6 +75,14 @@ void Launch::run(const Stream& stream) const {
 }
 
 const CodeInfo& Launch::code() const { return state_->variant.code().info; }
+
+ExecutionPlan Launch::plan() const {
+  return runtime::describe_plan(*state_->kernel, state_->variant, state_->config);
+}
+
+Kernel Kernel::with(const PlanChoices& choices) const {
+  return Kernel(std::shared_ptr<KernelState>(state_, &state_->with(choices)));
+}
 
 Device Kernel::device() const { return state_->device().handle(); }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <deque>
+#include <map>
 #include <memory>
 #include <mutex>
 
@@ -16,10 +17,15 @@ class KernelState {
  public:
   // `info` is one of `parsed`'s kernels.
   KernelState(ProgramState& program, std::shared_ptr<const protocol::ParsedProgram> parsed,
-              const protocol::KernelInfo& info);
+              const protocol::KernelInfo& info, PlanChoices requested = {});
 
   DeviceState& device() const { return device_; }
   const Signature& signature() const { return info_.signature; }
+
+  // What the user has fixed of its plans.
+  const PlanChoices& requested() const { return requested_; }
+  // The same kernel with more choices fixed. It lives as long as this one.
+  KernelState& with(const PlanChoices& choices);
 
   // Takes no lock once the variant exists.
   LoadedVariant& variant(protocol::Specialization facts);
@@ -37,7 +43,9 @@ class KernelState {
   DeviceState& device_;
   const std::shared_ptr<const protocol::ParsedProgram> parsed_;
   const protocol::KernelInfo& info_;
+  const PlanChoices requested_;
   std::mutex compiling_;
+  std::map<std::string, std::unique_ptr<KernelState>> overridden_;
   std::deque<Entry> entries_;
   std::atomic<const Entry*> newest_ = nullptr;
 };

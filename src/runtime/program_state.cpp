@@ -156,17 +156,20 @@ void ProgramState::drop_unusable_facts(protocol::Specialization& facts) const {
 
 std::unique_ptr<LoadedVariant> ProgramState::build(const protocol::ParsedProgram& parsed,
                                                    const protocol::KernelInfo& kernel,
-                                                   const protocol::Specialization& facts) {
+                                                   const protocol::Specialization& facts,
+                                                   const PlanChoices& asked) {
+  const PlanChoices choices = asked.over({.engine = engine_, .code = choices_});
   backend::Backend& backend = device_.backend();
   std::unique_ptr<backend::Code> code;
   if (compiler_ == Compiler::clang) {
     const std::string binary = with_nvrtc_hint(device_, [&] {
-      return backend.compile({parsed.bitcode, kernel.symbol, facts, choices_}, engine_);
+      return backend.compile({parsed.bitcode, kernel.symbol, facts, choices.code}, *choices.engine);
     });
     code = backend.load(binary, kernel.signature);
   }
   std::scoped_lock lock(mutex_);
   if (compiler_ == Compiler::nvrtc) code = vendor_.at(&parsed)->load(kernel);
+  code->follow(choices);
   return std::make_unique<LoadedVariant>(
       device_, kernel.signature, std::move(code),
       [&](const std::string& symbol) { return variables_.storage(symbol); });

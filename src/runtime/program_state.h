@@ -30,7 +30,8 @@ class ProgramState {
   void drop_unusable_facts(protocol::Specialization& facts) const;
   std::unique_ptr<LoadedVariant> build(const protocol::ParsedProgram& parsed,
                                        const protocol::KernelInfo& kernel,
-                                       const protocol::Specialization& facts);
+                                       const protocol::Specialization& facts,
+                                       const PlanChoices& asked);
 
  private:
   // Adds the kernels and variables that are new, and returns the compiler's notes.

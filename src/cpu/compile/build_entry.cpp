@@ -3,6 +3,7 @@
 #include "cpu/abi.h"
 #include "cpu/compile/rewrite.h"
 #include "cpu/compile/x86.h"
+#include "cpu/vectorize/streams.h"
 #include "transform/hidden_parameters.h"
 
 namespace lanewise::cpu {
@@ -12,10 +13,11 @@ using namespace llvm;
 using namespace llvm::Intrinsic;
 
 // In the order of abi::Position.
-constexpr std::array<ID, 9> position_registers = {
-    nvvm_read_ptx_sreg_tid_x,    nvvm_read_ptx_sreg_tid_y,    nvvm_read_ptx_sreg_tid_z,
-    nvvm_read_ptx_sreg_ctaid_x,  nvvm_read_ptx_sreg_ctaid_y,  nvvm_read_ptx_sreg_ctaid_z,
-    nvvm_read_ptx_sreg_nctaid_x, nvvm_read_ptx_sreg_nctaid_y, nvvm_read_ptx_sreg_nctaid_z};
+constexpr std::array<ID, 10> position_registers = {
+    streams_register,           nvvm_read_ptx_sreg_tid_x,    nvvm_read_ptx_sreg_tid_y,
+    nvvm_read_ptx_sreg_tid_z,   nvvm_read_ptx_sreg_ctaid_x,  nvvm_read_ptx_sreg_ctaid_y,
+    nvvm_read_ptx_sreg_ctaid_z, nvvm_read_ptx_sreg_nctaid_x, nvvm_read_ptx_sreg_nctaid_y,
+    nvvm_read_ptx_sreg_nctaid_z};
 static_assert(sizeof(abi::Position) == position_registers.size() * sizeof(std::uint32_t));
 
 Function& pass_position_as_parameters(Function& kernel) {

@@ -7,6 +7,7 @@
 #include "cpu/compile/build_entry.h"
 #include "cpu/compile/check_supported.h"
 #include "cpu/compile/emit_code.h"
+#include "cpu/compile/find_block_wait.h"
 #include "cpu/compile/guard_division.h"
 #include "cpu/compile/insert_pauses.h"
 #include "cpu/compile/link_image.h"
@@ -77,16 +78,18 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
   llvm::Module& module = *prepared.module;
   llvm::Function& kernel = *prepared.kernel;
   protocol::CpuBinary binary{.variables = prepared.variables,
-                             .static_shared_bytes = static_shared_bytes(module)};
+                             .static_shared_bytes = static_shared_bytes(module),
+                             .level = request.target.level};
   const std::vector<PackedParameter> parameters = lay_out_parameters(kernel);
   dump.finish_stage("prepare", &module);
 
   lower_to_scalar_code(kernel, machine);
   lower_lane_registers(module, prepared.specialization.block);
+  binary.dispatch.block_wait = find_block_wait(module);
   dump.finish_stage("scalar", &module);
 
   if (request.engine != Engine::fibers) {
-    VectorJob job(prepared.specialization, vector_target(machine), request.variant.choices);
+    VectorJob job(prepared.specialization, vector_target(request.target), request.variant.choices);
     const auto obstacle = vectorize(kernel, job);
     if (obstacle && request.engine == Engine::vector) {
       throw CompileError("the kernel cannot run on the vector engine: " + *obstacle);
@@ -94,6 +97,7 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
     binary.engine = obstacle ? Engine::fibers : Engine::vector;
     binary.obstacle = obstacle.value_or("");
     if (!obstacle) binary.made = job.made;
+    if (binary.made.streaming_stores == true) binary.dispatch.streamed_bytes = job.output_bytes;
     binary.remarks = std::move(job.remarks);
   }
   if (binary.engine == Engine::fibers) lower_for_fibers(module);
@@ -103,7 +107,7 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
   const SharedMemory shared = place_shared_memory(kernel);
   binary.scratch_bytes = shared.scratch_bytes;
   build_entry(*shared.kernel, parameters, binary.engine);
-  select_scalar_math(module, machine);
+  select_scalar_math(module, request.target);
   transform::run_pipeline(module, final_passes, &machine);
   dump.finish_stage("entry", &module);
 

@@ -57,12 +57,15 @@ struct SleefName {
   }
 };
 
-std::optional<VectorFunction> vector_math(StringRef scalar_name, unsigned register_bits) {
+std::optional<VectorFunction> vector_math(StringRef scalar_name, unsigned register_bits,
+                                          bool has_fma) {
   const auto name = SleefName::parse(scalar_name);
   if (!name) return {};
   const unsigned lanes = name->lanes_in(register_bits);
-  if (register_bits == 128) return VectorFunction{name->spelled("cinz", lanes, "sse2"), lanes};
-  const char* extension = register_bits == 512 ? "avx512f" : "avx2";
+  if (!has_fma) return VectorFunction{name->spelled("cinz", lanes, "sse2"), lanes};
+  const char* extension = register_bits == 512   ? "avx512f"
+                          : register_bits == 256 ? "avx2"
+                                                 : "avx2128";
   return VectorFunction{name->spelled("finz", lanes, extension), lanes};
 }
 
@@ -75,14 +78,16 @@ TargetMachine& target_machine(const protocol::CpuTarget& target) {
   return *machine;
 }
 
-VectorTarget vector_target(TargetMachine& machine) {
+VectorTarget vector_target(const protocol::CpuTarget& target) {
+  TargetMachine& machine = target_machine(target);
   const bool avx512 = has(machine, "+avx512f");
   const unsigned bits = avx512 ? 512 : has(machine, "+avx2") ? 256 : 128;
   return {.register_bits = bits,
           .registers = avx512 ? 32U : 16U,
           .has_mask_registers = avx512,
           .has_fast_gather = has(machine, "+fast-gather"),
-          .vector_function = [bits](StringRef name) { return vector_math(name, bits); },
+          .vector_function =
+              [bits, fma = target.has_fma](StringRef name) { return vector_math(name, bits, fma); },
           .machine = &machine};
 }
 
@@ -93,8 +98,8 @@ void set_target_attributes(Function& function) {
   function.addFnAttr("probe-stack", "inline-asm");
 }
 
-void select_scalar_math(Module& module, const TargetMachine& machine) {
-  if (has(machine, "+fma")) return;
+void select_scalar_math(Module& module, const protocol::CpuTarget& target) {
+  if (target.has_fma) return;
   for (Function& function : module) {
     if (const auto name = SleefName::parse(function.getName())) {
       function.setName(name->spelled("cinz", 1, "purec"));

@@ -14,13 +14,13 @@ namespace lanewise::cpu {
 // Made once for each target and thread, because making one takes as long as a small compile.
 llvm::TargetMachine& target_machine(const protocol::CpuTarget& target);
 
-VectorTarget vector_target(llvm::TargetMachine& machine);
+VectorTarget vector_target(const protocol::CpuTarget& target);
 
 // Gives a function the attributes that code generation needs.
 void set_target_attributes(llvm::Function& function);
 
 // Renames the calls to SLEEF that this processor cannot run.
-void select_scalar_math(llvm::Module& module, const llvm::TargetMachine& machine);
+void select_scalar_math(llvm::Module& module, const protocol::CpuTarget& target);
 
 // Whether a relocation stores a whole address.
 bool is_absolute_pointer(const llvm::jitlink::Edge& edge);

@@ -35,13 +35,14 @@ class CpuBackend final : public backend::Backend {
   std::unique_ptr<backend::Queue> create_queue() override { return create_cpu_queue(scheduler_); }
 
   std::string compile(const protocol::Variant& variant, Engine engine) override {
-    return protocol::run_compiler_encoded(
-        protocol::CpuRequest{variant, processor_.target, engine, dump_folder()});
+    return protocol::run_compiler_encoded(protocol::CpuRequest{
+        variant, processor_.narrowed(variant.choices.vector_bits), engine, dump_folder()});
   }
 
   std::unique_ptr<backend::Code> load(std::string_view binary,
                                       const Signature& signature) override {
-    return std::make_unique<CpuCode>(protocol::decode<protocol::CpuBinary>(binary), signature);
+    return std::make_unique<CpuCode>(protocol::decode<protocol::CpuBinary>(binary), signature,
+                                     properties_);
   }
 
  private:
@@ -53,6 +54,7 @@ class CpuBackend final : public backend::Backend {
                                .architecture = processor_.instruction_set,
                                .processors = scheduler_.pool().size(),
                                .memory_bytes = memory_limit(),
+                               .cache_bytes = last_level_cache_bytes(scheduler_.pool().size()),
                                .max_shared_bytes = max_shared_bytes};
 };
 

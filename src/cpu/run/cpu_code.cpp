@@ -3,11 +3,17 @@
 #include <cstring>
 
 #include "cpu/run/imports.h"
+#include "cpu/run/x86.h"
 
 namespace lanewise::cpu {
 
-CpuCode::CpuCode(const protocol::CpuBinary& binary, const Signature& signature)
-    : image(binary.image.bytes.size()),
+CpuCode::CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
+                 const DeviceProperties& machine)
+    : planner(binary.dispatch, machine),
+      made(binary.made),
+      remarks(binary.remarks),
+      instruction_set(instruction_set_name(binary.level)),
+      image(binary.image.bytes.size()),
       entry(reinterpret_cast<abi::Entry>(image.begin() + binary.image.entry)),
       scratch_bytes(binary.scratch_bytes) {
   name = signature.name;
@@ -25,6 +31,17 @@ CpuCode::CpuCode(const protocol::CpuBinary& binary, const Signature& signature)
     prints |= fixup.import == "vprintf";
   }
   image.make_executable();
+}
+
+void CpuCode::follow(const PlanChoices& choices) { planner.follow(choices); }
+
+void CpuCode::describe(const LaunchConfig& config, ExecutionPlan& plan) const {
+  plan.instruction_set = instruction_set;
+  plan.choices.code = made;
+  plan.remarks = remarks;
+  const Nanoseconds work = work_per_block;
+  if (work != unknown_duration) plan.block_nanoseconds = work.count();
+  planner.describe(config, expected_work(config), plan);
 }
 
 }  // namespace lanewise::cpu

@@ -4,7 +4,7 @@
 
 #include "backend/backend.h"
 #include "cpu/abi.h"
-#include "cpu/run/job.h"
+#include "cpu/run/dispatch.h"
 #include "cpu/run/mapping.h"
 #include "protocol/cpu.h"
 
@@ -12,8 +12,22 @@ namespace lanewise::cpu {
 
 // A kernel's image, mapped and ready to call.
 struct CpuCode : backend::Code {
-  CpuCode(const protocol::CpuBinary& binary, const Signature& signature);
+  CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
+          const DeviceProperties& machine);
 
+  void follow(const PlanChoices& choices) override;
+  void describe(const LaunchConfig& config, ExecutionPlan& plan) const override;
+
+  // How long a launch should take on one thread, going by the last.
+  Nanoseconds expected_work(const LaunchConfig& config) const {
+    if (config.cooperative) return unknown_duration;
+    return work_per_block.load(std::memory_order_relaxed) * config.grid.volume();
+  }
+
+  DispatchPlanner planner;
+  CodeChoices made;
+  std::vector<Remark> remarks;
+  std::string instruction_set;
   Mapping image;
   abi::Entry entry = nullptr;
   std::size_t scratch_bytes = 0;

@@ -89,7 +89,7 @@ class CpuQueue final : public backend::Queue {
   void launch(const backend::Code& loaded, const LaunchConfig& config,
               std::span<const std::byte> arguments) override {
     const auto& code = static_cast<const CpuCode&>(loaded);
-    if (!code.may_poll && is_short(expected_work(code, config)) &&
+    if (!code.may_poll && is_short(code.expected_work(config)) &&
         sequence_->try_run_now([&] { run(code, config, arguments.data()); })) {
       return;
     }

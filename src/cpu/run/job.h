@@ -1,17 +1,12 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <cstdint>
-#include <limits>
 
+#include "cpu/run/split.h"
 #include "cpu/run/wakeup.h"
 
 namespace lanewise::cpu {
-
-using Nanoseconds = std::chrono::duration<double, std::nano>;
-
-inline constexpr Nanoseconds unknown_duration{std::numeric_limits<double>::infinity()};
 
 // A range of items that threads take in chunks, always in rising order, so that an item may wait
 // for an earlier one. The time that it is expected to take decides the sizes of the chunks.
@@ -22,17 +17,19 @@ class Job {
     std::uint64_t count = 0;
   };
 
-  Job(std::uint64_t count, Nanoseconds expected_work) : count_(count), expected_(expected_work) {}
+  Job(std::uint64_t count, Nanoseconds expected_work, Sharing sharing = {})
+      : count_(count), expected_(expected_work), sharing_(sharing) {}
 
   // Summed over threads.
   Nanoseconds expected_work() const { return expected_; }
   Nanoseconds measured_work() const { return Clock::duration(measured_.load()); }
 
   // Runs the whole job on this thread if others could not speed it up. May run a part to find out.
-  bool finish_alone_if_tiny(int threads);
+  bool finish_alone_if_tiny(int pool_size);
 
-  // Sizes the chunks for this many threads, and takes the first.
-  Chunk plan(int threads);
+  // Sizes the chunks for the threads that may come, and takes the first.
+  Chunk plan(int pool_size);
+  bool insists_on_help() const { return sharing_.threads > 1; }
 
   // Runs `chunk`, tells `after_first` how long it took, and runs more until none is left.
   Clock::time_point work(Chunk chunk, auto after_first) {
@@ -41,15 +38,16 @@ class Job {
     after_first(Clock::now() - start);
     return work_since(start);
   }
-  void work() { work_since(Clock::now()); }
+  // For a helper. It does nothing if the job has all the threads that it may have.
+  void work() {
+    if (sharing_.threads == 0 || ++helpers_ < sharing_.threads) work_since(Clock::now());
+  }
 
  protected:
   ~Job() = default;
 
   virtual void run(Chunk chunk) noexcept = 0;
 
-  // For items that must all run at once.
-  void hand_out_singly() { singly_ = true; }
   void cancel() { next_ = count_; }
 
  private:
@@ -58,11 +56,9 @@ class Job {
 
   std::uint64_t count_;
   Nanoseconds expected_;
-  bool singly_ = false;
-  std::uint64_t opening_size_ = 0;  // of each chunk that starts before `opening_end_`
-  std::uint64_t opening_end_ = 0;
-  std::uint64_t least_size_ = 1;
-  std::uint64_t parts_ = 1;  // a later chunk is one of this many parts of what remains
+  Sharing sharing_;
+  Split split_;
+  std::atomic<int> helpers_ = 0;
   std::atomic<std::uint64_t> next_ = 0;
   std::atomic<Clock::rep> measured_ = 0;
 };

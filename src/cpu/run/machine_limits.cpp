@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "lanewise/dim3.h"
 #include "lanewise/error.h"
 
 namespace lanewise::cpu {
@@ -45,6 +46,18 @@ double read_limit(const std::string& file, int field = 0) {
   return stream ? std::max(value, 0.0) : 0;
 }
 
+// The list is written as "0-7,16,18-19".
+int count_listed_cpus(const std::string& file) {
+  std::ifstream stream(file);
+  int count = 0;
+  for (int first = 0; stream >> first; stream.ignore()) {
+    int last = first;
+    if (stream.peek() == '-') stream.ignore() >> last;
+    count += last - first + 1;
+  }
+  return count;
+}
+
 int affinity_count() {
   std::array<cpu_set_t, 8> sets{};
   if (sched_getaffinity(getpid(), sizeof sets, sets.data()) != 0) return 1;
@@ -75,6 +88,19 @@ int thread_limit() {
     apply(read_limit(folder + "/cpu.cfs_quota_us"), read_limit(folder + "/cpu.cfs_period_us"));
   }
   return static_cast<int>(limit);
+}
+
+// sysconf is no use here: on AMD's processors it adds up the caches of the whole package.
+std::size_t last_level_cache_bytes(int threads) {
+  constexpr std::size_t usual_bytes = 32 << 20;
+  for (const int index : {3, 2}) {
+    const std::string folder = fmt::format("/sys/devices/system/cpu/cpu0/cache/index{}/", index);
+    const auto kibibytes = static_cast<std::size_t>(read_limit(folder + "size"));
+    const int sharers = count_listed_cpus(folder + "shared_cpu_list");
+    if (kibibytes > 0)
+      return (kibibytes << 10) * ceil_div(threads, sharers > 0 ? sharers : threads);
+  }
+  return usual_bytes;
 }
 
 std::size_t memory_limit() {

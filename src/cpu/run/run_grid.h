@@ -5,9 +5,6 @@
 
 namespace lanewise::cpu {
 
-// How long a launch should take on one thread, going by the kernel's last.
-Nanoseconds expected_work(const CpuCode& code, const LaunchConfig& config);
-
 // Runs every block of a launch. Throws a DeviceError that names the kernel if one faults.
 void run_grid(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
               ThreadPool& pool, Wakeup& audience);

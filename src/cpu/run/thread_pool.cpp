@@ -63,7 +63,7 @@ ThreadPool::Slot* ThreadPool::offer(Job& job, const Wakeup& audience) {
 
 // A short job cannot repay a wake-up, but a burst of them can.
 bool ThreadPool::is_worth_waking_for(const Job& job) const {
-  return job.expected_work() > work_worth_waking_for ||
+  return job.insists_on_help() || job.expected_work() > work_worth_waking_for ||
          Clock::now() - last_shared_job_.load(std::memory_order_relaxed) < Wakeup::spin_time;
 }
 

@@ -17,12 +17,13 @@ struct InstructionSet {
   std::string_view name;
   const char* level;
   const char* features;
+  int vector_bits;
 };
 
 constexpr std::array<InstructionSet, 3> instruction_sets = {
-    {{"sse2", "x86-64", ""},
-     {"avx2", "x86-64-v3", "+fast-gather"},
-     {"avx512", "x86-64-v4", "+fast-gather"}}};
+    {{"sse2", "x86-64", "", 128},
+     {"avx2", "x86-64-v3", "+fast-gather", 256},
+     {"avx512", "x86-64-v4", "+fast-gather", 512}}};
 
 // These built-ins also ask the operating system whether it saves the wider registers.
 std::size_t best_supported() {
@@ -56,7 +57,22 @@ std::string brand_name() {
 Processor detect_processor() {
   __builtin_cpu_init();
   const InstructionSet& set = instruction_sets[std::min(best_supported(), best_allowed())];
-  return {brand_name(), std::string(set.name), {set.level, set.features}};
+  return {brand_name(),
+          std::string(set.name),
+          {set.level, set.features, /*has_fma=*/set.vector_bits > 128}};
+}
+
+protocol::CpuTarget Processor::narrowed(std::optional<int> bits) const {
+  for (const InstructionSet& set : instruction_sets) {
+    if (set.name == instruction_set) break;
+    if (set.vector_bits == bits) return {set.level, set.features, target.has_fma};
+  }
+  return target;
+}
+
+std::string_view instruction_set_name(std::string_view level) {
+  const auto* found = std::ranges::find(instruction_sets, level, &InstructionSet::level);
+  return found == instruction_sets.end() ? level : found->name;
 }
 
 void redirect(ucontext_t& context, void (*function)(), std::byte* stack_top) {

@@ -3,7 +3,9 @@
 #include <ucontext.h>
 
 #include <cstddef>
+#include <optional>
 #include <string>
+#include <string_view>
 
 #include "protocol/cpu.h"
 
@@ -15,11 +17,17 @@ struct Processor {
   std::string name;
   std::string instruction_set;
   protocol::CpuTarget target;
+
+  // The target with the widest vectors that are no wider than `bits`.
+  protocol::CpuTarget narrowed(std::optional<int> bits) const;
 };
 
 // The best instruction set that the processor has and the operating system enables, but no better
 // than the one that LANEWISE_CPU_ISA names.
 Processor detect_processor();
+
+// Such as "avx2", for a CpuTarget::level.
+std::string_view instruction_set_name(std::string_view level);
 
 // Rounds to nearest, keeps denormals and masks exceptions on this thread.
 void use_ieee_arithmetic();

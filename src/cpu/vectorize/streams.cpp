@@ -17,11 +17,9 @@ using namespace llvm;
 namespace {
 
 constexpr std::int64_t cache_line = 64;
-// Smaller outputs are better left in the last-level cache for the next launch.
-constexpr std::int64_t least_streamed_bytes = 24 << 20;
 
 constexpr StringRef strides_grid = "lanewise.strides_grid";
-constexpr StringRef output_bytes = "lanewise.output_bytes";
+constexpr StringRef writes_output = "lanewise.writes_output";
 
 bool depends_on_grid_size(const Value* value, unsigned depth = 0) {
   if (auto* call = dyn_cast<IntrinsicInst>(value))
@@ -55,8 +53,8 @@ void mark_grid_stride_loads(Function& thread) {
   }
 }
 
-// Marks the stores to each parameter that is never read, with the bytes that a block stores to it.
-void mark_outputs(Function& thread, const Dim3& block) {
+// Marks the stores to each parameter that is never read, and counts the bytes that a block stores.
+void mark_outputs(Function& thread, VectorJob& job) {
   struct Output {
     SmallVector<Instruction*> stores;
     std::int64_t bytes = 0;
@@ -71,33 +69,22 @@ void mark_outputs(Function& thread, const Dim3& block) {
     Output& output = outputs[getUnderlyingObject(accessed_pointer(instruction))];
     output.is_read |= !isa<StoreInst>(instruction);
     output.stores.push_back(&instruction);
-    output.bytes +=
-        block.volume() * thread.getDataLayout().getTypeStoreSize(accessed_type(instruction));
+    output.bytes += job.facts.block.volume() *
+                    thread.getDataLayout().getTypeStoreSize(accessed_type(instruction));
   }
   for (const auto& [object, output] : outputs) {
     if (output.is_read || !isa<Argument>(object)) continue;
-    auto* bytes = ConstantAsMetadata::get(
-        ConstantInt::get(llvm::Type::getInt64Ty(thread.getContext()), output.bytes));
+    job.output_bytes += output.bytes;
     for (Instruction* store : output.stores)
-      store->setMetadata(output_bytes, MDNode::get(thread.getContext(), bytes));
+      store->setMetadata(writes_output, MDNode::get(thread.getContext(), {}));
   }
-}
-
-Value* blocks_in_grid(IRBuilderBase& builder) {
-  Value* blocks = builder.getInt64(1);
-  for (auto id : {Intrinsic::nvvm_read_ptx_sreg_nctaid_x, Intrinsic::nvvm_read_ptx_sreg_nctaid_y,
-                  Intrinsic::nvvm_read_ptx_sreg_nctaid_z}) {
-    blocks = builder.CreateMul(
-        blocks, builder.CreateZExt(builder.CreateIntrinsic(id, {}), builder.getInt64Ty()));
-  }
-  return blocks;
 }
 
 }  // namespace
 
 void mark_streams(Function& thread, VectorJob& job) {
   mark_grid_stride_loads(thread);
-  if (job.asked.streaming_stores.value_or(true)) mark_outputs(thread, job.facts.block);
+  if (job.asked.streaming_stores.value_or(true)) mark_outputs(thread, job);
 }
 
 void prefetch_ahead(VectorBuilder& builder, Instruction& instruction, const RowAccess& access) {
@@ -121,19 +108,16 @@ void prefetch_ahead(VectorBuilder& builder, Instruction& instruction, const RowA
 }
 
 bool is_streamed(VectorBuilder& builder, const StoreInst& store, const RowAccess& access) {
-  return store.hasMetadata(output_bytes) && builder.all_active() && !builder.is_fallback &&
+  return store.hasMetadata(writes_output) && builder.all_active() && !builder.is_fallback &&
          access.step > 0 && access.size * builder.tile.width >= cache_line &&
          builder.uses(&CodeChoices::streaming_stores);
 }
 
 void stream_row(VectorBuilder& builder, StoreInst& store, const RowAccess& access, unsigned row) {
-  const std::int64_t block_bytes =
-      mdconst::extract<ConstantInt>(store.getMetadata(output_bytes)->getOperand(0))->getSExtValue();
   Value* lanes = builder.every_lane(true);
   Value* start = access.start(row, lanes);
   Value* values = builder.vector(store.getValueOperand(), row);
-  Value* is_large = builder.CreateICmpUGE(blocks_in_grid(builder),
-                                          builder.getInt64(least_streamed_bytes / block_bytes));
+  Value* is_large = builder.CreateIsNotNull(builder.CreateIntrinsic(streams_register, {}));
   // One test for both: in a small launch the mask also keeps bits that every address has some of.
   Value* mask =
       builder.CreateSelect(is_large, builder.getInt64(cache_line - 1), builder.getInt64(-1));

@@ -1,11 +1,17 @@
 #pragma once
 
+#include <llvm/IR/IntrinsicsNVPTX.h>
+
 #include "cpu/vectorize/row_access.h"
 
 // Accesses that sweep through more memory than the caches hold: fetching ahead of them, and
 // writing past the caches.
 
 namespace lanewise::cpu {
+
+// Stands for abi::Position::streams. CUDA C++ has no way to read this register.
+inline constexpr llvm::Intrinsic::ID streams_register =
+    llvm::Intrinsic::nvvm_read_ptx_sreg_envreg31;
 
 // Finds those accesses in one thread's whole code, and reorders its grid-stride loops.
 void mark_streams(llvm::Function& thread, VectorJob& job);
@@ -14,7 +20,7 @@ void prefetch_ahead(VectorBuilder& builder, llvm::Instruction& instruction,
                     const RowAccess& access);
 
 bool is_streamed(VectorBuilder& builder, const llvm::StoreInst& store, const RowAccess& access);
-// Stores past the caches if the launch is large and the row fills whole cache lines.
+// Stores past the caches if the dispatch says so and the row fills whole cache lines.
 void stream_row(VectorBuilder& builder, llvm::StoreInst& store, const RowAccess& access,
                 unsigned row);
 

@@ -38,6 +38,7 @@ class VectorJob {
   const CodeChoices asked;
   CodeChoices made;
   std::vector<Remark> remarks;
+  std::int64_t output_bytes = 0;  // that each block stores to buffers which are never read
 
   // Repeated remarks are kept once.
   void remark(const llvm::Instruction& instruction, std::string text);

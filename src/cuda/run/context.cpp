@@ -28,6 +28,12 @@ Context::Scope::~Scope() {
   if (pushed_) api_.context_pop(&popped);
 }
 
+int Context::attribute(DeviceAttribute which) {
+  int value = 0;
+  check(api.device_attribute(&value, which, device_), "read the GPU's properties");
+  return value;
+}
+
 ContextHandle Context::handle() {
   ContextHandle handle = handle_.load(std::memory_order_acquire);
   if (handle) return handle;

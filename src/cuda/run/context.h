@@ -32,6 +32,8 @@ class Context {
 
   const Driver& api;
 
+  int attribute(DeviceAttribute which);
+
   // Throws a DeviceError: about the kernel if one has faulted, else about `action`.
   void check(Result result, std::string_view action) {
     if (result != Result::success) [[unlikely]]

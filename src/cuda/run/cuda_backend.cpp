@@ -16,11 +16,7 @@ namespace {
 
 DeviceProperties read_properties(Context& context, int index, int device) {
   const auto check = [&](Result result) { context.check(result, "read the GPU's properties"); };
-  const auto get = [&](DeviceAttribute attribute) {
-    int value = 0;
-    check(context.api.device_attribute(&value, attribute, device));
-    return value;
-  };
+  const auto get = [&](DeviceAttribute attribute) { return context.attribute(attribute); };
   std::array<char, 256> name{};
   check(context.api.device_name(name.data(), name.size() - 1, device));
   std::size_t memory_bytes = 0;
@@ -35,6 +31,7 @@ DeviceProperties read_properties(Context& context, int index, int device) {
           .compute_capability = capability,
           .processors = get(multiprocessors),
           .memory_bytes = memory_bytes,
+          .cache_bytes = static_cast<std::size_t>(get(cache_bytes)),
           .warp_size = get(warp_size),
           .max_threads_per_block = get(max_threads_per_block),
           .max_block = {get(max_block_x), get(max_block_y), get(max_block_z)},

@@ -36,6 +36,8 @@ enum class DeviceAttribute {
   max_grid_z = 7,
   warp_size = 10,
   multiprocessors = 16,
+  cache_bytes = 38,
+  max_threads_per_multiprocessor = 39,
   capability_major = 75,
   capability_minor = 76,
   max_shared_bytes_opt_in = 97,
@@ -44,6 +46,8 @@ enum class DeviceAttribute {
 enum class FunctionAttribute {
   max_threads_per_block = 0,
   static_shared_bytes = 1,
+  local_bytes = 3,
+  registers = 4,
   max_dynamic_shared_bytes = 8,
 };
 
@@ -109,6 +113,8 @@ struct Driver {
 
   Result (*function_get)(int*, FunctionAttribute, FunctionHandle) = library["cuFuncGetAttribute"];
   Result (*function_set)(FunctionHandle, FunctionAttribute, int) = library["cuFuncSetAttribute"];
+  Result (*resident_blocks)(int*, FunctionHandle, int threads, std::size_t shared_bytes) =
+      library["cuOccupancyMaxActiveBlocksPerMultiprocessor"];
   // After the function: the grid, the block, and the bytes of dynamic shared memory.
   Result (*launch)(FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
                    unsigned, StreamHandle, const void* const* parameters,

@@ -106,6 +106,27 @@ LaunchConfig Function::coarsened(LaunchConfig config) const {
   return config;
 }
 
+void Function::describe(const LaunchConfig& asked, ExecutionPlan& plan) const {
+  const LaunchConfig config = coarsened(asked);
+  plan.grid = config.grid;
+  plan.block = config.block;
+  const bool is_coarsened = config.grid != asked.grid || config.block != asked.block;
+  plan.choices.code.coarsening = is_coarsened ? coarsening_.factor : 1;
+
+  Context& context = module_->context();
+  const Context::Scope scope(context);
+  const std::size_t shared = config.shared_bytes + moved_shared_bytes_;
+  allow_shared_bytes(shared);
+  const auto threads = static_cast<int>(config.block.volume());
+  int blocks = 0;
+  context.check(context.api.resident_blocks(&blocks, handle_, threads, shared), "inspect a kernel");
+  const auto in_whole_warps = static_cast<double>(align_up(threads, 32));
+  plan.gpu = {
+      module_->attribute(handle_, FunctionAttribute::registers),
+      module_->attribute(handle_, FunctionAttribute::local_bytes), blocks,
+      blocks * in_whole_warps / context.attribute(DeviceAttribute::max_threads_per_multiprocessor)};
+}
+
 void Function::launch(StreamHandle stream, LaunchLog& log, const LaunchConfig& asked,
                       const std::byte* arguments) const {
   const LaunchConfig config = coarsened(asked);

@@ -45,6 +45,8 @@ class Function : public backend::Code {
   // The grid and block to launch, in place of those that were asked for.
   LaunchConfig coarsened(LaunchConfig config) const;
 
+  void describe(const LaunchConfig& asked, ExecutionPlan& plan) const override;
+
   // The module's context is current.
   void launch(StreamHandle stream, LaunchLog& log, const LaunchConfig& config,
               const std::byte* arguments) const;

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "cpu/run/split.h"
+#include "lanewise/kernel.h"
+#include "lanewise/properties.h"
+#include "protocol/cpu.h"
+
+namespace lanewise::cpu {
+
+// How one launch's blocks reach the threads.
+struct Dispatch {
+  Sharing sharing;
+  BlockOrder order = BlockOrder::row_major;
+  bool streams = false;  // outputs go past the caches
+};
+
+// Chooses the dispatch of one binary's launches. It works out its thresholds beforehand, so that a
+// launch costs only a few comparisons.
+class DispatchPlanner {
+ public:
+  DispatchPlanner(protocol::DispatchFacts facts, const DeviceProperties& machine);
+
+  // Takes the choices that are set, as far as they are safe.
+  void follow(const PlanChoices& choices);
+
+  Dispatch plan(const LaunchConfig& config) const {
+    const bool streams = config.grid.volume() >= least_streaming_blocks_;
+    // All of a cooperative launch's blocks must run at once.
+    if (config.cooperative) return {{.chunk_size = 1}, BlockOrder::row_major, streams};
+    return {sharing_, config.grid.y > 1 ? order_ : BlockOrder::row_major, streams};
+  }
+
+  void describe(const LaunchConfig& config, Nanoseconds expected_work, ExecutionPlan& plan) const;
+
+ private:
+  protocol::DispatchFacts facts_;
+  int pool_size_;
+  Sharing sharing_;
+  BlockOrder order_ = BlockOrder::row_major;
+  bool refused_order_ = false;
+  std::int64_t least_streaming_blocks_ = std::numeric_limits<std::int64_t>::max();
+};
+
+}  // namespace lanewise::cpu
