@@ -52,11 +52,11 @@ struct AccessInfo {
 };
 
 /// The work of one launch, read from its code and its arguments. The counts cover all threads.
-struct LaunchAnalysis {
+struct WorkAnalysis {
   OperationKind kind = OperationKind::custom;
   double operations = 0;        ///< in simple instructions
   double float_operations = 0;  ///< a fused multiply-add is two, and a math function is one
-  /// False if the data decides how often some floating-point operation runs, so it is a guess.
+  /// False if the data decides how many of those run, so that the count is only a guess.
   bool is_count_known = true;
   double bytes_read = 0;  ///< each byte once; a whole buffer where the data chooses the addresses
   double bytes_written = 0;
@@ -79,7 +79,7 @@ struct GpuUsage {
 };
 
 /// How a launch runs. `kernel.with(plan.choices)` fixes a kernel to the same plan.
-struct ExecutionPlan {
+struct LANEWISE_API ExecutionPlan {
   std::string kernel;
   Dim3 grid;   ///< as the device gets it: coarsening shrinks the grid or the block
   Dim3 block;  ///< the work-group size
@@ -96,11 +96,14 @@ struct ExecutionPlan {
   std::optional<double> block_nanoseconds;
   std::optional<GpuUsage> gpu;
 
-  std::optional<LaunchAnalysis> analysis;  ///< absent for NVRTC's kernels, which have no IR
+  std::optional<WorkAnalysis> analysis;  ///< absent for NVRTC's kernels, which have no IR
   std::vector<Remark> remarks;
 
   bool is_vectorized() const { return choices.engine == Engine::vector; }
   bool is_parallel() const { return gpu || choices.dispatch.threads > 1; }
+
+  /// As `lanewise explain` prints it.
+  std::string to_string() const;
 };
 
 /// A launch's code, as text.

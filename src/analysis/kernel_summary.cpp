@@ -21,10 +21,6 @@ bool calls(const Instruction& instruction, std::initializer_list<StringRef> pref
          any_of(prefixes, [&](StringRef prefix) { return callee->getName().starts_with(prefix); });
 }
 
-bool is_barrier(const Instruction& instruction) {
-  return calls(instruction, {"llvm.nvvm.barrier.cta."});
-}
-
 bool joins_lanes(const Instruction& instruction) {
   return calls(instruction, {"llvm.nvvm.shfl.", "llvm.nvvm.vote.", "llvm.nvvm.match.",
                              "llvm.nvvm.redux.", "llvm.nvvm.bar.warp.", "llvm.nvvm.activemask"});
@@ -149,24 +145,6 @@ void find_steps(KernelSummary& kernel) {
   }
 }
 
-// A superset of the values that differ between the threads of a block.
-SmallPtrSet<const Value*, 32> varying_values(const KernelSummary& kernel) {
-  SmallSetVector<const Value*, 32> varying;
-  for (const unsigned dimension : {0, 1, 2}) {
-    varying.insert(kernel.special(Register::thread_index, dimension));
-  }
-  for (const Instruction& instruction : instructions(kernel.function)) {
-    const bool is_join =
-        isa<PHINode>(instruction) && !kernel.loops.isLoopHeader(instruction.getParent());
-    if (is_join || isa<AllocaInst>(instruction) || instruction.isAtomic() ||
-        instruction.isVolatile() || calls(instruction, {"llvm.nvvm."})) {
-      varying.insert(&instruction);
-    }
-  }
-  for (std::size_t i = 0; i < varying.size(); ++i) varying.insert_range(varying[i]->users());
-  return {varying.begin(), varying.end()};
-}
-
 void find_early_exits(KernelSummary& kernel, bool (*is_meeting)(const Instruction&)) {
   SmallSetVector<BasicBlock*, 16> leads_to_meeting;
   for (BasicBlock* block : kernel.blocks) {
@@ -191,6 +169,27 @@ void find_early_exits(KernelSummary& kernel, bool (*is_meeting)(const Instructio
 }
 
 }  // namespace
+
+bool is_barrier(const Instruction& instruction) {
+  return calls(instruction, {"llvm.nvvm.barrier.cta."});
+}
+
+SmallPtrSet<const Value*, 32> varying_values(const KernelSummary& kernel) {
+  SmallSetVector<const Value*, 32> varying;
+  for (const unsigned dimension : {0, 1, 2}) {
+    varying.insert(kernel.special(Register::thread_index, dimension));
+  }
+  for (const Instruction& instruction : instructions(kernel.function)) {
+    const bool is_join =
+        isa<PHINode>(instruction) && !kernel.loops.isLoopHeader(instruction.getParent());
+    if (is_join || isa<AllocaInst>(instruction) || instruction.isAtomic() ||
+        instruction.isVolatile() || calls(instruction, {"llvm.nvvm."})) {
+      varying.insert(&instruction);
+    }
+  }
+  for (std::size_t i = 0; i < varying.size(); ++i) varying.insert_range(varying[i]->users());
+  return {varying.begin(), varying.end()};
+}
 
 KernelSummary::KernelSummary(Function& function)
     : function(function), dominators(function), post_dominators(function), loops(dominators) {

@@ -7,19 +7,6 @@ using namespace llvm;
 
 // Assumed of a loop whose bound is unknown, or too loose to believe.
 constexpr double usual_trips = 16;
-constexpr std::int64_t believable_trips = 1 << 24;
-
-double count_executions(const LaunchForms& launch, const BasicBlock* block) {
-  const Condition reach = launch.reach(block);
-  if (!reach.is_possible) return 0;
-  auto loops = loops_around(launch.kernel(), block);
-  const std::size_t depth = loops.size();
-  erase_if(loops, [&](const Loop* loop) {
-    return launch.counter(loop).trips.value_or(believable_trips) >= believable_trips;
-  });
-  return find_box(launch, loops, reach.facts).volume() *
-         std::pow(usual_trips, depth - loops.size());
-}
 
 std::optional<Cover> find_cover(const LaunchForms& launch, const Site& site) {
   if (!site.reach.is_exact || !site.access->is_plain) return std::nullopt;
@@ -68,6 +55,18 @@ double weight(const LaunchForms& launch, const Instruction& instruction) {
 }
 
 }  // namespace
+
+double count_executions(const LaunchForms& launch, const BasicBlock* block) {
+  const Condition reach = launch.reach(block);
+  if (!reach.is_possible) return 0;
+  auto loops = loops_around(launch.kernel(), block);
+  const std::size_t depth = loops.size();
+  erase_if(loops, [&](const Loop* loop) {
+    return launch.counter(loop).trips.value_or(believable_trips) >= believable_trips;
+  });
+  return find_box(launch, loops, reach.facts).volume() *
+         std::pow(usual_trips, depth - loops.size());
+}
 
 std::optional<Stripe> stripe_by_block(const LaunchForms& launch, const Affine& form,
                                       const Facts& facts, std::int64_t size) {

@@ -30,6 +30,12 @@ struct Site {
   llvm::BasicBlock* block() const { return access->instruction->getParent(); }
 };
 
+// A loop's bound from here on is too loose to say how often the loop runs.
+constexpr std::int64_t believable_trips = 1 << 24;
+
+// An estimate of how often a basic block runs, over all threads.
+double count_executions(const LaunchForms& launch, const llvm::BasicBlock* block);
+
 std::vector<Site> find_sites(const LaunchForms& launch);
 
 // The values that a form has in each block, with blocks numbered along x, then y, then z.

@@ -8,6 +8,7 @@
 #include "cuda/compile/generate.h"
 #include "frontend/parse.h"
 #include "fusion/analyze_graph.h"
+#include "fusion/analyze_work.h"
 #include "fusion/plan_fusion.h"
 #include "protocol/wire.h"
 
@@ -26,5 +27,6 @@ compiler::Handlers::value_type handler(typename Request::Reply (*stage)(const Re
 
 int main() {
   compiler::serve({handler(frontend::parse), handler(cpu::generate), handler(cuda::generate),
-                   handler(fusion::analyze_graph), handler(fusion::plan_fusion)});
+                   handler(fusion::analyze_graph), handler(fusion::plan_fusion),
+                   handler(fusion::analyze_work)});
 }

@@ -1,0 +1,98 @@
+#include "fusion/analyze_work.h"
+
+#include "analysis/classify.h"
+#include "fusion/cost.h"
+
+namespace lanewise::fusion {
+namespace {
+
+using namespace llvm;
+
+double float_operations(const Instruction& instruction) {
+  const llvm::Type* type = instruction.getType();
+  if (!type->isFPOrFPVectorTy()) return 0;
+  const auto* vector = dyn_cast<FixedVectorType>(type);
+  const double elements = vector ? vector->getNumElements() : 1;
+  if (isa<BinaryOperator, AtomicRMWInst>(instruction)) return elements;
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  if (!call || call->isConvergent() || call->arg_empty() ||
+      call->getArgOperand(0)->getType() != type) {
+    return 0;
+  }
+  const Intrinsic::ID id = call->getIntrinsicID();
+  if (id == Intrinsic::fabs || id == Intrinsic::copysign) return 0;
+  return id == Intrinsic::fma ? 2 * elements : elements;
+}
+
+bool has_known_trips(const analysis::LaunchForms& launch, const BasicBlock* block) {
+  return all_of(loops_around(launch.kernel(), block), [&](const Loop* loop) {
+    const analysis::Counter& counter = launch.counter(loop);
+    return counter.is_regular && counter.trips && *counter.trips < analysis::believable_trips;
+  });
+}
+
+void count_float_operations(const analysis::LaunchForms& launch, WorkAnalysis& work) {
+  double conditional = 0;
+  for (const BasicBlock* block : launch.kernel().blocks) {
+    double each = 0;
+    for (const Instruction& instruction : *block) each += float_operations(instruction);
+    const double all = each > 0 ? each * count_executions(launch, block) : 0;
+    if (all == 0) continue;
+    work.float_operations += all;
+    work.is_count_known &= has_known_trips(launch, block);
+    if (!launch.reach(block).is_exact) conditional += all;
+  }
+  constexpr double tolerated_share = 0.1;
+  work.is_count_known &= conditional <= tolerated_share * work.float_operations;
+}
+
+void count_control(const analysis::KernelSummary& kernel, WorkAnalysis& work) {
+  const auto varying = varying_values(kernel);
+  for (const BasicBlock* block : kernel.blocks) {
+    work.barriers += count_if(*block, analysis::is_barrier);
+    if (succ_size(block) < 2) continue;
+    ++work.branches;
+    work.divergent_branches += varying.contains(block->getTerminator());
+  }
+}
+
+double traffic_where(Node& node, bool Touch::* direction) {
+  std::vector<Touch> touches;
+  for (Touch touch : node.touches) {
+    if (!(touch.*direction)) continue;
+    touch.reads = touch.writes = false;
+    touch.*direction = true;
+    touches.push_back(touch);
+  }
+  return traffic(to_vector(make_pointer_range(touches)));
+}
+
+std::vector<AccessInfo> list_accesses(const Node& node, ArrayRef<std::string> names) {
+  std::vector<AccessInfo> accesses;
+  for (const analysis::Site& site : node.analysis->sites) {
+    const analysis::MemoryAccess& access = *site.access;
+    const auto base = access.has_one_base ? node.addresses[access.inputs.front()] : std::nullopt;
+    accesses.push_back({access.line, base ? names[base->allocation] : "", access.reads,
+                        access.writes, access.size, access_pattern(node.analysis->forms, site)});
+  }
+  return accesses;
+}
+
+}  // namespace
+
+WorkAnalysis analyze_work(const protocol::WorkRequest& request) {
+  LLVMContext context;
+  context.setDiscardValueNames(true);
+  Graph graph(context, request.graph, /*find_maps=*/false);
+  Node& node = graph.nodes().front();
+  WorkAnalysis work{.kind = operation_kind(node.analysis->forms, node.analysis->sites),
+                    .operations = node.operations,
+                    .bytes_read = traffic_where(node, &Touch::reads),
+                    .bytes_written = traffic_where(node, &Touch::writes),
+                    .accesses = list_accesses(node, request.allocation_names)};
+  count_float_operations(node.analysis->forms, work);
+  count_control(node.summary(), work);
+  return work;
+}
+
+}  // namespace lanewise::fusion
