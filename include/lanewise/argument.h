@@ -14,6 +14,14 @@
 
 namespace lanewise {
 
+/// A number that may change between a graph's runs: see Graph::parameter. A launch outside a graph
+/// takes its initial value.
+template <class T>
+struct Parameter {
+  std::uint64_t id;
+  T initial;
+};
+
 /// A value for one kernel parameter, or for a part of one. A launch converts it to the declared
 /// type, and throws a UsageError that names the parameter if it does not fit.
 class Argument {
@@ -25,11 +33,23 @@ class Argument {
   struct Address {
     const void* value;
   };
+  struct Changing {
+    template <class T>
+    explicit Changing(Parameter<T> parameter)
+        : id(parameter.id), value(Wide<T>(parameter.initial)) {}
+
+    template <class T>
+    using Wide =
+        std::conditional_t<std::floating_point<T>, double,
+                           std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>>;
+    std::uint64_t id;
+    std::variant<std::int64_t, std::uint64_t, double> value;
+  };
   using Bytes = std::span<const std::byte>;
   using Elements = std::vector<Argument>;
   using Fields = std::vector<std::pair<std::string, Argument>>;
-  using Value =
-      std::variant<std::int64_t, std::uint64_t, Real, AnyBuffer, Address, Bytes, Elements, Fields>;
+  using Value = std::variant<std::int64_t, std::uint64_t, Real, AnyBuffer, Address, Bytes, Elements,
+                             Fields, Changing>;
 
   /// For an integer, bool, enumeration or floating-point parameter whose range holds the value.
   template <std::integral T>
@@ -43,6 +63,9 @@ class Argument {
   /// For a half, bfloat16, float or double parameter; rounded to nearest.
   template <std::floating_point T>
   Argument(T value) : value_(Real{static_cast<double>(value), false}) {}
+
+  template <class T>
+  Argument(const Parameter<T>& parameter) : value_(Changing(parameter)) {}
 
   /// For a pointer. Pass a slice to point into a buffer.
   Argument(AnyBuffer buffer) : value_(std::move(buffer)) {}

@@ -25,6 +25,8 @@ struct LaunchConfig {
   Dim3 block;
   std::int64_t shared_bytes = 0;  ///< dynamic shared memory
   bool cooperative = false;       ///< all blocks are resident at once, so the grid may synchronise
+
+  bool operator==(const LaunchConfig&) const = default;
 };
 
 /// The code that a launch runs.

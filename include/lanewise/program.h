@@ -41,6 +41,9 @@ class LANEWISE_API Program {
     return symbol(name, ElementType::of<T>()).template as<T>();
   }
   AnyBuffer symbol(std::string_view name, ElementType element) const;
+  /// Sets a variable as a launch sets a parameter, after waiting for the device. Buffers within the
+  /// value become pointers, which do not keep them alive.
+  void write_symbol(std::string_view name, const Argument& value) const;
   std::vector<Symbol> symbols() const;
 
   /// The compiler's warnings, and the options that it ignored.

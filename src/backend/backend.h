@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/replay.h"
 #include "lanewise/device.h"
 #include "lanewise/error.h"
 #include "lanewise/kernel.h"
@@ -65,6 +66,7 @@ class Queue {
   // Either side may be on the host or on the device, and stays valid until the copy is done.
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   virtual void zero(void* to, std::size_t bytes) = 0;
+  virtual void replay(const Replay& replay) = 0;
 
   virtual std::shared_ptr<Marker> record(bool timed) = 0;
   virtual void wait(const std::shared_ptr<Marker>& marker) = 0;
@@ -100,6 +102,9 @@ class Backend {
   virtual bool can_reach(const void* /*address*/) { return true; }
 
   virtual std::unique_ptr<Queue> create_queue() = 0;
+  virtual std::unique_ptr<Replay> create_replay(Commands commands) {
+    return std::make_unique<Replay>(std::move(commands));
+  }
 
   // Clears the facts that make no difference to this device's code, so they cause no compile.
   virtual void drop_unused_facts(protocol::Specialization& /*facts*/) const {}

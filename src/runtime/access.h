@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <utility>
 
@@ -14,9 +15,12 @@ struct Access {
     return Handle(std::move(state));
   }
   static auto& state(const auto& handle) { return *handle.state_; }
+  static const auto& shared_state(const auto& handle) { return handle.state_; }
 
   // Null for a default-constructed buffer.
   static Allocation* allocation(const AnyBuffer& buffer) { return buffer.allocation_.get(); }
+  // All of the allocation that a buffer lies in, as bytes.
+  static AnyBuffer whole(const AnyBuffer& buffer);
   static AnyBuffer buffer(std::shared_ptr<Allocation> allocation, std::byte* address,
                           std::size_t bytes) {
     AnyBuffer buffer;
@@ -26,5 +30,12 @@ struct Access {
     return buffer;
   }
 };
+
+inline std::uintptr_t start_of(const AnyBuffer& buffer) {
+  return reinterpret_cast<std::uintptr_t>(buffer.address());
+}
+inline std::uintptr_t end_of(const AnyBuffer& buffer) {
+  return start_of(buffer) + buffer.size_bytes();
+}
 
 }  // namespace lanewise::runtime

@@ -33,6 +33,9 @@ class Allocation {
   std::byte* const base;
   const std::size_t bytes;
 
+  // A graph's scratch buffer, whose addresses lead to no memory.
+  bool is_placeholder = false;
+
   // The rest is for a program's variable, which kernels reach by name and may hold a copy of.
   bool is_variable = false;
   std::atomic<std::uint32_t> host_writes = 0;

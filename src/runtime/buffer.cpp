@@ -2,7 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "runtime/allocation.h"
+#include "runtime/check_transfer.h"
+#include "runtime/recorder.h"
 
 namespace lanewise {
 namespace {
@@ -13,7 +14,18 @@ void check_same_size(std::size_t buffer_bytes, std::size_t host_bytes) {
       fmt::format("the buffer has {} bytes but the host's range has {}", buffer_bytes, host_bytes));
 }
 
+void wait_for_device(const AnyBuffer& buffer) {
+  runtime::DeviceState& device = runtime::Access::allocation(buffer)->device;
+  runtime::check_has_memory(buffer);
+  runtime::Diversion::forbid(device, "read or write a buffer");
+  device.timeline().synchronize();
+}
+
 }  // namespace
+
+AnyBuffer runtime::Access::whole(const AnyBuffer& buffer) {
+  return Access::buffer(buffer.allocation_, buffer.allocation_->base, buffer.allocation_->bytes);
+}
 
 Device AnyBuffer::device() const {
   if (!allocation_) throw UsageError("a default-constructed buffer has no device");
@@ -54,7 +66,7 @@ AnyBuffer AnyBuffer::read_only() const {
 void AnyBuffer::read_bytes(std::span<std::byte> to) const {
   check_same_size(bytes_, to.size());
   if (!allocation_) return;
-  allocation_->device.timeline().synchronize();
+  wait_for_device(*this);
   allocation_->device.copy_now(to.data(), address_, bytes_);
 }
 
@@ -62,7 +74,7 @@ void AnyBuffer::write_bytes(std::span<const std::byte> from) const {
   if (read_only_) throw UsageError("cannot write to a read-only buffer");
   check_same_size(bytes_, from.size());
   if (!allocation_) return;
-  allocation_->device.timeline().synchronize();
+  wait_for_device(*this);
   allocation_->device.copy_now(address_, from.data(), bytes_);
   ++allocation_->host_writes;
 }

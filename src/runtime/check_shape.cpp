@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "runtime/loaded_variant.h"
+
 namespace lanewise::runtime {
 namespace {
 
@@ -23,6 +25,10 @@ void check_threads(const Signature& kernel, Dim3 block, int limit, const char* w
 
 void check_shape(const DeviceProperties& device, const Signature& kernel,
                  const LaunchConfig& config) {
+  if (kernel.argument_bytes > max_argument_bytes) {
+    throw UsageError(fmt::format("kernel '{}' has {} bytes of parameters; the limit is {}",
+                                 kernel.name, kernel.argument_bytes, max_argument_bytes));
+  }
   check_extent(kernel, "grid", config.grid, device.max_grid);
   check_extent(kernel, "block", config.block, device.max_block);
   check_threads(kernel, config.block, device.max_threads_per_block, "the device allows");
@@ -31,12 +37,18 @@ void check_shape(const DeviceProperties& device, const Signature& kernel,
 
 void check_shared_memory(const DeviceProperties& device, const backend::Code& code,
                          const LaunchConfig& config) {
-  const std::size_t fixed = code.info.static_shared_bytes;
-  if (config.shared_bytes >= 0 && fixed + config.shared_bytes <= device.max_shared_bytes) return;
+  check_shared_memory(device, code.name, code.info.static_shared_bytes, config);
+}
+
+void check_shared_memory(const DeviceProperties& device, const std::string& kernel,
+                         std::size_t static_bytes, const LaunchConfig& config) {
+  if (config.shared_bytes >= 0 && static_bytes + config.shared_bytes <= device.max_shared_bytes) {
+    return;
+  }
   throw UsageError(fmt::format(
       "kernel '{}': {} bytes of dynamic and {} of static shared memory do not fit in the {} that "
       "the device gives a block",
-      code.name, config.shared_bytes, fixed, device.max_shared_bytes));
+      kernel, config.shared_bytes, static_bytes, device.max_shared_bytes));
 }
 
 }  // namespace lanewise::runtime

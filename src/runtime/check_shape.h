@@ -9,5 +9,7 @@ void check_shape(const DeviceProperties& device, const Signature& kernel,
                  const LaunchConfig& config);
 void check_shared_memory(const DeviceProperties& device, const backend::Code& code,
                          const LaunchConfig& config);
+void check_shared_memory(const DeviceProperties& device, const std::string& kernel,
+                         std::size_t static_bytes, const LaunchConfig& config);
 
 }  // namespace lanewise::runtime

@@ -9,6 +9,7 @@
 #include "cuda/run/cuda_backend.h"
 #include "runtime/allocation.h"
 #include "runtime/program_state.h"
+#include "runtime/recorder.h"
 #include "support/compile_count.h"
 #include "support/read_file.h"
 
@@ -101,7 +102,10 @@ const Stream& Device::default_stream() const { return state_->default_stream(); 
 
 Stream Device::create_stream() const { return state_->create_stream(); }
 
-void Device::synchronize() const { state_->timeline().synchronize(); }
+void Device::synchronize() const {
+  runtime::Diversion::forbid(*state_, "wait for the device");
+  state_->timeline().synchronize();
+}
 
 std::uint64_t compile_count() { return compiler_runs; }
 

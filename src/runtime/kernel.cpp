@@ -8,8 +8,10 @@
 
 #include "plan/describe.h"
 #include "runtime/check_shape.h"
+#include "runtime/check_transfer.h"
 #include "runtime/kernel_state.h"
-#include "runtime/pack_arguments.h"
+#include "runtime/recorder.h"
+#include "support/aligned_bytes.h"
 
 namespace lanewise {
 namespace {
@@ -18,23 +20,16 @@ using runtime::Access;
 using runtime::KernelState;
 using runtime::LoadedVariant;
 
-struct alignas(64) CacheLine {
-  std::array<std::byte, 64> bytes;
-};
-
 // A launch's packed arguments and the code that they select, on the stack.
 class Binding {
  public:
-  Binding(KernelState& kernel, const LaunchConfig& config, Kernel::Arguments arguments) {
+  Binding(KernelState& kernel, const LaunchConfig& config, Kernel::Arguments arguments,
+          runtime::References* references = nullptr) {
     const Signature& signature = kernel.signature();
     const runtime::DeviceState& device = kernel.device();
-    if (signature.argument_bytes > packed_.size()) {
-      throw UsageError(fmt::format("kernel '{}' has {} bytes of parameters; the limit is {}",
-                                   signature.name, signature.argument_bytes, packed_.size()));
-    }
     runtime::check_shape(device.properties(), signature, config);
     runtime::Reach reach;
-    runtime::pack_arguments(device, signature, arguments, packed_.data(), reach);
+    runtime::pack_arguments(device, signature, arguments, packed_.data(), reach, references);
     variant_ = &kernel.variant(reach.facts(config.block));
     runtime::check_shared_memory(device.properties(), variant_->code(), config);
     arguments_ = variant_->complete(packed_.data());
@@ -46,7 +41,7 @@ class Binding {
  private:
   LoadedVariant* variant_;
   std::span<const std::byte> arguments_;
-  alignas(CacheLine) std::array<std::byte, runtime::max_argument_bytes> packed_;
+  alignas(64) std::array<std::byte, runtime::max_argument_bytes> packed_;
 };
 
 runtime::StreamState& stream_for(const KernelState& kernel, const Stream& stream) {
@@ -62,16 +57,19 @@ struct runtime::BoundLaunch {
   std::shared_ptr<KernelState> kernel;
   LoadedVariant& variant;
   LaunchConfig config;
-  std::vector<Argument> arguments;  // held for their buffers
-  std::vector<CacheLine> packed;
-  std::size_t packed_bytes;
+  References references;  // they keep the buffers alive
+  AlignedBytes packed;
 };
 
 void Launch::run() const { run(state_->kernel->device().default_stream()); }
 
 void Launch::run(const Stream& stream) const {
-  const auto packed = std::as_bytes(std::span(state_->packed)).first(state_->packed_bytes);
-  state_->variant.submit(stream_for(*state_->kernel, stream), state_->config, packed);
+  runtime::StreamState& target = stream_for(*state_->kernel, stream);
+  if (auto* recorder = runtime::Diversion::recorder_for(target)) {
+    return recorder->add_launch(Access::wrap<Kernel>(state_->kernel), state_->config,
+                                state_->packed.span(), state_->references);
+  }
+  state_->variant.submit(target, state_->config, state_->packed.span());
 }
 
 const CodeInfo& Launch::code() const { return state_->variant.code().info; }
@@ -94,18 +92,19 @@ void Kernel::launch(const LaunchConfig& config, Arguments arguments) const {
 
 void Kernel::launch(const Stream& stream, const LaunchConfig& config, Arguments arguments) const {
   runtime::StreamState& target = stream_for(*state_, stream);
+  if (auto* recorder = runtime::Diversion::recorder_for(target)) {
+    return runtime::record_launch(*recorder, *this, config, arguments);
+  }
   const Binding binding(*state_, config, arguments);
   binding.variant().submit(target, config, binding.arguments());
 }
 
 Launch Kernel::prepare(const LaunchConfig& config, Arguments arguments) const {
-  const Binding binding(*state_, config, arguments);
-  const std::size_t bytes = binding.arguments().size();
-  std::vector<CacheLine> packed(bytes / sizeof(CacheLine) + 1);
-  std::ranges::copy(binding.arguments(), std::as_writable_bytes(std::span(packed)).begin());
+  runtime::References references;
+  const Binding binding(*state_, config, arguments, &references);
+  for (const auto& pointer : references.pointers) runtime::check_has_memory(pointer.buffer);
   return Access::wrap<Launch>(std::make_shared<runtime::BoundLaunch>(
-      state_, binding.variant(), config, std::vector(arguments.begin(), arguments.end()),
-      std::move(packed), bytes));
+      state_, binding.variant(), config, std::move(references), AlignedBytes(binding.arguments())));
 }
 
 const CodeInfo& Kernel::compile(Dim3 block) const {

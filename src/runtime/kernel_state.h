@@ -20,6 +20,9 @@ class KernelState {
               const protocol::KernelInfo& info, PlanChoices requested = {});
 
   DeviceState& device() const { return device_; }
+  ProgramState& program() const { return program_; }
+  const protocol::ParsedProgram& parsed() const { return *parsed_; }
+  const protocol::KernelInfo& info() const { return info_; }
   const Signature& signature() const { return info_.signature; }
 
   // What the user has fixed of its plans.

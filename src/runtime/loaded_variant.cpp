@@ -32,8 +32,7 @@ std::span<const std::byte> LoadedVariant::complete(std::byte* packed) const {
   return {packed, std::ranges::copy(addresses, packed + addresses_offset_).out};
 }
 
-void LoadedVariant::submit(StreamState& stream, const LaunchConfig& config,
-                           std::span<const std::byte> arguments) {
+void LoadedVariant::refresh_constants(StreamState& stream) {
   for (Constant& constant : constants_) {
     const Allocation& original = *Access::allocation(constant.original);
     // The stream is in the stamp because a refresh on another one may not have run yet.
@@ -42,6 +41,11 @@ void LoadedVariant::submit(StreamState& stream, const LaunchConfig& config,
     stream.queue->copy(constant.copy, constant.original.address(), constant.original.size_bytes());
     constant.refreshed_at = stamp;
   }
+}
+
+void LoadedVariant::submit(StreamState& stream, const LaunchConfig& config,
+                           std::span<const std::byte> arguments) {
+  refresh_constants(stream);
   stream.queue->launch(*code_, config, arguments);
 }
 

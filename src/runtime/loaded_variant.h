@@ -28,6 +28,8 @@ class LoadedVariant {
 
   // Adds the variables' addresses to the kernel's own packed arguments; returns them all.
   std::span<const std::byte> complete(std::byte* packed) const;
+  // Brings the binary's copies of __constant__ variables up to date, as `submit` does.
+  void refresh_constants(StreamState& stream);
   void submit(StreamState& stream, const LaunchConfig& config,
               std::span<const std::byte> arguments);
 

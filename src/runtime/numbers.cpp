@@ -1,5 +1,7 @@
 #include "runtime/numbers.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -74,6 +76,26 @@ bool store_number(std::byte* to, const Type& type, double value) {
   if (is_floating(type)) return store_floating(to, type, value);
   return std::abs(value) < 0x1p126 && value == std::trunc(value) &&
          store_integer(to, type, static_cast<__int128>(value));
+}
+
+std::string format_number(const std::byte* from, const Type& type) {
+  unsigned __int128 bits = 0;
+  std::memcpy(&bits, from, std::min(type.size, sizeof bits));
+  const auto low = static_cast<std::uint64_t>(bits);
+  const auto as_float = [](std::uint32_t word) { return std::bit_cast<float>(word); };
+  if (type.kind == Kind::boolean) return fmt::to_string(low != 0);
+  if (type.kind == Kind::unsigned_integer) return fmt::to_string(bits);
+  if (type.kind == Kind::signed_integer) {
+    const std::size_t unused = 8 * (sizeof bits - type.size);
+    return fmt::to_string(static_cast<__int128>(bits << unused) >> unused);
+  }
+  if (type.kind == Kind::bfloat16) return fmt::to_string(as_float(low << 16));
+  if (type.size == 8) return fmt::to_string(std::bit_cast<double>(low));
+  if (type.size == 4) return fmt::to_string(as_float(low));
+  // A half's fields, moved to a float's places, give its value over 2^112.
+  const std::uint32_t moved = (low & 0x8000) << 16 | (low & 0x7fff) << 13;
+  const bool is_finite = (low & 0x7c00) != 0x7c00;
+  return fmt::to_string(is_finite ? as_float(moved) * 0x1p112F : as_float(moved | 0x7f800000));
 }
 
 }  // namespace lanewise::runtime

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 #include "lanewise/signature.h"
 
@@ -15,5 +16,8 @@ bool is_floating(const Type& type);
 bool store_number(std::byte* to, const Type& type, std::int64_t value);
 bool store_number(std::byte* to, const Type& type, std::uint64_t value);
 bool store_number(std::byte* to, const Type& type, double value);
+
+// The text of a stored number.
+std::string format_number(const std::byte* from, const Type& type);
 
 }  // namespace lanewise::runtime

@@ -52,8 +52,14 @@ std::string list_parameters(const Signature& signature) {
 
 class Packer {
  public:
-  Packer(const DeviceState& device, const Signature& signature, Reach& reach)
-      : device_(device), signature_(signature), reach_(reach) {}
+  // Without a signature, the slots are a variable's.
+  Packer(const DeviceState& device, const Signature* signature, const std::byte* packed,
+         Reach& reach, References* references)
+      : device_(device),
+        signature_(signature),
+        packed_(packed),
+        reach_(reach),
+        references_(references) {}
 
   void pack(const Slot& slot, const Argument& argument) {
     std::visit([&](const auto& value) { store(slot, value); }, argument.value());
@@ -64,9 +70,11 @@ class Packer {
   [[noreturn, gnu::cold]] void fail(const Slot& slot, fmt::format_string<Values...> format,
                                     Values&&... values) const {
     const std::string path = slot.path();
-    throw UsageError(fmt::format("kernel '{}', argument {} ({}{}{}): {}", signature_.name,
-                                 slot.position(), slot.type.name, path.empty() ? "" : " ", path,
-                                 fmt::format(format, std::forward<Values>(values)...)));
+    const std::string owner =
+        signature_ ? fmt::format("kernel '{}', argument {}", signature_->name, slot.position())
+                   : "the variable";
+    throw UsageError(fmt::format("{} ({}{}{}): {}", owner, slot.type.name, path.empty() ? "" : " ",
+                                 path, fmt::format(format, std::forward<Values>(values)...)));
   }
 
   [[noreturn, gnu::cold]] void mismatch(const Slot& slot, std::string_view found) const {
@@ -91,9 +99,25 @@ class Packer {
     store(slot, real.value);
   }
 
+  void store(const Slot& slot, const Argument::Changing& parameter) {
+    if (const auto* real = std::get_if<double>(&parameter.value)) {
+      store(slot, Argument::Real{*real, false});
+    } else {
+      std::visit([&](auto number) { store(slot, number); }, parameter.value);
+    }
+    if (references_) references_->parameters.push_back({place_of(slot), parameter.id, &slot.type});
+  }
+
+  std::size_t place_of(const Slot& slot) const { return slot.bytes - packed_; }
+
+  void reach_further() {
+    reach_.add_unknown();
+    if (references_) references_->reaches_further = true;
+  }
+
   void store(const Slot& slot, Argument::Address address) {
     if (slot.type.kind != Kind::pointer) mismatch(slot, "an address");
-    if (address.value) reach_.add_unknown();
+    if (address.value) reach_further();
     std::memcpy(slot.bytes, static_cast<const void*>(&address.value), sizeof address.value);
   }
 
@@ -105,8 +129,13 @@ class Packer {
     check_buffer(slot, buffer, pointee);
     const void* address = buffer.address();
     reach_.add(*allocation, address);
-    if (holds_pointer(pointee)) reach_.add_unknown();
+    if (holds_pointer(pointee)) reach_further();
     if (allocation->is_variable && !pointee.is_const) allocation->kernels_may_write = true;
+    if (references_) {
+      references_->pointers.push_back({place_of(slot), buffer, !pointee.is_const});
+    } else if (allocation->is_placeholder) {
+      fail(slot, "a graph's scratch buffer can be used only by that graph's nodes");
+    }
     std::memcpy(slot.bytes, static_cast<const void*>(&address), sizeof address);
   }
 
@@ -133,7 +162,7 @@ class Packer {
       mismatch(slot, "a struct");
     }
     if (bytes.size() != type.size) fail(slot, "expected {} bytes, got {}", type.size, bytes.size());
-    if (holds_pointer(type)) reach_.add_unknown();
+    if (holds_pointer(type)) reach_further();
     std::memcpy(slot.bytes, bytes.data(), bytes.size());
   }
 
@@ -182,14 +211,17 @@ class Packer {
   }
 
   const DeviceState& device_;
-  const Signature& signature_;
+  const Signature* signature_;
+  const std::byte* packed_;
   Reach& reach_;
+  References* references_;
 };
 
 }  // namespace
 
 void pack_arguments(const DeviceState& device, const Signature& signature,
-                    std::span<const Argument> arguments, std::byte* packed, Reach& reach) {
+                    std::span<const Argument> arguments, std::byte* packed, Reach& reach,
+                    References* references) {
   const auto& parameters = signature.parameters;
   if (arguments.size() != parameters.size()) {
     throw UsageError(fmt::format("kernel '{}' takes {} argument{} ({}), got {}", signature.name,
@@ -197,12 +229,19 @@ void pack_arguments(const DeviceState& device, const Signature& signature,
                                  list_parameters(signature), arguments.size()));
   }
   std::memset(packed, 0, signature.argument_bytes);
-  Packer packer(device, signature, reach);
+  Packer packer(device, &signature, packed, reach, references);
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const Field& parameter = parameters[i];
     packer.pack({parameter.type, packed + parameter.offset, nullptr, parameter.name, i},
                 arguments[i]);
   }
+}
+
+void pack_variable(const DeviceState& device, const Symbol& variable, const Argument& value,
+                   std::byte* packed) {
+  Reach reach;
+  Packer(device, nullptr, packed, reach, nullptr)
+      .pack({variable.type, packed, nullptr, variable.name, 0}, value);
 }
 
 }  // namespace lanewise::runtime

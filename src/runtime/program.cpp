@@ -1,5 +1,8 @@
 #include "lanewise/program.h"
 
+#include <algorithm>
+
+#include "runtime/pack_arguments.h"
 #include "runtime/program_state.h"
 
 namespace lanewise {
@@ -18,6 +21,15 @@ AnyBuffer Program::symbol(std::string_view name) const { return state_->symbol(n
 
 AnyBuffer Program::symbol(std::string_view name, ElementType element) const {
   return state_->symbol(name, element);
+}
+
+void Program::write_symbol(std::string_view name, const Argument& value) const {
+  const AnyBuffer storage = symbol(name);
+  const std::vector<Symbol> all = symbols();
+  std::vector<std::byte> bytes(storage.size_bytes());
+  runtime::pack_variable(state_->device(), *std::ranges::find(all, name, &Symbol::name), value,
+                         bytes.data());
+  storage.write_bytes(bytes);
 }
 
 std::vector<Symbol> Program::symbols() const { return state_->symbols(); }

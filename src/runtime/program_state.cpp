@@ -148,6 +148,11 @@ std::vector<Symbol> ProgramState::symbols() {
   return variables_.named();
 }
 
+AnyBuffer ProgramState::storage(const std::string& symbol) {
+  std::scoped_lock lock(mutex_);
+  return variables_.storage(symbol);
+}
+
 void ProgramState::drop_unusable_facts(protocol::Specialization& facts) const {
   if (compiler_ == Compiler::nvrtc) facts = {};
   if (has_large_variable_) facts.small_buffers = false;

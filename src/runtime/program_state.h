@@ -26,6 +26,8 @@ class ProgramState {
   std::vector<Signature> signatures();
   AnyBuffer symbol(std::string_view name, ElementType element);
   std::vector<Symbol> symbols();
+  // A variable's, by its symbol in the IR.
+  AnyBuffer storage(const std::string& symbol);
 
   void drop_unusable_facts(protocol::Specialization& facts) const;
   std::unique_ptr<LoadedVariant> build(const protocol::ParsedProgram& parsed,

@@ -1,10 +1,9 @@
 #include "lanewise/stream.h"
 
-#include <fmt/format.h>
+#include <array>
 
-#include <bit>
-
-#include "runtime/allocation.h"
+#include "runtime/check_transfer.h"
+#include "runtime/recorder.h"
 
 namespace lanewise {
 
@@ -14,29 +13,9 @@ class runtime::EventState {
   const std::shared_ptr<backend::Marker> marker;
 };
 
-namespace {
-
 using runtime::Access;
-using runtime::DeviceState;
-
-void check_device(const DeviceState& expected, const DeviceState& found, std::string_view what) {
-  if (&expected == &found) return;
-  throw UsageError(fmt::format("the {} belongs to {}, not {}", what, found.id(), expected.id()));
-}
-
-runtime::Allocation& check_writable(const DeviceState& device, const AnyBuffer& buffer) {
-  if (buffer.is_read_only()) throw UsageError("cannot write to a read-only buffer");
-  runtime::Allocation& allocation = *Access::allocation(buffer);
-  check_device(device, allocation.device, "destination");
-  return allocation;
-}
-
-bool overlap(const AnyBuffer& a, const AnyBuffer& b) {
-  const auto start = [](const AnyBuffer& x) { return std::bit_cast<std::uintptr_t>(x.address()); };
-  return start(a) < start(b) + b.size_bytes() && start(b) < start(a) + a.size_bytes();
-}
-
-}  // namespace
+using runtime::check_device;
+using runtime::Diversion;
 
 bool Event::is_done() const { return state_->marker->is_reached(); }
 
@@ -55,26 +34,28 @@ double Event::milliseconds_since(const Event& start) const {
 Device Stream::device() const { return state_->device.handle(); }
 
 void Stream::copy(const AnyBuffer& to, const AnyBuffer& from) const {
-  if (to.size_bytes() != from.size_bytes()) {
-    throw UsageError(fmt::format("cannot copy {} bytes into a buffer of {} bytes",
-                                 from.size_bytes(), to.size_bytes()));
-  }
+  runtime::check_copy(state_->device, to, from);
   if (to.empty()) return;
-  runtime::Allocation& written = check_writable(state_->device, to);
-  check_device(state_->device, Access::allocation(from)->device, "source");
-  if (overlap(to, from)) throw UsageError("the source and the destination of a copy overlap");
+  if (auto* recorder = Diversion::recorder_for(*state_)) return recorder->add_copy(to, from);
+  runtime::check_has_memory(to);
+  runtime::check_has_memory(from);
   state_->queue->copy(to.address(), from.address(), to.size_bytes());
-  ++written.host_writes;
+  ++Access::allocation(to)->host_writes;
 }
 
 void Stream::zero(const AnyBuffer& buffer) const {
+  runtime::check_writable(state_->device, buffer);
   if (buffer.empty()) return;
-  runtime::Allocation& written = check_writable(state_->device, buffer);
+  if (auto* recorder = Diversion::recorder_for(*state_)) {
+    return recorder->add_fill(buffer, std::array<std::byte, 1>{});
+  }
+  runtime::check_has_memory(buffer);
   state_->queue->zero(buffer.address(), buffer.size_bytes());
-  ++written.host_writes;
+  ++Access::allocation(buffer)->host_writes;
 }
 
 Event Stream::record() const {
+  Diversion::forbid(*state_, "record an event");
   return Access::wrap<Event>(
       std::make_shared<runtime::EventState>(state_, state_->queue->record(true)));
 }
@@ -82,12 +63,14 @@ Event Stream::record() const {
 void Stream::wait(const Event& event) const {
   const runtime::EventState& point = Access::state(event);
   check_device(state_->device, point.stream->device, "event");
+  Diversion::forbid(*state_, "wait for an event");
   state_->queue->wait(point.marker);
 }
 
 bool Stream::is_idle() const { return state_->queue->is_idle(); }
 
 void Stream::synchronize() const {
+  Diversion::forbid(*state_, "wait for the stream");
   state_->queue->drain();
   state_->device.timeline().collect();
   state_->queue->report_fault();

@@ -85,7 +85,8 @@ void Variables::insert(const protocol::VariableInfo& info, AnyBuffer storage) {
 AnyBuffer Variables::allocate(const protocol::VariableInfo& info) {
   const AnyBuffer padded = device_.handle().allocate(info.size + info.alignment);
   const auto address = reinterpret_cast<std::uintptr_t>(padded.address());
-  return padded.slice(align_up(address, info.alignment) - address, info.size);
+  return Allocation::adopt(device_, reinterpret_cast<void*>(align_up(address, info.alignment)),
+                           info.size, std::make_shared<AnyBuffer>(padded));
 }
 
 void Variables::initialize(const protocol::VariableInfo& info) {

@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <cstring>
-#include <vector>
-
 #include "cpu/run/run_grid.h"
+#include "cpu/run/transfer.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -29,56 +27,15 @@ struct CpuMarker final : backend::Marker {
   Clock::time_point time;
 };
 
-// Copies bytes, or zeroes them if there is no source.
-class TransferJob final : public Job {
- public:
-  TransferJob(void* to, const void* from, std::size_t bytes)
-      : Job((bytes + piece_bytes - 1) / piece_bytes, expected(bytes)),
-        to_(static_cast<std::byte*>(to)),
-        from_(static_cast<const std::byte*>(from)),
-        bytes_(bytes) {}
+const CpuCode& code_of(const backend::LaunchCommand& launch) {
+  return static_cast<const CpuCode&>(*launch.code);
+}
 
-  static Nanoseconds expected(std::size_t bytes) {
-    constexpr double bytes_per_nanosecond = 20;
-    return Nanoseconds(static_cast<double>(bytes) / bytes_per_nanosecond);
-  }
-
-  bool overlaps() const { return from_ && to_ < from_ + bytes_ && from_ < to_ + bytes_; }
-
- private:
-  static constexpr std::size_t piece_bytes = 256 << 10;
-
-  void run(Chunk chunk) noexcept override {
-    const std::size_t begin = chunk.first * piece_bytes;
-    const std::size_t size = std::min(chunk.count * piece_bytes, bytes_ - begin);
-    if (from_) {
-      std::memcpy(to_ + begin, from_ + begin, size);
-    } else {
-      std::memset(to_ + begin, 0, size);
-    }
-  }
-
-  std::byte* to_;
-  const std::byte* from_;
-  std::size_t bytes_;
-};
-
-class ArgumentCopy {
- public:
-  explicit ArgumentCopy(std::span<const std::byte> bytes)
-      : lines_(bytes.size() / sizeof(Line) + 1) {
-    std::ranges::copy(bytes, reinterpret_cast<std::byte*>(lines_.data()));
-  }
-
-  const std::byte* data() const { return reinterpret_cast<const std::byte*>(lines_.data()); }
-
- private:
-  struct alignas(64) Line {
-    std::array<std::byte, 64> bytes;
-  };
-
-  std::vector<Line> lines_;
-};
+using cpu::expected_work;
+Nanoseconds expected_work(const backend::LaunchCommand& launch) {
+  const CpuCode& code = code_of(launch);
+  return code.may_poll ? unknown_duration : code.expected_work(launch.config);
+}
 
 class CpuQueue final : public backend::Queue {
  public:
@@ -95,13 +52,36 @@ class CpuQueue final : public backend::Queue {
     }
     if (config.cooperative) check_blocks_fit(code, config);
     sequence_->submit(
-        [this, &code, config, copy = ArgumentCopy(arguments)] { run(code, config, copy.data()); });
+        [this, &code, config, copy = AlignedBytes(arguments)] { run(code, config, copy.data()); });
     // The last block needs this thread.
     if (config.cooperative) drain();
   }
 
-  void copy(void* to, const void* from, std::size_t bytes) override { transfer(to, from, bytes); }
-  void zero(void* to, std::size_t bytes) override { transfer(to, nullptr, bytes); }
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    transfer(backend::CopyCommand{to, from, bytes});
+  }
+  void zero(void* to, std::size_t bytes) override {
+    transfer(backend::FillCommand{.to = to, .count = bytes});
+  }
+
+  // The commands are one task, so the workers wake for the first and stay awake for the rest.
+  void replay(const backend::Replay& replay) override {
+    Nanoseconds work{};
+    bool is_cooperative = false;
+    for (const backend::Command& command : *replay.commands()) {
+      work += std::visit([](const auto& each) { return expected_work(each); }, command.work);
+      const auto* launch = std::get_if<backend::LaunchCommand>(&command.work);
+      if (!launch || !launch->config.cooperative) continue;
+      check_blocks_fit(code_of(*launch), launch->config);
+      is_cooperative = true;
+    }
+    run_or_submit(is_short(work), [this, commands = replay.commands()] {
+      for (const backend::Command& command : *commands) {
+        std::visit([this](const auto& each) { run(each); }, command.work);
+      }
+    });
+    if (is_cooperative) drain();
+  }
 
   std::shared_ptr<backend::Marker> record(bool timed) override {
     auto marker = std::make_shared<CpuMarker>();
@@ -131,16 +111,13 @@ class CpuQueue final : public backend::Queue {
     if (!sequence_->has_fault()) run_grid(code, config, arguments, pool_, sequence_->audience());
   }
 
-  void transfer(void* to, const void* from, std::size_t bytes) {
-    if (bytes == 0) return;
-    run_or_submit(is_short(TransferJob::expected(bytes)), [=, this] {
-      TransferJob job(to, from, bytes);
-      if (job.overlaps()) {
-        std::memmove(to, from, bytes);
-      } else {
-        pool_.run(job, sequence_->audience());
-      }
-    });
+  void run(const backend::LaunchCommand& launch) {
+    run(code_of(launch), launch.config, launch.arguments.data());
+  }
+  void run(const auto& transfer) { run_transfer(transfer, pool_, sequence_->audience()); }
+
+  void transfer(const auto& command) {
+    run_or_submit(is_short(expected_work(command)), [this, command] { run(command); });
   }
 
   void check_blocks_fit(const CpuCode& code, const LaunchConfig& config) const {

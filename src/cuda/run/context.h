@@ -32,6 +32,7 @@ class Context {
 
   const Driver& api;
 
+  ContextHandle handle();
   int attribute(DeviceAttribute which);
 
   // Throws a DeviceError: about the kernel if one has faulted, else about `action`.
@@ -55,7 +56,6 @@ class Context {
   void close_log(std::list<LaunchLog>::iterator log);
 
  private:
-  ContextHandle handle();
   std::string describe_fault(Result result);
 
   const int device_;

@@ -7,6 +7,7 @@
 #include "cuda/run/module.h"
 #include "cuda/run/nvrtc_program.h"
 #include "cuda/run/queue.h"
+#include "cuda/run/replay.h"
 #include "cuda/run/toolkit.h"
 #include "protocol/client.h"
 #include "protocol/cuda.h"
@@ -72,6 +73,9 @@ class CudaBackend final : public backend::Backend {
   }
 
   std::unique_ptr<backend::Queue> create_queue() override { return cuda::create_queue(context_); }
+  std::unique_ptr<backend::Replay> create_replay(backend::Commands commands) override {
+    return std::make_unique<Replay>(context_, std::move(commands));
+  }
 
   void drop_unused_facts(protocol::Specialization& facts) const override {
     facts.small_buffers = false;

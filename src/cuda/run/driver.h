@@ -2,7 +2,9 @@
 
 // The part of the CUDA driver's interface that we call. Device addresses are plain pointers here.
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 
 #include "cuda/run/shared_library.h"
@@ -15,6 +17,9 @@ using EventHandle = struct OpaqueEvent*;
 using ModuleHandle = struct OpaqueModule*;
 using FunctionHandle = struct OpaqueFunction*;
 using LinkHandle = struct OpaqueLink*;
+using GraphHandle = struct OpaqueGraph*;
+using GraphExecHandle = struct OpaqueGraphExec*;
+using NodeHandle = struct OpaqueNode*;
 
 enum class Result {
   success = 0,
@@ -57,6 +62,45 @@ enum class LinkInput { ptx = 1 };
 enum class StreamFlags : unsigned { non_blocking = 1 };
 enum class EventFlags : unsigned { timed = 0, untimed = 2 };
 enum class HostFlags : unsigned { portable_and_mapped = 3 };
+enum class NodeAttribute { cooperative = 2 };
+using NodeAttributeValue = std::array<std::int64_t, 8>;
+
+struct KernelNode {
+  FunctionHandle function;
+  std::array<unsigned, 3> grid;
+  std::array<unsigned, 3> block;
+  unsigned shared_bytes;
+  const void* const* parameters;
+  void** extra = nullptr;
+};
+
+// The driver's graphs copy only boxes, of which this is one with a single row.
+struct CopyNode {
+  struct Side {
+    std::array<std::size_t, 4> origin{};
+    int memory_type = 4;  // whichever the address says
+    const void* host = nullptr;
+    const void* address = nullptr;
+    std::array<void*, 2> unused{};
+    std::size_t pitch = 0;
+    std::size_t height = 0;
+  };
+
+  Side from;
+  Side to;
+  std::size_t bytes = 0;
+  std::size_t height = 1;
+  std::size_t depth = 1;
+};
+
+struct FillNode {
+  void* to;
+  std::size_t pitch;
+  unsigned word;
+  unsigned word_bytes;
+  std::size_t width;
+  std::size_t height;
+};
 
 struct Driver {
   const SharedLibrary library{"libcuda.so.1"};
@@ -122,6 +166,28 @@ struct Driver {
   Result (*launch_cooperative)(FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned,
                                unsigned, unsigned, StreamHandle, const void* const* parameters) =
       library["cuLaunchCooperativeKernel"];
+
+  Result (*graph_create)(GraphHandle*, unsigned) = library["cuGraphCreate"];
+  Result (*graph_destroy)(GraphHandle) = library["cuGraphDestroy"];
+  // After the graph: the nodes to wait for.
+  Result (*graph_add_kernel)(NodeHandle*, GraphHandle, const NodeHandle*, std::size_t,
+                             const KernelNode*) = library["cuGraphAddKernelNode"];
+  Result (*graph_add_copy)(NodeHandle*, GraphHandle, const NodeHandle*, std::size_t,
+                           const CopyNode*, ContextHandle) = library["cuGraphAddMemcpyNode"];
+  Result (*graph_add_fill)(NodeHandle*, GraphHandle, const NodeHandle*, std::size_t,
+                           const FillNode*, ContextHandle) = library["cuGraphAddMemsetNode"];
+  Result (*graph_set_attribute)(NodeHandle, NodeAttribute, const NodeAttributeValue*) =
+      library["cuGraphKernelNodeSetAttribute"];
+  Result (*graph_instantiate)(GraphExecHandle*, GraphHandle,
+                              std::uint64_t flags) = library["cuGraphInstantiateWithFlags"];
+  Result (*graph_exec_destroy)(GraphExecHandle) = library["cuGraphExecDestroy"];
+  Result (*graph_launch)(GraphExecHandle, StreamHandle) = library["cuGraphLaunch"];
+  Result (*graph_patch_kernel)(GraphExecHandle, NodeHandle,
+                               const KernelNode*) = library["cuGraphExecKernelNodeSetParams"];
+  Result (*graph_patch_copy)(GraphExecHandle, NodeHandle, const CopyNode*,
+                             ContextHandle) = library["cuGraphExecMemcpyNodeSetParams"];
+  Result (*graph_patch_fill)(GraphExecHandle, NodeHandle, const FillNode*,
+                             ContextHandle) = library["cuGraphExecMemsetNodeSetParams"];
 
   std::string describe(Result result) const;
 };

@@ -127,25 +127,34 @@ void Function::describe(const LaunchConfig& asked, ExecutionPlan& plan) const {
       blocks * in_whole_warps / context.attribute(DeviceAttribute::max_threads_per_multiprocessor)};
 }
 
-void Function::launch(StreamHandle stream, LaunchLog& log, const LaunchConfig& asked,
-                      const std::byte* arguments) const {
+KernelNode Function::bind(const LaunchConfig& asked, const std::byte* arguments,
+                          const void** parameters) const {
   const LaunchConfig config = coarsened(asked);
   const std::size_t shared = config.shared_bytes + moved_shared_bytes_;
   if (shared > allowed_shared_bytes_) allow_shared_bytes(shared);
-  // The runtime's limit on the arguments' size bounds this.
-  auto* parameters = static_cast<const void**>(alloca((offsets_.size() + 1) * sizeof(void*)));
   for (std::size_t i = 0; i < offsets_.size(); ++i) parameters[i] = arguments + offsets_[i];
-  const auto asked_width = static_cast<std::uint32_t>(asked.grid.x);
-  parameters[offsets_.size()] = &asked_width;  // only a coarsened kernel has this one
+  // Only a coarsened kernel has this one, and takes its low half.
+  parameters[offsets_.size()] = &asked.grid.x;
+  const auto narrow = [](Dim3 extent) {
+    return std::array{static_cast<unsigned>(extent.x), static_cast<unsigned>(extent.y),
+                      static_cast<unsigned>(extent.z)};
+  };
+  return {handle_, narrow(config.grid), narrow(config.block), static_cast<unsigned>(shared),
+          parameters};
+}
 
+void Function::launch(StreamHandle stream, LaunchLog& log, const LaunchConfig& config,
+                      const std::byte* arguments) const {
+  // The runtime's limit on the arguments' size bounds this.
+  auto* parameters = static_cast<const void**>(alloca(parameter_count() * sizeof(void*)));
+  const KernelNode node = bind(config, arguments, parameters);
   const Driver& api = module_->context().api;
   const auto call = [&](auto function, auto... extra) {
-    return function(handle_, config.grid.x, config.grid.y, config.grid.z, config.block.x,
-                    config.block.y, config.block.z, shared, stream, parameters, extra...);
+    return function(handle_, node.grid[0], node.grid[1], node.grid[2], node.block[0], node.block[1],
+                    node.block[2], node.shared_bytes, stream, parameters, extra...);
   };
-  const Result result =
-      config.cooperative ? call(api.launch_cooperative) : call(api.launch, nullptr);
-  if (result != Result::success) refuse(result, config);
+  check_launch(config.cooperative ? call(api.launch_cooperative) : call(api.launch, nullptr),
+               config);
   log.add(interned_name_);
 }
 

@@ -47,7 +47,17 @@ class Function : public backend::Code {
 
   void describe(const LaunchConfig& asked, ExecutionPlan& plan) const override;
 
-  // The module's context is current.
+  const std::string* interned_name() const { return interned_name_; }
+  std::size_t parameter_count() const { return offsets_.size() + 1; }
+  // Throws if the driver has refused a launch, or a graph's node.
+  void check_launch(Result result, const LaunchConfig& config) const {
+    if (result != Result::success) refuse(result, config);
+  }
+
+  // For these two the module's context is current. `bind` fills `parameters` with pointers into
+  // `asked` and `arguments`.
+  KernelNode bind(const LaunchConfig& asked, const std::byte* arguments,
+                  const void** parameters) const;
   void launch(StreamHandle stream, LaunchLog& log, const LaunchConfig& config,
               const std::byte* arguments) const;
 

@@ -1,6 +1,7 @@
 #include "cuda/run/queue.h"
 
 #include "cuda/run/module.h"
+#include "cuda/run/replay.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -67,6 +68,11 @@ class Queue final : public backend::Queue {
   void zero(void* to, std::size_t bytes) override {
     const Context::Scope scope(context_);
     context_.check(api_.fill(to, 0, bytes, stream()), "clear memory");
+  }
+
+  void replay(const backend::Replay& replay) override {
+    const Context::Scope scope(context_);
+    static_cast<const Replay&>(replay).launch(stream(), *log_);
   }
 
   std::shared_ptr<backend::Marker> record(bool timed) override {

@@ -1,0 +1,70 @@
+#pragma once
+
+// Work that is handed to a device once and then run many times.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "lanewise/kernel.h"
+#include "support/aligned_bytes.h"
+
+namespace lanewise::backend {
+
+struct Code;
+
+// As for Queue::launch.
+struct LaunchCommand {
+  const Code* code = nullptr;
+  LaunchConfig config;
+  AlignedBytes arguments;
+
+  bool operator==(const LaunchCommand&) const = default;
+};
+
+// The two ranges do not overlap.
+struct CopyCommand {
+  void* to = nullptr;
+  const void* from = nullptr;
+  std::size_t bytes = 0;
+
+  bool operator==(const CopyCommand&) const = default;
+};
+
+// Writes a word of 1, 2 or 4 bytes to `count` aligned places that are `stride` bytes apart.
+struct FillCommand {
+  void* to = nullptr;
+  std::uint32_t word = 0;
+  std::uint32_t word_bytes = 1;
+  std::size_t count = 0;
+  std::size_t stride = 1;
+
+  bool operator==(const FillCommand&) const = default;
+};
+
+struct Command {
+  std::variant<LaunchCommand, CopyCommand, FillCommand> work;
+  std::vector<std::uint32_t> after;  // the earlier commands that it must wait for
+};
+
+using Commands = std::shared_ptr<const std::vector<Command>>;
+
+// A back end derives from it to add what it prepares. One thread uses it at a time, and it may be
+// changed or destroyed while its runs are unfinished.
+class Replay {
+ public:
+  explicit Replay(Commands commands) : commands_(std::move(commands)) {}
+  virtual ~Replay() = default;
+
+  const Commands& commands() const { return commands_; }
+  // For later runs. This is quick if only arguments and addresses differ.
+  virtual void update(Commands commands) { commands_ = std::move(commands); }
+
+ private:
+  Commands commands_;
+};
+
+}  // namespace lanewise::backend

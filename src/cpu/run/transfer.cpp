@@ -1,0 +1,82 @@
+#include "cpu/run/transfer.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace lanewise::cpu {
+namespace {
+
+constexpr std::size_t piece_bytes = 256 << 10;
+
+Nanoseconds time_to_move(std::size_t bytes) {
+  constexpr double bytes_per_nanosecond = 20;
+  return Nanoseconds(static_cast<double>(bytes) / bytes_per_nanosecond);
+}
+
+// Calls `move(first, count)` for pieces of a range of items.
+template <class Move>
+class TransferJob final : public Job {
+ public:
+  TransferJob(std::size_t items, std::size_t item_bytes, Move move)
+      : Job(ceil_div(items, piece_bytes / item_bytes), time_to_move(items * item_bytes)),
+        items_(items),
+        piece_items_(piece_bytes / item_bytes),
+        move_(move) {}
+
+ private:
+  void run(Chunk chunk) noexcept override {
+    const std::size_t first = chunk.first * piece_items_;
+    move_(first, std::min(chunk.count * piece_items_, items_ - first));
+  }
+
+  std::size_t items_;
+  std::size_t piece_items_;
+  Move move_;
+};
+
+template <class Word>
+void fill_words(std::byte* to, std::size_t count, std::size_t stride, std::uint32_t word) {
+  auto* words = reinterpret_cast<Word*>(to);
+  const std::size_t step = stride / sizeof(Word);
+  if (step == 1) {
+    std::fill_n(words, count, static_cast<Word>(word));
+  } else {
+    for (std::size_t i = 0; i < count; ++i) words[i * step] = static_cast<Word>(word);
+  }
+}
+
+}  // namespace
+
+Nanoseconds expected_work(const backend::CopyCommand& copy) { return time_to_move(copy.bytes); }
+
+Nanoseconds expected_work(const backend::FillCommand& fill) {
+  return time_to_move(fill.count * fill.stride);
+}
+
+void run_transfer(const backend::CopyCommand& copy, ThreadPool& pool, Wakeup& audience) {
+  if (copy.bytes == 0) return;
+  auto* to = static_cast<std::byte*>(copy.to);
+  const auto* from = static_cast<const std::byte*>(copy.from);
+  // A buffer may be read into, or written from, the host's view of the same memory.
+  if (to < from + copy.bytes && from < to + copy.bytes) {
+    std::memmove(to, from, copy.bytes);
+    return;
+  }
+  TransferJob job(copy.bytes, 1, [=](std::size_t first, std::size_t count) {
+    std::memcpy(to + first, from + first, count);
+  });
+  pool.run(job, audience);
+}
+
+void run_transfer(const backend::FillCommand& fill, ThreadPool& pool, Wakeup& audience) {
+  if (fill.count == 0) return;
+  const auto write = fill.word_bytes == 1   ? fill_words<std::uint8_t>
+                     : fill.word_bytes == 2 ? fill_words<std::uint16_t>
+                                            : fill_words<std::uint32_t>;
+  TransferJob job(fill.count, fill.stride, [&](std::size_t first, std::size_t count) {
+    write(static_cast<std::byte*>(fill.to) + first * fill.stride, count, fill.stride, fill.word);
+  });
+  pool.run(job, audience);
+}
+
+}  // namespace lanewise::cpu

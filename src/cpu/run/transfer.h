@@ -1,0 +1,17 @@
+#pragma once
+
+// Copies and fills, shared among the threads if they are large.
+
+#include "backend/replay.h"
+#include "cpu/run/thread_pool.h"
+
+namespace lanewise::cpu {
+
+// On one thread.
+Nanoseconds expected_work(const backend::CopyCommand& copy);
+Nanoseconds expected_work(const backend::FillCommand& fill);
+
+void run_transfer(const backend::CopyCommand& copy, ThreadPool& pool, Wakeup& audience);
+void run_transfer(const backend::FillCommand& fill, ThreadPool& pool, Wakeup& audience);
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,155 @@
+#include "cuda/run/replay.h"
+
+#include <algorithm>
+#include <set>
+
+#include "cuda/run/module.h"
+
+namespace lanewise::cuda {
+namespace {
+
+using backend::Command;
+using backend::CopyCommand;
+using backend::FillCommand;
+using backend::LaunchCommand;
+
+const Function& function_of(const LaunchCommand& launch) {
+  return static_cast<const Function&>(*launch.code);
+}
+
+// The driver's description of a launch. It points into the command.
+class KernelDescription {
+ public:
+  explicit KernelDescription(const LaunchCommand& launch)
+      : parameters_(function_of(launch).parameter_count()),
+        node_(
+            function_of(launch).bind(launch.config, launch.arguments.data(), parameters_.data())) {}
+
+  const KernelNode* get() const { return &node_; }
+
+ private:
+  std::vector<const void*> parameters_;
+  KernelNode node_;
+};
+
+CopyNode describe(const CopyCommand& copy) {
+  return {.from = {.address = copy.from}, .to = {.address = copy.to}, .bytes = copy.bytes};
+}
+
+// Words that are not neighbours are the first column of a matrix.
+FillNode describe(const FillCommand& fill) {
+  const bool is_dense = fill.stride == fill.word_bytes;
+  return {fill.to,
+          fill.stride,
+          fill.word,
+          fill.word_bytes,
+          is_dense ? fill.count : 1,
+          is_dense ? 1 : fill.count};
+}
+
+// A single kernel starts sooner without a graph around it.
+const LaunchCommand* lone_launch(const std::vector<Command>& commands) {
+  return commands.size() == 1 ? std::get_if<LaunchCommand>(&commands[0].work) : nullptr;
+}
+
+}  // namespace
+
+Replay::Replay(Context& context, backend::Commands commands)
+    : backend::Replay(std::move(commands)), context_(context) {
+  const Context::Scope scope(context_);
+  build(*this->commands());
+}
+
+Replay::~Replay() {
+  const Context::Scope scope(context_);
+  destroy();
+}
+
+// The driver frees an executable graph once its launches have finished.
+void Replay::destroy() {
+  if (executable_) context_.api.graph_exec_destroy(std::exchange(executable_, nullptr));
+  if (graph_) context_.api.graph_destroy(std::exchange(graph_, nullptr));
+  nodes_.clear();
+  kernel_names_.clear();
+}
+
+void Replay::build(const std::vector<Command>& commands) try {
+  destroy();
+  if (commands.empty() || lone_launch(commands)) return;
+  const Driver& api = context_.api;
+  const auto check = [&](Result result) { context_.check(result, "build a CUDA graph"); };
+  check(api.graph_create(&graph_, 0));
+  std::set<const std::string*> names;
+  for (const Command& command : commands) {
+    std::vector<NodeHandle> after(command.after.size());
+    std::ranges::transform(command.after, after.begin(), [&](auto i) { return nodes_[i]; });
+    NodeHandle node = nullptr;
+    const auto add = [&](auto function, auto... description) {
+      return function(&node, graph_, after.data(), after.size(), description...);
+    };
+    if (const auto* launch = std::get_if<LaunchCommand>(&command.work)) {
+      const Function& function = function_of(*launch);
+      function.check_launch(add(api.graph_add_kernel, KernelDescription(*launch).get()),
+                            launch->config);
+      if (launch->config.cooperative) {
+        const NodeAttributeValue yes{1};
+        function.check_launch(api.graph_set_attribute(node, NodeAttribute::cooperative, &yes),
+                              launch->config);
+      }
+      if (names.insert(function.interned_name()).second)
+        kernel_names_.push_back(function.interned_name());
+    } else if (const auto* copy = std::get_if<CopyCommand>(&command.work)) {
+      const CopyNode description = describe(*copy);
+      check(add(api.graph_add_copy, &description, context_.handle()));
+    } else {
+      const FillNode description = describe(std::get<FillCommand>(command.work));
+      check(add(api.graph_add_fill, &description, context_.handle()));
+    }
+    nodes_.push_back(node);
+  }
+  check(api.graph_instantiate(&executable_, graph_, 0));
+} catch (...) {
+  destroy();
+  throw;
+}
+
+// The driver refuses some changes, such as from device memory to pinned memory.
+bool Replay::patch(const std::vector<Command>& commands) {
+  if (!executable_ || commands.size() != nodes_.size()) return false;
+  const Driver& api = context_.api;
+  for (std::size_t i = 0; i < commands.size(); ++i) {
+    const auto& work = commands[i].work;
+    const Command& before = (*this->commands())[i];
+    if (work.index() != before.work.index() || commands[i].after != before.after) return false;
+    if (work == before.work) continue;
+    Result result = Result::success;
+    if (const auto* launch = std::get_if<LaunchCommand>(&work)) {
+      result = api.graph_patch_kernel(executable_, nodes_[i], KernelDescription(*launch).get());
+    } else if (const auto* copy = std::get_if<CopyCommand>(&work)) {
+      const CopyNode description = describe(*copy);
+      result = api.graph_patch_copy(executable_, nodes_[i], &description, context_.handle());
+    } else {
+      const FillNode description = describe(std::get<FillCommand>(work));
+      result = api.graph_patch_fill(executable_, nodes_[i], &description, context_.handle());
+    }
+    if (result != Result::success) return false;
+  }
+  return true;
+}
+
+void Replay::update(backend::Commands commands) {
+  const Context::Scope scope(context_);
+  if (!patch(*commands)) build(*commands);
+  backend::Replay::update(std::move(commands));
+}
+
+void Replay::launch(StreamHandle stream, LaunchLog& log) const {
+  if (const LaunchCommand* only = lone_launch(*commands())) {
+    function_of(*only).launch(stream, log, only->config, only->arguments.data());
+  } else if (executable_) {
+    context_.check(context_.api.graph_launch(executable_, stream), "launch a CUDA graph");
+    for (const std::string* name : kernel_names_) log.add(name);
+  }
+}
+
+}  // namespace lanewise::cuda

@@ -1,0 +1,116 @@
+#include "graph/executable_state.h"
+
+#include <fmt/format.h>
+
+#include "runtime/check_transfer.h"
+#include "runtime/numbers.h"
+#include "support/types.h"
+
+namespace lanewise::graph {
+namespace {
+
+using runtime::Access;
+using runtime::end_of;
+using runtime::start_of;
+
+void check_replacement(const AnyBuffer& original, const AnyBuffer& replacement) {
+  runtime::check_has_memory(original);
+  runtime::check_has_memory(replacement);
+  if (original.size() != replacement.size() ||
+      original.element_type() != replacement.element_type()) {
+    throw UsageError(fmt::format("a buffer of {} {} cannot be replaced by one of {} {}",
+                                 original.size(), describe(original.element_type()),
+                                 replacement.size(), describe(replacement.element_type())));
+  }
+  if (replacement.is_read_only() && !original.is_read_only()) {
+    throw UsageError("a writable buffer cannot be replaced by a read-only one");
+  }
+}
+
+}  // namespace
+
+ExecutableState::ExecutableState(Recording recording, const GraphOptions& options)
+    : recording_(std::move(recording)), fuse_(options.fuse), bindings_(recording_.initial()) {
+  for (std::uint32_t use = 0; use < bindings_.buffers.size(); ++use) {
+    uses_by_address_.emplace(start_of(bindings_.buffers[use]), use);
+  }
+  try {
+    preferred_ = std::make_unique<Schedule>(recording_, bindings_, fuse_, kept_);
+  } catch (const CompileError& error) {
+    if (!fuse_) throw;
+    // If the fault is in one of the user's kernels, this says so in that kernel's terms.
+    preferred_ = std::make_unique<Schedule>(recording_, bindings_, false, kept_);
+    unfusable_reason_ = fmt::format("the fused code did not compile: {}", error.what());
+  }
+  current_ = preferred_.get();
+}
+
+void ExecutableState::set(const Argument::Changing& parameter) {
+  std::map<std::uint32_t, std::string> values;
+  const auto [first, last] = recording_.parameters().equal_range(parameter.id);
+  if (first == last) throw UsageError("no node of the graph uses this parameter");
+  for (auto entry = first; entry != last; ++entry) {
+    const Type& type = entry->second.type;
+    std::string& bytes = values[entry->second.value] = std::string(type.size, '\0');
+    const auto store = [&](auto number) {
+      if (runtime::store_number(reinterpret_cast<std::byte*>(bytes.data()), type, number)) return;
+      throw UsageError(fmt::format("{} does not fit a parameter of type {}", number, type.name));
+    };
+    std::visit(store, parameter.value);
+  }
+  const std::scoped_lock lock(mutex_);
+  for (auto& [value, bytes] : values) bindings_.values[value] = std::move(bytes);
+  current_ = nullptr;
+}
+
+void ExecutableState::bind(const AnyBuffer& original, const AnyBuffer& replacement) {
+  check_replacement(original, replacement);
+  if (original.empty()) return;
+  runtime::check_device(device(), Access::allocation(replacement)->device, "replacement");
+  std::map<std::uint32_t, AnyBuffer> buffers;
+  const auto last = uses_by_address_.upper_bound(end_of(original));
+  for (auto entry = uses_by_address_.lower_bound(start_of(original)); entry != last; ++entry) {
+    const AnyBuffer& used = recording_.initial().buffers[entry->second];
+    if (!is_slice_of(used, original)) continue;
+    const std::size_t offset = start_of(used) - start_of(original);
+    buffers[entry->second] = replacement.reinterpret({})
+                                 .slice(offset, used.size_bytes())
+                                 .reinterpret(used.element_type());
+  }
+  if (buffers.empty()) throw UsageError("no node of the graph uses the buffer to be replaced");
+  const std::scoped_lock lock(mutex_);
+  for (auto& [use, buffer] : buffers) bindings_.buffers[use] = std::move(buffer);
+  current_ = nullptr;
+}
+
+Schedule& ExecutableState::current() {
+  if (current_) return *current_;
+  recording_.check(bindings_);
+  const std::optional<std::string> obstacle = preferred_->update(bindings_);
+  if (obstacle && (!fallback_ || fallback_->update(bindings_))) {
+    fallback_ = std::make_unique<Schedule>(recording_, bindings_, false, kept_);
+  }
+  obstacle_ = fuse_ ? obstacle.value_or("") : "";
+  current_ = (obstacle ? fallback_ : preferred_).get();
+  return *current_;
+}
+
+void ExecutableState::run(runtime::StreamState& stream) {
+  const std::scoped_lock lock(mutex_);
+  Schedule& schedule = current();
+  if (last_queue_ != stream.queue) {
+    // Runs share their scratch memory.
+    if (last_queue_ && !last_queue_->is_idle()) stream.queue->wait(last_queue_->record(false));
+    last_queue_ = stream.queue;
+  }
+  schedule.submit(stream);
+}
+
+ExecutableState::View ExecutableState::view() {
+  std::unique_lock lock(mutex_);
+  const Schedule& schedule = current();
+  return {std::move(lock), recording_, bindings_, schedule,
+          unfusable_reason_.empty() ? obstacle_ : unfusable_reason_};
+}
+
+}  // namespace lanewise::graph

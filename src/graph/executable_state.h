@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include "graph/schedule.h"
+#include "lanewise/graph.h"
+
+namespace lanewise::graph {
+
+// Holds the current buffers and values, and a schedule that suits them.
+class ExecutableState {
+ public:
+  ExecutableState(Recording recording, const GraphOptions& options);
+
+  runtime::DeviceState& device() const { return recording_.device(); }
+
+  void set(const Argument::Changing& parameter);
+  void bind(const AnyBuffer& original, const AnyBuffer& replacement);
+  void run(runtime::StreamState& stream);
+
+  // The next run, which holds still while this lives.
+  struct View {
+    std::unique_lock<std::mutex> lock;
+    const Recording& recording;
+    const Bindings& bindings;
+    const Schedule& schedule;
+    const std::string& fallback_reason;
+  };
+  View view();
+
+ private:
+  Schedule& current();
+
+  const Recording recording_;
+  const bool fuse_;
+  std::multimap<std::uintptr_t, std::uint32_t> uses_by_address_;  // as first given
+
+  std::mutex mutex_;
+  Bindings bindings_;
+  KeptScratch kept_;
+  std::unique_ptr<Schedule> preferred_;
+  std::unique_ptr<Schedule> fallback_;
+  Schedule* current_ = nullptr;   // null once the bindings have changed
+  std::string unfusable_reason_;  // why the preferred schedule is not fused
+  std::string obstacle_;          // why it is not the current one
+  std::shared_ptr<backend::Queue> last_queue_;
+};
+
+}  // namespace lanewise::graph

@@ -1,0 +1,194 @@
+// An executable as text and as a drawing. Both use only its public interface.
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+#include "lanewise/graph.h"
+
+namespace lanewise {
+namespace {
+
+// Text numbers nodes and steps from 1, as a job's errors do.
+std::size_t ordinal(std::size_t index) { return index + 1; }
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string format_bytes(double bytes) {
+  constexpr std::array units{"bytes", "kB", "MB", "GB", "TB"};
+  std::size_t unit = 0;
+  for (; bytes >= 999.5 && unit + 1 < units.size(); ++unit) bytes /= 1000;
+  return fmt::format("{:.3g} {}", bytes, units[unit]);
+}
+
+std::string format_extent(Dim3 extent) {
+  if (extent.z > 1) return fmt::format("{}x{}x{}", extent.x, extent.y, extent.z);
+  return extent.y > 1 ? fmt::format("{}x{}", extent.x, extent.y) : fmt::format("{}", extent.x);
+}
+
+std::string format_call(const Operation& node) {
+  std::vector<std::string_view> values;
+  for (const OperationArgument& argument : node.arguments) values.push_back(argument.value);
+  return fmt::format("{}({})", node.name, fmt::join(values, ", "));
+}
+
+std::string format_buffers(const Operation& step, std::int64_t OperationArgument::* bytes) {
+  std::vector<std::string> buffers;
+  for (const OperationArgument& argument : step.arguments) {
+    if (argument.*bytes == 0) continue;
+    buffers.push_back(fmt::format("{} [{}] ({})", argument.value,
+                                  fmt::join(argument.dimensions, ", "),
+                                  to_string(argument.pattern)));
+  }
+  return fmt::format("{}", fmt::join(buffers, ", "));
+}
+
+std::string format_step(std::size_t index, const Operation& step,
+                        std::span<const Operation> nodes) {
+  std::string text = fmt::format("step {}: {}", ordinal(index), step.name);
+  if (step.code) {
+    text += fmt::format(", grid {}, block {}", format_extent(step.config.grid),
+                        format_extent(step.config.block));
+  }
+  text += '\n';
+  const auto add = [&](std::string_view heading, const std::string& line) {
+    if (!line.empty()) text += fmt::format("  {:<8}{}\n", heading, line);
+  };
+  for (const std::size_t node : step.originals) {
+    add(node == step.originals.front() ? "does" : "",
+        fmt::format("node {}, {}: {}", ordinal(node), format_call(nodes[node]),
+                    to_string(nodes[node].kind)));
+  }
+  add("fused", fmt::format("{}", fmt::join(step.forms, ", ")));
+  add("saves", step.bytes_saved > 0 ? format_bytes(step.bytes_saved) : "");
+  add("reads", format_buffers(step, &OperationArgument::bytes_read));
+  add("writes", format_buffers(step, &OperationArgument::bytes_written));
+  std::vector<std::string> earlier;
+  for (const std::size_t other : step.dependencies) {
+    earlier.push_back(fmt::format("step {}", ordinal(other)));
+  }
+  add("after", fmt::format("{}", fmt::join(earlier, ", ")));
+  return text;
+}
+
+std::vector<std::size_t> dropped_nodes(std::span<const Operation> steps, std::size_t node_count) {
+  std::vector<bool> is_run(node_count);
+  for (const Operation& step : steps) {
+    for (const std::size_t node : step.originals) is_run[node] = true;
+  }
+  std::vector<std::size_t> dropped;
+  for (std::size_t node = 0; node < node_count; ++node) {
+    if (!is_run[node]) dropped.push_back(node);
+  }
+  return dropped;
+}
+
+std::string format_reason(const Refusal& refusal) {
+  if (refusal.source_line.empty()) return refusal.reason;
+  return fmt::format("{}: {}", refusal.source_line, refusal.reason);
+}
+
+// A string for Graphviz, in which nothing but a newline has a meaning.
+std::string dot_string(std::string_view text) {
+  std::string result = "\"";
+  for (const char letter : text) {
+    if (letter == '\n') {
+      result += "\\n";
+    } else if (letter == '&') {
+      result += "&amp;";
+    } else {
+      if (letter == '"' || letter == '\\') result += '\\';
+      result += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
+    }
+  }
+  return result + '"';
+}
+
+}  // namespace
+
+std::string Executable::explain() const {
+  const std::vector<Operation> steps = operations();
+  const std::vector<Operation> nodes = originals();
+  double saved = 0;
+  for (const Operation& step : steps) saved += step.bytes_saved;
+  std::string text =
+      fmt::format("{} in {}, saving {} of memory traffic\n", counted(nodes.size(), "node"),
+                  counted(steps.size(), "step"), format_bytes(saved));
+  if (const std::string reason = fallback_reason(); !reason.empty()) {
+    text += fmt::format("not fused, because {}\n", reason);
+  }
+  const ScratchUsage scratch = scratch_usage();
+  if (scratch.declared_bytes > 0) {
+    text += fmt::format("{} of scratch buffers take {}\n", format_bytes(scratch.declared_bytes),
+                        format_bytes(scratch.allocated_bytes));
+  }
+  if (!scratch.vanished.empty()) {
+    text += fmt::format("vanished: {}\n", fmt::join(scratch.vanished, ", "));
+  }
+  for (const std::size_t node : dropped_nodes(steps, nodes.size())) {
+    text += fmt::format("dropped, as nothing reads its results: node {}, {}\n", ordinal(node),
+                        format_call(nodes[node]));
+  }
+  for (std::size_t i = 0; i < steps.size(); ++i) text += '\n' + format_step(i, steps[i], nodes);
+  for (const Refusal& refusal : refusals()) {
+    text += fmt::format("\nnode {} ({}) is not fused with node {} ({}):\n  {}\n",
+                        ordinal(refusal.later), nodes[refusal.later].name, ordinal(refusal.earlier),
+                        nodes[refusal.earlier].name, format_reason(refusal));
+  }
+  return text;
+}
+
+std::string Executable::to_dot() const {
+  const std::vector<Operation> steps = operations();
+  const std::vector<Operation> nodes = originals();
+  std::string text =
+      "digraph lanewise {\n"
+      "  graph [fontname=Helvetica, fontsize=11, labeljust=l, style=rounded]\n"
+      "  node [fontname=Helvetica, fontsize=11, shape=box, style=filled, fillcolor=white]\n"
+      "  edge [fontname=Helvetica, fontsize=9]\n";
+  // A node that several steps recompute is drawn in each, and its edges leave the first.
+  std::map<std::size_t, std::size_t> first_step;
+  const auto id = [&](std::size_t node, std::size_t step) {
+    const bool is_within = std::ranges::binary_search(steps[step].originals, node);
+    return fmt::format("s{}n{}", ordinal(is_within ? step : first_step.at(node)), ordinal(node));
+  };
+  std::map<std::pair<std::size_t, std::size_t>, std::string> reasons;
+  for (const Refusal& refusal : refusals()) {
+    reasons[{refusal.earlier, refusal.later}] = format_reason(refusal);
+  }
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    const Operation& step = steps[i];
+    std::string title = fmt::format("step {}", ordinal(i));
+    if (!step.forms.empty()) title += fmt::format(": {}", fmt::join(step.forms, ", "));
+    if (step.bytes_saved > 0) title += fmt::format("\nsaves {}", format_bytes(step.bytes_saved));
+    text += fmt::format("  subgraph cluster_{} {{\n    label={}\n    bgcolor={}\n", ordinal(i),
+                        dot_string(title), step.is_fused() ? "honeydew" : "whitesmoke");
+    for (const std::size_t node : step.originals) {
+      first_step.try_emplace(node, i);
+      text +=
+          fmt::format("    {} [label={}]\n", id(node, i),
+                      dot_string(fmt::format("{}: {}\n{}", ordinal(node), format_call(nodes[node]),
+                                             to_string(nodes[node].kind))));
+    }
+    text += "  }\n";
+  }
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    for (const std::size_t node : steps[i].originals) {
+      for (const std::size_t earlier : nodes[node].dependencies) {
+        if (!first_step.contains(earlier)) continue;
+        text += fmt::format("  {} -> {}", id(earlier, i), id(node, i));
+        if (const auto reason = reasons.find({earlier, node}); reason != reasons.end()) {
+          text += fmt::format(" [color=firebrick, label={}]", dot_string(reason->second));
+        }
+        text += '\n';
+      }
+    }
+  }
+  return text + "}\n";
+}
+
+}  // namespace lanewise

@@ -1,0 +1,86 @@
+#include "graph/schedule.h"
+
+#include <algorithm>
+
+#include "graph/ask_compiler.h"
+#include "graph/write_commands.h"
+#include "runtime/program_state.h"
+
+namespace lanewise::graph {
+
+using runtime::Access;
+
+Schedule::Schedule(const Recording& recording, const Bindings& bindings, bool fuse,
+                   KeptScratch& kept)
+    : recording_(recording),
+      layout_(recording, bindings.buffers),
+      plan_((fuse ? plan_fused : plan_unfused)(recording, layout_)),
+      steps_(build_steps(recording, layout_, plan_)),
+      scratch_(recording.device(), layout_, plan_.allocations, steps_, kept) {
+  order_steps();
+  find_written_regions();
+  for (const Step& step : steps_) {
+    if (step.variant && !step.variant->code().constants.empty()) {
+      constant_users_.insert(step.variant);
+    }
+  }
+  if (const auto reason = update(bindings)) throw InternalError("in a new graph, " + *reason);
+}
+
+void Schedule::order_steps() {
+  std::vector<protocol::Footprint> footprints;
+  footprints.reserve(steps_.size());
+  for (const Step& step : steps_) footprints.push_back(scratch_.with_sharing(step.plan.footprint));
+  auto dependencies = protocol::find_dependencies(footprints);
+  for (std::size_t i = 0; i < steps_.size(); ++i) steps_[i].after = std::move(dependencies[i]);
+}
+
+void Schedule::find_written_regions() {
+  // Scratch counts even if its stores were dropped: they would matter if it overlapped.
+  for (const auto& region : layout_.description().allocations) {
+    is_written_.push_back(region.is_scratch);
+  }
+  bool writes_anywhere = false;
+  for (const Step& step : steps_) {
+    writes_anywhere |= step.plan.footprint.writes_anywhere;
+    for (const auto& range : step.plan.footprint.writes) is_written_[range.allocation] = true;
+  }
+  if (writes_anywhere) is_written_.assign(is_written_.size(), true);
+}
+
+void Schedule::find_written_variables(const Bindings& bindings) {
+  written_variables_.clear();
+  for (const Node& node : recording_.nodes()) {
+    for (const Use& use : node.uses) {
+      runtime::Allocation* allocation = Access::allocation(bindings.buffers[use.index]);
+      if (use.may_write && allocation->is_variable) written_variables_.insert(allocation);
+    }
+  }
+}
+
+std::optional<std::string> Schedule::update(const Bindings& bindings) {
+  auto located = layout_.locate(bindings.buffers, is_written_);
+  if (auto* reason = std::get_if<std::string>(&located)) return std::move(*reason);
+  auto& bases = std::get<Layout::Bases>(located);
+  scratch_.relocate(bases);
+  find_written_variables(bindings);
+  const auto changes_in_run = [&](const Step& step, const std::string& symbol) {
+    return written_variables_.contains(Access::allocation(step.kernel->program().storage(symbol)));
+  };
+  backend::Commands commands =
+      write_commands(steps_, layout_, bases, bindings.values, changes_in_run);
+  if (replay_) {
+    replay_->update(std::move(commands));
+  } else {
+    replay_ = recording_.device().backend().create_replay(std::move(commands));
+  }
+  return std::nullopt;
+}
+
+void Schedule::submit(runtime::StreamState& stream) {
+  for (runtime::LoadedVariant* variant : constant_users_) variant->refresh_constants(stream);
+  stream.queue->replay(*replay_);
+  for (runtime::Allocation* variable : written_variables_) ++variable->host_writes;
+}
+
+}  // namespace lanewise::graph

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "backend/replay.h"
+#include "graph/scratch_memory.h"
+#include "graph/step.h"
+
+namespace lanewise::graph {
+
+// A graph's steps with their code and memory, for buffers that lie as those it was made with.
+// Not thread-safe.
+class Schedule {
+ public:
+  // `recording` must outlive it.
+  Schedule(const Recording& recording, const Bindings& bindings, bool fuse, KeptScratch& kept);
+
+  // Takes new buffers and values, or else says why it cannot.
+  std::optional<std::string> update(const Bindings& bindings);
+  void submit(runtime::StreamState& stream);
+
+  const Layout& layout() const { return layout_; }
+  const protocol::FusionPlan& plan() const { return plan_; }
+  const std::vector<Step>& steps() const { return steps_; }
+  std::size_t scratch_bytes() const { return scratch_.bytes(); }
+
+ private:
+  void order_steps();
+  void find_written_regions();
+  void find_written_variables(const Bindings& bindings);
+
+  const Recording& recording_;
+  const Layout layout_;
+  const protocol::FusionPlan plan_;
+  std::vector<Step> steps_;
+  const ScratchMemory scratch_;
+  std::vector<bool> is_written_;                      // by region
+  std::set<runtime::LoadedVariant*> constant_users_;  // those that hold copies of variables
+  std::set<runtime::Allocation*> written_variables_;  // through pointers, copies or fills
+  std::unique_ptr<backend::Replay> replay_;
+};
+
+}  // namespace lanewise::graph

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
+
+#include "graph/step.h"
+
+namespace lanewise::graph {
+
+// The scratch buffers whose contents carry over between runs, by their placeholders. All the
+// schedules of an executable use the same ones.
+using KeptScratch = std::map<const runtime::Allocation*, AnyBuffer>;
+
+// Real memory for the placeholders that a plan's steps still point to.
+class ScratchMemory {
+ public:
+  ScratchMemory(runtime::DeviceState& device, const Layout& layout,
+                std::span<const protocol::AllocationFate> fates, std::span<const Step> steps,
+                KeptScratch& kept);
+
+  std::size_t bytes() const { return bytes_; }
+  // Moves each placeholder to its memory.
+  void relocate(Layout::Bases& bases) const;
+  // Gives regions that share memory one number, so that their users are ordered.
+  protocol::Footprint with_sharing(protocol::Footprint footprint) const;
+
+ private:
+  AnyBuffer arena_;
+  std::size_t bytes_ = 0;
+  std::map<std::uint32_t, std::uintptr_t> bases_;  // by region
+  std::vector<std::uint32_t> first_sharer_;
+};
+
+}  // namespace lanewise::graph
