@@ -50,7 +50,8 @@ void add_target(CLI::App& command, Target& target) {
 void add_job(CLI::App& command, std::filesystem::path& job, Target& target) {
   command.add_option("JOB", job, "A job file, in TOML")->required()->type_name("");
   add_target(command, target);
-  command.add_flag("--no-fuse")->description("Run the launches one by one, which is the default");
+  command.add_flag_callback(
+      "--no-fuse", [&target] { target.fuse = false; }, "Keep every launch as it is written");
 }
 
 void add_run(CLI::App& app, Status& status) {
@@ -66,6 +67,16 @@ void add_bench(CLI::App& app, Status& status) {
       add_command(app, status, bench, "bench", "Time a job's launches, from submit to finish");
   add_job(command, options.job, options.target);
   command.add_flag("--json", options.json, "Print JSON");
+}
+
+void add_explain(CLI::App& app, Status& status) {
+  auto [command, options] = add_command(app, status, explain, "explain",
+                                        "Show how a job runs: what is fused, and why not more");
+  add_job(command, options.job, options.target);
+  command.add_flag("--json", options.json, "Print JSON");
+  command.add_option("--dot", options.dot, "Draw the graph in Graphviz's language")
+      ->type_name("FILE");
+  command.add_option("--svg", options.svg, "Draw the graph; needs Graphviz")->type_name("FILE");
 }
 
 void add_compile(CLI::App& app, Status& status) {
@@ -98,7 +109,7 @@ Status dispatch(int argc, char** argv) {
   app.require_subcommand(1);
   app.footer(exit_statuses);
   Status status = Status::success;
-  for (auto add : {add_run, add_bench, add_compile, add_devices}) add(app, status);
+  for (auto add : {add_run, add_bench, add_explain, add_compile, add_devices}) add(app, status);
 
   if (argc < 2) {
     std::fputs(app.help().c_str(), stderr);

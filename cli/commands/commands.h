@@ -27,6 +27,15 @@ struct BenchOptions {
 };
 Status bench(const BenchOptions& options);
 
+struct ExplainOptions {
+  std::filesystem::path job;
+  Target target;
+  bool json = false;
+  std::filesystem::path dot;  // empty for none
+  std::filesystem::path svg;  // empty for none
+};
+Status explain(const ExplainOptions& options);
+
 struct CompileCommandOptions {
   std::vector<std::string> words;  // source files and nvcc's options, in any order
   Target target;

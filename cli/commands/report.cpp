@@ -16,13 +16,49 @@ Json to_json(Dim3 extent) { return {extent.x, extent.y, extent.z}; }
 
 Json describe_launches(const LoadedJob& loaded) {
   Json kernels = Json::array();
-  for (std::size_t i = 0; i < loaded.launches().size(); ++i) {
-    const CodeInfo& code = loaded.launches()[i].code();
-    Json entry{{"kernel", loaded.job().launches[i].kernel}, {"engine", engine_name(code.engine)}};
+  for (const auto& [name, code] : loaded.executable().launches()) {
+    Json entry{{"kernel", name}, {"engine", engine_name(code.engine)}};
     if (!code.reason.empty()) entry["reason"] = code.reason;
     kernels.push_back(std::move(entry));
   }
   return kernels;
+}
+
+Json describe(const OperationArgument& argument) {
+  Json entry{{"name", argument.name}, {"value", argument.value}};
+  if (argument.buffer.empty()) return entry;
+  entry.update({{"dimensions", argument.dimensions},
+                {"bytes_read", argument.bytes_read},
+                {"bytes_written", argument.bytes_written},
+                {"pattern", to_string(argument.pattern)}});
+  return entry;
+}
+
+Json describe(const Operation& operation) {
+  constexpr std::array types{"launch", "copy", "fill"};
+  Json entry{{"name", operation.name},
+             {"type", types.at(static_cast<std::size_t>(operation.type))},
+             {"kind", to_string(operation.kind)},
+             {"pattern", to_string(operation.pattern)},
+             {"after", operation.dependencies}};
+  if (operation.type == Operation::Type::launch) {
+    entry.update({{"grid", to_json(operation.config.grid)},
+                  {"block", to_json(operation.config.block)},
+                  {"shared_bytes", operation.config.shared_bytes}});
+  }
+  Json& arguments = entry["arguments"] = Json::array();
+  for (const auto& argument : operation.arguments) arguments.push_back(describe(argument));
+  return entry;
+}
+
+Json describe_step(const Operation& step) {
+  Json entry = describe(step);
+  entry.update({{"fused", step.is_fused()},
+                {"nodes", step.originals},
+                {"forms", step.forms},
+                {"bytes_saved", step.bytes_saved}});
+  if (step.code) entry["engine"] = engine_name(step.code->engine);
+  return entry;
 }
 
 }  // namespace
@@ -32,7 +68,7 @@ std::string run_report(const LoadedJob& loaded, double run_ms) {
                   {"compiles", compile_count()},
                   {"prepare_ms", loaded.prepare_ms()},
                   {"run_ms", run_ms},
-                  {"launches", loaded.launches().size()},
+                  {"launches", loaded.executable().launches().size()},
                   {"kernels", describe_launches(loaded)}});
 }
 
@@ -42,6 +78,34 @@ std::string bench_report(const LoadedJob& loaded, const Timing& timing) {
                   {"min_ms", timing.min_ms},
                   {"runs", timing.runs},
                   {"kernels", describe_launches(loaded)}});
+}
+
+std::string explain_report(const LoadedJob& loaded) {
+  const Executable& executable = loaded.executable();
+  Json nodes = Json::array();
+  for (const Operation& node : executable.originals()) nodes.push_back(describe(node));
+  Json steps = Json::array();
+  double bytes_saved = 0;
+  for (const Operation& step : executable.operations()) {
+    steps.push_back(describe_step(step));
+    bytes_saved += step.bytes_saved;
+  }
+  Json refusals = Json::array();
+  for (const auto& [earlier, later, reason, source_line] : executable.refusals()) {
+    refusals.push_back(
+        {{"earlier", earlier}, {"later", later}, {"reason", reason}, {"source_line", source_line}});
+  }
+  const auto [declared, allocated, vanished] = executable.scratch_usage();
+  return to_text(
+      {{"device", loaded.device().id()},
+       {"launches", executable.launches().size()},
+       {"bytes_saved", bytes_saved},
+       {"fallback_reason", executable.fallback_reason()},
+       {"scratch",
+        {{"declared_bytes", declared}, {"allocated_bytes", allocated}, {"vanished", vanished}}},
+       {"nodes", nodes},
+       {"steps", steps},
+       {"refusals", refusals}});
 }
 
 std::string devices_report(std::span<const Device> devices) {

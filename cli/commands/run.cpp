@@ -29,13 +29,15 @@ bool meets_expectation(const std::string& name, const JobBuffer& buffer, const A
 Status check_and_save(const LoadedJob& loaded, const std::filesystem::path& folder) {
   Status status = Status::success;
   std::list<PendingFile> files;
-  for (const auto& [name, buffer] : loaded.job().buffers) {
-    const bool is_saved = buffer.output && !folder.empty();
-    if (!is_saved && !buffer.expect) continue;
-    const Array got = loaded.download(name);
-    if (buffer.expect && !meets_expectation(name, buffer, got)) status = Status::differs;
-    if (is_saved) write_npy(files.emplace_back(folder / (name + ".npy")), got);
-    if (is_saved && buffer.png) write_png(files.emplace_back(folder / (name + ".png")), got);
+  for (const auto* buffers : {&loaded.job().buffers, &loaded.job().symbols}) {
+    for (const auto& [name, buffer] : *buffers) {
+      const bool is_saved = buffer.output && !folder.empty();
+      if (!is_saved && !buffer.expect) continue;
+      const Array got = loaded.download(name, buffer);
+      if (buffer.expect && !meets_expectation(name, buffer, got)) status = Status::differs;
+      if (is_saved) write_npy(files.emplace_back(folder / (name + ".npy")), got);
+      if (is_saved && buffer.png) write_png(files.emplace_back(folder / (name + ".png")), got);
+    }
   }
   for (PendingFile& file : files) file.publish();
   return status;
@@ -48,10 +50,10 @@ Status run(const RunOptions& options) {
   if (!options.out.empty()) create_folder(options.out);
 
   const Stopwatch stopwatch;
-  loaded.run_one_by_one();
+  loaded.run();
   const double run_ms = stopwatch.milliseconds();
 
-  const std::size_t launches = loaded.launches().size();
+  const std::size_t launches = loaded.executable().launches().size();
   fmt::print("{} {} ran in {:.3f} ms on {} ({}), after {:.0f} ms to compile\n", launches,
              launches == 1 ? "launch" : "launches", run_ms, loaded.device().id(),
              loaded.device().properties().name, loaded.prepare_ms());

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <utility>
-
-#include "support/nearest.h"
 
 namespace lanewise::cli {
 namespace {
@@ -24,68 +23,118 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
   return value;
 }
 
-struct Converter {
-  const Job& job;
-  const DeviceBuffers& buffers;
-  const Place& place;
+// A buffer's name, or { buffer = NAME, offset = N }.
+std::optional<DeviceBuffer> find_buffer(const Value& value, const DeviceBuffers& buffers) {
+  if (const auto* name = std::get_if<std::string>(&value.data)) {
+    return find_named(buffers, *name, value.place);
+  }
+  const auto* table = std::get_if<Value::Table>(&value.data);
+  if (!table) return std::nullopt;
+  const Value* member = find_member(*table, "buffer");
+  const Value* offset = find_member(*table, "offset");
+  const auto* name = member ? std::get_if<std::string>(&member->data) : nullptr;
+  if (!name || table->size() != (offset ? 2 : 1)) return std::nullopt;
+  const DeviceBuffer& whole = find_named(buffers, *name, value.place);
+  if (!offset) return whole;
+  const auto* first = std::get_if<std::int64_t>(&offset->data);
+  if (!first || *first < 0 || std::cmp_greater(*first, whole.count())) {
+    value.place.fail("an offset into buffer '{}' must be an integer from 0 to {}", *name,
+                     whole.count());
+  }
+  return DeviceBuffer{whole.bytes.slice(*first * whole.type.size), whole.type};
+}
 
-  Argument operator()(bool value) const { return value; }
-  Argument operator()(std::int64_t value) const { return value; }
-  Argument operator()(double value) const { return Argument::number(value); }
+struct Converter {
+  const Value& value;
+  const DeviceBuffers& buffers;
+
+  Argument operator()(bool number) const { return number; }
+  Argument operator()(std::int64_t number) const { return number; }
+  Argument operator()(double number) const { return Argument::number(number); }
 
   Argument operator()(const std::string& text) const {
     if (!buffers.contains(text)) {
       if (text == "nullptr") return nullptr;
       if (auto number = parse_unsigned(text)) return *number;
     }
-    return buffer(text);
+    return find_buffer(value, buffers)->bytes;
   }
 
   Argument operator()(const Value::List& list) const {
     Argument::Elements elements;
-    for (const Value& item : list) elements.push_back(to_argument(item, job, buffers));
+    for (const Value& item : list) elements.push_back(to_argument(item, buffers));
     return Argument::elements(std::move(elements));
   }
 
   Argument operator()(const Value::Table& table) const {
-    const Value* name = find_member(table, "buffer");
-    const Value* offset = find_member(table, "offset");
-    if (name && std::holds_alternative<std::string>(name->data) &&
-        table.size() == (offset ? 2 : 1)) {
-      const auto& text = std::get<std::string>(name->data);
-      return offset ? slice(text, *offset) : buffer(text);
-    }
+    if (auto buffer = find_buffer(value, buffers)) return buffer->bytes;
     Argument::Fields fields;
-
-    for (const auto& [field, value] : table) {
-      fields.emplace_back(field, to_argument(value, job, buffers));
-    }
+    for (const auto& [name, member] : table)
+      fields.emplace_back(name, to_argument(member, buffers));
     return Argument::fields(std::move(fields));
-  }
-
-  AnyBuffer buffer(const std::string& name) const {
-    if (auto found = buffers.find(name); found != buffers.end()) return found->second;
-    std::vector<std::string> names;
-    for (const auto& [known, unused] : buffers) names.push_back(known);
-    place.fail("no buffer named '{}'{}", name, suggest_nearest(name, names));
-  }
-
-  AnyBuffer slice(const std::string& name, const Value& offset) const {
-    const AnyBuffer whole = buffer(name);
-    const Layout& layout = job.buffers.at(name).contents.layout;
-    const auto* first = std::get_if<std::int64_t>(&offset.data);
-    if (!first || *first < 0 || std::cmp_greater(*first, layout.count())) {
-      place.fail("an offset into buffer '{}' must be an integer from 0 to {}", name,
-                 layout.count());
-    }
-    return whole.slice(*first * layout.type().size);
   }
 };
 
+// It holds every 64-bit integer and every double exactly.
+long double to_number(const Value& value) {
+  if (const auto* number = std::get_if<bool>(&value.data)) return *number;
+  if (const auto* number = std::get_if<std::int64_t>(&value.data)) return *number;
+  if (const auto* number = std::get_if<double>(&value.data)) return *number;
+  if (const auto* text = std::get_if<std::string>(&value.data)) {
+    if (const auto number = parse_unsigned(*text)) return *number;
+  }
+  value.place.fail("expected a number");
+}
+
+std::vector<std::byte> low_bytes(const auto& number, std::size_t count) {
+  const auto bytes = std::as_bytes(std::span(&number, 1)).first(count);
+  return {bytes.begin(), bytes.end()};
+}
+
+template <class Float>
+std::optional<std::vector<std::byte>> round_to(long double number) {
+  const auto rounded = static_cast<Float>(number);
+  if (std::isinf(static_cast<double>(rounded)) && !std::isinf(number)) return std::nullopt;
+  return low_bytes(rounded, sizeof rounded);
+}
+
+std::optional<std::vector<std::byte>> encode(long double number, const DataType& type) {
+  if (type.kind == 'f') {
+    if (type.size == 2) return round_to<_Float16>(number);
+    return type.size == 4 ? round_to<float>(number) : round_to<double>(number);
+  }
+  const bool is_signed = type.kind == 'i';
+  const int bits = type.kind == 'b' ? 1 : static_cast<int>(8 * type.size) - (is_signed ? 1 : 0);
+  const long double limit = std::ldexp(1.0L, bits);
+  if (number != std::trunc(number) || number >= limit || number < (is_signed ? -limit : 0)) {
+    return std::nullopt;
+  }
+  return low_bytes(static_cast<__int128>(number), type.size);
+}
+
 }  // namespace
 
-Argument to_argument(const Value& value, const Job& job, const DeviceBuffers& buffers) {
-  return std::visit(Converter{job, buffers, value.place}, value.data);
+Argument to_argument(const Value& value, const DeviceBuffers& buffers) {
+  return std::visit(Converter{value, buffers}, value.data);
+}
+
+DeviceBuffer to_buffer(const Value& value, const DeviceBuffers& buffers,
+                       std::optional<std::int64_t> count) {
+  const std::optional<DeviceBuffer> buffer = find_buffer(value, buffers);
+  if (!buffer) value.place.fail("expected a buffer's name, or {{ buffer = NAME, offset = N }}");
+  if (!count) return *buffer;
+  if (std::cmp_greater(*count, buffer->count())) {
+    value.place.fail("'count' is {}, but the buffer has only {} elements from there on", *count,
+                     buffer->count());
+  }
+  return {buffer->bytes.slice(0, *count * buffer->type.size), buffer->type};
+}
+
+std::vector<std::byte> to_element(const Value& value, const DataType& type) {
+  const long double number = to_number(value);
+  const auto bytes = encode(number, type);
+  if (!bytes) value.place.fail("{:.20g} does not fit in {}", number, type.name);
+  return *bytes;
 }
 
 }  // namespace lanewise::cli

@@ -11,36 +11,12 @@
 #include "io/array.h"
 #include "job/place.h"
 #include "lanewise/dim3.h"
+#include "support/nearest.h"
 
 namespace lanewise::cli {
 
 // A job file, checked as far as it can be without compiling. See docs/jobs.md.
 // The paths of sources start at the folder of the job; the others are ready to open.
-
-// What a buffer or a symbol holds at the start: the data of a file, or else zeros.
-struct Contents {
-  Layout layout;
-  std::optional<std::filesystem::path> file;
-};
-
-struct Expectation {
-  std::filesystem::path file;
-  double rtol = 0;
-  double atol = 0;
-};
-
-struct JobBuffer {
-  Place place;
-  Contents contents;
-  bool output = false;
-  bool png = false;
-  std::optional<Expectation> expect;
-};
-
-struct JobSymbol {
-  Place place;
-  Contents contents;
-};
 
 // An argument as written. Only the parameter's type says what it means.
 struct Value {
@@ -57,8 +33,31 @@ struct Value::Member {
   Value value;
 };
 
-struct JobLaunch {
+// What a buffer or a symbol holds at the start: the data of a file, a value, or else zeros.
+struct Contents {
+  Layout layout;
+  std::optional<std::filesystem::path> file;
+  std::optional<Value> value;  // a buffer's list of pointers, or anything that suits a symbol
+};
+
+struct Expectation {
+  std::filesystem::path file;
+  double rtol = 0;
+  double atol = 0;
+};
+
+// A buffer or a symbol.
+struct JobBuffer {
   Place place;
+  Contents contents;
+  bool output = false;
+  bool png = false;
+  std::optional<Expectation> expect;
+
+  bool is_result() const { return output || expect; }
+};
+
+struct JobLaunch {
   Place kernel_place;
   std::string kernel;
   Dim3 grid;
@@ -67,14 +66,46 @@ struct JobLaunch {
   Value::List arguments;
 };
 
+struct JobFill {
+  Value buffer;
+  Value value;
+  std::optional<std::int64_t> count;
+};
+
+struct JobCopy {
+  Value from;
+  Value to;
+  std::optional<std::int64_t> count;
+};
+
+struct JobStep {
+  Place place;
+  std::variant<std::vector<JobStep>, JobLaunch, JobFill, JobCopy> work;
+  std::int64_t repeat = 1;
+  // After each repeat, every name in one of these takes the next one's buffer, and the last the
+  // first's.
+  std::vector<std::vector<std::string>> swaps;
+};
+
 struct Job {
   std::filesystem::path folder;
   std::vector<std::filesystem::path> sources;
   std::vector<std::string> options;
   std::map<std::string, JobBuffer> buffers;
-  std::map<std::string, JobSymbol> symbols;
-  std::vector<JobLaunch> launches;
+  std::map<std::string, JobBuffer> symbols;
+  std::vector<JobStep> steps;
 };
+
+// A buffer by its name, or else a UsageError that suggests the nearest.
+template <class Buffer>
+const Buffer& find_named(const std::map<std::string, Buffer>& buffers, const std::string& name,
+                         const Place& place) {
+  if (auto found = buffers.find(name); found != buffers.end()) return found->second;
+  std::vector<std::string> names;
+  names.reserve(buffers.size());
+  for (const auto& [known, unused] : buffers) names.push_back(known);
+  place.fail("no buffer named '{}'{}", name, suggest_nearest(name, names));
+}
 
 // Throws UsageError, with the file and line.
 Job read_job(const std::filesystem::path& path);

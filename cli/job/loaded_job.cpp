@@ -2,18 +2,27 @@
 
 #include <set>
 
-#include "io/npy.h"
+#include "job/add_steps.h"
+#include "job/load_data.h"
 #include "job/stopwatch.h"
 
 namespace lanewise::cli {
 namespace {
 
+void find_templates(const std::vector<JobStep>& steps, std::set<std::string>& templates) {
+  for (const JobStep& step : steps) {
+    if (const auto* inner = std::get_if<std::vector<JobStep>>(&step.work)) {
+      find_templates(*inner, templates);
+    } else if (const auto* launch = std::get_if<JobLaunch>(&step.work)) {
+      if (launch->kernel.find('<') != std::string::npos) templates.insert(launch->kernel);
+    }
+  }
+}
+
 // Naming the templates at once saves parsing the source again for each.
 Program compile_job(const Job& job, const Target& target) {
   std::set<std::string> templates;
-  for (const JobLaunch& launch : job.launches) {
-    if (launch.kernel.find('<') != std::string::npos) templates.insert(launch.kernel);
-  }
+  find_templates(job.steps, templates);
   CompileOptions options{.flags = job.options,
                          .name_expressions = {templates.begin(), templates.end()},
                          .directory = job.folder};
@@ -25,12 +34,6 @@ Program compile_job(const Job& job, const Target& target) {
   // If a name is at fault, looking each up alone blames it on its line of the job.
   options.name_expressions.clear();
   return target.compile(job.sources, options);
-}
-
-Kernel find_kernel(const Program& program, const JobLaunch& launch) try {
-  return launch.kernel_place.blame("", [&] { return program.kernel(launch.kernel); });
-} catch (const CompileError& error) {
-  launch.kernel_place.fail("cannot instantiate '{}':\n{}", launch.kernel, error.what());
 }
 
 // Refuses before anything is read or touched.
@@ -58,72 +61,24 @@ LoadedJob::LoadedJob(Job job, const Target& target)
   const Program program = compile_job(job_, target);
   prepare_ms_ = parsing.milliseconds();
 
-  load_buffers();
+  Graph graph(device_);
+  buffers_ = load_data(job_, program, graph, target.fuse);
 
   const Stopwatch generating;
-  for (const JobLaunch& launch : job_.launches) launches_.push_back(prepare(program, launch));
+  add_steps(job_.steps, program, buffers_, graph);
+  executable_ = graph.compile({.fuse = target.fuse});
   prepare_ms_ += generating.milliseconds();
-
-  load_symbols(program);
-}
-
-void LoadedJob::load_buffers() {
-  for (const auto& [name, buffer] : job_.buffers) {
-    const Contents& contents = buffer.contents;
-    buffers_[name] = buffer.place.blame(fmt::format("buffer '{}'", name), [&] {
-      return contents.file ? device_.upload_bytes(read_npy(*contents.file).data)
-                           : device_.zero_bytes(contents.layout.bytes());
-    });
-  }
-}
-
-void LoadedJob::load_symbols(const Program& program) const {
-  for (const auto& [name, symbol] : job_.symbols) {
-    const auto& [layout, file] = symbol.contents;
-    const AnyBuffer storage =
-        symbol.place.blame("", [&] { return program.symbol(name).reinterpret({}); });
-    if (storage.size_bytes() < layout.bytes()) {
-      symbol.place.fail("symbol '{}' holds {} bytes, but {} has {}", name, storage.size_bytes(),
-                        layout.to_string(), layout.bytes());
-    }
-    symbol.place.blame("", [&] {
-      storage.slice(0, layout.bytes()).write_bytes((file ? read_npy(*file) : Array(layout)).data);
-    });
-  }
-}
-
-Launch LoadedJob::prepare(const Program& program, const JobLaunch& launch) const {
-  const Kernel kernel = find_kernel(program, launch);
-  std::vector<Argument> arguments;
-  arguments.reserve(launch.arguments.size());
-  for (const Value& value : launch.arguments) {
-    arguments.push_back(to_argument(value, job_, buffers_));
-  }
-  const LaunchConfig config{launch.grid, launch.block, launch.shared_bytes};
-  return launch.place.blame("",
-                            [&] { return kernel.prepare(config, Kernel::Arguments(arguments)); });
 }
 
 void LoadedJob::run() const {
   const Stream& stream = device_.default_stream();
-  for (const Launch& launch : launches_) launch.run(stream);
+  executable_->run(stream);
   stream.synchronize();
 }
 
-void LoadedJob::run_one_by_one() const {
-  for (std::size_t i = 0; i < launches_.size(); ++i) {
-    try {
-      launches_[i].run();
-      device_.synchronize();
-    } catch (const DeviceError& error) {
-      throw DeviceError(fmt::format("{}: {}", job_.launches[i].place.to_string(), error.what()));
-    }
-  }
-}
-
-Array LoadedJob::download(const std::string& buffer) const {
-  Array array(job_.buffers.at(buffer).contents.layout);
-  buffers_.at(buffer).read_bytes(array.data);
+Array LoadedJob::download(const std::string& name, const JobBuffer& result) const {
+  Array array(result.contents.layout);
+  buffers_.at(name).bytes.slice(0, array.data.size()).read_bytes(array.data);
   return array;
 }
 

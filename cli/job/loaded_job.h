@@ -1,42 +1,37 @@
 #pragma once
 
+#include <optional>
 #include <string>
-#include <vector>
 
 #include "job/arguments.h"
 #include "job/job.h"
 #include "job/target.h"
+#include "lanewise/graph.h"
 
 namespace lanewise::cli {
 
-// A job with its code compiled, its data on the device and every launch checked.
+// A job as a compiled graph, with its data on the device.
 class LoadedJob {
  public:
   LoadedJob(Job job, const Target& target);
 
-  // Submits every launch, and waits for the last.
+  // Submits the graph, and waits for it.
   void run() const;
-  // Waits for each launch, so that a fault is blamed on the right one.
-  void run_one_by_one() const;
 
-  Array download(const std::string& buffer) const;
+  // What a buffer or a symbol that is a result holds at the end.
+  Array download(const std::string& name, const JobBuffer& result) const;
 
   const Job& job() const { return job_; }
   const Device& device() const { return device_; }
-  // One for each launch of the job.
-  const std::vector<Launch>& launches() const { return launches_; }
+  const Executable& executable() const { return *executable_; }
   // The time to make the code launchable, without that to load the data.
   double prepare_ms() const { return prepare_ms_; }
 
  private:
-  void load_buffers();
-  void load_symbols(const Program& program) const;
-  Launch prepare(const Program& program, const JobLaunch& launch) const;
-
   Job job_;
   Device device_;
-  DeviceBuffers buffers_;
-  std::vector<Launch> launches_;
+  DeviceBuffers buffers_;  // by the names that they have at the end
+  std::optional<Executable> executable_;
   double prepare_ms_ = 0;
 };
 

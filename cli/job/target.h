@@ -12,6 +12,7 @@ struct Target {
   std::string device;  // "cpu", "cuda", "cuda:N", or empty for the best there is
   Engine engine = Engine::automatic;
   Compiler compiler = Compiler::clang;
+  bool fuse = true;
 
   Device open_device() const;
 

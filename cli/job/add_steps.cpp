@@ -1,0 +1,83 @@
+#include "job/add_steps.h"
+
+namespace lanewise::cli {
+namespace {
+
+// Calls `run` for each launch, fill or copy, and `swap` for each two names that change places.
+void walk(const std::vector<JobStep>& steps, const auto& run, const auto& swap) {
+  for (const JobStep& step : steps) {
+    for (std::int64_t i = 0; i < step.repeat; ++i) {
+      if (const auto* inner = std::get_if<std::vector<JobStep>>(&step.work)) {
+        walk(*inner, run, swap);
+      } else {
+        run(step);
+      }
+      for (const std::vector<std::string>& ring : step.swaps) {
+        for (std::size_t next = 1; next < ring.size(); ++next) swap(ring[next - 1], ring[next]);
+      }
+    }
+  }
+}
+
+Kernel find_kernel(const Program& program, const JobLaunch& launch) try {
+  return launch.kernel_place.blame("", [&] { return program.kernel(launch.kernel); });
+} catch (const CompileError& error) {
+  launch.kernel_place.fail("cannot instantiate '{}':\n{}", launch.kernel, error.what());
+}
+
+struct Adder {
+  const Program& program;
+  const DeviceBuffers& buffers;
+  Graph& graph;
+
+  void operator()(const JobStep& step) const {
+    if (const auto* launch = std::get_if<JobLaunch>(&step.work)) add(*launch, step.place);
+    if (const auto* fill = std::get_if<JobFill>(&step.work)) add(*fill, step.place);
+    if (const auto* copy = std::get_if<JobCopy>(&step.work)) add(*copy, step.place);
+  }
+
+  void add(const JobLaunch& launch, const Place& place) const {
+    const Kernel kernel = find_kernel(program, launch);
+    std::vector<Argument> arguments;
+    arguments.reserve(launch.arguments.size());
+    for (const Value& value : launch.arguments) arguments.push_back(to_argument(value, buffers));
+    const LaunchConfig config{launch.grid, launch.block, launch.shared_bytes};
+    place.blame("", [&] { graph.launch(kernel, config, Kernel::Arguments(arguments)); });
+  }
+
+  void add(const JobFill& fill, const Place& place) const {
+    const DeviceBuffer to = to_buffer(fill.buffer, buffers, fill.count);
+    const std::vector<std::byte> element = to_element(fill.value, to.type);
+    place.blame("", [&] { graph.fill_bytes(to.bytes, element); });
+  }
+
+  void add(const JobCopy& copy, const Place& place) const {
+    const DeviceBuffer from = to_buffer(copy.from, buffers, copy.count);
+    const DeviceBuffer to = to_buffer(copy.to, buffers, copy.count);
+    if (from.type != to.type) {
+      place.fail("cannot copy {} into a buffer of {}", from.type.name, to.type.name);
+    }
+    place.blame("", [&] { graph.copy(to.bytes, from.bytes); });
+  }
+};
+
+}  // namespace
+
+void add_steps(const std::vector<JobStep>& steps, const Program& program, DeviceBuffers& buffers,
+               Graph& graph) {
+  walk(steps, Adder{program, buffers, graph},
+       [&](const auto& a, const auto& b) { std::swap(buffers.at(a), buffers.at(b)); });
+}
+
+std::map<std::string, std::string> trace_swaps(const std::vector<JobStep>& steps) {
+  std::map<std::string, std::string> origins;
+  const auto origin = [&](const std::string& name) -> std::string& {
+    return origins.try_emplace(name, name).first->second;
+  };
+  walk(
+      steps, [](const JobStep&) {},
+      [&](const auto& a, const auto& b) { std::swap(origin(a), origin(b)); });
+  return origins;
+}
+
+}  // namespace lanewise::cli

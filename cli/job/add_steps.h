@@ -1,0 +1,15 @@
+#pragma once
+
+#include "job/arguments.h"
+#include "lanewise/graph.h"
+
+namespace lanewise::cli {
+
+// Writes out the steps' repeats, and leaves `buffers` as the swaps do.
+void add_steps(const std::vector<JobStep>& steps, const Program& program, DeviceBuffers& buffers,
+               Graph& graph);
+
+// Each name that is swapped, with the name that its last buffer had at the start.
+std::map<std::string, std::string> trace_swaps(const std::vector<JobStep>& steps);
+
+}  // namespace lanewise::cli
