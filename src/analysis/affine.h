@@ -25,6 +25,7 @@ struct Interval {
   bool is_point() const { return low == high; }
   Wide width() const { return high - low; }
   Interval hull(const Interval& other) const;
+  bool operator==(const Interval&) const = default;
 };
 
 // Numbers an unknown in `Atoms`.

@@ -178,7 +178,7 @@ bool needs_coordinates(const LaunchForms& launch, const ElementSpace& space, Arr
   SmallSetVector<const Value*, 32> needed;
   for (const auto [site, each] : zip(sites, space.sites)) {
     const MemoryAccess& access = *site.access;
-    if (each.stripe && each.stripe->width() == access.size && each.stripe->divisor == 1) {
+    if (each.stripe && each.stripe->is_exactly(access.size)) {
       numbered_addresses.insert(&access.instruction->getOperandUse(access.pointer_operand));
     }
   }
@@ -195,6 +195,10 @@ bool needs_coordinates(const LaunchForms& launch, const ElementSpace& space, Arr
       }
     } else if (const auto* index = space.indices.find(instruction); index != space.indices.end()) {
       if (index->second.axis) return true;
+    } else if (isa<PHINode>(instruction) && any_of(space.loops, [&](const Loop* loop) {
+                 return loop->getHeader() == instruction->getParent();
+               })) {
+      return true;
     } else if (!known_outcome(launch, *instruction, space.facts)) {
       for (const Use& use : instruction->operands()) {
         if (!numbered_addresses.contains(&use)) needed.insert(use);

@@ -19,6 +19,8 @@ struct Stripe {
   static std::optional<Stripe> of(Wide stride, Interval rest, std::int64_t size, Wide divisor = 1);
 
   std::int64_t width() const { return end - begin; }
+  // Whether each unit has one place of this size.
+  bool is_exactly(std::int64_t size) const { return divisor == 1 && width() == size; }
   Stripe operator+(std::int64_t shift) const {
     return {stride, begin + shift, end + shift, divisor};
   }

@@ -22,7 +22,8 @@ bool can_precede(const analysis::KernelSummary& kernel, BasicBlock* from, BasicB
 bool is_on_right_side(const Attachment& attachment, const Touch& access) {
   BasicBlock* anchor = attachment.anchor()->site->block();
   BasicBlock* own = access.site->block();
-  // In the anchor's own block the chain runs before the first conflict, or after the last.
+  // In the anchor's own block the chain runs before the first conflict, which is the anchor, or
+  // after the last.
   if (own == anchor) return true;
   const analysis::KernelSummary& kernel = attachment.host->summary();
   return attachment.is_before ? !can_precede(kernel, own, anchor)
@@ -66,10 +67,16 @@ std::optional<Attachment> attach(const Stage& stage, const Chain& chain, bool is
     return std::nullopt;
   }
   const std::vector<Conflict> conflicts = find_conflicts(stage.host, chain.nodes);
-  SmallPtrSet<const BasicBlock*, 4> tried;
+  std::set<std::pair<const BasicBlock*, std::int64_t>> tried;
   for (const Conflict& candidate : conflicts) {
     std::optional<Attachment> attachment = anchored_at(candidate, chain, is_before);
-    if (!attachment || !tried.insert(attachment->anchor()->site->block()).second) continue;
+    if (!attachment) continue;
+    const BasicBlock* block = candidate.first->site->block();
+    const auto precedes_anchor = [&](const Conflict& other) {
+      return other.first < candidate.first && other.first->site->block() == block;
+    };
+    if (is_before && any_of(conflicts, precedes_anchor)) continue;
+    if (!tried.emplace(block, attachment->space.begin).second) continue;
     const auto is_safe = [&](const Conflict& conflict) {
       const auto [access, partner] = conflict;
       return partner->by_element && access->source == Touch::Source::memory &&

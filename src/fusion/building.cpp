@@ -17,6 +17,13 @@ CallInst* read_register(IRBuilderBase& builder, analysis::Register which, unsign
   return builder.CreateIntrinsic(special_registers[3 * static_cast<unsigned>(which) + axis], {});
 }
 
+std::unique_ptr<Module> new_module(LLVMContext& context) {
+  auto module = std::make_unique<Module>("fusion", context);
+  module->setTargetTriple(Triple("nvptx64-nvidia-cuda"));
+  module->setDataLayout(module->getTargetTriple().computeDataLayout());
+  return module;
+}
+
 Function& start_function(IRBuilderBase& builder, Module& module, ArrayRef<llvm::Type*> parameters) {
   Function& function = declare(module, parameters);
   function.setConvergent();
@@ -37,15 +44,10 @@ Function& move_body(Function& old, ArrayRef<llvm::Type*> parameters) {
 
 void emit_when(IRBuilderBase& builder, Value* condition, function_ref<void()> then) {
   if (!condition) return then();
-  Instruction* after = &*builder.GetInsertPoint();
-  builder.SetInsertPoint(SplitBlockAndInsertIfThen(condition, after, /*Unreachable=*/false));
-  then();
-  builder.SetInsertPoint(after);
-}
-
-AllocaInst* emit_local(IRBuilderBase& builder, llvm::Type* type) {
-  BasicBlock& entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
-  return IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
+  lanes::emit_if(builder, condition, [&] {
+    then();
+    return nullptr;
+  });
 }
 
 }  // namespace lanewise::fusion

@@ -9,6 +9,7 @@
 #include <array>
 
 #include "analysis/kernel_summary.h"
+#include "lanes/control_edits.h"
 
 namespace lanewise::fusion {
 
@@ -25,6 +26,8 @@ inline constexpr std::array<llvm::Intrinsic::ID, analysis::register_count> speci
 llvm::CallInst* read_register(llvm::IRBuilderBase& builder, analysis::Register which,
                               unsigned axis);
 
+std::unique_ptr<llvm::Module> new_module(llvm::LLVMContext& context);
+
 // A new function that only returns. The builder goes before its return.
 llvm::Function& start_function(llvm::IRBuilderBase& builder, llvm::Module& module,
                                llvm::ArrayRef<llvm::Type*> parameters);
@@ -36,7 +39,5 @@ llvm::Function& move_body(llvm::Function& old, llvm::ArrayRef<llvm::Type*> param
 // Emits `if (condition) then();` and leaves the builder after it. A null condition is true.
 void emit_when(llvm::IRBuilderBase& builder, llvm::Value* condition,
                llvm::function_ref<void()> then);
-
-llvm::AllocaInst* emit_local(llvm::IRBuilderBase& builder, llvm::Type* type);
 
 }  // namespace lanewise::fusion

@@ -176,11 +176,9 @@ Result inside(const Group& blocks, const Group& map, bool is_before) {
 std::optional<Group> as_blocks(const Group& group, Ways ways) {
   if (!group.is_map()) return group;
   if (ways != Ways::all || group.chain().nodes.size() > 1) return std::nullopt;
-  Node* node = group.chain().nodes.front();
-  return Group{.stages = {{.host = node}},
-               .grid = node->launch.grid,
-               .block = node->launch.block,
-               .forms = group.forms};
+  Group blocks = Group::as_launched(*group.chain().nodes.front());
+  blocks.forms = group.forms;
+  return blocks;
 }
 
 // The attempts, the best first.

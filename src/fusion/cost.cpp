@@ -18,6 +18,7 @@ Machine Machine::of(const protocol::FusionRequest& request) {
   if (request.for_gpu) {
     return {.launch_cost = 6e6,
             .operation_cost = 0.1,
+            .idle_block_cost = 2500,
             .threads_to_fill = 1 << 16,
             .blocks_to_fill = 128,
             .line_block = 256,
@@ -27,6 +28,7 @@ Machine Machine::of(const protocol::FusionRequest& request) {
   }
   return {.launch_cost = 1e5,
           .operation_cost = 0.15,
+          .idle_block_cost = 250,
           .threads_to_fill = 1,
           .blocks_to_fill = 8,
           .line_block = 1024,
@@ -52,6 +54,13 @@ Work Machine::work(const Group& group) const {
 double Machine::time(const Work& work) const {
   const double busy = std::min({1.0, work.threads / threads_to_fill, work.blocks / blocks_to_fill});
   return launch_cost + (work.bytes + work.operations * operation_cost) / busy;
+}
+
+bool Machine::gets_own_code(const Group& group) const {
+  if (!group.is_alone()) return true;
+  const Node& node = *nodes_of(group).front();
+  return !node.obstacle && !node.is_transfer && is_long(group) &&
+         !(has_constant_cache && node.code->uses_constant_memory);
 }
 
 double traffic(ArrayRef<Touch*> touches) {

@@ -18,6 +18,7 @@ struct Machine {
 
   double launch_cost;
   double operation_cost;
+  double idle_block_cost;
   double threads_to_fill;  // fewer threads or blocks leave part of the device idle
   double blocks_to_fill;
   Dim3 line_block;  // for maps
@@ -30,6 +31,8 @@ struct Machine {
   double time(const Group& group) const { return time(work(group)); }
   // Whether launching it is a small part of its time.
   bool is_long(const Group& group) const { return time(group) > 4 * launch_cost; }
+  // Whether it is fused, or is worth a compilation for its own sizes.
+  bool gets_own_code(const Group& group) const;
 };
 
 // Bytes read plus bytes written.

@@ -8,7 +8,7 @@ namespace lanewise::fusion {
 using namespace llvm;
 
 void drop_dead_stores(std::vector<Group>& groups, ArrayRef<protocol::Allocation> allocations,
-                      function_ref<bool(const Group&)> gets_own_code) {
+                      const Machine& machine) {
   Timeline timeline(groups, allocations);
   for (std::uint32_t position = groups.size(); position-- > 0;) {
     Group& group = groups[position];
@@ -33,7 +33,7 @@ void drop_dead_stores(std::vector<Group>& groups, ArrayRef<protocol::Allocation>
     if (!has_effect) {
       timeline.forget_reads(position);
       group = {};
-    } else if (!dead.empty() && gets_own_code(group)) {
+    } else if (!dead.empty() && machine.gets_own_code(group)) {
       for (Touch* store : dead) store->is_dead = true;
       trace_values(group);
     }

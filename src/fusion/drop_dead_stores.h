@@ -7,6 +7,6 @@ namespace lanewise::fusion {
 // Marks the stores that nobody reads in the groups that get code of their own, and removes the
 // groups that have no other effect.
 void drop_dead_stores(std::vector<Group>& groups, llvm::ArrayRef<protocol::Allocation> allocations,
-                      llvm::function_ref<bool(const Group&)> gets_own_code);
+                      const Machine& machine);
 
 }  // namespace lanewise::fusion

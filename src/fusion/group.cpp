@@ -37,6 +37,10 @@ std::optional<Stripe> Attachment::stripe_of(const Touch& access, std::int64_t st
 
 Group Group::of(Node& node) {
   if (node.space) return {.stages = {{.chain = {{&node}}}}};
+  return as_launched(node);
+}
+
+Group Group::as_launched(Node& node) {
   return {.stages = {{.host = &node}}, .grid = node.launch.grid, .block = node.launch.block};
 }
 

@@ -68,6 +68,7 @@ struct Group {
   std::vector<ByteRange> overwritten;  // every byte, in every run
 
   static Group of(Node& node);
+  static Group as_launched(Node& node);
   bool is_map() const { return stages.size() == 1 && !stages[0].host && stages[0].window == 0; }
   const Chain& chain() const { return stages.front().chain; }
   // A single launch that nothing has been fused with.

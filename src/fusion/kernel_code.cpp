@@ -1,7 +1,6 @@
 #include "fusion/kernel_code.h"
 
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/DebugInfo.h>
 
 #include "fusion/building.h"
 #include "transform/inline_calls.h"
@@ -195,7 +194,6 @@ KernelCode::KernelCode(std::unique_ptr<Module> loaded, const std::string& symbol
   // Loops stay as they were written, with the test at the top.
   transform::run_pipeline(flat, "early-cse,instsimplify,simplifycfg,adce,loop-simplify,lcssa");
   summary = std::make_unique<analysis::KernelSummary>(flat);
-  StripDebugInfo(*module);
   instruction_count = flat.getInstructionCount();
 }
 

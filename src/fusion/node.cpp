@@ -70,8 +70,6 @@ void add_bare_touches(Node& node, const protocol::Footprint& footprint) {
   }
 }
 
-std::array<std::int64_t, 3> to_array(const Dim3& dim) { return {dim.x, dim.y, dim.z}; }
-
 }  // namespace
 
 std::optional<std::int64_t> constant_integer(const protocol::PackedArguments& argument) {

@@ -66,7 +66,7 @@ struct Recomputation {
 
   std::shared_ptr<const Chain> producer;
   llvm::SmallVector<Load, 4> loads;
-  std::optional<std::int64_t> bound;  // if known, the element lies in [0, bound)
+  std::optional<analysis::Interval> bounds;  // of the element, if the producer is sure to store it
 };
 
 struct Node {
@@ -105,7 +105,6 @@ class Graph {
   void bind(Node& node, const KernelCode& code, const protocol::GraphProgram* program);
   void add_touches(Node& node) const;
   void add_transfer(Node& node, const protocol::GraphNode& transfer);
-  std::int64_t usual_element_bytes(std::uint32_t allocation) const;
 
   llvm::LLVMContext& context_;
   const protocol::GraphDescription& description_;
@@ -116,6 +115,8 @@ class Graph {
   std::vector<std::int64_t> element_bytes_;  // by allocation, as launches use it; or 0
   std::deque<Node> nodes_;
 };
+
+inline std::array<std::int64_t, 3> to_array(const Dim3& dim) { return {dim.x, dim.y, dim.z}; }
 
 // A constant argument's value as a signed number.
 std::optional<std::int64_t> constant_integer(const protocol::PackedArguments& argument);

@@ -23,7 +23,7 @@ struct Service {
   Touch* touch;
   Recomputation::Load load;
   Affine element;
-  std::optional<std::int64_t> bound;
+  std::optional<analysis::Interval> bounds;
 };
 
 bool is_indexed_directly(const Touch& load) {
@@ -78,7 +78,8 @@ std::variant<Service, Obstacle> serve(const Chain& producer, const Cell& cell, T
                   {static_cast<unsigned>(&load - load.node->touches.data()),
                    static_cast<unsigned>(&cell - producer.cells.data()), origin},
                   element};
-  if (space->is_dense && space->begin <= first && last < space->end) service.bound = space->end;
+  if (space->is_dense && space->begin <= first && last < space->end)
+    service.bounds = {space->begin, space->end - 1};
   return service;
 }
 
@@ -104,7 +105,7 @@ struct Consumer {
       const Service& other = evaluation.front();
       return other.touch->node == service.touch->node && other.element == service.element &&
              other.touch->site->block() == service.touch->site->block() &&
-             other.bound == service.bound;
+             other.bounds == service.bounds;
     });
     (same == evaluations.end() ? evaluations.emplace_back() : *same).push_back(service);
   }
@@ -243,11 +244,11 @@ class Recomputer {
     const Service& first = evaluation.front();
     Node& node = *first.touch->node;
     Recomputation& recomputation =
-        node.recomputations.emplace_back(Recomputation{producer, {}, first.bound});
+        node.recomputations.emplace_back(Recomputation{producer, {}, first.bounds});
     for (const Service& service : evaluation) {
       recomputation.loads.push_back(service.load);
       service.touch->source =
-          service.bound ? Touch::Source::recomputed : Touch::Source::recomputed_or_memory;
+          service.bounds ? Touch::Source::recomputed : Touch::Source::recomputed_or_memory;
     }
     const double executions = first.touch->site->executions;
     node.operations += executions * operations_;

@@ -18,7 +18,7 @@ struct Candidate {
 std::int64_t size_of(const Touch& touch) { return touch.site->access->size; }
 
 bool has_fixed_place(const Touch& touch, const std::optional<Stripe>& stripe) {
-  return touch.is_plain() && stripe && stripe->divisor == 1 && stripe->width() == size_of(touch);
+  return touch.is_plain() && stripe && stripe->is_exactly(size_of(touch));
 }
 
 std::vector<Candidate> candidates_of(const Chain& chain) {

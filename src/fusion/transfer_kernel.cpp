@@ -18,9 +18,7 @@ constexpr std::uint32_t source_place = 16;
 }  // namespace
 
 std::unique_ptr<Module> transfer_kernel(LLVMContext& context, bool is_copy, std::int64_t unit) {
-  auto module = std::make_unique<Module>("transfer", context);
-  module->setTargetTriple(Triple("nvptx64-nvidia-cuda"));
-  module->setDataLayout(module->getTargetTriple().computeDataLayout());
+  std::unique_ptr<Module> module = new_module(context);
   IRBuilder<> builder(context);
   const std::int64_t word_bytes = unit > 8 ? 4 : unit;
   llvm::Type* word = builder.getIntNTy(8 * word_bytes);

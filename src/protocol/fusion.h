@@ -155,7 +155,7 @@ enum class FusionForm {
 // copies of __constant__ data: the variables that it uses are among its steps' pointers.
 struct FusedKernel {
   Variant variant;
-  Signature signature;  // only the name and argument_bytes
+  Signature signature;  // the name, and where the parameters lie
 
   void serialize(auto& archive) { archive(variant, signature); }
 };

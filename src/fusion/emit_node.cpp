@@ -1,0 +1,284 @@
+#include "fusion/emit_node.h"
+
+#include "fusion/attach.h"
+#include "fusion/building.h"
+#include "fusion/held_cells.h"
+
+namespace lanewise::fusion {
+namespace {
+
+using namespace llvm;
+using analysis::Facts;
+
+// Longer loops gain little from a trip count that the compiler can see.
+constexpr std::int64_t max_counted_trips = 64;
+
+void emit_maps(Emission& emission, const Chain& chain, const Element& element, HeldCells& cells);
+
+std::vector<Value*> arguments_of(Emission& emission, const Node& node, ArrayRef<Value*> registers) {
+  std::vector<Value*> arguments;
+  for (unsigned index = 0; index < node.summary().input_count(); ++index) {
+    arguments.push_back(emission.operands.input(node, index));
+  }
+  append_range(arguments, registers);
+  return arguments;
+}
+
+// One copy of a node's code, and the edits that fusion makes to it.
+class NodeCode {
+ public:
+  NodeCode(Emission& emission, const Node& node, ArrayRef<Value*> registers)
+      : emission_(emission),
+        builder_(emission.builder),
+        node_(node),
+        forms_(node.analysis->forms),
+        copy_(builder_, emission.importer, node.code->function(),
+              arguments_of(emission, node, registers)),
+        end_(*builder_.GetInsertPoint()) {}
+  NodeCode(const NodeCode&) = delete;
+  ~NodeCode() { builder_.SetInsertPoint(&end_); }
+
+  void make_map(const PlacedElement& placed, HeldCells& cells) {
+    const analysis::ElementSpace& space = *node_.space;
+    element_ = placed.number;
+    fold_tests(space.facts);
+    replace_indices(placed);
+    for (const Loop* loop : node_.summary().loops.getLoopsInPreorder()) {
+      is_contained(space.loops, loop) ? open(*loop, placed) : count_trips(*loop);
+    }
+    for (const Touch& touch : own_touches()) {
+      if (has_numbered_address(touch)) number_address(touch);
+    }
+    recompute_loads();
+    for (const Touch& touch : own_touches()) {
+      if (!touch.writes) {
+        cells.serve_load(touch, twin(touch));
+      } else if (cells.take_store(touch, twin(touch), /*defers=*/true) || touch.is_dead) {
+        twin(touch).eraseFromParent();
+      }
+    }
+  }
+
+  void make_host(ArrayRef<Attachment> attachments) {
+    fold_tests({});
+    for (const Loop* loop : node_.summary().loops.getLoopsInPreorder()) count_trips(*loop);
+    // Each chain gets its place before any load moves into a branch.
+    std::deque<HeldCells> cells;
+    for (const Attachment& attachment : attachments) {
+      builder_.SetInsertPoint(
+          &*copy_.twin(*attachment.anchor()->site->block()).getFirstInsertionPt());
+      attach(attachment, cells.emplace_back(emission_, attachment.chain));
+    }
+    recompute_loads();
+    for (const Touch& touch : own_touches()) {
+      for (HeldCells& each : cells) {
+        if (touch.writes) {
+          each.take_store(touch, twin(touch), /*defers=*/false);
+        } else {
+          each.serve_load(touch, twin(touch));
+        }
+      }
+      if (touch.is_dead) twin(touch).eraseFromParent();
+    }
+  }
+
+ private:
+  ArrayRef<Touch> own_touches() const {
+    return ArrayRef(node_.touches).take_while([](const Touch& touch) { return touch.site; });
+  }
+  Instruction& twin(const Touch& touch) const { return copy_.twin(touch.instruction()); }
+
+  void fold_tests(const Facts& facts) {
+    for (const Instruction& instruction : instructions(node_.code->function())) {
+      if (const std::optional<bool> outcome = known_outcome(forms_, instruction, facts)) {
+        copy_.twin(instruction).replaceAllUsesWith(builder_.getInt1(*outcome));
+      }
+    }
+  }
+
+  void replace_indices(const PlacedElement& placed) {
+    builder_.SetInsertPoint(&copy_.twin(node_.code->function().getEntryBlock()).front());
+    for (const auto& [instruction, index] : node_.space->indices) {
+      Value* value = builder_.CreateSExtOrTrunc(
+          index.axis ? placed.coordinates[*index.axis] : placed.number, instruction->getType());
+      const bool never_wraps =
+          isIntN(value->getType()->getIntegerBitWidth(), node_.space->end + std::abs(index.offset));
+      if (index.offset != 0) {
+        value = builder_.CreateAdd(value, emission_.integer(value, index.offset), "", false,
+                                   never_wraps);
+      }
+      copy_.twin(*instruction).replaceAllUsesWith(value);
+    }
+  }
+
+  // Leaves only the element's own iteration.
+  void open(const Loop& loop, const PlacedElement& placed) {
+    BasicBlock& header = copy_.twin(*loop.getHeader());
+    builder_.SetInsertPoint(&*header.getFirstNonPHIIt());
+    Value* iteration = placed.digit(builder_, forms_.counter(&loop).atom);
+    for (const PHINode& phi : loop.getHeader()->phis()) {
+      Value* first = copy_[phi.getIncomingValueForBlock(loop.getLoopPreheader())];
+      Value* step = copy_[node_.summary().steps.at(&phi)];
+      Value* way = builder_.CreateMul(builder_.CreateZExtOrTrunc(iteration, step->getType()), step);
+      lanes::replace(copy_.twin(phi), phi.getType()->isPointerTy()
+                                          ? builder_.CreatePtrAdd(first, way)
+                                          : builder_.CreateAdd(first, way));
+    }
+    copy_.twin(*loop.getLoopLatch()).getTerminator()->replaceSuccessorWith(&header, &copy_.exit());
+  }
+
+  // Shows that a loop such as `for (c = threadIdx.x; c < 1024; c += 256)` runs equally often in
+  // every thread.
+  void count_trips(const Loop& loop) {
+    if (!forms_.reach(loop.getHeader()).is_possible || !loop.isLoopSimplifyForm()) return;
+    const analysis::Counter& counter = forms_.counter(&loop);
+    const auto starts_at_thread = [&](const PHINode& phi) {
+      const std::optional<analysis::Affine> form = forms_.form(&phi);
+      return form && form->coefficient(analysis::digit::thread_x_low) != 0;
+    };
+    if (!counter.is_constant || *counter.trips > max_counted_trips ||
+        none_of(loop.getHeader()->phis(), starts_at_thread)) {
+      return;
+    }
+    BasicBlock& header = copy_.twin(*loop.getHeader());
+    builder_.SetInsertPoint(&header.front());
+    PHINode* count = builder_.CreatePHI(builder_.getInt32Ty(), 2);
+    auto* test = cast<BranchInst>(header.getTerminator());
+    builder_.SetInsertPoint(test);
+    const bool stays_if_true = loop.contains(loop.getHeader()->getTerminator()->getSuccessor(0));
+    test->setCondition(builder_.CreateICmp(stays_if_true ? CmpInst::ICMP_ULT : CmpInst::ICMP_UGE,
+                                           count, emission_.integer(count, *counter.trips)));
+    count->addIncoming(builder_.getInt32(0), &copy_.twin(*loop.getLoopPreheader()));
+    count->addIncoming(builder_.CreateNUWAdd(count, builder_.getInt32(1)),
+                       &copy_.twin(*loop.getLoopLatch()));
+  }
+
+  bool has_numbered_address(const Touch& touch) const {
+    return element_ && touch.by_element && touch.by_element->is_exactly(touch.site->access->size);
+  }
+
+  void number_address(const Touch& touch) {
+    builder_.SetInsertPoint(&twin(touch));
+    // Fields of one element share the arithmetic on its number.
+    const Stripe& stripe = *touch.by_element;
+    const protocol::Address base = *node_.addresses[touch.input];
+    Value* address = emission_.address(base, stripe.stride, element_);
+    if (stripe.begin != base.offset) {
+      address = builder_.CreatePtrAdd(
+          address, emission_.operands.integer(builder_.getInt64Ty(), stripe.begin - base.offset));
+    }
+    Use& pointer = twin(touch).getOperandUse(touch.site->access->pointer_operand);
+    pointer.set(builder_.CreateAddrSpaceCast(address, pointer->getType()));
+  }
+
+  // The n for which an access goes to origin + n * stride in its allocation.
+  Value* element_at(const Touch& touch, std::int64_t origin, std::int64_t stride) {
+    SmallVector<std::pair<Value*, std::int64_t>, 4> terms;
+    std::int64_t rest = -origin;
+    if (has_numbered_address(touch)) {
+      terms.emplace_back(element_, touch.by_element->stride);
+      rest += touch.by_element->begin;
+    } else {
+      rest += node_.addresses[touch.input]->offset + split_offset(touch, terms);
+    }
+    const bool divides =
+        rest % stride == 0 && all_of(terms, [&](auto& term) { return term.second % stride == 0; });
+    const std::int64_t unit = divides ? stride : 1;
+    Value* sum = emission_.operands.integer(builder_.getInt64Ty(), rest / unit);
+    for (const auto& [index, scale] : terms) {
+      Value* wide = builder_.CreateSExtOrTrunc(index, sum->getType());
+      sum = builder_.CreateAdd(builder_.CreateMul(wide, builder_.getInt64(scale / unit)), sum);
+    }
+    return divides ? sum : builder_.CreateExactSDiv(sum, builder_.getInt64(stride));
+  }
+
+  // An access's offset from its base, as scaled indices plus the constant that is returned.
+  std::int64_t split_offset(const Touch& touch,
+                            SmallVectorImpl<std::pair<Value*, std::int64_t>>& terms) {
+    SmallMapVector<Value*, APInt, 4> indices;
+    APInt constant(64, 0);
+    const Value* pointer = touch.site->access->pointer();
+    for (; isa<GEPOperator, AddrSpaceCastInst>(pointer);
+         pointer = cast<User>(pointer)->getOperand(0)) {
+      if (const auto* step = dyn_cast<GEPOperator>(pointer)) {
+        step->collectOffset(node_.code->module->getDataLayout(), 64, indices, constant);
+      }
+    }
+    for (const auto& [index, scale] : indices)
+      terms.emplace_back(copy_[index], scale.getSExtValue());
+    if (!isa<Argument>(pointer)) {
+      Value* own = builder_.CreateAddrSpaceCast(copy_[pointer], builder_.getPtrTy());
+      terms.emplace_back(builder_.CreatePtrDiff(builder_.getInt8Ty(), own,
+                                                emission_.operands.input(node_, touch.input)),
+                         1);
+    }
+    return constant.getSExtValue();
+  }
+
+  void recompute_loads() {
+    for (const auto& [producer, loads, bounds] : node_.recomputations) {
+      const Touch& first = node_.touches[loads.front().touch];
+      builder_.SetInsertPoint(&twin(first));
+      const std::int64_t stride = producer->cells[loads.front().cell].stripe.stride;
+      const Element element{element_at(first, loads.front().origin, stride),
+                            bounds.value_or(analysis::Interval::of_type(64, /*is_signed=*/true))};
+      HeldCells cells(emission_, *producer);
+      emit_maps(emission_, *producer, element, cells);
+      for (const auto& [touch, cell, origin] : loads) {
+        cells.serve(twin(node_.touches[touch]), cell, origin, /*is_sure=*/bounds.has_value());
+      }
+    }
+  }
+
+  void attach(const Attachment& attachment, HeldCells& cells) {
+    const Touch& anchor = *attachment.anchor();
+    const Touch* last = &anchor;
+    for (const auto& [own, other] : find_conflicts(attachment.host, attachment.chain.nodes)) {
+      if (own->site->block() == anchor.site->block()) last = std::max(last, own);
+    }
+    builder_.SetInsertPoint(attachment.is_before ? &twin(anchor) : twin(*last).getNextNode());
+    const analysis::Cover& cover = *anchor.site->cover;
+    const analysis::ElementSpace& space = attachment.space;
+    const std::int64_t origin =
+        node_.addresses[anchor.input]->offset + cover.origin - space.begin * cover.stride;
+    const Element element{element_at(anchor, origin, cover.stride), {space.begin, space.end - 1}};
+    emit_maps(emission_, attachment.chain, element, cells);
+    cells.write_back(element.number);
+  }
+
+  Emission& emission_;
+  IRBuilder<>& builder_;
+  const Node& node_;
+  const analysis::LaunchForms& forms_;
+  CodeCopy copy_;
+  Instruction& end_;
+  Value* element_ = nullptr;  // if the node runs as a map
+};
+
+void emit_maps(Emission& emission, const Chain& chain, const Element& element, HeldCells& cells) {
+  for (const Node* node : chain.nodes) {
+    place_element(emission, *node, element, [&](const PlacedElement& placed) {
+      NodeCode(emission, *node, placed.registers).make_map(placed, cells);
+    });
+  }
+}
+
+}  // namespace
+
+void emit_chain(Emission& emission, const Chain& chain, const Element& element) {
+  Element own = element;
+  own.range.high = chain.elements() - 1;
+  Value* is_own = emission.builder.CreateICmpSLT(
+      element.number, emission.integer(element.number, chain.elements()));
+  emit_when(emission.builder, is_own, [&] {
+    HeldCells cells(emission, chain);
+    emit_maps(emission, chain, own, cells);
+    cells.write_back(element.number);
+  });
+}
+
+void emit_host(Emission& emission, const Stage& stage, ArrayRef<Value*> registers) {
+  NodeCode(emission, *stage.host, registers).make_host(stage.attachments);
+}
+
+}  // namespace lanewise::fusion

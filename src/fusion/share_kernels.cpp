@@ -1,0 +1,87 @@
+#include "fusion/share_kernels.h"
+
+#include "fusion/build_kernel.h"
+
+namespace lanewise::fusion {
+namespace {
+
+using namespace llvm;
+
+// Of one code. Launches with yet other constants share one more kernel.
+constexpr std::size_t max_specializations = 4;
+
+// Launches with equal keys share a kernel.
+struct Key {
+  std::vector<const Function*> code;
+  bool aligned = true;
+  bool small_buffers = true;
+  std::vector<std::optional<std::int64_t>> constants;
+
+  auto operator<=>(const Key&) const = default;
+};
+
+Key general_key(const Launch& launch, ArrayRef<protocol::Allocation> allocations) {
+  Key key;
+  for (const Body& body : launch.bodies) {
+    key.code.push_back(body.code);
+    for (const Operand& operand : body.operands) {
+      for (const protocol::Address& address : make_second_range(operand.value.pointers)) {
+        key.aligned &= allocations[address.allocation].alignment % base_alignment == 0;
+        key.small_buffers &= isInt<32>(allocations[address.allocation].bytes);
+      }
+    }
+  }
+  return key;
+}
+
+Key specialized(Key key, const Body& body) {
+  for (const Operand& operand : body.operands) {
+    if (operand.type->isIntegerTy()) key.constants.push_back(constant_integer(operand.value));
+  }
+  return key;
+}
+
+protocol::LaunchNode shape_of(const Launch& launch) {
+  protocol::LaunchNode shape{.block = launch.bodies.front().block};
+  for (const Body& body : launch.bodies) {
+    shape.grid = {std::max(shape.grid.x, body.grid.x), std::max(shape.grid.y, body.grid.y),
+                  body.grid.z * std::ssize(launch.bodies)};
+    shape.shared_bytes = std::max(shape.shared_bytes, body.dynamic_shared_bytes);
+  }
+  return shape;
+}
+
+}  // namespace
+
+void share_kernels(ArrayRef<Launch> launches, ArrayRef<protocol::Allocation> allocations,
+                   protocol::FusionPlan& plan) {
+  MapVector<Key, std::vector<const Launch*>, std::map<Key, unsigned>> families;
+  std::map<Key, std::size_t> specializations;
+  for (const Launch& launch : launches) {
+    if (launch.bodies.empty()) continue;
+    Key key = general_key(launch, allocations);
+    if (const Body& body = launch.bodies.front(); body.is_long) {
+      Key own = specialized(key, body);
+      if (families.contains(own) || specializations[key]++ < max_specializations)
+        key = std::move(own);
+    }
+    families[key].push_back(&launch);
+  }
+
+  for (const auto& [key, members] : families) {
+    BuiltKernel built = build_kernel(members);
+    protocol::Specialization& facts = built.kernel.variant.specialization;
+    facts.aligned = key.aligned;
+    facts.small_buffers = key.small_buffers;
+    facts.disjoint = key.code.size() == 1;
+    for (const auto [launch, arguments] : zip(members, built.arguments)) {
+      protocol::LaunchNode& node =
+          plan.steps[launch - launches.data()].launch.emplace(shape_of(*launch));
+      node.kernel = plan.kernels.size();
+      node.arguments = std::move(arguments);
+    }
+    plan.kernels.push_back(std::move(built.kernel));
+  }
+}
+
+}  // namespace lanewise::fusion
