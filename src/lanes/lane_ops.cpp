@@ -17,10 +17,10 @@ using analysis::Stride;
 namespace {
 
 constexpr StringRef prefix = "lane.";
-constexpr std::array<StringRef, 18> names = {
-    "thread",    "slot",      "slots",   "warp_lane", "column",   "row",
-    "row_first", "first",     "all",     "likely",    "stepping", "address",
-    "aligned",   "block_all", "shuffle", "ballot",    "permute",  "reduce"};
+constexpr std::array<StringRef, 19> names = {
+    "thread",    "slot",    "slots",  "warp_lane", "column",   "row",     "row_first",
+    "first",     "leader",  "all",    "likely",    "stepping", "address", "aligned",
+    "block_all", "shuffle", "ballot", "permute",   "reduce"};
 
 bool exchanges(LaneOp op) { return op >= LaneOp::block_all; }
 
@@ -38,7 +38,7 @@ Value* emit(IRBuilderBase& builder, LaneOp op, Type* result, ArrayRef<Value*> ar
   callee->setWillReturn();
   if (exchanges(op)) {
     callee->setConvergent();
-  } else {
+  } else if (op != LaneOp::leader) {
     callee->setSpeculatable();
   }
   return builder.CreateCall(callee, arguments);
@@ -88,6 +88,8 @@ Shapes tile_shapes(Function& function, const Tile& tile) {
         return Shape{.y = operand(0).y, .zeros = operand(0).zeros};
       case LaneOp::first:
         return Shape{.zeros = operand(0).zeros};
+      case LaneOp::leader:
+        return Shape{.y = rows == 1 ? Stride{} : Stride::varying()};
       case LaneOp::likely:
       case LaneOp::address:
       case LaneOp::aligned:

@@ -22,6 +22,7 @@ enum class LaneOp {
   row,        //
   row_first,  // (v): the value in the first lane of this row, active or not
   first,      // (v): the value in the first lane of the tile, active or not
+  leader,     // (v): the value in the first active lane of this row
   all,        // (c): whether it holds in every lane, active or not
   likely,     // (c): c, which is expected to hold in every lane
   stepping,   // (v, step): v, which is known to grow by the constant step along each row

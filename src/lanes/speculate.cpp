@@ -7,6 +7,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "lanes/control_edits.h"
+#include "lanes/hoist.h"
 #include "lanes/lane_ops.h"
 
 namespace lanewise::lanes {
@@ -48,7 +49,8 @@ class Scope {
         continue;
       for (Instruction* instruction : to_vector(make_pointer_range(*step.block))) {
         auto assumption = find_(*instruction, *shapes_);
-        if (!assumption || !all_of(assumption->inputs, [&](Value* in) { return can_hoist(in, 0); }))
+        if (!assumption ||
+            !all_of(assumption->inputs, [&](Value* in) { return hoister().can_hoist(in); }))
           continue;
         if (!apply) return true;
         instruction->replaceAllUsesWith(rely_on(*assumption));
@@ -61,54 +63,10 @@ class Scope {
     return found;
   }
 
-  bool is_available(Value* value) const {
-    auto* instruction = dyn_cast<Instruction>(value);
-    return !instruction ||
-           shapes_->flow().dominators().dominates(instruction->getParent(), checkpoint_);
-  }
-
-  // Whether a load runs whenever the checkpoint does, with nothing written in between.
-  bool follows_checkpoint(const LoadInst& load) const {
-    return load.isSimple() && load.getParent() == checkpoint_->getTerminator()->getSuccessor(0) &&
-           std::none_of(load.getParent()->begin(), load.getIterator(),
-                        [](const Instruction& before) { return before.mayHaveSideEffects(); });
-  }
-
-  // A field of a struct parameter, or a __constant__ variable.
-  static bool reads_constant(const LoadInst& load) {
-    auto* parameter = dyn_cast<Argument>(getUnderlyingObject(load.getPointerOperand()));
-    return parameter && parameter->onlyReadsMemory() && parameter->hasNoAliasAttr();
-  }
-
-  bool can_hoist(Value* value, unsigned depth) const {
-    constexpr unsigned max_depth = 12;
-    if (is_available(value)) return true;
-    auto* instruction = cast<Instruction>(value);
-    auto* load = dyn_cast<LoadInst>(instruction);
-    // Division is made safe later.
-    bool is_safe = instruction->isIntDivRem() || isSafeToSpeculativelyExecute(instruction);
-    if (load) is_safe = follows_checkpoint(*load) || (is_safe && reads_constant(*load));
-    return is_safe && depth < max_depth &&
-           all_of(instruction->operands(), [&](Value* in) { return can_hoist(in, depth + 1); });
-  }
-
-  void hoist(Value* value) {
-    if (is_available(value)) return;
-    auto* instruction = cast<Instruction>(value);
-    for (Value* operand : instruction->operands()) hoist(operand);
-    if (instruction->getParent() != checkpoint_->getTerminator()->getSuccessor(0)) {
-      make_safe_in_any_lane(*instruction);
-    }
-    instruction->moveBefore(checkpoint_->getTerminator()->getIterator());
-  }
-
-  static void make_safe_in_any_lane(Instruction& instruction) {
-    // A disjoint `or` has the shape of a sum, and is emitted as one.
-    if (!isa<PossiblyDisjointInst>(instruction)) instruction.dropPoisonGeneratingFlags();
-  }
+  Hoister hoister() const { return {checkpoint_, shapes_->flow().dominators()}; }
 
   Value* rely_on(const Assumption& assumption) {
-    for (Value* input : assumption.inputs) hoist(input);
+    for (Value* input : assumption.inputs) hoister().hoist(input);
     auto* branch = cast<BranchInst>(checkpoint_->getTerminator());
     IRBuilder<InstSimplifyFolder> builder(branch->getContext(),
                                           InstSimplifyFolder(branch->getDataLayout()));

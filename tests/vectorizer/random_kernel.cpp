@@ -87,6 +87,9 @@ const std::map<char, Rule>& grammar() {
          "in[(i & 511) * 4 + 1]",
          "sum(((const uint4*)in)[i & 511])",
          "own[$E % 8]",
+         "pair(in, (unsigned)$I % 2000)",
+         "walk(in, $I & 1023, $U & 31)",
+         "in[(i & 255) / width * 3 + (i & 255) % width]",
          "own[~ & 7]",
          "__float_as_uint($F)",
          "(unsigned)(w >> 20)",
@@ -111,6 +114,7 @@ const std::map<char, Rule>& grammar() {
          "halves[total - 1 - i] = $E;",
          "((uint4*)(out + 4 * total))[i] = make_uint4(v0, $E, v2, t);",
          "out[4 * total + 4 * i + 2] ^= $E;",
+         "((uint2*)(out + 4 * total))[2 * i + 1] = make_uint2($E, v1);",
          "atomicAdd(&totals[$E % 8], $E);",
          "atomicMax(&totals[8 + # % 8], $E);",
          "$S $S",
@@ -160,6 +164,12 @@ const std::map<char, Rule>& grammar() {
 constexpr std::string_view prologue = R"(
 template <class T> __device__ unsigned within(const T* p, int i) { return i >= 0 && i < 2048 ? p[i] : 7; }
 __device__ unsigned sum(uint4 v) { return v.x + v.y * 3 + v.w; }
+__device__ unsigned pair(const unsigned* p, int i) { return p[i] * 5 + p[i + 2]; }
+__device__ unsigned walk(const unsigned* p, int i, int n) {
+  unsigned total = 0;
+  for (int j = 0; j < n; ++j) total = total * 3 + p[i + j];
+  return total;
+}
 __global__ void k(const unsigned* in, const unsigned char* bytes, unsigned* out, unsigned short* halves,
                   unsigned* totals, int n, int width) {
   __shared__ unsigned tile[1024];

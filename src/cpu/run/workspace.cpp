@@ -47,7 +47,11 @@ Workspace* Workspace::running() { return running_workspace; }
 
 std::byte* Workspace::scratch(std::size_t bytes) {
   const std::size_t needed = bytes + 2 * scratch_slack_bytes;
-  if (scratch_.size() < needed) scratch_ = Mapping(needed);
+  if (scratch_.size() < needed) {
+    scratch_ = Mapping(needed);
+    // A masked access whose idle lanes lie in a page that was never touched is very slow.
+    std::memset(scratch_.begin(), 0, scratch_.size());
+  }
   return scratch_.begin() + scratch_slack_bytes;
 }
 

@@ -26,6 +26,14 @@ unsigned registers_per_value(const RegionProfile& profile, const VectorTarget& t
   return std::bit_floor(std::max(count, 1U));
 }
 
+unsigned longest_row(const RegionProfile& profile, const VectorTarget& target) {
+  unsigned count = profile.rows_share_loads ? 2 : max_tile_lanes;
+  if (profile.splits_runs) count = profile.has_loop ? 2 : 1;
+  // Long rows of structs take more shuffles than there are registers for.
+  if (profile.struct_bytes > 4) count = std::min(count, 16 / profile.struct_bytes);
+  return std::bit_floor(std::max(count, 1U)) * register_lanes(target);
+}
+
 }  // namespace
 
 BlockTile fit_tile(const Dim3& block, unsigned lanes, unsigned widest, const VectorTarget& target) {
@@ -53,11 +61,12 @@ BlockTile probe_tile(const Dim3& block, const VectorTarget& target) {
 }
 
 BlockTile choose_tile(const RegionProfile& profile, const Dim3& block, const VectorTarget& target) {
-  if (profile.reads_columns) return fit_tile(block, 64, 8, target);
+  if (profile.uses_columns) return fit_tile(block, 64, 8, target);
   if (profile.scalar_cost < profile.vector_cost) return fit_tile(block, 1, 1, target);
   const unsigned lanes = registers_per_value(profile, target) * register_lanes(target);
-  return fit_tile(block, lanes, profile.rows_share_loads ? 2 * register_lanes(target) : lanes,
-                  target);
+  const unsigned widest = longest_row(profile, target);
+  const BlockTile tile = fit_tile(block, lanes, std::min(lanes, widest), target);
+  return tile.width <= widest ? tile : fit_tile(block, widest, widest, target);
 }
 
 BlockTile fallback_tile(const BlockTile& tile, const VectorTarget& target) {

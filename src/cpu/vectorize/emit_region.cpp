@@ -1,10 +1,13 @@
 #include "cpu/vectorize/emit_region.h"
 
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "cpu/compile/guard_division.h"
 #include "cpu/vectorize/choose_tile.h"
+#include "cpu/vectorize/split_runs.h"
+#include "cpu/vectorize/unroll_loops.h"
 #include "lanes/control_edits.h"
 #include "lanes/lane_ops.h"
 #include "lanes/speculate.h"
@@ -52,7 +55,9 @@ class Versions {
       : region_(region),
         job_(job),
         private_slots_(private_slots),
-        in_lockstep_(any_of(instructions(*region.thread), needs_lockstep)) {}
+        in_lockstep_(any_of(instructions(*region.thread), needs_lockstep)) {
+    if (!in_lockstep_ && job.asked.lanes != 1) splits_runs_ = runs_pay();
+  }
 
   Version main() {
     const Dim3& block = job_.facts.block;
@@ -62,7 +67,7 @@ class Versions {
                             : asked != 0 ? fit_tile(block, asked, asked, job_.target)
                                          : probe_tile(block, job_.target);
     Version version = place(first, true);
-    const RegionProfile profile = profile_region(*version.function, first, job_.target);
+    const RegionProfile profile = profile_region(*version.function, first, job_);
     const BlockTile best = is_settled ? first : choose_tile(profile, block, job_.target);
     if (best != first) {
       version.function->eraseFromParent();
@@ -77,20 +82,40 @@ class Versions {
   }
 
  private:
-  Version place(const BlockTile& tile, bool may_decline) const {
+  Function* place_copy(const BlockTile& tile) const {
     ValueToValueMapTy map;
     const Region copy{CloneFunction(region_.thread, map), region_.arguments};
-    Version version{copy.thread, tile};
     place_threads(*copy.thread, copy.origin(), job_.facts.block, tile, private_slots_);
     transform::run_pipeline(*copy.thread, "early-cse");
     close_loops(*copy.thread);
-    if (tile.lanes() == 1 || !job_.asked.speculation.value_or(true)) return version;
+    return copy.thread;
+  }
 
-    auto find = [&](Instruction& instruction, const analysis::Shapes& shapes) {
-      return find_assumption(instruction, shapes, tile, job_.facts.small_buffers);
-    };
-    version.may_decline = may_decline && speculate_on_entry(*copy.thread, tile, find);
-    version.speculates = speculate_in_loops(*copy.thread, tile, find) || version.may_decline;
+  bool runs_pay() const {
+    if (none_of(instructions(*region_.thread), may_divide)) return false;
+    const BlockTile tile = fallback_tile(probe_tile(job_.facts.block, job_.target), job_.target);
+    Function* trial = place_copy(tile);
+    const scope_exit remove_trial([&] { trial->eraseFromParent(); });
+    if (!has_runs(*trial, tile)) return false;
+    const double whole = profile_region(*trial, tile, job_).vector_cost;
+    split_runs(*trial, tile);
+    return profile_region(*trial, tile, job_).vector_cost < whole;
+  }
+
+  Version place(const BlockTile& tile, bool may_decline) const {
+    Version version{place_copy(tile), tile};
+    Function& function = *version.function;
+    if (tile.lanes() == 1) return version;
+    if (job_.asked.wide_access.value_or(true) && may_decline)
+      unroll_row_walks(function, tile, job_);
+    if (job_.asked.speculation.value_or(true)) {
+      auto find = [&](Instruction& instruction, const analysis::Shapes& shapes) {
+        return find_assumption(instruction, shapes, tile, job_.facts.small_buffers);
+      };
+      version.may_decline = may_decline && speculate_on_entry(function, tile, find);
+      version.speculates = speculate_in_loops(function, tile, find) || version.may_decline;
+    }
+    if (splits_runs_) split_runs(function, tile);
     return version;
   }
 
@@ -98,6 +123,7 @@ class Versions {
   VectorJob& job_;
   unsigned private_slots_;
   bool in_lockstep_;
+  bool splits_runs_ = false;
 };
 
 Function* widen_and_erase(const Version& version, VectorJob& job, bool is_fallback) {

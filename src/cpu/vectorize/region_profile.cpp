@@ -3,6 +3,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 
 #include "cpu/vectorize/row_access.h"
+#include "cpu/vectorize/split_runs.h"
 #include "lanes/lane_ops.h"
 #include "lanes/speculate.h"
 
@@ -15,20 +16,31 @@ namespace {
 
 constexpr double loop_iterations = 8;
 constexpr double divergent_loop_waste = 2;  // lanes idle while the longest one finishes
+constexpr double runs_in_row = 2;
+constexpr double division_operations = 12;
 constexpr double operation_cost = 0.35;
 constexpr double lane_access_cost = 1.3;  // of one element of a gather or scatter
 constexpr double math_call_operations = 40;
 
 class Profiler {
  public:
-  Profiler(Function& function, const Tile& tile, const VectorTarget& target)
-      : shapes_(tile_shapes(function, tile)), tile_(tile), target_(target) {}
+  Profiler(Function& function, const Tile& tile, const VectorJob& job)
+      : shapes_(tile_shapes(function, tile)),
+        tile_(tile),
+        target_(job.target),
+        fields_(job.facts) {}
 
   RegionProfile run() {
     for (BasicBlock* block : expected_blocks(shapes_.flow())) {
       double runs = 1;
       double waste = 1;
+      double passes = 1;
       for (const Loop* loop = loops().getLoopFor(block); loop; loop = loop->getParentLoop()) {
+        if (is_run_loop(*loop)) {
+          profile_.splits_runs = true;
+          passes *= runs_in_row;
+          continue;
+        }
         runs *= loop_iterations;
         profile_.has_loop = true;
         if (shapes_.flow().steps()[shapes_.flow().end_of(loop)].may_be_idle)
@@ -40,7 +52,7 @@ class Profiler {
         order_.push_back(&instruction);
         if (lane_op(&instruction) && !needs_lockstep(instruction)) continue;
         profile_.scalar_cost += runs * operations(instruction) * operation_cost;
-        profile_.vector_cost += runs * waste * vector_cost(instruction, runs > 1);
+        profile_.vector_cost += runs * waste * passes * vector_cost(instruction, runs);
       }
     }
     measure_pressure();
@@ -53,6 +65,8 @@ class Profiler {
   static double operations(const Instruction& instruction) {
     if (isa<PHINode, GetElementPtrInst, ZExtInst, SExtInst, TruncInst, FreezeInst>(instruction))
       return 0;
+    if (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)))
+      return division_operations;
     return isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction) ? math_call_operations
                                                                           : 1;
   }
@@ -65,9 +79,10 @@ class Profiler {
     return type->getScalarSizeInBits() > 32 ? 2 : 1;
   }
 
-  double vector_cost(Instruction& instruction, bool in_loop) {
+  double vector_cost(Instruction& instruction, double runs) {
     const double register_cost = operation_cost * 32 / target_.register_bits;
     profile_.vector_operations += vectors(instruction);
+    note_struct(runs, 0);
     if (!isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction)) {
       if (vectors(instruction) == 0) return operations(instruction) * operation_cost / tile_.width;
       return operations(instruction) * vectors(instruction) * register_cost;
@@ -77,13 +92,30 @@ class Profiler {
         instruction.getDataLayout().getTypeStoreSize(accessed_type(instruction));
     if (address.x.step && std::abs(*address.x.step) <= max_fields * size) {
       profile_.rows_share_loads |=
-          in_loop && tile_.rows > 1 && address.x.step != 0 && address.y.is_uniform();
+          runs > 1 && tile_.rows > 1 && address.x.step != 0 && address.y.is_uniform();
+      note_struct(runs, std::abs(*address.x.step));
       return register_cost * (1 + double(std::abs(*address.x.step)) / 4);
     }
-    profile_.reads_columns |=
-        tile_.rows > 1 && isa<LoadInst>(instruction) && address.y.step == size;
+    profile_.uses_columns |= tile_.rows > 1 && address.y.step == size && !instruction.isAtomic() &&
+                             (isa<LoadInst>(instruction) || !profile_.has_loop);
+    if (shapes_.flow().step_of(instruction.getParent()).waiting.any()) {
+      profile_.vector_operations += 4;
+      return lane_access_cost;
+    }
+    if (grouped_.contains(&instruction)) return 8 * register_cost;
+    const auto group = fields_.neighbours(instruction, max_fields);
+    for (const FieldAccess& member : group) grouped_.insert(member.instruction);
+    if (group.size() > 1) {
+      note_struct(runs, group.size() * size);
+      profile_.rows_share_loads |= runs > 1 && tile_.rows > 1 && address.y.is_uniform();
+    }
     profile_.vector_operations += 4;
     return lane_access_cost;
+  }
+
+  void note_struct(double runs, unsigned bytes) {
+    largest_struct_ = std::max(largest_struct_, {runs, bytes});
+    profile_.struct_bytes = largest_struct_.second;
   }
 
   // A value lives from its definition to its last use, or to the end of a loop that uses it.
@@ -118,15 +150,18 @@ class Profiler {
   analysis::Shapes shapes_;
   const Tile& tile_;
   const VectorTarget& target_;
+  FieldFinder fields_;
   RegionProfile profile_;
+  std::pair<double, unsigned> largest_struct_;  // how often it runs comes first
+  SmallPtrSet<const Instruction*, 16> grouped_;
   std::vector<Instruction*> order_;
   DenseMap<const Instruction*, std::size_t> positions_;
 };
 
 }  // namespace
 
-RegionProfile profile_region(Function& function, const Tile& tile, const VectorTarget& target) {
-  return Profiler(function, tile, target).run();
+RegionProfile profile_region(Function& function, const Tile& tile, const VectorJob& job) {
+  return Profiler(function, tile, job).run();
 }
 
 }  // namespace lanewise::cpu

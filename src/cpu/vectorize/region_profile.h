@@ -17,11 +17,13 @@ struct RegionProfile {
   bool has_loop = false;
   bool has_divergent_loop = false;
   bool rows_share_loads = false;  // in a loop, as in a matrix product
-  bool reads_columns = false;     // neighbouring rows, not lanes, reach neighbouring addresses
+  bool uses_columns = false;      // neighbouring rows, not lanes, reach neighbouring addresses
+  bool splits_runs = false;
+  unsigned struct_bytes = 0;  // the most that one lane reaches at once in the hottest loop
 };
 
 // Needs placed threads and closed loops.
 RegionProfile profile_region(llvm::Function& function, const lanes::Tile& tile,
-                             const VectorTarget& target);
+                             const VectorJob& job);
 
 }  // namespace lanewise::cpu

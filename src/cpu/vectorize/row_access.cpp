@@ -104,44 +104,4 @@ void RowAccess::store(unsigned row, Value* lanes, Value* values) const {
   }
 }
 
-SmallVector<FieldAccess> neighbouring_fields(Instruction& access, unsigned fields) {
-  const DataLayout& layout = access.getDataLayout();
-  auto locate = [&](Instruction& instruction) {
-    std::int64_t offset = 0;
-    Value* base = GetPointerBaseWithConstantOffset(accessed_pointer(instruction), offset, layout);
-    return std::tuple(base, offset,
-                      std::int64_t(layout.getTypeStoreSize(accessed_type(instruction))));
-  };
-  auto [base, offset, size] = locate(access);
-  bool is_load = isa<LoadInst>(access);
-  SmallVector<FieldAccess> group{{&access, 0}};
-  int low = 0;
-  int high = 0;
-  auto add = [&, base = base, offset = offset, size = size](Instruction& other) {
-    if (other.getOpcode() != access.getOpcode() || other.isAtomic() || other.isVolatile()) {
-      return false;
-    }
-    auto [other_base, other_offset, other_size] = locate(other);
-    std::int64_t field = (other_offset - offset) / size;
-    if (other_base != base || other_size != size || (other_offset - offset) % size != 0 ||
-        std::max<std::int64_t>(high, field) - std::min<std::int64_t>(low, field) >= fields ||
-        any_of(group, [&](const FieldAccess& member) { return member.field == field; })) {
-      return false;
-    }
-    low = std::min(low, int(field));
-    high = std::max(high, int(field));
-    group.push_back({&other, int(field)});
-    return true;
-  };
-  constexpr int search_distance = 256;
-  Instruction* other = &access;
-  for (int distance = 0; distance < search_distance && group.size() < fields; ++distance) {
-    other = other->getNextNode();
-    if (!other) break;
-    if (add(*other)) continue;
-    if (is_load ? other->mayWriteToMemory() : other->mayReadOrWriteMemory()) break;
-  }
-  return group;
-}
-
 }  // namespace lanewise::cpu

@@ -49,8 +49,4 @@ class RowAccess {
 llvm::Value* accessed_pointer(llvm::Instruction& instruction);
 llvm::Type* accessed_type(llvm::Instruction& instruction);
 
-// The accesses of one block that together reach several fields of each lane's struct, and can be
-// made as one. In program order, starting with `access`, from whose field the others count.
-llvm::SmallVector<FieldAccess> neighbouring_fields(llvm::Instruction& access, unsigned fields);
-
 }  // namespace lanewise::cpu

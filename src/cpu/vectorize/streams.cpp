@@ -109,14 +109,11 @@ void prefetch_ahead(VectorBuilder& builder, Instruction& instruction, const RowA
 
 bool is_streamed(VectorBuilder& builder, const StoreInst& store, const RowAccess& access) {
   return store.hasMetadata(writes_output) && builder.all_active() && !builder.is_fallback &&
-         access.step > 0 && access.size * builder.tile.width >= cache_line &&
+         *access.step * builder.tile.width % cache_line == 0 &&
          builder.uses(&CodeChoices::streaming_stores);
 }
 
-void stream_row(VectorBuilder& builder, StoreInst& store, const RowAccess& access, unsigned row) {
-  Value* lanes = builder.every_lane(true);
-  Value* start = access.start(row, lanes);
-  Value* values = builder.vector(store.getValueOperand(), row);
+void stream_row(VectorBuilder& builder, const RowAccess& access, Value* start, Value* values) {
   Value* is_large = builder.CreateIsNotNull(builder.CreateIntrinsic(streams_register, {}));
   // One test for both: in a small launch the mask also keeps bits that every address has some of.
   Value* mask =
@@ -133,7 +130,7 @@ void stream_row(VectorBuilder& builder, StoreInst& store, const RowAccess& acces
     return nullptr;
   };
   emit_if(builder, streams, past_caches, [&]() -> Value* {
-    access.store(row, lanes, values);
+    access.annotate(builder.CreateAlignedStore(values, start, Align(1)));
     return nullptr;
   });
 }

@@ -21,7 +21,7 @@ void prefetch_ahead(VectorBuilder& builder, llvm::Instruction& instruction,
 
 bool is_streamed(VectorBuilder& builder, const llvm::StoreInst& store, const RowAccess& access);
 // Stores past the caches if the dispatch says so and the row fills whole cache lines.
-void stream_row(VectorBuilder& builder, llvm::StoreInst& store, const RowAccess& access,
-                unsigned row);
+void stream_row(VectorBuilder& builder, const RowAccess& access, llvm::Value* start,
+                llvm::Value* values);
 
 }  // namespace lanewise::cpu

@@ -4,11 +4,44 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
+#include "cpu/vectorize/row_access.h"
+#include "lanes/control_edits.h"
+#include "lanes/lane_ops.h"
 #include "transform/pipeline.h"
 
 namespace lanewise::cpu {
 
 using namespace llvm;
+
+namespace {
+
+void ask_to_unroll(Loop& loop, unsigned factor) {
+  loop.setLoopID(nullptr);
+  addStringMetadataToLoop(&loop, "llvm.loop.unroll.count", factor);
+}
+
+void unroll_as_asked(Function& function, const VectorTarget& target) {
+  transform::run_pipeline(
+      function, "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound>", target.machine);
+}
+
+// The bytes by which an address grows in each iteration of a loop of one block, or else 0.
+std::int64_t growth(const Value* pointer, const BasicBlock& body, FieldFinder& fields) {
+  const DataLayout& layout = body.getDataLayout();
+  std::uint64_t bytes = 0;
+  for (const auto& [term, scale] : fields.sum_of(pointer, layout).terms) {
+    auto* value = dyn_cast<Instruction>(term.first);
+    if (!value || value->getParent() != &body) continue;
+    auto* counter = dyn_cast<PHINode>(value);
+    if (!counter) return 0;
+    const AddressSum& next = fields.sum_of(counter->getIncomingValueForBlock(&body), layout);
+    if (next.terms.size() != 1 || next.terms.begin()->first.first != counter) return 0;
+    bytes += scale * next.constant;
+  }
+  return std::int64_t(bytes);
+}
+
+}  // namespace
 
 int unroll_loops(Function& function, std::optional<int> asked, const VectorTarget& target) {
   const int factor = asked.value_or(1);
@@ -16,14 +49,45 @@ int unroll_loops(Function& function, std::optional<int> asked, const VectorTarge
   DominatorTree dominators(function);
   LoopInfo loops(dominators);
   for (Loop* loop : loops.getLoopsInPreorder()) {
-    if (!loop->isInnermost()) continue;
-    loop->setLoopID(nullptr);
-    addStringMetadataToLoop(loop, "llvm.loop.unroll.count", factor);
+    if (loop->isInnermost()) ask_to_unroll(*loop, factor);
   }
   const unsigned before = function.getInstructionCount();
-  transform::run_pipeline(
-      function, "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound>", target.machine);
+  unroll_as_asked(function, target);
   return function.getInstructionCount() > before ? factor : 1;
+}
+
+void unroll_row_walks(Function& function, const lanes::Tile& tile, const VectorJob& job) {
+  constexpr std::size_t longest_body = 40;
+  constexpr std::int64_t bytes_at_once = 32;
+  auto is_short_loop = [](BasicBlock& block) {
+    return is_contained(successors(&block), &block) && block.size() <= longest_body;
+  };
+  if (none_of(function, is_short_loop)) return;
+  const analysis::Shapes shapes = lanes::tile_shapes(function, tile);
+  FieldFinder fields(job.facts);
+  bool found = false;
+  for (BasicBlock& body : make_filter_range(function, is_short_loop)) {
+    if (shapes.flow().step_of(&body).diverges ||
+        any_of(body, [](const Instruction& step) { return step.mayWriteToMemory(); })) {
+      continue;
+    }
+    for (const Instruction& instruction : body) {
+      auto* load = dyn_cast<LoadInst>(&instruction);
+      if (!load) continue;
+      const std::int64_t size = body.getDataLayout().getTypeStoreSize(load->getType());
+      const auto step = shapes.of(load->getPointerOperand()).x.step;
+      if ((step && std::abs(*step) <= max_fields * size) ||
+          growth(load->getPointerOperand(), body, fields) != size) {
+        continue;
+      }
+      ask_to_unroll(*shapes.flow().loops().getLoopFor(&body),
+                    std::min(max_fields, bytes_at_once / size));
+      found = true;
+    }
+  }
+  if (!found) return;
+  unroll_as_asked(function, job.target);
+  lanes::close_loops(function);
 }
 
 }  // namespace lanewise::cpu

@@ -76,6 +76,10 @@ bool VectorBuilder::widen_for_target(Instruction& instruction) {
     widen_load(*this, *load);
   } else if (auto* store = dyn_cast<StoreInst>(&instruction)) {
     widen_store(*this, *store);
+  } else if (lane_op(&instruction) == LaneOp::leader) {
+    define(&instruction, [&](unsigned row) {
+      return in_lane(instruction.getOperand(0), row, first_active(row_mask(row)));
+    });
   } else if (auto* call = dyn_cast<CallInst>(&instruction); call && !can_widen(*call)) {
     widen_call(*this, *call);
   } else if (instruction.isIntDivRem() && !is_scalar(&instruction) &&

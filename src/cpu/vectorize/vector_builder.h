@@ -1,15 +1,10 @@
 #pragma once
 
+#include "cpu/vectorize/fields.h"
 #include "cpu/vectorize/vector_job.h"
 #include "lanes/lane_builder.h"
 
 namespace lanewise::cpu {
-
-// A load or store of one field of a struct.
-struct FieldAccess {
-  llvm::Instruction* instruction;
-  int field;
-};
 
 // Builds a tile's code for a CPU's vector units.
 class VectorBuilder final : public lanes::LaneBuilder {
@@ -20,6 +15,7 @@ class VectorBuilder final : public lanes::LaneBuilder {
   VectorJob& job;
   const VectorTarget& target;
   const bool is_fallback;  // so it runs rarely, and its size matters more than its speed
+  FieldFinder fields{job.facts};
   llvm::SmallVector<FieldAccess> held_stores;  // to be made as one, at the last of them
 
   bool widen_for_target(llvm::Instruction& instruction) override;
