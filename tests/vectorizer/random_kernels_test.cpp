@@ -1,12 +1,11 @@
 // Random kernels must give the same bytes on the vector engine, and on a GPU, as on fibers.
 // LANEWISE_FUZZ_SEEDS="first-last" runs other seeds than the few that CI has time for.
 
-#include <cstdlib>
 #include <random>
-#include <sstream>
 
 #include "random_kernel.h"
 #include "support/device_test.h"
+#include "support/seeds.h"
 
 namespace lanewise::test {
 namespace {
@@ -53,10 +52,7 @@ class RandomKernels : public DeviceTest {};
 LANEWISE_ON_TARGETS(RandomKernels, cpu_vector, gpu);
 
 TEST_P(RandomKernels, AgreeWithFibers) {
-  const char* range = std::getenv("LANEWISE_FUZZ_SEEDS");
-  std::uint64_t first = 0, last = 0;
-  char dash = 0;
-  std::istringstream(range ? range : "1-60") >> first >> dash >> last;
+  const auto [first, last] = fuzz_seeds("1-60");
   for (std::uint64_t seed = first; seed <= last; ++seed) {
     RandomKernel kernel = make_random_kernel(seed);
     SCOPED_TRACE(testing::Message() << "seed " << seed << ", block " << kernel.block.x << 'x'
