@@ -3,6 +3,7 @@
 find_package(fmt REQUIRED)
 find_package(cereal REQUIRED)
 find_package(Threads REQUIRED)
+find_library(LANEWISE_XXHASH xxhash REQUIRED)
 
 # Adds every source in the given folders of src/ to a target.
 function(lanewise_add_folders target)
@@ -15,4 +16,7 @@ endfunction()
 add_library(lanewise_common STATIC)
 lanewise_add_folders(lanewise_common support protocol)
 target_include_directories(lanewise_common PUBLIC include src)
-target_link_libraries(lanewise_common PUBLIC fmt::fmt cereal::cereal Threads::Threads)
+target_link_libraries(lanewise_common PUBLIC fmt::fmt cereal::cereal Threads::Threads
+  PRIVATE ${LANEWISE_XXHASH})
+# The cache's keys hold the build ids of the library and the compiler.
+target_link_options(lanewise_common INTERFACE LINKER:--build-id=sha1)

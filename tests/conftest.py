@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 COMMAND = os.environ.get("LANEWISE_COMMAND") or Path(__file__).parents[1] / "build/bin/lanewise"
+# Tests stay out of the user's kernel cache; those of the cache name their own folders.
+os.environ["LANEWISE_CACHE"] = "off"
 TARGETS = {
     "auto": ["--device", "cpu"],
     "vector": ["--device", "cpu", "--engine", "vector"],

@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "commands/commands.h"
-#include "io/files.h"
 #include "lanewise/error.h"
+#include "support/files.h"
 
 namespace lanewise::cli {
 namespace {

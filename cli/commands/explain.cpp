@@ -2,9 +2,9 @@
 
 #include "commands/commands.h"
 #include "commands/report.h"
-#include "io/files.h"
 #include "io/svg.h"
 #include "job/loaded_job.h"
+#include "support/files.h"
 
 namespace lanewise::cli {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "io/array.h"
-#include "io/files.h"
+#include "support/files.h"
 
 namespace lanewise::cli {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/array.h"
-#include "io/files.h"
+#include "support/files.h"
 
 namespace lanewise::cli {
 

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <iterator>
 
-#include "io/files.h"
 #include "io/npy.h"
 #include "io/png.h"
 #include "job/job.h"
 #include "job/read_steps.h"
+#include "support/files.h"
 #include "support/nearest.h"
 
 namespace lanewise::cli {

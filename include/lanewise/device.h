@@ -22,6 +22,8 @@
 
 namespace lanewise {
 
+class KernelCache;
+
 enum class Memory {
   device,  ///< from the device's pool
   pinned,  ///< on the host, where kernels and asynchronous copies reach it too
@@ -35,6 +37,8 @@ class LANEWISE_API Device {
   /// Throws a DeviceError that says why, if there is no such GPU.
   static Device cuda(int index = 0);
   static int cuda_count();
+  /// A GPU that is not here, such as 90 for sm_90. It compiles into the cache, and runs nothing.
+  static Device absent_cuda(int compute_capability);
   /// The first GPU if there is one, else the CPU.
   static Device best();
   /// The CPU, then each GPU.
@@ -42,8 +46,12 @@ class LANEWISE_API Device {
 
   const DeviceProperties& properties() const;
   DeviceKind kind() const { return properties().kind; }
-  /// "cpu", or "cuda:0" and so on.
+  /// "cpu", or "cuda:0" and so on; an absent GPU's is its architecture.
   const std::string& id() const;
+
+  /// Where all handles of this device look for compiled code, and store it, from now on.
+  void set_cache(const KernelCache& cache) const;
+  KernelCache cache() const;
 
   /// These throw a CompileError that holds the diagnostics. Several sources form one program.
   Program compile(std::string_view source, const CompileOptions& options = {}) const;

@@ -13,3 +13,10 @@ class StreamState;
 struct BoundLaunch;
 
 }  // namespace lanewise::runtime
+
+namespace lanewise::cache {
+
+class Store;
+struct Workload;
+
+}  // namespace lanewise::cache

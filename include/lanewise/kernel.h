@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "lanewise/argument.h"
+#include "lanewise/cache_key.h"
 #include "lanewise/dim3.h"
 #include "lanewise/export.h"
 #include "lanewise/handle.h"
@@ -34,6 +35,7 @@ struct CodeInfo {
   Engine engine = Engine::native;
   std::string reason;  ///< why the kernel runs on fibers, with the source line
   std::size_t static_shared_bytes = 0;
+  CacheKey cache_key;  ///< of the entry that holds this code
 };
 
 /// A launch that is checked and compiled, to run any number of times. It keeps its buffers alive.

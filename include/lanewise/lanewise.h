@@ -4,6 +4,7 @@
 
 #include "lanewise/argument.h"
 #include "lanewise/buffer.h"
+#include "lanewise/cache.h"
 #include "lanewise/device.h"
 #include "lanewise/dim3.h"
 #include "lanewise/error.h"

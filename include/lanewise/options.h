@@ -39,7 +39,8 @@ struct CompileOptions {
   std::filesystem::path directory;  ///< where relative paths start; the current one if empty
   Engine engine = Engine::automatic;
   Compiler compiler = Compiler::clang;
-  CodeChoices choices;  ///< for every kernel of the program
+  CodeChoices choices;                                     ///< for every kernel of the program
+  OptimizationLevel optimization = OptimizationLevel::o3;  ///< unless a flag such as -O1 gives it
 };
 
 }  // namespace lanewise

@@ -12,7 +12,7 @@ enum class DeviceKind { cpu, cuda };
 /// What a device is and what it allows. The default limits are CUDA's, which the CPU shares.
 struct DeviceProperties {
   DeviceKind kind = DeviceKind::cpu;
-  int index = 0;  ///< among the devices of its kind
+  int index = 0;  ///< among the devices of its kind; -1 for an absent GPU
   std::string name;
   std::string architecture;     ///< such as "sm_90" or "avx2"
   int compute_capability = 80;  ///< a tenth of __CUDA_ARCH__

@@ -13,9 +13,11 @@
 #include <vector>
 
 #include "backend/replay.h"
+#include "cache/found.h"
 #include "lanewise/device.h"
 #include "lanewise/error.h"
 #include "lanewise/kernel.h"
+#include "protocol/kernel_order.h"
 #include "protocol/parse.h"
 #include "protocol/variant.h"
 
@@ -108,11 +110,13 @@ class Backend {
 
   // Clears the facts that make no difference to this device's code, so they cause no compile.
   virtual void drop_unused_facts(protocol::Specialization& /*facts*/) const {}
-  // A binary is plain bytes with no address in them, so that it can be stored.
-  virtual std::string compile(const protocol::Variant& variant, Engine engine) = 0;
+  // Finds a kernel's binary in the cache, or compiles it. A binary has no address in it.
+  virtual cache::Found compile(const protocol::KernelOrder& order, const std::string& name,
+                               cache::Store& store) = 0;
   virtual std::unique_ptr<Code> load(std::string_view binary, const Signature& signature) = 0;
 
-  virtual std::unique_ptr<VendorProgram> compile_with_nvrtc(const protocol::ParseRequest&) {
+  virtual std::unique_ptr<VendorProgram> compile_with_nvrtc(const protocol::ParseRequest&,
+                                                            cache::Store&) {
     throw UsageError("NVRTC compiles only for a GPU; use the default compiler on the CPU");
   }
 };

@@ -28,12 +28,11 @@ class EmbeddedFileSystem : public vfs::InMemoryFileSystem {
 }  // namespace
 
 llvm::IntrusiveRefCntPtr<vfs::FileSystem> make_file_system(const protocol::ParseRequest& request,
-                                                           const protocol::Source& source) {
+                                                           const protocol::Source& source,
+                                                           Disk& disk) {
   static const auto embedded = llvm::makeIntrusiveRefCnt<EmbeddedFileSystem>();
   const auto strings = llvm::makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
-  auto files = llvm::makeIntrusiveRefCnt<vfs::OverlayFileSystem>(vfs::createPhysicalFileSystem());
-  // A directory that is gone only makes relative includes miss.
-  std::ignore = files->setCurrentWorkingDirectory(request.directory);
+  auto files = llvm::makeIntrusiveRefCnt<vfs::OverlayFileSystem>(&disk);
   files->pushOverlay(embedded);
   files->pushOverlay(strings);
 

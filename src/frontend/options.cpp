@@ -4,7 +4,6 @@
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "lanewise/error.h"
 #include "support/nearest.h"
@@ -25,6 +24,7 @@ enum class Action {
   precise_division,
   precise_square_root,
   max_registers,
+  optimization,
   device_by_default,
   no_warnings,
   warnings_as_errors,
@@ -56,6 +56,7 @@ constexpr Rule rules[] = {
     {"prec-div", "prec-div", Value::separate, Action::precise_division},
     {"prec-sqrt", "prec-sqrt", Value::separate, Action::precise_square_root},
     {"maxrregcount", "maxrregcount", Value::separate, Action::max_registers},
+    {"optimize", "O", Value::glued, Action::optimization},
     {"device-as-default-execution-space", "default-device", Value::none, Action::device_by_default},
     {"disable-warnings", "w", Value::none, Action::no_warnings},
     {"Werror", "Werror", Value::separate, Action::warnings_as_errors},
@@ -67,7 +68,6 @@ constexpr Rule rules[] = {
     {"expt-relaxed-constexpr", "expt-relaxed-constexpr", Value::none, Action::always_on},
     {"device-int128", "device-int128", Value::none, Action::always_on},
 
-    {"optimize", "O", Value::glued, Action::ignored},
     {"library", "l", Value::glued, Action::ignored},
     {"library-path", "L", Value::glued, Action::ignored},
     {"m64", "m64", Value::none, Action::ignored},
@@ -177,6 +177,13 @@ void set_standard(const Option& option, Options& options) {
   if (year < "17") options.notes += fmt::format("note: '{}' compiles as C++17\n", option.spelling);
 }
 
+OptimizationLevel level_value(const Option& option) {
+  constexpr std::string_view letters = "0123s";  // in the order of the enumerators
+  const std::size_t level = option.value->size() == 1 ? letters.find(*option.value) : letters.npos;
+  if (level == letters.npos) throw_bad_value(option, "0, 1, 2, 3 or s");
+  return static_cast<OptimizationLevel>(level);
+}
+
 // As with nvcc, --use_fast_math sets defaults that the finer options override in any order.
 void apply_fast_math(Options& options) {
   options.fast_math = options.flush_denormals = true;
@@ -185,11 +192,10 @@ void apply_fast_math(Options& options) {
 }
 
 // NVIDIA's headers would shadow ours, and work only with NVIDIA's compiler.
-bool names_toolkit_folder(const Option& option, const std::filesystem::path& directory) {
+bool names_toolkit_folder(const Option& option, Disk& disk) {
   const Action action = option.rule->action;
-  std::error_code unreadable;
   return (action == Action::include_folder || action == Action::system_folder) &&
-         exists(directory / *option.value / "cuda_fp16.hpp", unreadable);
+         disk.status(*option.value + "/cuda_fp16.hpp");
 }
 
 void apply(const Option& option, Options& options) {
@@ -225,6 +231,9 @@ void apply(const Option& option, Options& options) {
     case Action::max_registers:
       options.max_registers = count_value(option);
       return;
+    case Action::optimization:
+      options.optimization = level_value(option);
+      return;
     case Action::device_by_default:
       options.device_by_default = true;
       return;
@@ -243,7 +252,7 @@ void apply(const Option& option, Options& options) {
 
 }  // namespace
 
-Options parse_options(std::span<const std::string> words, const std::string& directory) {
+Options parse_options(std::span<const std::string> words, llvm::IntrusiveRefCntPtr<Disk> disk) {
   std::vector<Option> given;
   for (auto word = words.begin(); word != words.end(); ++word) {
     Option option = recognize(*word);
@@ -254,13 +263,13 @@ Options parse_options(std::span<const std::string> words, const std::string& dir
     }
     given.push_back(std::move(option));
   }
-  Options options;
+  Options options{.disk = std::move(disk)};
   if (std::ranges::count(given, Action::fast_math,
                          [](auto& option) { return option.rule->action; })) {
     apply_fast_math(options);
   }
   for (const Option& option : given) {
-    if (names_toolkit_folder(option, directory)) {
+    if (names_toolkit_folder(option, *options.disk)) {
       options.notes += fmt::format("note: option '{}' is ignored: CUDA's headers are built in\n",
                                    option.spelling);
     } else {

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
+
+#include "frontend/disk.h"
+#include "lanewise/options.h"
 
 namespace lanewise::frontend {
 
@@ -17,10 +21,12 @@ struct Options {
   bool precise_square_root = true;
   bool device_by_default = false;  // functions with no execution space run on the device
   int max_registers = 0;
-  std::string notes;  // one line for each option that was ignored
+  std::optional<OptimizationLevel> optimization;
+  std::string notes;                    // one line for each option that was ignored
+  llvm::IntrusiveRefCntPtr<Disk> disk;  // what their paths refer to
 };
 
-// Throws CompileError for an unknown option or a bad value. Paths start at `directory`.
-Options parse_options(std::span<const std::string> words, const std::string& directory);
+// Throws CompileError for an unknown option or a bad value.
+Options parse_options(std::span<const std::string> words, llvm::IntrusiveRefCntPtr<Disk> disk);
 
 }  // namespace lanewise::frontend

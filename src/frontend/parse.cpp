@@ -138,7 +138,7 @@ void fix_semantics(llvm::Module& module, const Options& options) {
 
 protocol::ParsedProgram parse(const protocol::ParseRequest& request) {
   if (request.sources.empty()) throw CompileError("there is no source to compile");
-  const Options options = parse_options(request.options, request.directory);
+  const Options options = parse_options(request.options, llvm::makeIntrusiveRefCnt<Disk>(request));
   llvm::LLVMContext context;
   TranslationUnit program = compile_and_link(request, options, context);
   llvm::Module& module = *program.module;
@@ -151,7 +151,9 @@ protocol::ParsedProgram parse(const protocol::ParseRequest& request) {
   protocol::ParsedProgram parsed{.kernels = std::move(program.kernels),
                                  .variables = export_variables(module, program.variables_by_symbol),
                                  .symbols_by_expression = std::move(program.symbols_by_expression),
-                                 .notes = options.notes + program.diagnostics};
+                                 .notes = options.notes + program.diagnostics,
+                                 .optimization = options.optimization,
+                                 .inputs = options.disk->inputs()};
   llvm::raw_string_ostream bitcode(parsed.bitcode);
   llvm::WriteBitcodeToFile(module, bitcode);
   return parsed;

@@ -143,6 +143,11 @@ std::vector<std::string> clang_arguments(const protocol::ParseRequest& request,
   if (options.device_by_default) {
     arguments.insert(arguments.end(), {"-include", "lanewise/device_by_default.h"});
   }
+  for (std::size_t root = 0; root < request.roots.size(); ++root) {
+    for (const char* kind : {"debug", "macro"}) {
+      arguments.push_back(fmt::format("-f{}-prefix-map={}/=", kind, protocol::root_name(root)));
+    }
+  }
   llvm::append_range(arguments, options.clang_arguments);
   return arguments;
 }
@@ -163,7 +168,7 @@ TranslationUnit compile_source(const protocol::ParseRequest& request, std::size_
   llvm::raw_string_ostream log(diagnostics);
   const auto compiler =
       make_clang(source.path, options.standard, clang_arguments(request, source, options),
-                 make_file_system(request, source), log);
+                 make_file_system(request, source, *options.disk), log);
   compiler->getFrontendOpts().SkipFunctionBodies = true;
   ConsumerAction action([&] {
     auto generator = clang::CreateLLVMCodeGen(*compiler, "program", context);

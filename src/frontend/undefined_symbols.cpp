@@ -31,18 +31,33 @@ const Instruction* find_use(const Value& value) {
   return nullptr;
 }
 
-// The text at "file:line", laid out as Clang does.
-std::string quote_line(StringRef place, const protocol::ParseRequest& request) {
-  const auto [path, number] = place.rsplit(':');
+// Clang's name for the file of a line table, which leaves out the root.
+std::string locate(const std::string& path, const protocol::ParseRequest& request,
+                   vfs::FileSystem& files) {
+  for (std::size_t root = 0; root < request.roots.size(); ++root) {
+    std::string whole = fmt::format("{}/{}", protocol::root_name(root), path);
+    if (files.exists(whole)) return whole;
+  }
+  return path;
+}
+
+// The place "file:line" in full, and its text laid out as Clang does.
+std::pair<std::string, std::string> quote_line(StringRef place,
+                                               const protocol::ParseRequest& request) {
+  const auto [name, number] = place.rsplit(':');
+  const auto disk = makeIntrusiveRefCnt<Disk>(request);
   for (const protocol::Source& source : request.sources) {
-    const auto file = make_file_system(request, source)->getBufferForFile(path);
+    const auto files = make_file_system(request, source, *disk);
+    const std::string path = locate(name.str(), request, *files);
+    const auto file = files->getBufferForFile(path);
     if (!file) continue;
     for (line_iterator line(**file); !line.is_at_end(); ++line) {
       if (std::to_string(line.line_number()) != number) continue;
-      return fmt::format("{:>5} | {}\n", line.line_number(), line->str());
+      return {fmt::format("{}:{}", path, line.line_number()),
+              fmt::format("{:>5} | {}\n", line.line_number(), line->str())};
     }
   }
-  return "";
+  return {place.str(), ""};
 }
 
 }  // namespace
@@ -52,10 +67,11 @@ void reject_undefined_symbols(const Module& module, const protocol::ParseRequest
   for (const GlobalObject& global : module.global_objects()) {
     if (!global.isDeclaration() || global.use_empty() || back_ends_define(global)) continue;
     const Instruction* use = find_use(global);
-    const std::string place = use ? analysis::source_line(*use) : request.sources.front().path;
+    const auto [place, quote] =
+        quote_line(use ? analysis::source_line(*use) : request.sources.front().path, request);
     errors += fmt::format("{}: error: {} '{}' has no definition for the device\n{}", place,
                           isa<Function>(global) ? "function" : "variable",
-                          demangle(global.getName()), quote_line(place, request));
+                          demangle(global.getName()), quote);
   }
   if (!errors.empty()) throw CompileError(errors);
 }

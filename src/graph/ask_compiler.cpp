@@ -1,17 +1,18 @@
 #include "graph/ask_compiler.h"
 
-#include "protocol/client.h"
+#include "cache/ask.h"
 
 namespace lanewise::graph {
 
-std::vector<protocol::NodeAnalysis> analyse(const Recording& /*recording*/, const Layout& layout) {
-  return protocol::run_compiler(protocol::AnalysisRequest{layout.description()});
+std::vector<protocol::NodeAnalysis> analyse(const Recording& recording, const Layout& layout) {
+  return cache::ask(*recording.device().cache(), protocol::AnalysisRequest{layout.description()});
 }
 
 protocol::FusionPlan plan_fused(const Recording& recording, const Layout& layout) {
   if (layout.description().kernels.empty()) return plan_unfused(recording, layout);
   const bool for_gpu = recording.device().properties().kind == DeviceKind::cuda;
-  return protocol::run_compiler(protocol::FusionRequest{layout.description(), for_gpu});
+  return cache::ask(*recording.device().cache(),
+                    protocol::FusionRequest{layout.description(), for_gpu});
 }
 
 protocol::FusionPlan plan_unfused(const Recording& recording, const Layout& layout) {

@@ -14,7 +14,7 @@ namespace lanewise::protocol {
 // Rethrows the handler's error; a crash is a CompileError. Several threads may compile at once.
 std::string exchange(std::string_view request_type, std::string_view request);
 
-// The encoded Request::Reply.
+// These two never look in the cache: see cache/ask.h.
 template <class Request>
 std::string run_compiler_encoded(const Request& request) {
   return exchange(typeid(Request).name(), encode(request));

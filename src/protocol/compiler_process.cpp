@@ -21,18 +21,20 @@
 namespace lanewise::protocol {
 namespace {
 
-std::string find_executable() {
-  Dl_info library{};
-  dladdr(reinterpret_cast<void*>(&find_executable), &library);
-  std::error_code ignored;  // a wrong path is reported when it fails to start
-  const auto folder = std::filesystem::canonical(library.dli_fname, ignored).parent_path();
-  return folder / "lanewise" / "lanewise-compiler";
+std::filesystem::path find_library() {
+  Dl_info found{};
+  dladdr(reinterpret_cast<void*>(&find_library), &found);
+  std::error_code ignored;  // a wrong path is reported when the compiler fails to start
+  return std::filesystem::canonical(found.dli_fname, ignored);
 }
 
 // Found at load: the library's path may be relative, and the current directory may change. Never
 // destroyed, because other static destructors may still compile.
-// NOLINTNEXTLINE(bugprone-throwing-static-initialization): only if memory is out at load
-std::string& executable = *new std::string(find_executable());
+// NOLINTBEGIN(bugprone-throwing-static-initialization): only if memory is out at load
+const std::string& library = *new std::string(find_library());
+std::string& executable =
+    *new std::string(find_library().parent_path() / "lanewise" / "lanewise-compiler");
+// NOLINTEND(bugprone-throwing-static-initialization)
 
 int spawn(pid_t& id, int socket) {
   posix_spawn_file_actions_t actions;
@@ -58,6 +60,10 @@ int move_past_standard_streams(int descriptor) {
 }
 
 }  // namespace
+
+const std::string& library_path() { return library; }
+
+const std::string& compiler_path() { return executable; }
 
 CompilerProcess::CompilerProcess() {
   std::array<int, 2> ends;

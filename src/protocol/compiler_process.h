@@ -6,6 +6,10 @@
 
 namespace lanewise::protocol {
 
+// The files of this library and of its compiler.
+const std::string& library_path();
+const std::string& compiler_path();
+
 // A running lanewise-compiler. It ends by itself when the socket closes, as when this process dies.
 class CompilerProcess {
  public:

@@ -71,9 +71,10 @@ struct CpuRequest {
   Variant variant;
   CpuTarget target;
   Engine engine = Engine::automatic;
+  OptimizationLevel optimization = OptimizationLevel::o3;
   std::string dump_folder;  // if set, receives the IR after each stage, the assembly and timings
 
-  void serialize(auto& archive) { archive(variant, target, engine, dump_folder); }
+  void serialize(auto& archive) { archive(variant, target, engine, optimization, dump_folder); }
 };
 
 }  // namespace lanewise::protocol

@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 
+#include "lanewise/options.h"
 #include "protocol/variant.h"
 
 namespace lanewise::protocol {
@@ -41,10 +42,13 @@ struct GpuRequest {
 
   Variant variant;
   int compute_capability = 0;
+  OptimizationLevel optimization = OptimizationLevel::o3;
   std::string libdevice;       // its path, or empty if it is not installed
   bool declare_block = false;  // bound the registers by the block's size
 
-  void serialize(auto& archive) { archive(variant, compute_capability, libdevice, declare_block); }
+  void serialize(auto& archive) {
+    archive(variant, compute_capability, optimization, libdevice, declare_block);
+  }
 };
 
 }  // namespace lanewise::protocol

@@ -4,10 +4,13 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "lanewise/options.h"
 #include "lanewise/signature.h"
+#include "protocol/inputs.h"
 
 namespace lanewise::protocol {
 
@@ -56,10 +59,12 @@ struct ParsedProgram {
   std::vector<KernelInfo> kernels;
   std::vector<VariableInfo> variables;
   std::map<std::string, std::string> symbols_by_expression;
-  std::string notes;  // warnings, and options that were ignored
+  std::string notes;                              // warnings, and options that were ignored
+  std::optional<OptimizationLevel> optimization;  // if an option gives it
+  Inputs inputs;
 
   void serialize(auto& archive) {
-    archive(bitcode, kernels, variables, symbols_by_expression, notes);
+    archive(bitcode, kernels, variables, symbols_by_expression, notes, optimization, inputs);
   }
 };
 
@@ -72,9 +77,10 @@ struct ParseRequest {
   std::string directory;                       // relative paths start here
   std::vector<std::string> name_expressions;   // kernels to instantiate, such as "scale<float>"
   int compute_capability = 80;
+  std::vector<std::string> roots;  // see inputs.h
 
   void serialize(auto& archive) {
-    archive(sources, headers, options, directory, name_expressions, compute_capability);
+    archive(sources, headers, options, directory, name_expressions, compute_capability, roots);
   }
 };
 

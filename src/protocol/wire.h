@@ -5,6 +5,7 @@
 #include <cereal/archives/binary.hpp>
 #include <cereal/types/map.hpp>
 #include <cereal/types/optional.hpp>
+#include <cereal/types/set.hpp>
 #include <cereal/types/string.hpp>
 #include <cereal/types/utility.hpp>
 #include <cereal/types/variant.hpp>
@@ -13,11 +14,14 @@
 #include <string>
 #include <string_view>
 
+#include "lanewise/cache_key.h"
 #include "lanewise/choices.h"
 #include "lanewise/dim3.h"
 #include "lanewise/signature.h"
 
 namespace lanewise {
+
+void serialize(auto& archive, CacheKey& key) { archive(key.high, key.low); }
 
 void serialize(auto& archive, Dim3& dim) { archive(dim.x, dim.y, dim.z); }
 

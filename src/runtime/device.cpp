@@ -6,7 +6,9 @@
 #include <mutex>
 
 #include "cpu/run/cpu_backend.h"
+#include "cuda/run/absent_backend.h"
 #include "cuda/run/cuda_backend.h"
+#include "lanewise/cache.h"
 #include "runtime/allocation.h"
 #include "runtime/program_state.h"
 #include "runtime/recorder.h"
@@ -17,17 +19,42 @@ namespace lanewise {
 
 using runtime::DeviceState;
 
+namespace {
+
+// Devices by number, each made on first use.
+class Registry {
+ public:
+  using Create = std::unique_ptr<backend::Backend> (*)(int);
+
+  explicit Registry(Create create) : create_(create) {}
+
+  DeviceState* open(int number) {
+    std::scoped_lock lock(mutex_);
+    if (!states_.contains(number)) states_.emplace(number, new DeviceState(create_(number)));
+    return states_.at(number);
+  }
+
+ private:
+  Create create_;
+  std::mutex mutex_;
+  std::map<int, DeviceState*> states_;
+};
+
+}  // namespace
+
 Device Device::cpu() {
   static auto* const state = new DeviceState(cpu::create_backend());
   return Device(state);
 }
 
 Device Device::cuda(int index) {
-  static std::mutex mutex;
-  static auto& states = *new std::map<int, DeviceState*>;
-  std::scoped_lock lock(mutex);
-  if (!states.contains(index)) states.emplace(index, new DeviceState(cuda::create_backend(index)));
-  return Device(states.at(index));
+  static auto& devices = *new Registry(cuda::create_backend);
+  return Device(devices.open(index));
+}
+
+Device Device::absent_cuda(int compute_capability) {
+  static auto& devices = *new Registry(cuda::create_absent_backend);
+  return Device(devices.open(compute_capability));
 }
 
 int Device::cuda_count() { return cuda::device_count(); }
@@ -43,6 +70,12 @@ std::vector<Device> Device::all() {
 const DeviceProperties& Device::properties() const { return state_->properties(); }
 
 const std::string& Device::id() const { return state_->id(); }
+
+void Device::set_cache(const KernelCache& cache) const {
+  state_->set_cache(runtime::Access::shared_state(cache));
+}
+
+KernelCache Device::cache() const { return runtime::Access::wrap<KernelCache>(state_->cache()); }
 
 Program Device::compile(std::string_view source, const CompileOptions& options) const {
   return compile_sources({{"source.cu", std::string(source)}}, options);

@@ -2,20 +2,42 @@
 
 #include <fmt/format.h>
 
+#include "cache/store.h"
 #include "runtime/access.h"
 #include "runtime/allocation.h"
 
 namespace lanewise::runtime {
+namespace {
+
+std::string make_id(const DeviceProperties& device) {
+  if (device.kind == DeviceKind::cpu) return "cpu";
+  return device.index < 0 ? device.architecture : fmt::format("cuda:{}", device.index);
+}
+
+}  // namespace
 
 DeviceState::DeviceState(std::unique_ptr<backend::Backend> backend)
     : backend_(std::move(backend)),
       properties_(backend_->properties()),
-      id_(properties_.kind == DeviceKind::cpu ? "cpu" : fmt::format("cuda:{}", properties_.index)),
+      id_(make_id(properties_)),
       pool_(*backend_),
       transfers_(backend_->create_queue()),
       default_stream_(create_stream()) {}
 
 Device DeviceState::handle() { return Access::wrap<Device>(this); }
+
+std::shared_ptr<cache::Store> DeviceState::cache() {
+  {
+    std::scoped_lock lock(cache_mutex_);
+    if (cache_) return cache_;
+  }
+  return cache::Store::default_store();
+}
+
+void DeviceState::set_cache(std::shared_ptr<cache::Store> store) {
+  std::scoped_lock lock(cache_mutex_);
+  cache_.swap(store);  // the old one ends after the lock
+}
 
 Stream DeviceState::create_stream() {
   const std::shared_ptr<backend::Queue> queue = backend_->create_queue();

@@ -8,6 +8,7 @@
 #include "backend/backend.h"
 #include "runtime/memory_pool.h"
 #include "runtime/timeline.h"
+#include "support/fork_safe_mutex.h"
 
 namespace lanewise::runtime {
 
@@ -28,6 +29,10 @@ class DeviceState {
   const DeviceProperties& properties() const { return properties_; }
   const std::string& id() const { return id_; }
   Timeline& timeline() { return timeline_; }
+
+  // Every request to the compiler goes through it: see cache/ask.h.
+  std::shared_ptr<cache::Store> cache();
+  void set_cache(std::shared_ptr<cache::Store> store);
 
   const Stream& default_stream() const { return default_stream_; }
   Stream create_stream();
@@ -51,6 +56,8 @@ class DeviceState {
   const std::unique_ptr<backend::Queue> transfers_;
   std::atomic<std::uint32_t> streams_created_ = 0;
   const Stream default_stream_;
+  ForkSafeMutex cache_mutex_;
+  std::shared_ptr<cache::Store> cache_;  // null for the default
 };
 
 }  // namespace lanewise::runtime

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "protocol/client.h"
+#include "cache/parse.h"
 #include "runtime/reach.h"
 #include "support/nearest.h"
 
@@ -48,20 +48,27 @@ auto with_nvrtc_hint(const DeviceState& device, auto compile) {
 }  // namespace
 
 ProgramState::ProgramState(DeviceState& device, std::vector<Source> sources,
-                           const CompileOptions& options)
+                           const CompileOptions& options, std::shared_ptr<cache::Store> store)
     : device_(device),
+      store_(std::move(store)),
       engine_(options.engine == Engine::native ? Engine::automatic : options.engine),
       choices_(options.choices),
       compiler_(options.compiler),
       request_(make_request(device.properties(), std::move(sources), options)),
       variables_(device) {
-  notes_ = parse(request_);
+  const auto parsed = parse(request_);
+  notes_ = parsed->notes;
+  optimization_ = parsed->optimization.value_or(options.optimization);
+  if (const auto store = cache(); store->recorder().is_on()) {
+    store->recorder().add(request_, compiler_, {});
+  }
 }
 
-std::string ProgramState::parse(const protocol::ParseRequest& request) {
+std::shared_ptr<const protocol::ParsedProgram> ProgramState::parse(
+    const protocol::ParseRequest& request) {
   std::shared_ptr<const protocol::ParsedProgram> parsed;
   if (compiler_ == Compiler::nvrtc) {
-    const std::shared_ptr program = device_.backend().compile_with_nvrtc(request);
+    const std::shared_ptr program = device_.backend().compile_with_nvrtc(request, *cache());
     parsed = {program, &program->description()};
     if (!vendor_.empty() && !parsed->variables.empty()) {
       throw UsageError(fmt::format(
@@ -72,12 +79,12 @@ std::string ProgramState::parse(const protocol::ParseRequest& request) {
     vendor_.emplace(parsed.get(), program);
   } else {
     parsed = std::make_shared<protocol::ParsedProgram>(
-        with_nvrtc_hint(device_, [&] { return protocol::run_compiler(request); }));
+        with_nvrtc_hint(device_, [&] { return cache::parse(*cache(), request); }));
     variables_.add(parsed->variables);
   }
   has_large_variable_ = variables_.largest_bytes() >= Reach::small_bytes;
   add_kernels(parsed);
-  return parsed->notes;
+  return parsed;
 }
 
 void ProgramState::add_kernels(const std::shared_ptr<const protocol::ParsedProgram>& parsed) {
@@ -159,20 +166,41 @@ void ProgramState::drop_unusable_facts(protocol::Specialization& facts) const {
   device_.backend().drop_unused_facts(facts);
 }
 
+void ProgramState::record(cache::Recorder& recorder, const protocol::ParsedProgram& parsed,
+                          const protocol::KernelInfo& kernel,
+                          const protocol::KernelOrder& order) const {
+  const std::string& name = kernel.signature.name;
+  const auto own = by_symbol_.find(kernel.symbol);
+  if (own == by_symbol_.end() || &own->second->info() != &kernel) {
+    return recorder.add(name, device_.properties().architecture, order);
+  }
+  // Warming must ask for a template's instance in the same words, to parse the same text.
+  std::string lookup = kernel.symbol;
+  for (const auto& [expression, symbol] : parsed.symbols_by_expression) {
+    if (symbol == kernel.symbol) lookup = expression;
+  }
+  const PlanChoices choices{order.engine, order.optimization, order.variant.choices};
+  recorder.add(request_, compiler_, {{name, lookup, order.variant.specialization, choices}});
+}
+
 std::unique_ptr<LoadedVariant> ProgramState::build(const protocol::ParsedProgram& parsed,
                                                    const protocol::KernelInfo& kernel,
                                                    const protocol::Specialization& facts,
                                                    const PlanChoices& asked) {
-  const PlanChoices choices = asked.over({.engine = engine_, .code = choices_});
-  backend::Backend& backend = device_.backend();
+  const PlanChoices choices =
+      asked.over({.engine = engine_, .optimization = optimization_, .code = choices_});
+  const protocol::KernelOrder order{
+      {parsed.bitcode, kernel.symbol, facts, choices.code}, *choices.engine, *choices.optimization};
+  const auto store = cache();
   std::unique_ptr<backend::Code> code;
   if (compiler_ == Compiler::clang) {
-    const std::string binary = with_nvrtc_hint(device_, [&] {
-      return backend.compile({parsed.bitcode, kernel.symbol, facts, choices.code}, *choices.engine);
-    });
-    code = backend.load(binary, kernel.signature);
+    const cache::Found binary = with_nvrtc_hint(
+        device_, [&] { return device_.backend().compile(order, kernel.signature.name, *store); });
+    code = device_.backend().load(binary.entry->bytes, kernel.signature);
+    code->info.cache_key = binary.key;
   }
   std::scoped_lock lock(mutex_);
+  if (store->recorder().is_on()) record(store->recorder(), parsed, kernel, order);
   if (compiler_ == Compiler::nvrtc) code = vendor_.at(&parsed)->load(kernel);
   code->follow(choices);
   return std::make_unique<LoadedVariant>(

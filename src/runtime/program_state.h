@@ -12,15 +12,22 @@
 #include "runtime/kernel_state.h"
 #include "runtime/variables.h"
 
+namespace lanewise::cache {
+class Recorder;
+}
+
 namespace lanewise::runtime {
 
 // A program's kernels and variables. Every compile starts in `parse` or in `build`.
 class ProgramState {
  public:
-  ProgramState(DeviceState& device, std::vector<Source> sources, const CompileOptions& options);
+  // Without a `store`, each compile uses the one that the device has then.
+  ProgramState(DeviceState& device, std::vector<Source> sources, const CompileOptions& options,
+               std::shared_ptr<cache::Store> store = nullptr);
 
   DeviceState& device() const { return device_; }
   const std::string& notes() const { return notes_; }
+  OptimizationLevel optimization() const { return optimization_; }
 
   KernelState& kernel(std::string_view name);
   std::vector<Signature> signatures();
@@ -36,18 +43,23 @@ class ProgramState {
                                        const PlanChoices& asked);
 
  private:
-  // Adds the kernels and variables that are new, and returns the compiler's notes.
-  std::string parse(const protocol::ParseRequest& request);
+  std::shared_ptr<cache::Store> cache() const { return store_ ? store_ : device_.cache(); }
+  void record(cache::Recorder& recorder, const protocol::ParsedProgram& parsed,
+              const protocol::KernelInfo& kernel, const protocol::KernelOrder& order) const;
+  // Adds the kernels and variables that are new.
+  std::shared_ptr<const protocol::ParsedProgram> parse(const protocol::ParseRequest& request);
   void add_kernels(const std::shared_ptr<const protocol::ParsedProgram>& parsed);
   KernelState* find_kernel(std::string_view name) const;
   void instantiate(std::string_view name);
 
   DeviceState& device_;
+  const std::shared_ptr<cache::Store> store_;
   const Engine engine_;
   const CodeChoices choices_;
   const Compiler compiler_;
   const protocol::ParseRequest request_;
   std::string notes_;
+  OptimizationLevel optimization_;
   std::atomic<bool> has_large_variable_ = false;
 
   std::mutex mutex_;

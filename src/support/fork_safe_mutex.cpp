@@ -18,6 +18,13 @@ ForkSafeMutex::ForkSafeMutex(std::function<void()> in_child) : in_child_(std::mo
   next_ = std::exchange(list, this);
 }
 
+ForkSafeMutex::~ForkSafeMutex() {
+  std::scoped_lock lock(list_mutex);
+  ForkSafeMutex** link = &list;
+  while (*link != this) link = &(*link)->next_;
+  *link = next_;
+}
+
 void ForkSafeMutex::lock_all() {
   list_mutex.lock();
   for (ForkSafeMutex* each = list; each; each = each->next_) each->lock();

@@ -24,6 +24,7 @@
 #include "cpu/vectorize/vectorize.h"
 #include "lanewise/error.h"
 #include "transform/inline_calls.h"
+#include "transform/optimization.h"
 #include "transform/pipeline.h"
 #include "transform/prepare_kernel.h"
 
@@ -34,15 +35,16 @@ namespace {
 constexpr std::string_view final_passes = "function(dce),globaldce";
 
 // Both engines start from this code, math included, so they give the same bits.
-void lower_to_scalar_code(llvm::Function& kernel, llvm::TargetMachine& machine) {
+void lower_to_scalar_code(llvm::Function& kernel, llvm::TargetMachine& machine,
+                          OptimizationLevel level) {
   llvm::Module& module = *kernel.getParent();
   link_library(module);
   retarget(module, machine);
   transform::inline_calls(kernel, /*honor_noinline=*/false);
   lower_system(kernel);
   lower_narrow_floats(module);
-  transform::run_pipeline(module, fmt::format("function({}),globaldce", transform::thread_passes),
-                          &machine);
+  transform::run_pipeline(
+      module, fmt::format("function({}),globaldce", transform::thread_passes_at(level)), &machine);
   lower_arithmetic(module);
   check_supported(module);
 }
@@ -70,6 +72,7 @@ protocol::CpuImage generate_image(llvm::Module& module, llvm::TargetMachine& mac
 protocol::CpuBinary generate(const protocol::CpuRequest& request) {
   StageDump dump(request);
   llvm::TargetMachine& machine = target_machine(request.target);
+  machine.setOptLevel(transform::code_generation_at(request.optimization));
   llvm::LLVMContext context;
   context.setDiscardValueNames(!dump.is_enabled());
 
@@ -83,13 +86,14 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
   const std::vector<PackedParameter> parameters = lay_out_parameters(kernel);
   dump.finish_stage("prepare", &module);
 
-  lower_to_scalar_code(kernel, machine);
+  lower_to_scalar_code(kernel, machine, request.optimization);
   lower_lane_registers(module, prepared.specialization.block);
   binary.dispatch.block_wait = find_block_wait(module);
   dump.finish_stage("scalar", &module);
 
   if (request.engine != Engine::fibers) {
-    VectorJob job(prepared.specialization, vector_target(request.target), request.variant.choices);
+    VectorJob job(prepared.specialization, vector_target(request.target),
+                  transform::choices_at(request.optimization, request.variant.choices));
     const auto obstacle = vectorize(kernel, job);
     if (obstacle && request.engine == Engine::vector) {
       throw CompileError("the kernel cannot run on the vector engine: " + *obstacle);

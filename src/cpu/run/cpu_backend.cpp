@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "cache/store.h"
 #include "cpu/run/buffer_memory.h"
 #include "cpu/run/cpu_code.h"
 #include "cpu/run/cpu_queue.h"
@@ -34,9 +35,22 @@ class CpuBackend final : public backend::Backend {
 
   std::unique_ptr<backend::Queue> create_queue() override { return create_cpu_queue(scheduler_); }
 
-  std::string compile(const protocol::Variant& variant, Engine engine) override {
-    return protocol::run_compiler_encoded(protocol::CpuRequest{
-        variant, processor_.narrowed(variant.choices.vector_bits), engine, dump_folder()});
+  cache::Found compile(const protocol::KernelOrder& order, const std::string& name,
+                       cache::Store& store) override {
+    const protocol::CpuTarget target = processor_.narrowed(order.variant.choices.vector_bits);
+    const protocol::CpuRequest request{order.variant, target, order.engine, order.optimization,
+                                       dump_folder()};
+    const auto make = [&] {
+      return CacheEntry{
+          protocol::run_compiler_encoded(request),
+          {.kernels = {name},
+           .target = target.level + (target.features.empty() ? "" : " ") + target.features,
+           .format = CacheFormat::cpu_object,
+           .optimization = order.optimization}};
+    };
+    // A hit would dump nothing.
+    if (!request.dump_folder.empty()) return {{}, std::make_shared<CacheEntry>(make())};
+    return store.obtain(cache::make_key({"cpu", protocol::encode(request)}), make);
   }
 
   std::unique_ptr<backend::Code> load(std::string_view binary,

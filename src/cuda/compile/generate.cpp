@@ -10,6 +10,7 @@
 #include "cuda/compile/scoped_option.h"
 #include "cuda/compile/target.h"
 #include "cuda/compile/unroll_strided_loops.h"
+#include "transform/optimization.h"
 #include "transform/pipeline.h"
 #include "transform/prepare_kernel.h"
 
@@ -46,13 +47,13 @@ std::uint64_t parameter_bytes(const Function& kernel) {
   return bytes;
 }
 
-void optimize(Module& module, TargetMachine& machine) {
+void optimize(Module& module, TargetMachine& machine, OptimizationLevel level) {
   // The assembler unrolls further by itself. With LLVM's usual eight copies, short loops spend most
   // of their iterations in the remainder, one load at a time.
   const ScopedOption four_copies("unroll-max-count", "4");
   module.setDataLayout(machine.createDataLayout());
-  transform::run_pipeline(module, "default<O3>", &machine);
-  unroll_strided_loops(module);
+  transform::run_pipeline(module, transform::standard_passes_at(level), &machine);
+  if (level == OptimizationLevel::o3) unroll_strided_loops(module);
 }
 
 }  // namespace
@@ -71,7 +72,8 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
 
   protocol::GpuBinary binary{.variables = std::move(prepared.variables)};
   move_tables_to_global_memory(module);
-  binary.coarsening = coarsen(prepared, request.variant.choices.coarsening.value_or(0));
+  const CodeChoices choices = transform::choices_at(request.optimization, request.variant.choices);
+  binary.coarsening = coarsen(prepared, choices.coarsening.value_or(0));
   Function& kernel = *prepared.kernel;
   binary.constants = declare_constant_copies(module);
   if (request.declare_block) {
@@ -82,7 +84,7 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
 
   link_libdevice(kernel, request.libdevice, request.compute_capability);
   align_arrays(module);
-  optimize(module, machine);
+  optimize(module, machine, request.optimization);
   lower_atomics(module, request.compute_capability);
   // After optimisation, which needs to see that separate arrays do not overlap.
   binary.moved_shared_bytes = move_large_shared_memory(module);

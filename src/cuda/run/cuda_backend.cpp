@@ -4,13 +4,11 @@
 
 #include <array>
 
+#include "cuda/run/gpu_compiler.h"
 #include "cuda/run/module.h"
 #include "cuda/run/nvrtc_program.h"
 #include "cuda/run/queue.h"
 #include "cuda/run/replay.h"
-#include "cuda/run/toolkit.h"
-#include "protocol/client.h"
-#include "protocol/cuda.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -78,25 +76,16 @@ class CudaBackend final : public backend::Backend {
   }
 
   void drop_unused_facts(protocol::Specialization& facts) const override {
-    facts.small_buffers = false;
+    GpuCompiler::drop_unused_facts(facts);
   }
 
-  std::string compile(const protocol::Variant& variant, Engine /*engine*/) override {
-    static const auto& libdevice = *new auto(find_in_toolkit(
-        {"nvvm/libdevice/libdevice.10.bc", "lib/nvidia-cuda-toolkit/libdevice/libdevice.10.bc"}));
-    // Told the block's size, the driver's assembler takes all the registers that one block can
-    // have, and fewer blocks run at once. So it is told only if the kernel would not fit otherwise.
-    protocol::GpuRequest request{variant, properties_.compute_capability, libdevice};
-    protocol::GpuBinary binary = build(request);
-    if (!fits(binary, variant.specialization.block)) {
-      request.declare_block = true;
-      binary = build(request);
-    }
-    return protocol::encode(binary);
+  cache::Found compile(const protocol::KernelOrder& order, const std::string& name,
+                       cache::Store& store) override {
+    return compiler_.compile(order, name, store);
   }
 
   std::unique_ptr<backend::Code> load(std::string_view bytes, const Signature& signature) override {
-    auto binary = protocol::decode<protocol::GpuBinary>(bytes);
+    protocol::GpuBinary binary = GpuCompiler::read_binary(bytes);
     const auto module = std::make_shared<Module>(context_, binary.code);
     auto function = std::make_unique<Function>(
         module, binary.entry, signature, std::move(binary.variables), binary.moved_shared_bytes);
@@ -108,28 +97,15 @@ class CudaBackend final : public backend::Backend {
     return function;
   }
 
-  std::unique_ptr<backend::VendorProgram> compile_with_nvrtc(
-      const protocol::ParseRequest& request) override {
-    return build_nvrtc_program(context_, request);
+  std::unique_ptr<backend::VendorProgram> compile_with_nvrtc(const protocol::ParseRequest& request,
+                                                             cache::Store& store) override {
+    return build_nvrtc_program(context_, request, store);
   }
 
  private:
-  protocol::GpuBinary build(const protocol::GpuRequest& request) {
-    protocol::GpuBinary binary = protocol::run_compiler(request);
-    binary.code = assemble(context_, binary.code);
-    return binary;
-  }
-
-  bool fits(const protocol::GpuBinary& binary, Dim3 block) {
-    constexpr int threads_that_fit_any_kernel = 256;
-    if (block.volume() <= threads_that_fit_any_kernel) return true;
-    const Module module(context_, binary.code);
-    return block.volume() <= module.attribute(module.function(binary.entry),
-                                              FunctionAttribute::max_threads_per_block);
-  }
-
   Context context_;
   const DeviceProperties properties_;
+  const GpuCompiler compiler_{properties_.compute_capability, driver_assembler(context_)};
 };
 
 }  // namespace

@@ -57,7 +57,13 @@ enum class FunctionAttribute {
 };
 
 enum class PointerAttribute { device_pointer = 3 };
-enum class LinkOption { error_log = 5, error_log_bytes = 6 };
+enum class LinkOption {
+  info_log = 3,
+  info_log_bytes = 4,
+  error_log = 5,
+  error_log_bytes = 6,
+  verbose = 12
+};
 enum class LinkInput { ptx = 1 };
 enum class StreamFlags : unsigned { non_blocking = 1 };
 enum class EventFlags : unsigned { timed = 0, untimed = 2 };
@@ -106,6 +112,7 @@ struct Driver {
   const SharedLibrary library{"libcuda.so.1"};
 
   Result (*init)(unsigned) = library["cuInit"];
+  Result (*version)(int*) = library["cuDriverGetVersion"];
   Result (*error_name)(Result, const char**) = library["cuGetErrorName"];
   Result (*error_text)(Result, const char**) = library["cuGetErrorString"];
 

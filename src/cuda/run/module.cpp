@@ -3,34 +3,9 @@
 #include <alloca.h>
 #include <fmt/format.h>
 
-#include <array>
-
 #include "support/align.h"
-#include "support/compile_count.h"
 
 namespace lanewise::cuda {
-
-std::string assemble(Context& context, const std::string& ptx) {
-  ++compiler_runs;
-  const Context::Scope scope(context);
-  const Driver& api = context.api;
-  std::array<char, 8192> log{};
-  std::array options{LinkOption::error_log, LinkOption::error_log_bytes};
-  std::array<void*, 2> values{log.data(), reinterpret_cast<void*>(log.size() - 1)};
-  LinkHandle link = nullptr;
-  context.check(api.link_create(options.size(), options.data(), values.data(), &link),
-                "start the driver's assembler");
-  const std::unique_ptr<OpaqueLink, decltype(api.link_destroy)> owner(link, api.link_destroy);
-
-  const char* cubin = nullptr;
-  std::size_t bytes = 0;
-  Result result =
-      api.link_add(link, LinkInput::ptx, ptx.c_str(), ptx.size() + 1, "PTX", 0, nullptr, nullptr);
-  if (result == Result::success) result = api.link_complete(link, &cubin, &bytes);
-  if (result != Result::success && log[0] != '\0') throw CompileError(log.data());
-  context.check(result, "assemble PTX");
-  return {cubin, bytes};
-}
 
 Module::Module(Context& context, const std::string& cubin) : context_(context) {
   const Context::Scope scope(context_);

@@ -12,9 +12,6 @@
 
 namespace lanewise::cuda {
 
-// Turns PTX into a cubin with the driver's assembler. Throws a CompileError with its log.
-std::string assemble(Context& context, const std::string& ptx);
-
 // A loaded cubin.
 class Module {
  public:

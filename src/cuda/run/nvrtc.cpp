@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <memory>
+#include <sstream>
 #include <utility>
 #include <vector>
 
+#include "cuda/run/assembler.h"
 #include "cuda/run/nvrtc_options.h"
 #include "cuda/run/shared_library.h"
 #include "cuda/run/toolkit.h"
@@ -44,20 +46,10 @@ struct Nvrtc {
     version(&numbers.first, &numbers.second);
     return numbers;
   }
-
-  std::string read(ProgramHandle program, GetSize get_size, GetText get_text) const {
-    std::size_t size = 0;
-    get_size(program, &size);
-    std::string text(size, '\0');
-    get_text(program, text.data());
-    return text;
-  }
 };
 
 Nvrtc load_nvrtc() {
-  const std::filesystem::path path = find_in_toolkit(
-      {"lib64/libnvrtc.so.13", "lib/libnvrtc.so.13", "lib64/libnvrtc.so.12", "lib/libnvrtc.so.12",
-       "lib/x86_64-linux-gnu/libnvrtc.so.13", "lib/x86_64-linux-gnu/libnvrtc.so.12"});
+  const std::filesystem::path path = find_toolkit_library("nvrtc");
   if (path.empty()) {
     throw UsageError("NVRTC is not installed: set CUDA_HOME to a CUDA toolkit, 12 or later");
   }
@@ -104,6 +96,16 @@ ProgramHandle create_program(const Nvrtc& nvrtc, const protocol::ParseRequest& r
 
 std::string up_to_null(const std::string& text) { return text.substr(0, text.find('\0')); }
 
+std::string without_statistics(const std::string& log) {
+  std::istringstream lines(log);
+  std::string kept;
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.starts_with("ptxas info") && line.find("bytes stack frame") == line.npos)
+      kept += line + '\n';
+  }
+  return kept;
+}
+
 }  // namespace
 
 NvrtcOutput run_nvrtc(const protocol::ParseRequest& request) {
@@ -111,6 +113,8 @@ NvrtcOutput run_nvrtc(const protocol::ParseRequest& request) {
   NvrtcOptions options = nvrtc_options(request);
   // Its own cache loads the driver, which breaks forked children.
   if (nvrtc.release() >= std::pair(12, 9)) options.flags.emplace_back("--no-cache");
+  // The log then has the resources of each kernel.
+  options.flags.emplace_back("-Xptxas=-v");
   std::vector<const char*> flags;
   flags.reserve(options.flags.size());
   for (const std::string& flag : options.flags) flags.push_back(flag.c_str());
@@ -120,12 +124,13 @@ NvrtcOutput run_nvrtc(const protocol::ParseRequest& request) {
   for (const std::string& name : request.name_expressions) nvrtc.add_name(program, name.c_str());
   ++compiler_runs;
   const int error = nvrtc.compile(program, static_cast<int>(flags.size()), flags.data());
-  const std::string log = up_to_null(nvrtc.read(program, nvrtc.log_size, nvrtc.log));
+  const std::string log = up_to_null(read(program, nvrtc.log_size, nvrtc.log));
   if (error != 0) throw CompileError(log.empty() ? nvrtc.error_text(error) : log);
 
-  NvrtcOutput output{.ptx = up_to_null(nvrtc.read(program, nvrtc.ptx_size, nvrtc.ptx)),
-                     .cubin = nvrtc.read(program, nvrtc.cubin_size, nvrtc.cubin),
-                     .notes = options.notes + log};
+  NvrtcOutput output{.ptx = up_to_null(read(program, nvrtc.ptx_size, nvrtc.ptx)),
+                     .cubin = read(program, nvrtc.cubin_size, nvrtc.cubin),
+                     .notes = options.notes + without_statistics(log),
+                     .resources = read_resources(log)};
   for (const std::string& name : request.name_expressions) {
     const char* symbol = nullptr;
     if (nvrtc.lowered_name(program, name.c_str(), &symbol) == 0) {

@@ -3,6 +3,7 @@
 #include <map>
 #include <string>
 
+#include "lanewise/cache.h"
 #include "protocol/parse.h"
 
 namespace lanewise::cuda {
@@ -12,6 +13,7 @@ struct NvrtcOutput {
   std::string cubin;
   std::map<std::string, std::string> symbols_by_expression;
   std::string notes;
+  GpuResources resources;
 };
 
 // Compiles a request's sources as one translation unit, loading NVRTC on first use. Needs no GPU.

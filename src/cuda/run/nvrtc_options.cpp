@@ -98,9 +98,9 @@ NvrtcOptions nvrtc_options(const protocol::ParseRequest& request) {
       result.flags.push_back(respell(option, directory));
     }
   }
-  if (const fs::path header = find_in_toolkit({"include/cuda_fp16.h"}); !header.empty()) {
-    include(header.parent_path());
-    include(header.parent_path() / "cccl");
+  if (const fs::path headers = find_toolkit_headers(); !headers.empty()) {
+    include(headers);
+    include(headers / "cccl");
   }
   return result;
 }

@@ -1,16 +1,29 @@
 #include "cuda/run/nvrtc_program.h"
 
+#include "cache/observe.h"
+#include "cache/parse.h"
 #include "cuda/run/module.h"
+#include "cuda/run/nvrtc_inputs.h"
 #include "cuda/run/nvrtc_signatures.h"
+#include "cuda/run/toolkit.h"
+#include "protocol/wire.h"
 
 namespace lanewise::cuda {
 namespace {
 
+struct StoredProgram {
+  std::string cubin;
+  protocol::ParsedProgram description;
+
+  void serialize(auto& archive) { archive(cubin, description); }
+};
+
 class NvrtcProgram final : public backend::VendorProgram {
  public:
-  NvrtcProgram(Context& context, const protocol::ParseRequest& request, const NvrtcOutput& output)
-      : module_(std::make_shared<Module>(context, output.cubin)),
-        description_(describe_nvrtc_output(request, output)) {
+  NvrtcProgram(Context& context, StoredProgram stored, const CacheKey& key)
+      : module_(std::make_shared<Module>(context, stored.cubin)),
+        description_(std::move(stored.description)),
+        key_(key) {
     for (auto& variable : description_.variables) {
       variable.size = module_->variable(variable.symbol).size();
     }
@@ -20,8 +33,10 @@ class NvrtcProgram final : public backend::VendorProgram {
   const protocol::ParsedProgram& description() const override { return description_; }
 
   std::unique_ptr<backend::Code> load(const protocol::KernelInfo& kernel) override {
-    return std::make_unique<Function>(module_, kernel.symbol, kernel.signature,
-                                      protocol::VariableParameters{}, 0);
+    auto function = std::make_unique<Function>(module_, kernel.symbol, kernel.signature,
+                                               protocol::VariableParameters{}, 0);
+    function->info.cache_key = key_;
+    return function;
   }
 
   void* address_of(const protocol::VariableInfo& variable) override {
@@ -31,13 +46,37 @@ class NvrtcProgram final : public backend::VendorProgram {
  private:
   std::shared_ptr<Module> module_;
   protocol::ParsedProgram description_;
+  CacheKey key_;
 };
 
 }  // namespace
 
 std::unique_ptr<backend::VendorProgram> build_nvrtc_program(Context& context,
-                                                            const protocol::ParseRequest& request) {
-  return std::make_unique<NvrtcProgram>(context, request, run_nvrtc(request));
+                                                            const protocol::ParseRequest& request,
+                                                            cache::Store& store) {
+  static const auto& nvrtc_build = *new auto(cache::build_id(find_toolkit_library("nvrtc")));
+  protocol::ParseRequest rooted = request;
+  const CacheKey key = cache::make_key({"nvrtc", nvrtc_build, cache::remove_places(rooted)});
+  rooted.roots.emplace_back(".");
+
+  const auto make = [&] {
+    // First, so that a header which changes during the compile is noticed afterwards.
+    protocol::Inputs inputs = find_nvrtc_inputs(rooted);
+    const NvrtcOutput output = run_nvrtc(request);
+    StoredProgram program{output.cubin, describe_nvrtc_output(request, output)};
+    program.description.inputs = std::move(inputs);
+    CacheEntry entry{protocol::encode(program),
+                     cache::describe_program(program.description, CacheFormat::cubin,
+                                             request.compute_capability)};
+    entry.metadata.gpu = output.resources;
+    return entry;
+  };
+  StoredProgram stored;
+  const cache::Found found = store.obtain(key, make, [&](const CacheEntry& entry) {
+    stored = protocol::decode<StoredProgram>(entry.bytes);
+    return cache::find_changes(stored.description.inputs, rooted);
+  });
+  return std::make_unique<NvrtcProgram>(context, std::move(stored), found.key);
 }
 
 }  // namespace lanewise::cuda

@@ -1,6 +1,7 @@
 #include "cuda/run/toolkit.h"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <sstream>
@@ -80,5 +81,16 @@ fs::path find_in_toolkit(std::initializer_list<std::string_view> files) {
   }
   return {};
 }
+
+fs::path find_toolkit_library(std::string_view name) {
+  const auto file = [&](std::string_view folder, int release) {
+    return fmt::format("{}/lib{}.so.{}", folder, name, release);
+  };
+  constexpr std::string_view debian = "lib/x86_64-linux-gnu";
+  return find_in_toolkit({file("lib64", 13), file("lib", 13), file("lib64", 12), file("lib", 12),
+                          file(debian, 13), file(debian, 12)});
+}
+
+fs::path find_toolkit_headers() { return find_in_toolkit({"include/cuda_fp16.h"}).parent_path(); }
 
 }  // namespace lanewise::cuda

@@ -10,4 +10,8 @@ namespace lanewise::cuda {
 // CUDA_HOME and CUDA_PATH come first, then wheels, nvcc on PATH, conda and the usual folders.
 std::filesystem::path find_in_toolkit(std::initializer_list<std::string_view> files);
 
+// The newest of NVIDIA's libraries with that name, such as "nvrtc", and the folder of its headers.
+std::filesystem::path find_toolkit_library(std::string_view name);
+std::filesystem::path find_toolkit_headers();
+
 }  // namespace lanewise::cuda

@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-namespace lanewise::cli {
+namespace lanewise {
 
 // Everything here throws UsageError, with the path and the system's reason.
 
@@ -33,4 +33,4 @@ class PendingFile {
 // Replaces a plain file atomically, and writes through anything else, such as /dev/stdout.
 void write_text(const std::filesystem::path& path, std::string_view text);
 
-}  // namespace lanewise::cli
+}  // namespace lanewise

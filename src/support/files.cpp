@@ -1,4 +1,4 @@
-#include "io/files.h"
+#include "support/files.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -11,7 +11,7 @@
 
 #include "lanewise/error.h"
 
-namespace lanewise::cli {
+namespace lanewise {
 namespace {
 
 namespace fs = std::filesystem;
@@ -78,4 +78,4 @@ void write_text(const fs::path& path, std::string_view text) {
   file.publish();
 }
 
-}  // namespace lanewise::cli
+}  // namespace lanewise

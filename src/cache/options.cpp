@@ -1,0 +1,59 @@
+// The default cache's settings.
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cstdlib>
+
+#include "cache/store.h"
+#include "lanewise/error.h"
+
+namespace lanewise {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string_view setting(const char* name) {
+  const char* value = std::getenv(name);
+  return value ? value : "";
+}
+
+// XDG says to ignore a relative path.
+fs::path default_folder() {
+  if (const fs::path own = setting("LANEWISE_CACHE_DIR"); !own.empty()) return own;
+  if (const fs::path xdg = setting("XDG_CACHE_HOME"); xdg.is_absolute()) return xdg / "lanewise";
+  const fs::path home = setting("HOME");
+  return home.is_absolute() ? home / ".cache" / "lanewise" : "";
+}
+
+void read_bytes(const char* name, std::uint64_t& bytes) {
+  const std::string_view text = setting(name);
+  if (text.empty()) return;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), bytes);
+  if (error != std::errc() || end != text.end()) {
+    throw UsageError(fmt::format("{} is '{}'; use a whole number of bytes", name, text));
+  }
+}
+
+}  // namespace
+
+CacheOptions CacheOptions::from_environment() {
+  CacheOptions options;
+  read_bytes("LANEWISE_CACHE_MAX_BYTES", options.max_disk_bytes);
+  read_bytes("LANEWISE_CACHE_MAX_MEMORY_BYTES", options.max_memory_bytes);
+  const std::string_view tiers = setting("LANEWISE_CACHE");
+  if (tiers.empty() || tiers == "disk") {
+    options.folder = default_folder();
+    if (options.folder.empty()) {
+      cache::warn(
+          "the kernel cache has no folder (set HOME or LANEWISE_CACHE_DIR); going on in memory");
+    }
+  } else if (tiers == "off") {
+    options.max_memory_bytes = 0;
+  } else if (tiers != "memory") {
+    throw UsageError(fmt::format("LANEWISE_CACHE is '{}'; use disk, memory or off", tiers));
+  }
+  return options;
+}
+
+}  // namespace lanewise

@@ -1,0 +1,105 @@
+#include "cuda/run/absent_backend.h"
+
+#include <fmt/format.h>
+#include <sys/mman.h>
+
+#include <cstring>
+
+#include "cuda/run/gpu_compiler.h"
+
+namespace lanewise::cuda {
+namespace {
+
+class ReachedMarker final : public backend::Marker {
+ public:
+  bool is_reached() const override { return true; }
+  void wait() const override {}
+  double milliseconds_since(const Marker&) const override { return 0; }
+};
+
+class HostQueue final : public backend::Queue {
+ public:
+  void launch(const backend::Code& code, const LaunchConfig&, std::span<const std::byte>) override {
+    throw UsageError(fmt::format("kernel '{}' cannot run: its GPU is absent", code.name));
+  }
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    std::memmove(to, from, bytes);
+  }
+  void zero(void* to, std::size_t bytes) override { std::memset(to, 0, bytes); }
+  void replay(const backend::Replay&) override {
+    throw UsageError("a graph cannot run: its GPU is absent");
+  }
+
+  std::shared_ptr<backend::Marker> record(bool) override {
+    return std::make_shared<ReachedMarker>();
+  }
+  void wait(const std::shared_ptr<backend::Marker>&) override {}
+  bool is_idle() override { return true; }
+  void drain() override {}
+  void report_fault() override {}
+};
+
+// The limits are those of the largest GPUs: the real one checks its own before a launch.
+DeviceProperties describe(int compute_capability) {
+  if (compute_capability < 50 || compute_capability > 999) {
+    throw UsageError(fmt::format("{} is no compute capability; write 90 for sm_90, from 50 up",
+                                 compute_capability));
+  }
+  return {.kind = DeviceKind::cuda,
+          .index = -1,
+          .name = "absent GPU",
+          .architecture = fmt::format("sm_{}", compute_capability),
+          .compute_capability = compute_capability,
+          .memory_bytes = std::size_t{1} << 40,
+          .max_shared_bytes = 227 << 10};
+}
+
+class AbsentBackend final : public backend::Backend {
+ public:
+  explicit AbsentBackend(int compute_capability)
+      : properties_(describe(compute_capability)),
+        compiler_(compute_capability, toolkit_assembler(compute_capability)) {}
+
+  const DeviceProperties& properties() const override { return properties_; }
+
+  void* allocate(std::size_t bytes, Memory) override {
+    void* address = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return address == MAP_FAILED ? nullptr : address;
+  }
+  void release(void* address, std::size_t bytes, Memory) override { munmap(address, bytes); }
+
+  std::unique_ptr<backend::Queue> create_queue() override { return std::make_unique<HostQueue>(); }
+
+  void drop_unused_facts(protocol::Specialization& facts) const override {
+    GpuCompiler::drop_unused_facts(facts);
+  }
+
+  cache::Found compile(const protocol::KernelOrder& order, const std::string& name,
+                       cache::Store& store) override {
+    return compiler_.compile(order, name, store);
+  }
+
+  std::unique_ptr<backend::Code> load(std::string_view, const Signature& signature) override {
+    auto code = std::make_unique<backend::Code>();
+    code->name = signature.name;
+    return code;
+  }
+
+  std::unique_ptr<backend::VendorProgram> compile_with_nvrtc(const protocol::ParseRequest&,
+                                                             cache::Store&) override {
+    throw UsageError("NVRTC's programs need their GPU; use the default compiler for an absent one");
+  }
+
+ private:
+  const DeviceProperties properties_;
+  const GpuCompiler compiler_;
+};
+
+}  // namespace
+
+std::unique_ptr<backend::Backend> create_absent_backend(int compute_capability) {
+  return std::make_unique<AbsentBackend>(compute_capability);
+}
+
+}  // namespace lanewise::cuda

@@ -1,0 +1,153 @@
+#include "cuda/run/assembler.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <vector>
+
+#include "cuda/run/module.h"
+#include "cuda/run/toolkit.h"
+#include "support/compile_count.h"
+
+namespace lanewise::cuda {
+namespace {
+
+// The largest number that stands just before `words`.
+std::optional<std::uint64_t> find_figure(std::string_view log, std::string_view words) {
+  std::optional<std::uint64_t> largest;
+  for (std::size_t end = log.find(words, 1); end != log.npos; end = log.find(words, end + 1)) {
+    std::uint64_t figure = 0;
+    const std::size_t start = log.find_last_not_of("0123456789", end - 1) + 1;
+    std::from_chars(log.data() + start, log.data() + end, figure);
+    largest = std::max(largest.value_or(0), figure);
+  }
+  return largest;
+}
+
+class DriverAssembler final : public Assembler {
+ public:
+  explicit DriverAssembler(Context& context) : context_(context) {}
+
+  int release() const override {
+    int version = 0;
+    context_.api.version(&version);
+    return version / 1000;
+  }
+
+  Cubin assemble(const std::string& ptx, const std::string& entry) override {
+    Cubin cubin = link(ptx);
+    // The log is silent when the driver's own cache has the code.
+    const Module module(context_, cubin.bytes);
+    const auto get = [&, function = module.function(entry)](FunctionAttribute attribute) {
+      return module.attribute(function, attribute);
+    };
+    cubin.resources.registers = get(FunctionAttribute::registers);
+    cubin.resources.shared_bytes = get(FunctionAttribute::static_shared_bytes);
+    cubin.resources.local_bytes = get(FunctionAttribute::local_bytes);
+    if (cubin.resources.local_bytes == 0) cubin.resources.spill_bytes = 0;
+    return cubin;
+  }
+
+ private:
+  Cubin link(const std::string& ptx) {
+    ++compiler_runs;
+    const Context::Scope scope(context_);
+    const Driver& api = context_.api;
+    std::array<char, 8192> errors{}, log{};
+    using enum LinkOption;
+    std::array options{error_log, error_log_bytes, info_log, info_log_bytes, verbose};
+    const auto number = [](std::size_t value) { return reinterpret_cast<void*>(value); };
+    std::array<void*, 5> values{errors.data(), number(errors.size() - 1), log.data(),
+                                number(log.size() - 1), number(1)};
+    LinkHandle link = nullptr;
+    context_.check(api.link_create(options.size(), options.data(), values.data(), &link),
+                   "start the driver's assembler");
+    const std::unique_ptr<OpaqueLink, decltype(api.link_destroy)> owner(link, api.link_destroy);
+
+    const char* cubin = nullptr;
+    std::size_t bytes = 0;
+    Result result =
+        api.link_add(link, LinkInput::ptx, ptx.c_str(), ptx.size() + 1, "PTX", 0, nullptr, nullptr);
+    if (result == Result::success) result = api.link_complete(link, &cubin, &bytes);
+    if (result != Result::success && errors[0] != '\0') throw CompileError(errors.data());
+    context_.check(result, "assemble PTX");
+    return {{cubin, bytes}, read_resources(log.data())};
+  }
+
+  Context& context_;
+};
+
+class ToolkitAssembler final : public Assembler {
+ public:
+  ToolkitAssembler(const std::string& path, int compute_capability)
+      : library_(path), architecture_(fmt::format("-arch=sm_{}", compute_capability)) {}
+
+  int release() const override {
+    unsigned major = 0, minor = 0;
+    version_(&major, &minor);
+    return static_cast<int>(major);
+  }
+
+  Cubin assemble(const std::string& ptx, const std::string& /*entry*/) override {
+    ++compiler_runs;
+    std::vector<const char*> options{architecture_.c_str(), "-verbose", "-Xptxas=-v"};
+    if (release() >= 13) options.push_back("-no-cache");
+    Handle link = nullptr;
+    const int refusal = create_(&link, options.size(), options.data());
+    const std::unique_ptr<Handle, decltype(destroy_)> owner(link ? &link : nullptr, destroy_);
+    if (refusal != 0) throw CompileError("this nvJitLink does not support " + architecture_);
+    constexpr int ptx_input = 2;
+    if (add_(link, ptx_input, ptx.c_str(), ptx.size() + 1, "PTX") != 0 || complete_(link) != 0) {
+      throw CompileError(read(link, errors_size_, errors_));
+    }
+    return {read(link, cubin_size_, cubin_), read_resources(read(link, log_size_, log_))};
+  }
+
+ private:
+  // Each function returns zero for success.
+  using Handle = struct OpaqueJitLink*;
+  using GetSize = int (*)(Handle, std::size_t*);
+  using GetBytes = int (*)(Handle, char*);
+
+  const SharedLibrary library_;
+  const std::string architecture_;
+  int (*version_)(unsigned* major, unsigned* minor) = library_["nvJitLinkVersion"];
+  int (*create_)(Handle*, unsigned, const char** options) = library_["nvJitLinkCreate"];
+  int (*destroy_)(Handle*) = library_["nvJitLinkDestroy"];
+  int (*add_)(Handle, int kind, const void*, std::size_t,
+              const char* name) = library_["nvJitLinkAddData"];
+  int (*complete_)(Handle) = library_["nvJitLinkComplete"];
+  GetSize cubin_size_ = library_["nvJitLinkGetLinkedCubinSize"];
+  GetBytes cubin_ = library_["nvJitLinkGetLinkedCubin"];
+  GetSize log_size_ = library_["nvJitLinkGetInfoLogSize"];
+  GetBytes log_ = library_["nvJitLinkGetInfoLog"];
+  GetSize errors_size_ = library_["nvJitLinkGetErrorLogSize"];
+  GetBytes errors_ = library_["nvJitLinkGetErrorLog"];
+};
+
+}  // namespace
+
+std::unique_ptr<Assembler> driver_assembler(Context& context) {
+  return std::make_unique<DriverAssembler>(context);
+}
+
+std::unique_ptr<Assembler> toolkit_assembler(int compute_capability) {
+  const std::filesystem::path path = find_toolkit_library("nvJitLink");
+  if (path.empty()) return nullptr;
+  try {
+    return std::make_unique<ToolkitAssembler>(path, compute_capability);
+  } catch (const DeviceError&) {
+    return nullptr;  // too old to have these functions
+  }
+}
+
+GpuResources read_resources(std::string_view log) {
+  return {.registers = static_cast<std::uint32_t>(find_figure(log, " registers").value_or(0)),
+          .shared_bytes = find_figure(log, " bytes smem").value_or(0),
+          .local_bytes = find_figure(log, " bytes stack frame").value_or(0),
+          .spill_bytes = find_figure(log, " bytes spill stores")};
+}
+
+}  // namespace lanewise::cuda

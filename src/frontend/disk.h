@@ -1,0 +1,33 @@
+#pragma once
+
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include "protocol/parse.h"
+
+namespace lanewise::frontend {
+
+// The real files, as a request spells their paths. It notes every probe and every byte that it
+// gives out. The request must outlive it.
+class Disk final : public llvm::vfs::FileSystem {
+ public:
+  explicit Disk(const protocol::ParseRequest& request) : request_(request) {}
+
+  const protocol::Inputs& inputs() const { return inputs_; }
+
+  llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override;
+  llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine& path) override;
+  llvm::vfs::directory_iterator dir_begin(const llvm::Twine&, std::error_code& error) override;
+
+  llvm::ErrorOr<std::string> getCurrentWorkingDirectory() const override {
+    return request_.directory;
+  }
+  std::error_code setCurrentWorkingDirectory(const llvm::Twine&) override { return {}; }
+
+ private:
+  std::string resolve(const llvm::Twine& path) const;
+
+  const protocol::ParseRequest& request_;
+  protocol::Inputs inputs_;
+};
+
+}  // namespace lanewise::frontend
