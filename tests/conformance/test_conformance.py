@@ -24,3 +24,15 @@ def test_gives_what_a_gpu_gave(lanewise, target, case, tmp_path):
             assert "kernel.cu:" in lanewise("run", job, *target, status=2).stderr
             return
     assert "is as expected" in lanewise("run", job, *target).stdout
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_fusion_changes_no_byte(lanewise, device, case, tmp_path):
+    job = HERE / case / "job.toml"
+    fused, unfused = tmp_path / "fused", tmp_path / "unfused"
+    lanewise("run", job, *device, "--out", fused)
+    lanewise("run", job, *device, "--out", unfused, "--no-fuse")
+    outputs = sorted(path.name for path in unfused.iterdir())
+    assert outputs
+    for name in outputs:
+        assert (fused / name).read_bytes() == (unfused / name).read_bytes(), name
