@@ -122,23 +122,41 @@ Atom Atoms::quotient(const Affine& dividend, Wide divisor) {
               .is_from_memory = is_from_memory(dividend)});
 }
 
+Interval Atoms::range_under(Atom atom, const Facts& facts) const {
+  Interval own = infos_[atom].range;
+  for (const Affine& fact : facts) {
+    const Wide factor = fact.coefficient(atom);
+    if (factor == 0) continue;
+    Wide room = -fact.constant;
+    for (const auto& [other, coefficient] : fact.terms) {
+      const Interval range = infos_[other].range;
+      if (other != atom) room -= coefficient * (coefficient > 0 ? range.low : range.high);
+    }
+    if (factor > 0) own.high = std::clamp(floor_div(room, factor), own.low, own.high);
+    if (factor < 0) own.low = std::clamp(-floor_div(room, -factor), own.low, own.high);
+  }
+  return own;
+}
+
 Wide Atoms::highest(const Affine& form, const Facts& facts) const {
   if (form.is_constant()) return form.constant;
   Facts remainders;
-  llvm::SmallVector<std::pair<Atom, Interval>, 2> quotients;
+  llvm::SmallVector<std::pair<Atom, Interval>, 4> narrowed;
   for (const auto& [atom, coefficient] : form.terms) {
     const AtomInfo& info = infos_[atom];
-    if (info.divisor == 0) continue;
-    const Affine remainder = info.dividend - Affine::of(atom) * info.divisor;
-    remainders.append({remainder * -1, remainder - (info.divisor - 1)});
-    const Interval dividend = range(info.dividend, facts);
-    quotients.emplace_back(
-        atom, Interval{std::max(floor_div(dividend.low, info.divisor), info.range.low),
-                       std::min(floor_div(dividend.high, info.divisor), info.range.high)});
+    Interval own = range_under(atom, facts);
+    if (info.divisor != 0) {
+      const Affine remainder = info.dividend - Affine::of(atom) * info.divisor;
+      remainders.append({remainder * -1, remainder - (info.divisor - 1)});
+      const Interval dividend = range(info.dividend, facts);
+      own = {std::max(floor_div(dividend.low, info.divisor), own.low),
+             std::min(floor_div(dividend.high, info.divisor), own.high)};
+    }
+    narrowed.emplace_back(atom, own);
   }
   const auto range_of = [&](Atom atom) {
-    const auto* found = std::ranges::find(quotients, atom, &std::pair<Atom, Interval>::first);
-    return found == quotients.end() ? infos_[atom].range : found->second;
+    const auto* found = std::ranges::find(narrowed, atom, &std::pair<Atom, Interval>::first);
+    return found == narrowed.end() ? infos_[atom].range : found->second;
   };
   BoundSearch search(range_of);
   return remainders.empty() ? search.run(form, facts) : search.run(form, remainders + facts);

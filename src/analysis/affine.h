@@ -88,6 +88,8 @@ class Atoms {
   std::optional<Affine> typical(const Affine& form) const;
 
  private:
+  // What each fact alone leaves of an atom's range.
+  Interval range_under(Atom atom, const Facts& facts) const;
   Wide highest(const Affine& form, const Facts& facts) const;
 
   std::vector<AtomInfo> infos_;

@@ -39,7 +39,7 @@ Coordinate* holder_of(Box& box, const Digit& digit) {
 Affine Coordinate::form() const {
   Affine sum;
   for (const Digit& digit : reverse(digits)) sum = sum * digit.extent + Affine::of(digit.atom);
-  return sum;
+  return sum + origin;
 }
 
 Wide Coordinate::capacity() const {
@@ -52,6 +52,10 @@ Facts Box::facts() const {
   Facts facts;
   for (const Coordinate& coordinate : coordinates) {
     facts.push_back(coordinate.form() - (coordinate.end - 1));
+    // A counter's own range has one value more, for the test that ends its loop.
+    for (const auto& [atom, extent] : coordinate.digits) {
+      if (atom >= digit::end_of_indices) facts.push_back(Affine::of(atom) - (extent - 1));
+    }
     if (coordinate.begin > 0) facts.push_back(Affine(coordinate.begin) - coordinate.form());
   }
   return facts;

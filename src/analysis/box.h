@@ -17,6 +17,7 @@ struct Coordinate {
   llvm::SmallVector<Digit, 3> digits;  // the least significant first
   std::int64_t begin = 0;
   std::int64_t end = 0;
+  std::int64_t origin = 0;  // its value when all digits are zero
 
   Affine form() const;
   std::int64_t size() const { return end - begin; }

@@ -116,6 +116,38 @@ Affine number_along(ArrayRef<Axis> axes) {
   return number;
 }
 
+// Where a site goes, in elements, for element 0.
+std::optional<Wide> first_element(const Atoms& atoms, ArrayRef<Axis> axes, const Site& site) {
+  const std::optional<Affine> offset = site.offset ? atoms.typical(*site.offset) : std::nullopt;
+  const Wide stride = offset ? axes.front().coordinate.slope(*offset) : 0;
+  if (stride <= 0) return std::nullopt;
+  const Affine rest = *offset - number_along(axes) * stride;
+  return rest.is_constant() ? std::optional(floor_div(rest.constant, stride)) : std::nullopt;
+}
+
+// A kernel for the interior of an array gets the numbers that one for the whole array has.
+void skip_border(const Atoms& atoms, Axes& axes, ArrayRef<Site> sites) {
+  const Site* store = find_if(sites, [](const Site& site) { return site.access->writes; });
+  if (axes.empty() || store == sites.end()) return;
+  Wide border = first_element(atoms, axes, *store).value_or(0);
+  std::optional<Wide> last_read;
+  for (const Site& site : sites) {
+    if (site.access->reads) last_read = std::max(last_read, first_element(atoms, axes, site));
+  }
+  const Wide elements = axes.back().pitch * axes.back().coordinate.end;
+  if (border <= 0 || 2 * border > elements || last_read.value_or(border) < border) return;
+  Axes shifted = axes;
+  Wide room = 2 * elements;
+  for (auto& [coordinate, pitch] : reverse(shifted)) {
+    coordinate.origin = border / pitch;
+    coordinate.begin += coordinate.origin;
+    coordinate.end += coordinate.origin;
+    if (coordinate.end * pitch > std::exchange(room, pitch)) return;
+    border %= pitch;
+  }
+  axes = shifted;
+}
+
 std::optional<Stripe> find_stripe(const Atoms& atoms, const ElementSpace& space, const Site& site) {
   if (!site.extent) return std::nullopt;
   const Facts facts = space.facts + site.reach.facts;
@@ -208,7 +240,7 @@ bool needs_coordinates(const LaunchForms& launch, const ElementSpace& space, Arr
   return !space.is_dense;
 }
 
-void lay_out(ElementSpace& space, Box box, ArrayRef<Site> sites) {
+void lay_out(const Atoms& atoms, ElementSpace& space, Box box, ArrayRef<Site> sites) {
   const bool is_one_element = box.volume() == 1;
   Box moving;
   for (const Coordinate& coordinate : box.coordinates) {
@@ -216,6 +248,7 @@ void lay_out(ElementSpace& space, Box box, ArrayRef<Site> sites) {
     (moves ? moving.coordinates.push_back(coordinate) : space.fixed.push_back(coordinate));
   }
   space.axes = join_axes(choose_axes(moving, sites));
+  skip_border(atoms, space.axes, sites);
   for (const auto& [coordinate, pitch] : space.axes) {
     space.begin += coordinate.begin * pitch;
     space.end += (coordinate.end - 1) * pitch;
@@ -259,7 +292,7 @@ std::optional<ElementSpace> find_element_space(const LaunchForms& launch, ArrayR
   for (const Coordinate& coordinate : box.coordinates) numbers *= coordinate.end;
   if (box.volume() == 0 || numbers > max_elements) return std::nullopt;
   space.facts = box.facts();
-  lay_out(space, box, sites);
+  lay_out(launch.atoms(), space, box, sites);
   for (const Site& site : sites) space.sites.push_back(describe(launch, space, site));
   find_indices(launch, space);
   space.needs_coordinates = needs_coordinates(launch, space, sites);

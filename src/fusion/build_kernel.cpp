@@ -52,8 +52,9 @@ void write(protocol::PackedArguments& all, std::uint32_t at,
 
 class KernelBuilder {
  public:
-  explicit KernelBuilder(ArrayRef<const Launch*> launches)
+  KernelBuilder(ArrayRef<const Launch*> launches, const protocol::Specialization& facts)
       : launches_(launches),
+        facts_(facts),
         model_(launches.front()->bodies),
         builder_(model_.front().code->getContext()),
         module_(new_module(builder_.getContext())),
@@ -73,7 +74,7 @@ class KernelBuilder {
     protocol::Variant& variant = built.kernel.variant;
     variant.symbol = "fused_" + built.kernel.signature.name;
     std::ranges::replace_if(variant.symbol, [](char letter) { return !isAlnum(letter); }, '_');
-    variant.specialization.block = model_.front().block;
+    variant.specialization = facts_;
     emit_kernel(variant.symbol);
     raw_string_ostream bitcode(variant.bitcode);
     WriteBitcodeToFile(*module_, bitcode);
@@ -220,7 +221,16 @@ class KernelBuilder {
     Value* address = builder_.CreateInBoundsGEP(
         ArrayType::get(builder_.getInt8Ty(), part.row_bytes), kernel.getArg(part.table_parameter),
         {builder_.CreateZExt(row, builder_.getInt64Ty()), builder_.getInt64(column.place)});
-    return own.by_value ? address : builder_.CreateLoad(own.type, address);
+    if (own.by_value) return address;
+    LoadInst* value = builder_.CreateLoad(own.type, address);
+    LLVMContext& context = kernel.getContext();
+    value->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(context, {}));
+    if (facts_.aligned && own.type->isPointerTy()) {
+      value->setMetadata(
+          LLVMContext::MD_align,
+          MDNode::get(context, ConstantAsMetadata::get(builder_.getInt64(base_alignment))));
+    }
+    return value;
   }
 
   // Runs the part that the block's layer belongs to.
@@ -228,7 +238,10 @@ class KernelBuilder {
                   SmallVectorImpl<CallInst*>& calls) {
     const Part& part = parts.front();
     const auto run = [&]() -> Value* {
-      Value* row = builder_.CreateSub(layer, builder_.getInt32(part.first));
+      // The clamp lets a back end read the table ahead of the test.
+      Value* row = builder_.CreateBinaryIntrinsic(
+          Intrinsic::umin, builder_.CreateSub(layer, builder_.getInt32(part.first)),
+          builder_.getInt32(part.count - 1));
       calls.push_back(
           builder_.CreateCall(part.code, map_to_vector(part.columns, [&](const Column& column) {
                                 return read_column(kernel, part, column, row);
@@ -282,6 +295,7 @@ class KernelBuilder {
   }
 
   ArrayRef<const Launch*> launches_;
+  protocol::Specialization facts_;
   ArrayRef<Body> model_;
   IRBuilder<> builder_;
   std::unique_ptr<Module> module_;
@@ -294,8 +308,8 @@ class KernelBuilder {
 
 }  // namespace
 
-BuiltKernel build_kernel(ArrayRef<const Launch*> launches) {
-  return KernelBuilder(launches).build();
+BuiltKernel build_kernel(ArrayRef<const Launch*> launches, const protocol::Specialization& facts) {
+  return KernelBuilder(launches, facts).build();
 }
 
 }  // namespace lanewise::fusion

@@ -5,13 +5,14 @@
 namespace lanewise::fusion {
 
 struct BuiltKernel {
-  protocol::FusedKernel kernel;                      // its specialisation has only the block
+  protocol::FusedKernel kernel;
   std::vector<protocol::PackedArguments> arguments;  // for each launch
 };
 
 // One kernel for launches whose bodies have the same code. An integer operand that is the same in
 // all of them becomes a constant. Each other operand that the code still uses becomes a parameter,
 // or a column of a table if it differs between bodies that run side by side.
-BuiltKernel build_kernel(llvm::ArrayRef<const Launch*> launches);
+BuiltKernel build_kernel(llvm::ArrayRef<const Launch*> launches,
+                         const protocol::Specialization& facts);
 
 }  // namespace lanewise::fusion

@@ -53,7 +53,11 @@ std::vector<HeldCells::Piece> HeldCells::split(const Cell& cell) {
 }
 
 AllocaInst* HeldCells::new_bytes(const Cell& cell) {
-  return lanes::emit_variable(builder_, ArrayType::get(builder_.getInt8Ty(), cell.stripe.width()));
+  AllocaInst* bytes =
+      lanes::emit_variable(builder_, ArrayType::get(builder_.getInt8Ty(), cell.stripe.width()));
+  // Or a loop around it would seem to carry the bytes from one element to the next.
+  builder_.CreateMemSet(bytes, builder_.getInt8(0), cell.stripe.width(), Align());
+  return bytes;
 }
 
 Value* HeldCells::at(const Held& held, Value* bytes, std::int64_t origin) {

@@ -48,6 +48,9 @@ void find_coordinates(Emission& emission, const analysis::ElementSpace& space,
 
 void find_digits(Emission& emission, const Coordinate& coordinate, Value* value,
                  PlacedElement& placed) {
+  if (coordinate.origin != 0) {
+    value = emission.builder.CreateSub(value, emission.integer(value, coordinate.origin));
+  }
   for (const auto& [atom, extent] : drop_end(coordinate.digits)) {
     placed.digits[atom] = take_digit(emission, value, extent);
   }

@@ -69,11 +69,10 @@ void share_kernels(ArrayRef<Launch> launches, ArrayRef<protocol::Allocation> all
   }
 
   for (const auto& [key, members] : families) {
-    BuiltKernel built = build_kernel(members);
-    protocol::Specialization& facts = built.kernel.variant.specialization;
-    facts.aligned = key.aligned;
-    facts.small_buffers = key.small_buffers;
-    facts.disjoint = key.code.size() == 1;
+    BuiltKernel built = build_kernel(members, {.block = members.front()->bodies.front().block,
+                                               .small_buffers = key.small_buffers,
+                                               .aligned = key.aligned,
+                                               .disjoint = key.code.size() == 1});
     for (const auto [launch, arguments] : zip(members, built.arguments)) {
       protocol::LaunchNode& node =
           plan.steps[launch - launches.data()].launch.emplace(shape_of(*launch));
