@@ -3,6 +3,7 @@
 #include <llvm/Bitcode/BitcodeWriter.h>
 
 #include "fusion/building.h"
+#include "lanes/hoist.h"
 #include "transform/pipeline.h"
 
 namespace lanewise::fusion {
@@ -224,7 +225,7 @@ class KernelBuilder {
     if (own.by_value) return address;
     LoadInst* value = builder_.CreateLoad(own.type, address);
     LLVMContext& context = kernel.getContext();
-    value->setMetadata(LLVMContext::MD_invariant_load, MDNode::get(context, {}));
+    value->setMetadata(lanes::table_load_mark, MDNode::get(context, {}));
     if (facts_.aligned && own.type->isPointerTy()) {
       value->setMetadata(
           LLVMContext::MD_align,

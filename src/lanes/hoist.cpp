@@ -40,7 +40,10 @@ bool Hoister::can_hoist(Value* value, unsigned depth) const {
   auto* load = dyn_cast<LoadInst>(instruction);
   // Division is made safe later.
   bool is_safe = instruction->isIntDivRem() || isSafeToSpeculativelyExecute(instruction);
-  if (load) is_safe = follows_at_once(*load) || (is_safe && reads_constant(*load));
+  if (load) {
+    is_safe = follows_at_once(*load) || (is_safe && reads_constant(*load)) ||
+              load->hasMetadata(table_load_mark);
+  }
   return is_safe && depth < max_depth &&
          all_of(instruction->operands(), [&](Value* in) { return can_hoist(in, depth + 1); });
 }

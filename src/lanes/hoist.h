@@ -5,6 +5,10 @@
 
 namespace lanewise::lanes {
 
+// Marks a load from a table among the arguments, whose address is inside it wherever it is
+// computed.
+inline constexpr const char* table_load_mark = "lanewise.table";
+
 // Moves computations up to the end of a block that dominates them, where they may run in lanes
 // that would not have reached them. The block's first successor is where the code goes on.
 class Hoister {

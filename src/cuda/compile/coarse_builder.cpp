@@ -5,6 +5,7 @@
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include "lanes/control_edits.h"
+#include "lanes/hoist.h"
 #include "lanes/lane_ops.h"
 #include "lanes/warp_ops.h"
 
@@ -85,7 +86,9 @@ struct WideAccess {
 
 void mark_addresses(Function& function) {
   for (Instruction& access : instructions(function)) {
-    if (!isa<LoadInst, StoreInst>(access) || access.isAtomic()) continue;
+    if (!isa<LoadInst, StoreInst>(access) || access.isAtomic() ||
+        access.hasMetadata(table_load_mark))
+      continue;
     const std::uint64_t bits = getLoadStoreType(&access)->getPrimitiveSizeInBits();
     if (bits < 8 || bits > 64 || !isPowerOf2_64(bits) || getLoadStoreAlignment(&access) < bits / 8)
       continue;

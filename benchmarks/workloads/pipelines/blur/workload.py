@@ -1,4 +1,4 @@
-"""Two stencils, one through shared memory, with taps in constant memory. The arithmetic is exact."""
+"""Two stencils, one through shared memory, with taps in constant memory."""
 
 import numpy as np
 
