@@ -9,7 +9,7 @@ namespace lanewise::cpu {
 
 CpuCode::CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
                  const DeviceProperties& machine)
-    : planner(binary.dispatch, machine),
+    : planner(binary.dispatch, binary.engine, machine),
       made(binary.made),
       remarks(binary.remarks),
       instruction_set(instruction_set_name(binary.level)),

@@ -2,8 +2,13 @@
 
 namespace lanewise::cpu {
 
-DispatchPlanner::DispatchPlanner(protocol::DispatchFacts facts, const DeviceProperties& machine)
+DispatchPlanner::DispatchPlanner(protocol::DispatchFacts facts, Engine engine,
+                                 const DeviceProperties& machine)
     : facts_(std::move(facts)), pool_size_(machine.processors) {
+  sharing_.in_order = !facts_.block_wait.empty();
+  // Only fibers can spin. A block that waits for the end of another thread's long task would leave
+  // the threads taking turns.
+  if (sharing_.in_order && engine == Engine::fibers) sharing_.chunk_size = 1;
   if (facts_.streamed_bytes == 0) return;
   // An output that fits beside its inputs is better left in the cache, for the next launch.
   const auto least_streamed_bytes = static_cast<std::int64_t>(machine.cache_bytes / 4 * 3);
@@ -12,8 +17,9 @@ DispatchPlanner::DispatchPlanner(protocol::DispatchFacts facts, const DeviceProp
 
 void DispatchPlanner::follow(const PlanChoices& choices) {
   const auto& [threads, blocks_per_task, block_order] = choices.dispatch;
-  sharing_ = {threads.value_or(0), blocks_per_task.value_or(0)};
-  refused_order_ = block_order == BlockOrder::tiled && !facts_.block_wait.empty();
+  sharing_.threads = threads.value_or(0);
+  sharing_.chunk_size = blocks_per_task.value_or(sharing_.chunk_size);
+  refused_order_ = block_order == BlockOrder::tiled && sharing_.in_order;
   if (block_order && !refused_order_) order_ = *block_order;
   if (choices.code.streaming_stores == true && facts_.streamed_bytes > 0) {
     least_streaming_blocks_ = 0;
@@ -25,8 +31,8 @@ void DispatchPlanner::describe(const LaunchConfig& config, Nanoseconds expected_
   const Dispatch dispatch = this->plan(config);
   const auto blocks = static_cast<std::uint64_t>(config.grid.volume());
   const int threads = dispatch.sharing.threads_for(blocks, expected_work, pool_size_);
-  const std::uint64_t first_task =
-      Split(blocks, expected_work, threads, dispatch.sharing).size(0, blocks);
+  const Split split(blocks, expected_work, threads, dispatch.sharing);
+  const std::uint64_t first_task = split.chunk_size(std::min(blocks, split.share_size(blocks, 0)));
   plan.choices.dispatch = {
       threads,
       static_cast<int>(std::min<std::uint64_t>(first_task, std::numeric_limits<int>::max())),

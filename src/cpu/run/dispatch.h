@@ -18,7 +18,7 @@ struct Dispatch {
 // launch costs only a few comparisons.
 class DispatchPlanner {
  public:
-  DispatchPlanner(protocol::DispatchFacts facts, const DeviceProperties& machine);
+  DispatchPlanner(protocol::DispatchFacts facts, Engine engine, const DeviceProperties& machine);
 
   // Takes the choices that are set, as far as they are safe.
   void follow(const PlanChoices& choices);
@@ -26,7 +26,8 @@ class DispatchPlanner {
   Dispatch plan(const LaunchConfig& config) const {
     const bool streams = config.grid.volume() >= least_streaming_blocks_;
     // All of a cooperative launch's blocks must run at once.
-    if (config.cooperative) return {{.chunk_size = 1}, BlockOrder::row_major, streams};
+    if (config.cooperative)
+      return {{.chunk_size = 1, .in_order = true}, BlockOrder::row_major, streams};
     return {sharing_, config.grid.y > 1 ? order_ : BlockOrder::row_major, streams};
   }
 

@@ -7,43 +7,54 @@ bool Job::finish_alone_if_tiny(int pool_size) {
   const bool is_serial = sharing_.threads_for(count_, unknown_duration, pool_size) == 1;
   const Clock::time_point start = Clock::now();
   // The arguments may ask for far more work than last time, which a sample reveals.
-  const std::uint64_t sample = is_serial ? 0 : count_ / 8;
-  if (sample > 0) {
-    run({0, sample});
-    const Clock::duration taken = Clock::now() - start;
-    if (taken > tiny_work) {
-      expected_ = taken * 8;
-      measured_ = taken.count();
-      next_ += sample;
+  sampled_ = is_serial ? 0 : count_ / 8;
+  if (sampled_ > 0) {
+    run({0, sampled_});
+    measured_ = Clock::now() - start;
+    if (measured_ > 2 * least_work_for_a_thread) {
+      expected_ = measured_ * 7;
       return false;
     }
   }
-  run({sample, count_ - sample});
-  measured_.store((Clock::now() - start).count(), std::memory_order_relaxed);
+  run({sampled_, count_ - sampled_});
+  measured_ = Clock::now() - start;
   return true;
 }
 
-Job::Chunk Job::plan(int pool_size) {
-  split_ = Split(count_, expected_, sharing_.threads_for(count_, expected_, pool_size), sharing_);
-  return take();
+int Job::plan(int pool_size) {
+  const int threads = sharing_.threads_for(count_ - sampled_, expected_, pool_size);
+  split_ = Split(count_ - sampled_, expected_, threads, sharing_);
+  std::uint64_t next = sampled_;
+  for (int i = 0; i < split_.shares(); ++i) {
+    shares_[i] = {next, std::min(count_, next + split_.share_size(count_ - sampled_, i))};
+    next = shares_[i].end;
+  }
+  // Unless it is short, any idle thread will do: those in the first seats may be busy.
+  const bool is_short = sharing_.threads == 0 && expected_ < pool_size * least_work_for_a_thread;
+  return is_short ? threads : pool_size;
 }
 
-Job::Chunk Job::take() {
-  std::uint64_t first = next_.load(std::memory_order_relaxed);
-  while (first < count_) {
-    const std::uint64_t size = split_.size(first, count_ - first);
-    if (next_.compare_exchange_weak(first, first + size, std::memory_order_relaxed)) {
-      return {first, size};
+Job::Chunk Job::take(int seat) {
+  if (is_cancelled_.load(relaxed)) return {};
+  int index = seat % split_.shares();
+  for (int tried = 0; tried < split_.shares(); ++tried) {
+    Share& share = shares_[index];
+    const std::atomic_ref next(share.next);
+    for (std::uint64_t first = next.load(relaxed); first < share.end;) {
+      const std::uint64_t size = split_.chunk_size(share.end - first);
+      if (next.compare_exchange_weak(first, first + size, relaxed)) return {first, size};
     }
+    if (++index == split_.shares()) index = 0;
   }
   return {};
 }
 
-Clock::time_point Job::work_since(Clock::time_point start) {
-  for (Chunk chunk = take(); chunk.count > 0; chunk = take()) run(chunk);
-  const Clock::time_point end = Clock::now();
-  measured_.fetch_add((end - start).count(), std::memory_order_relaxed);
-  return end;
+Clock::duration Job::help(int seat) {
+  // The owner's core holds these lines, and this one would otherwise wait for each in turn.
+  __builtin_prefetch(&shares_[seat % Split::most_shares], /*for writing*/ 1);
+  __builtin_prefetch(this + 1);  // the derived class's members
+  if (sharing_.threads > 0 && ++helpers_ >= sharing_.threads) return {};
+  return work(seat, take(seat), [](Nanoseconds) {});
 }
 
 }  // namespace lanewise::cpu

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 
@@ -8,8 +9,10 @@
 
 namespace lanewise::cpu {
 
-// A range of items that threads take in chunks, always in rising order, so that an item may wait
-// for an earlier one. The time that it is expected to take decides the sizes of the chunks.
+// A range of items that threads take in chunks: each from its own share, and then from the others'.
+// The time that it is expected to take decides the number of threads and the sizes of the chunks.
+//
+// A `seat` is a thread's lasting number in its pool.
 class Job {
  public:
   struct Chunk {
@@ -18,49 +21,63 @@ class Job {
   };
 
   Job(std::uint64_t count, Nanoseconds expected_work, Sharing sharing = {})
-      : count_(count), expected_(expected_work), sharing_(sharing) {}
+      : sharing_(sharing), count_(count), expected_(expected_work) {}
 
   // Summed over threads.
   Nanoseconds expected_work() const { return expected_; }
-  Nanoseconds measured_work() const { return Clock::duration(measured_.load()); }
+  Nanoseconds measured_work() const { return measured_; }
+  void add_work(Clock::duration time) { measured_ += time; }
 
   // Runs the whole job on this thread if others could not speed it up. May run a part to find out.
   bool finish_alone_if_tiny(int pool_size);
 
-  // Sizes the chunks for the threads that may come, and takes the first.
-  Chunk plan(int pool_size);
+  // Cuts the job up, and returns how many seats should come to it.
+  int plan(int pool_size);
   bool insists_on_help() const { return sharing_.threads > 1; }
 
-  // Runs `chunk`, tells `after_first` how long it took, and runs more until none is left.
-  Clock::time_point work(Chunk chunk, auto after_first) {
+  // Empty if no item is left.
+  Chunk take(int seat);
+  // Runs `chunk` and then more until none is left. Tells `after_each` the time so far.
+  Clock::duration work(int seat, Chunk chunk, auto after_each) {
     const Clock::time_point start = Clock::now();
-    run(chunk);
-    after_first(Clock::now() - start);
-    return work_since(start);
+    Clock::duration so_far{};
+    for (; chunk.count > 0; chunk = take(seat)) {
+      run(chunk);
+      so_far = Clock::now() - start;
+      after_each(so_far);
+    }
+    return so_far;
   }
-  // For a helper. It does nothing if the job has all the threads that it may have.
-  void work() {
-    if (sharing_.threads == 0 || ++helpers_ < sharing_.threads) work_since(Clock::now());
-  }
+  // Does nothing if the job has all the threads that it may have.
+  Clock::duration help(int seat);
 
  protected:
   ~Job() = default;
 
   virtual void run(Chunk chunk) noexcept = 0;
 
-  void cancel() { next_ = count_; }
+  void cancel() { is_cancelled_ = true; }
 
  private:
-  Chunk take();
-  Clock::time_point work_since(Clock::time_point start);
+  static constexpr std::memory_order relaxed = std::memory_order_relaxed;
 
-  std::uint64_t count_;
-  Nanoseconds expected_;
-  Sharing sharing_;
+  // Not atomics, which would all be initialised although a job needs few shares or none.
+  struct alignas(64) Share {
+    std::uint64_t next;
+    std::uint64_t end;
+  };
+
+  // Helpers read these. They fill one cache line.
   Split split_;
+  Sharing sharing_;
+  std::atomic<bool> is_cancelled_ = false;
+
+  alignas(64) std::uint64_t count_;
+  Nanoseconds expected_;
+  std::uint64_t sampled_ = 0;  // items that were run before the job was cut up
+  Clock::duration measured_{};
   std::atomic<int> helpers_ = 0;
-  std::atomic<std::uint64_t> next_ = 0;
-  std::atomic<Clock::rep> measured_ = 0;
+  std::array<Share, Split::most_shares> shares_;
 };
 
 }  // namespace lanewise::cpu

@@ -7,37 +7,42 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr Nanoseconds least_chunk_work = 700ns;
-// Below this a job's data may fit the cores' own caches, so each thread opens with most of its
-// share: the same items as in the last job. Above it, balance matters more.
-constexpr Nanoseconds short_work = 200us;
+// Starting a chunk takes some tens of nanoseconds, and more if other threads take from its share.
+constexpr Nanoseconds least_chunk_work = 600ns;
+// Items may differ widely in their work, so a long share is taken in many chunks.
+constexpr Nanoseconds usual_chunk_work = 5us;
+constexpr std::uint64_t chunks_in_long_share = 32;
+
+std::uint64_t count_units(std::uint64_t count, std::uint64_t unit) {
+  return unit > 1 ? (count + unit - 1) / unit : count;
+}
 
 }  // namespace
 
 int Sharing::threads_for(std::uint64_t count, Nanoseconds expected_work, int pool_size) const {
-  if (threads == 0 && expected_work < tiny_work) return 1;
-  const std::uint64_t chunks = chunk_size > 1 ? (count + chunk_size - 1) / chunk_size : count;
-  return static_cast<int>(
-      std::min<std::uint64_t>(threads > 0 ? std::min(threads, pool_size) : pool_size, chunks));
+  const double wanted = threads > 0 ? threads : expected_work / least_work_for_a_thread;
+  const auto allowed = static_cast<std::uint64_t>(std::clamp<double>(wanted, 1, pool_size));
+  return static_cast<int>(std::min(allowed, count_units(count, chunk_size)));
 }
 
-Split::Split(std::uint64_t count, Nanoseconds expected_work, int threads, Sharing sharing) {
-  if (sharing.chunk_size > 0) {
-    least_size_ = sharing.chunk_size;
-    parts_ = count;
+Split::Split(std::uint64_t count, Nanoseconds expected_work, int threads, Sharing sharing)
+    : unit_(std::max(sharing.chunk_size, 1)),
+      shares_(sharing.in_order ? 1 : std::min(threads, most_shares)) {
+  if (sharing.chunk_size > 0 || threads == 1) {
+    least_size_ = most_size_ = sharing.chunk_size > 0 ? unit_ : count;
     return;
   }
-  if (threads == 1) return;
-  const auto shares = static_cast<std::uint64_t>(threads);
-  const double least_part = std::min(least_chunk_work / expected_work, 1.0 / threads);
-  least_size_ =
-      static_cast<std::uint64_t>(std::max(1.0, std::ceil(least_part * static_cast<double>(count))));
-  parts_ = 4 * shares;
-  if (expected_work < short_work) {
-    opening_size_ = std::max(least_size_, count * 3 / (4 * shares));
-    opening_end_ = opening_size_ * shares;
-    parts_ = shares;
-  }
+  const auto items_for = [&](Nanoseconds work) {
+    const double part = std::min(work / expected_work, 1.0 / threads);
+    return static_cast<std::uint64_t>(std::max(1.0, std::ceil(part * static_cast<double>(count))));
+  };
+  least_size_ = items_for(least_chunk_work);
+  most_size_ = std::max(items_for(usual_chunk_work), count / threads / chunks_in_long_share);
+  part_ = 0.75F * static_cast<float>(shares_) / static_cast<float>(threads);
+}
+
+std::uint64_t Split::share_size(std::uint64_t count, int share) const {
+  return unit_ * ((count_units(count, unit_) + (shares_ - 1 - share)) / shares_);
 }
 
 }  // namespace lanewise::cpu

@@ -12,34 +12,44 @@ using Nanoseconds = std::chrono::duration<double, std::nano>;
 inline constexpr Nanoseconds unknown_duration{std::numeric_limits<double>::infinity()};
 
 // Offering work to a spinning thread and seeing it leave moves several cache lines between cores.
-inline constexpr Nanoseconds tiny_work{2000};
+inline constexpr Nanoseconds least_work_for_a_thread{1000};
 
-// What a plan fixes about the sharing of a job. Zero leaves it to `Split`.
+// What a plan fixes about the sharing of a job. Zero leaves a number to `Split`.
 struct Sharing {
   int threads = 0;
   int chunk_size = 0;
+  bool in_order = false;  // items start in rising order, so that one may wait for an earlier one
 
   // How many of a pool's threads may work on a job.
   int threads_for(std::uint64_t count, Nanoseconds expected_work, int pool_size) const;
 };
 
-// The sizes of the chunks in which threads take a job's items.
+// How a job's items are cut into shares, and the shares into the chunks that threads take.
+//
+// Each thread starts on a share of its own. That is the same part of the data as in the last job,
+// which its core's caches may still hold. A job that runs in order has one share.
 class Split {
  public:
+  static constexpr int most_shares = 64;
+
   Split() = default;
   Split(std::uint64_t count, Nanoseconds expected_work, int threads, Sharing sharing);
 
-  // Of the chunk that starts at `first`, with `left` items to go.
-  std::uint64_t size(std::uint64_t first, std::uint64_t left) const {
-    const std::uint64_t wanted = first < opening_end_ ? opening_size_ : left / parts_;
-    return std::min(left, std::max(wanted, least_size_));
+  int shares() const { return shares_; }
+  // Of a job of `count` items. The last share may be too long by part of a chunk.
+  std::uint64_t share_size(std::uint64_t count, int share) const;
+  // Of the next chunk, in a share that has `left` items to go.
+  std::uint64_t chunk_size(std::uint64_t left) const {
+    return std::min(left, std::clamp(static_cast<std::uint64_t>(static_cast<float>(left) * part_),
+                                     least_size_, most_size_));
   }
 
  private:
-  std::uint64_t opening_size_ = 0;  // of each chunk that starts before `opening_end_`
-  std::uint64_t opening_end_ = 0;
   std::uint64_t least_size_ = 1;
-  std::uint64_t parts_ = 1;  // a later chunk is one of this many parts of what remains
+  std::uint64_t most_size_ = 1;
+  float part_ = 0;          // of what is left
+  std::uint32_t unit_ = 1;  // shares hold whole units
+  int shares_ = 1;
 };
 
 }  // namespace lanewise::cpu

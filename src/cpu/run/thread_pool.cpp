@@ -6,6 +6,7 @@
 #include <csignal>
 #include <memory>
 #include <span>
+#include <utility>
 
 namespace lanewise::cpu {
 namespace {
@@ -14,6 +15,9 @@ using namespace std::chrono_literals;
 
 // Waking a sleeping thread costs the waker several microseconds, and the sleeper more.
 constexpr Nanoseconds work_worth_waking_for = 50us;
+
+// Workers sit from 1 on, and every other thread in 0.
+[[gnu::tls_model("initial-exec")]] thread_local int own_seat = 0;
 
 // Signals sent to the process belong to its own threads.
 void block_signals_except_faults() {
@@ -30,29 +34,30 @@ bool ThreadPool::Slot::is_open_to(const Wakeup* wanted) const {
 }
 
 void ThreadPool::Slot::help(const Wakeup* wanted) {
-  std::uint32_t seen = state;
-  if (!(seen & open) || !state.compare_exchange_strong(seen, seen + 1)) return;
-  if (!wanted || audience == wanted) {
-    job->work();
-    state &= ~open;
+  if (own_seat >= seats.load(std::memory_order_relaxed)) return relax();
+  if ((state++ & open) && (!wanted || audience == wanted)) {
+    helped.fetch_add(job->help(own_seat).count(), std::memory_order_relaxed);
+    if (state & open) state &= ~open;
   }
   --state;
   helpers_left.notify();
 }
 
 void ThreadPool::Slot::close() {
-  state &= ~open;
+  if (state & open) state &= ~open;
   helpers_left.wait_until([this] { return state == taken; });
-  state.store(0, std::memory_order_release);
+  job->add_work(Clock::duration(helped.exchange(0, std::memory_order_relaxed)));
+  state &= ~taken;
 }
 
-ThreadPool::Slot* ThreadPool::offer(Job& job, const Wakeup& audience) {
+ThreadPool::Slot* ThreadPool::offer(Job& job, int seats, const Wakeup& audience) {
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     Slot& slot = slots_[i];
-    if (std::uint32_t free = 0; !slot.state.compare_exchange_strong(free, Slot::taken)) continue;
+    if (slot.state.fetch_or(Slot::taken) & Slot::taken) continue;
     slot.job = &job;
+    slot.seats.store(seats, std::memory_order_relaxed);
     slot.audience.store(&audience, std::memory_order_relaxed);
-    slot.state = Slot::taken | Slot::open;
+    slot.state |= Slot::open;
     for (std::size_t used = slots_in_use_; used <= i;) {
       if (slots_in_use_.compare_exchange_weak(used, i + 1)) break;
     }
@@ -70,15 +75,19 @@ bool ThreadPool::is_worth_waking_for(const Job& job) const {
 void ThreadPool::run(Job& job, Wakeup& audience) {
   if (job.finish_alone_if_tiny(size_)) return;
   start_workers();
-  // The owner always has the first items, which its caches may still hold from the last job.
-  const Job::Chunk first = job.plan(size_);
-  Slot* slot = offer(job, audience);
+  const int seats = job.plan(size_);
+  const Job::Chunk first = job.take(own_seat);
+  Slot* slot = offer(job, seats, audience);
   audience.notify();
   if (workers_.has_sleepers() && is_worth_waking_for(job)) workers_.notify();
-  const Clock::time_point end = job.work(first, [&](Nanoseconds so_far) {
-    if (so_far > work_worth_waking_for) workers_.notify();
+  bool is_long = false;
+  const Clock::duration time = job.work(own_seat, first, [&](Nanoseconds so_far) {
+    if (so_far < work_worth_waking_for || std::exchange(is_long, true)) return;
+    if (slot && seats < size_) slot->seats.store(size_, std::memory_order_relaxed);
+    workers_.notify();
   });
-  last_shared_job_.store(end, std::memory_order_relaxed);
+  job.add_work(time);
+  last_shared_job_.store(Clock::now(), std::memory_order_relaxed);
   if (slot) slot->close();
 }
 
@@ -109,13 +118,16 @@ void ThreadPool::start_workers() {
   if (started_.exchange(true)) return;
   try {
     // Even a pool of one needs a worker, for the launches that nobody waits for.
-    for (int i = 0; i < std::max(size_ - 1, 1); ++i) std::thread([this] { work(); }).detach();
+    for (int seat = 1; seat < std::max(size_, 2); ++seat) {
+      std::thread([this, seat] { work(seat); }).detach();
+    }
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
     // The system allows no more threads. Work is still done by those that wait for it.
   }
 }
 
-void ThreadPool::work() {
+void ThreadPool::work(int seat) {
+  own_seat = seat;
   block_signals_except_faults();
   pthread_setname_np(pthread_self(), "lanewise");
   while (true) {

@@ -40,8 +40,10 @@ class ThreadPool {
     static constexpr std::uint32_t open = 1U << 30;
 
     std::atomic<std::uint32_t> state = 0;
+    std::atomic<int> seats = 0;  // threads in later ones would cost the job more than they save
     std::atomic<const Wakeup*> audience = nullptr;
     Job* job = nullptr;
+    std::atomic<Clock::rep> helped = 0;  // the time that helpers have worked
     Wakeup helpers_left;
 
     bool is_open_to(const Wakeup* wanted) const;
@@ -50,9 +52,9 @@ class ThreadPool {
   };
 
   void start_workers();
-  [[noreturn]] void work();
+  [[noreturn]] void work(int seat);
   void run_posted_task();
-  Slot* offer(Job& job, const Wakeup& audience);
+  Slot* offer(Job& job, int seats, const Wakeup& audience);
   bool is_worth_waking_for(const Job& job) const;
 
   int size_;
