@@ -4,6 +4,7 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
+#include "commands/cache.h"
 #include "commands/commands.h"
 #include "lanewise/error.h"
 #include "lanewise/version.h"
@@ -37,8 +38,10 @@ void add_choice(CLI::App& command, const char* name, Enum& value,
 }
 
 void add_target(CLI::App& command, Target& target) {
-  command.add_option("--device", target.device, "Default: the first GPU, or else the CPU")
-      ->type_name("cpu|cuda|cuda:N");
+  command
+      .add_option("--device", target.device,
+                  "Default: the first GPU, or else the CPU. sm_N only compiles")
+      ->type_name("cpu|cuda|cuda:N|sm_N");
   add_choice(command, "--engine", target.engine,
              {{"auto", Engine::automatic}, {"vector", Engine::vector}, {"fibers", Engine::fibers}},
              "How the CPU runs kernels; vector fails rather than fall back");
@@ -47,17 +50,23 @@ void add_target(CLI::App& command, Target& target) {
              "What compiles for a GPU; the default is clang");
 }
 
+void add_no_fuse(CLI::App& command, Target& target) {
+  command.add_flag_callback(
+      "--no-fuse", [&target] { target.fuse = false; }, "Keep every launch as it is written");
+}
+
 void add_job(CLI::App& command, std::filesystem::path& job, Target& target) {
   command.add_option("JOB", job, "A job file, in TOML")->required()->type_name("");
   add_target(command, target);
-  command.add_flag_callback(
-      "--no-fuse", [&target] { target.fuse = false; }, "Keep every launch as it is written");
+  add_no_fuse(command, target);
 }
 
 void add_run(CLI::App& app, Status& status) {
   auto [command, options] = add_command(app, status, run, "run", "Run a job and check its results");
   add_job(command, options.job, options.target);
   command.add_option("--out", options.out, "Write each output to DIR/NAME.npy")->type_name("DIR");
+  command.add_option("--profile", options.profile, "Write the kernels used, for `cache warm`")
+      ->type_name("FILE");
   command.add_option("--report", options.report, "Write times and engines as JSON")
       ->type_name("FILE");
 }
@@ -93,6 +102,35 @@ void add_devices(CLI::App& app, Status& status) {
   command.add_flag("--json", options.json, "Print JSON");
 }
 
+void add_cache_prune(CLI::App& cache, Status& status) {
+  auto [command, options] = add_command(cache, status, cache_prune, "prune", "Remove some entries");
+  const CLI::Range days(0.0, 1e6);
+  command
+      .add_option("--max-bytes", options.max_bytes,
+                  "Until this many are left, least recently used first")
+      ->check(CLI::Range(std::int64_t{0}, INT64_MAX).description(""))
+      ->type_name("N");
+  command.add_option("--unused-days", options.unused_days, "Those not used for this long")
+      ->check(days);
+  command.add_option("--older-than-days", options.older_than_days, "Those compiled this long ago")
+      ->check(days);
+  command.require_option(1, 0);
+}
+
+void add_cache(CLI::App& app, Status& status) {
+  CLI::App& cache = *app.add_subcommand("cache", "Show, shrink or fill the kernel cache");
+  cache.require_subcommand(1);
+  auto [list, list_options] = add_command(cache, status, cache_list, "list", "List the entries");
+  list.add_flag("--json", list_options.json, "Print JSON");
+  add_cache_prune(cache, status);
+  add_command(cache, status, cache_clear, "clear", "Remove all entries");
+  auto [warm, warm_options] =
+      add_command(cache, status, cache_warm, "warm", "Compile and pin what jobs or profiles need");
+  warm.add_option("FILE", warm_options.files, "Jobs and profiles")->required()->type_name("");
+  add_target(warm, warm_options.target);
+  add_no_fuse(warm, warm_options.target);
+}
+
 // CLI11 would only say that a command is required.
 void check_command_name(CLI::App& app, const std::string& word) {
   std::vector<std::string> names;
@@ -109,7 +147,8 @@ Status dispatch(int argc, char** argv) {
   app.require_subcommand(1);
   app.footer(exit_statuses);
   Status status = Status::success;
-  for (auto add : {add_run, add_bench, add_explain, add_compile, add_devices}) add(app, status);
+  for (auto add : {add_run, add_bench, add_explain, add_compile, add_cache, add_devices})
+    add(app, status);
 
   if (argc < 2) {
     std::fputs(app.help().c_str(), stderr);

@@ -244,7 +244,7 @@ def compile_job(job: Job, arch: str = "sm_90") -> Program:
 
 
 @functools.cache
-def _open_device() -> str:
+def open_device() -> str:
     """Make the first GPU current for the life of the process and return its architecture."""
     checked(driver.cuInit(0))
     device = checked(driver.cuDeviceGet(0))
@@ -259,7 +259,7 @@ def _param_sizes(function: Any, count: int) -> list[int]:
     return [checked(driver.cuFuncGetParamInfo(function, index))[1] for index in range(count)]
 
 
-def _pointers_to(values: Sequence[Array]) -> Array:
+def pointers_to(values: Sequence[Array]) -> Array:
     """Build the void** of a launch call. The caller keeps `values` alive."""
     return np.array([value.ctypes.data for value in values], dtype=np.uint64)
 
@@ -270,7 +270,7 @@ class LoadedJob:
     def __init__(self, job: Job) -> None:
         self.job = job
         with ExitStack() as self._cleanup:
-            self._program = compile_job(job, _open_device())
+            self._program = compile_job(job, open_device())
             self._module = self._load_module()
             self._addresses = {
                 name: self._allocate(buffer.initial.nbytes) for name, buffer in job.buffers.items()
@@ -281,7 +281,7 @@ class LoadedJob:
             }
             self._allow_large_shared_memory()
             self._arguments = self._pack_arguments()
-            self._params = [_pointers_to(self._arguments[_call_key(x)]) for x in job.launches]
+            self._params = [pointers_to(self._arguments[_call_key(x)]) for x in job.launches]
             self._upload_inputs()
             self._cleanup = self._cleanup.pop_all()
 
@@ -350,7 +350,7 @@ class LoadedJob:
         packed_address, table_address = self._allocate(packed.nbytes), self._allocate(table.nbytes)
         self._upload(table_address, table)
         values = [np.array([address], np.uint64) for address in (packed_address, table_address)]
-        params = _pointers_to(values)
+        params = pointers_to(values)
         packer = self._function(PACKER.encode())
         checked(driver.cuLaunchKernel(packer, 1, 1, 1, 1, 1, 1, 0, 0, params.ctypes.data, 0))
         self._download(packed_address, packed)

@@ -15,8 +15,9 @@ enum class Status { success = 0, differs = 1, bad_input = 2, fault = 3 };
 struct RunOptions {
   std::filesystem::path job;
   Target target;
-  std::filesystem::path out;     // empty for none
-  std::filesystem::path report;  // empty for none
+  std::filesystem::path out;      // empty for none
+  std::filesystem::path report;   // empty for none
+  std::filesystem::path profile;  // empty for none
 };
 Status run(const RunOptions& options);
 

@@ -1,5 +1,7 @@
 #include "commands/report.h"
 
+#include <fmt/chrono.h>
+
 #include <nlohmann/json.hpp>
 
 namespace lanewise::cli {
@@ -61,12 +63,49 @@ Json describe_step(const Operation& step) {
   return entry;
 }
 
+Json describe(const CacheTierStatistics& tier) {
+  return {{"hits", tier.hits},
+          {"misses", tier.misses},
+          {"evictions", tier.evictions},
+          {"saved_ms", tier.saved_ms}};
+}
+
+Json describe(const CacheStatistics& cache) {
+  return {{"memory", describe(cache.memory)}, {"disk", describe(cache.disk)}};
+}
+
+Json describe(const CacheRecord& record) {
+  const auto& [key, metadata, usage, path, bytes] = record;
+  Json entry{
+      {"key", key.to_string()},
+      {"kernels", metadata.kernels},
+      {"target", metadata.target},
+      {"format", to_string(metadata.format)},
+      {"optimization", metadata.optimization ? Json(to_string(*metadata.optimization)) : Json()},
+      {"compile_ms", metadata.compile_ms},
+      {"compiled_at", format_time(metadata.compiled_at)},
+      {"last_used", format_time(usage.last_used)},
+      {"use_count", usage.use_count},
+      {"pinned", usage.is_pinned},
+      {"path", path.string()},
+      {"size_bytes", bytes},
+      {"values", metadata.values}};
+  if (const auto& gpu = metadata.gpu) {
+    entry.update({{"registers", gpu->registers},
+                  {"shared_bytes", gpu->shared_bytes},
+                  {"local_bytes", gpu->local_bytes},
+                  {"spill_bytes", gpu->spill_bytes ? Json(*gpu->spill_bytes) : Json()}});
+  }
+  return entry;
+}
+
 }  // namespace
 
 std::string run_report(const LoadedJob& loaded, double run_ms) {
   return to_text({{"device", loaded.device().id()},
                   {"compiles", compile_count()},
                   {"prepare_ms", loaded.prepare_ms()},
+                  {"cache", describe(loaded.device().cache().statistics())},
                   {"run_ms", run_ms},
                   {"launches", loaded.executable().launches().size()},
                   {"kernels", describe_launches(loaded)}});
@@ -124,6 +163,18 @@ std::string devices_report(std::span<const Device> devices) {
                        {"max_shared_bytes", properties.max_shared_bytes}});
   }
   return to_text(entries);
+}
+
+std::string cache_report(std::span<const CacheRecord> records) {
+  Json entries = Json::array();
+  for (const CacheRecord& record : records) entries.push_back(describe(record));
+  return to_text(entries);
+}
+
+std::string format_time(std::chrono::system_clock::time_point time) {
+  const auto since_epoch = std::chrono::floor<std::chrono::milliseconds>(time).time_since_epoch();
+  return fmt::format("{:%FT%T}.{:03}Z", fmt::gmtime(std::time_t{since_epoch.count() / 1000}),
+                     since_epoch.count() % 1000);
 }
 
 }  // namespace lanewise::cli

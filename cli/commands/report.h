@@ -4,6 +4,7 @@
 #include <string>
 
 #include "job/loaded_job.h"
+#include "lanewise/cache.h"
 
 namespace lanewise::cli {
 
@@ -18,5 +19,9 @@ std::string run_report(const LoadedJob& loaded, double run_ms);
 std::string bench_report(const LoadedJob& loaded, const Timing& timing);
 std::string explain_report(const LoadedJob& loaded);
 std::string devices_report(std::span<const Device> devices);
+std::string cache_report(std::span<const CacheRecord> records);
+
+// In UTC, as RFC 3339 has it.
+std::string format_time(std::chrono::system_clock::time_point time);
 
 }  // namespace lanewise::cli

@@ -9,6 +9,7 @@
 #include "job/compare.h"
 #include "job/loaded_job.h"
 #include "job/stopwatch.h"
+#include "lanewise/cache.h"
 
 namespace lanewise::cli {
 namespace {
@@ -46,6 +47,7 @@ Status check_and_save(const LoadedJob& loaded, const std::filesystem::path& fold
 }  // namespace
 
 Status run(const RunOptions& options) {
+  if (!options.profile.empty()) KernelCache::default_cache().start_recording();
   const LoadedJob loaded(read_job(options.job), options.target);
   if (!options.out.empty()) create_folder(options.out);
 
@@ -54,13 +56,15 @@ Status run(const RunOptions& options) {
   const double run_ms = stopwatch.milliseconds();
 
   const std::size_t launches = loaded.executable().launches().size();
-  fmt::print("{} {} ran in {:.3f} ms on {} ({}), after {:.0f} ms to compile\n", launches,
+  fmt::print("{} {} ran in {:.3f} ms on {} ({}), after {:.0f} ms to {}\n", launches,
              launches == 1 ? "launch" : "launches", run_ms, loaded.device().id(),
-             loaded.device().properties().name, loaded.prepare_ms());
+             loaded.device().properties().name, loaded.prepare_ms(),
+             compile_count() == 0 ? "load" : "compile");
 
   const Status status = check_and_save(loaded, options.out);
   std::fflush(stdout);
   if (!options.report.empty()) write_text(options.report, run_report(loaded, run_ms));
+  if (!options.profile.empty()) KernelCache::default_cache().stop_recording().save(options.profile);
   return status;
 }
 

@@ -7,18 +7,26 @@
 #include "lanewise/error.h"
 
 namespace lanewise::cli {
+namespace {
+
+std::optional<int> number_after(std::string_view prefix, std::string_view text) {
+  if (!text.starts_with(prefix)) return std::nullopt;
+  int number = 0;
+  const auto [end, error] = std::from_chars(text.begin() + prefix.size(), text.end(), number);
+  if (error != std::errc() || end != text.end() || number < 0) return std::nullopt;
+  return number;
+}
+
+}  // namespace
 
 Device Target::open_device() const {
   if (device.empty()) return Device::best();
   if (device == "cpu") return Device::cpu();
   if (device == "cuda") return Device::cuda();
-  if (constexpr std::string_view prefix = "cuda:"; device.starts_with(prefix)) {
-    const char* last = device.data() + device.size();
-    int index = 0;
-    auto [end, error] = std::from_chars(device.data() + prefix.size(), last, index);
-    if (error == std::errc() && end == last && index >= 0) return Device::cuda(index);
-  }
-  throw UsageError(fmt::format("--device must be cpu, cuda or cuda:N, not '{}'", device));
+  if (const auto index = number_after("cuda:", device)) return Device::cuda(*index);
+  if (const auto capability = number_after("sm_", device)) return Device::absent_cuda(*capability);
+  throw UsageError(fmt::format(
+      "--device must be cpu, cuda or cuda:N, or sm_N for an absent GPU, not '{}'", device));
 }
 
 Program Target::compile(std::span<const std::filesystem::path> sources,

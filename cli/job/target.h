@@ -9,7 +9,7 @@ namespace lanewise::cli {
 
 // Where and how the command line asks for kernels to run.
 struct Target {
-  std::string device;  // "cpu", "cuda", "cuda:N", or empty for the best there is
+  std::string device;  // "cpu", "cuda", "cuda:N", "sm_N", or empty for the best there is
   Engine engine = Engine::automatic;
   Compiler compiler = Compiler::clang;
   bool fuse = true;

@@ -31,6 +31,10 @@ enum class CacheFormat {
   cubin,       ///< a kernel for a GPU, or a whole program from NVRTC
 };
 
+/// The enumerator's name, and "O0" to "O3" or "Os".
+LANEWISE_API std::string_view to_string(CacheFormat format);
+LANEWISE_API std::string_view to_string(OptimizationLevel level);
+
 /// What a cubin needs. For several kernels, each figure is the largest.
 struct GpuResources {
   std::uint32_t registers = 0;     ///< of each thread

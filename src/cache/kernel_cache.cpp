@@ -1,9 +1,21 @@
+#include <array>
+
 #include "cache/store.h"
 #include "lanewise/cache.h"
 #include "runtime/access.h"
 #include "support/digest.h"
 
 namespace lanewise {
+
+std::string_view to_string(CacheFormat format) {
+  constexpr std::array names{"data", "ir", "cpu_object", "ptx", "cubin"};
+  return names.at(static_cast<std::size_t>(format));
+}
+
+std::string_view to_string(OptimizationLevel level) {
+  constexpr std::array names{"O0", "O1", "O2", "O3", "Os"};
+  return names.at(static_cast<std::size_t>(level));
+}
 
 KernelCache::KernelCache(CacheOptions options) : state_(cache::Store::create(std::move(options))) {}
 
