@@ -23,7 +23,7 @@ void record_launch(Recorder& recorder, const Kernel& kernel, const LaunchConfig&
 }
 
 Diversion::Diversion(const StreamState& stream, Recorder& recorder)
-    : stream_(stream), recorder_(recorder), outer_(std::exchange(innermost_, this)) {}
+    : stream_(stream), recorder_(recorder), outer_(std::exchange(innermost, this)) {}
 
 void Diversion::forbid(const StreamState& stream, const char* action) {
   if (!recorder_for(stream)) return;
@@ -32,7 +32,7 @@ void Diversion::forbid(const StreamState& stream, const char* action) {
 }
 
 void Diversion::forbid(const DeviceState& device, const char* action) {
-  for (const Diversion* diversion = innermost_; diversion; diversion = diversion->outer_) {
+  for (const Diversion* diversion = innermost; diversion; diversion = diversion->outer_) {
     if (&diversion->stream_.device == &device) forbid(diversion->stream_, action);
   }
 }

@@ -27,13 +27,13 @@ void record_launch(Recorder& recorder, const Kernel& kernel, const LaunchConfig&
 class Diversion {
  public:
   Diversion(const StreamState& stream, Recorder& recorder);
-  ~Diversion() { innermost_ = outer_; }
+  ~Diversion() { innermost = outer_; }
   Diversion(const Diversion&) = delete;
   Diversion& operator=(const Diversion&) = delete;
 
   // Null unless this thread is recording the stream.
   static Recorder* recorder_for(const StreamState& stream) {
-    for (const Diversion* diversion = innermost_; diversion; diversion = diversion->outer_) {
+    for (const Diversion* diversion = innermost; diversion; diversion = diversion->outer_) {
       if (&diversion->stream_ == &stream) return &diversion->recorder_;
     }
     return nullptr;
@@ -44,7 +44,7 @@ class Diversion {
   static void forbid(const DeviceState& device, const char* action);
 
  private:
-  static inline thread_local const Diversion* innermost_ = nullptr;
+  static inline thread_local const Diversion* innermost = nullptr;
 
   const StreamState& stream_;
   Recorder& recorder_;
