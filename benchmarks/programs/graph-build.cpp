@@ -54,6 +54,7 @@ void wide(Graph& graph, const Program& program, const Buffer<float>& memory, int
 }
 
 void measure(const Device& device, const char* name, Shape shape, int nodes) {
+  device.set_cache(KernelCache());  // empty, and only in memory
   const Program program = device.compile(source);
   const Buffer<float> memory = device.empty<float>((nodes + 1) * n);
   Graph graph(device);

@@ -68,6 +68,9 @@ LoadedJob::LoadedJob(Job job, const Target& target)
   add_steps(job_.steps, program, buffers_, graph);
   executable_ = graph.compile({.fuse = target.fuse});
   prepare_ms_ += generating.milliseconds();
+  if (const std::string reason = executable_->fallback_reason(); !reason.empty()) {
+    fmt::print(stderr, "lanewise: the launches run one by one, because {}\n", reason);
+  }
 }
 
 void LoadedJob::run() const {

@@ -34,13 +34,16 @@ ExecutableState::ExecutableState(Recording recording, const GraphOptions& option
   for (std::uint32_t use = 0; use < bindings_.buffers.size(); ++use) {
     uses_by_address_.emplace(start_of(bindings_.buffers[use]), use);
   }
+  const auto schedule = [&](Planning planning) {
+    return std::make_unique<Schedule>(recording_, bindings_, planning, kept_);
+  };
   try {
-    preferred_ = std::make_unique<Schedule>(recording_, bindings_, fuse_, kept_);
-  } catch (const CompileError& error) {
-    if (!fuse_) throw;
-    // If the fault is in one of the user's kernels, this says so in that kernel's terms.
-    preferred_ = std::make_unique<Schedule>(recording_, bindings_, false, kept_);
-    unfusable_reason_ = fmt::format("the fused code did not compile: {}", error.what());
+    preferred_ = schedule(fuse_ ? Planning::fused : Planning::unfused);
+  } catch (const Error& error) {
+    // If the fault is the user's, this throws again, in the terms of the user's own kernels.
+    plain_ = Planning::in_order;
+    preferred_ = schedule(plain_);
+    failure_ = fmt::format("planning failed: {}", error.what());
   }
   current_ = preferred_.get();
 }
@@ -88,7 +91,7 @@ Schedule& ExecutableState::current() {
   recording_.check(bindings_);
   const std::optional<std::string> obstacle = preferred_->update(bindings_);
   if (obstacle && (!fallback_ || fallback_->update(bindings_))) {
-    fallback_ = std::make_unique<Schedule>(recording_, bindings_, false, kept_);
+    fallback_ = std::make_unique<Schedule>(recording_, bindings_, plain_, kept_);
   }
   obstacle_ = fuse_ ? obstacle.value_or("") : "";
   current_ = (obstacle ? fallback_ : preferred_).get();
@@ -110,7 +113,7 @@ ExecutableState::View ExecutableState::view() {
   std::unique_lock lock(mutex_);
   const Schedule& schedule = current();
   return {std::move(lock), recording_, bindings_, schedule,
-          unfusable_reason_.empty() ? obstacle_ : unfusable_reason_};
+          failure_.empty() ? obstacle_ : failure_};
 }
 
 }  // namespace lanewise::graph

@@ -43,9 +43,10 @@ class ExecutableState {
   KeptScratch kept_;
   std::unique_ptr<Schedule> preferred_;
   std::unique_ptr<Schedule> fallback_;
-  Schedule* current_ = nullptr;   // null once the bindings have changed
-  std::string unfusable_reason_;  // why the preferred schedule is not fused
-  std::string obstacle_;          // why it is not the current one
+  Schedule* current_ = nullptr;         // null once the bindings have changed
+  Planning plain_ = Planning::unfused;  // for a fallback
+  std::string failure_;                 // why the preferred schedule is not what was asked for
+  std::string obstacle_;                // why it is not the current one
   std::shared_ptr<backend::Queue> last_queue_;
 };
 

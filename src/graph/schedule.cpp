@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "graph/ask_compiler.h"
 #include "graph/write_commands.h"
 #include "runtime/program_state.h"
 
@@ -10,11 +9,11 @@ namespace lanewise::graph {
 
 using runtime::Access;
 
-Schedule::Schedule(const Recording& recording, const Bindings& bindings, bool fuse,
+Schedule::Schedule(const Recording& recording, const Bindings& bindings, Planning planning,
                    KeptScratch& kept)
     : recording_(recording),
       layout_(recording, bindings.buffers),
-      plan_((fuse ? plan_fused : plan_unfused)(recording, layout_)),
+      plan_(plan_steps(recording, layout_, planning)),
       steps_(build_steps(recording, layout_, plan_)),
       scratch_(recording.device(), layout_, plan_.allocations, steps_, kept) {
   order_steps();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "backend/replay.h"
+#include "graph/ask_compiler.h"
 #include "graph/scratch_memory.h"
 #include "graph/step.h"
 
@@ -17,7 +18,8 @@ namespace lanewise::graph {
 class Schedule {
  public:
   // `recording` must outlive it.
-  Schedule(const Recording& recording, const Bindings& bindings, bool fuse, KeptScratch& kept);
+  Schedule(const Recording& recording, const Bindings& bindings, Planning planning,
+           KeptScratch& kept);
 
   // Takes new buffers and values, or else says why it cannot.
   std::optional<std::string> update(const Bindings& bindings);

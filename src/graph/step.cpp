@@ -1,10 +1,13 @@
 #include "graph/step.h"
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "runtime/check_shape.h"
 #include "runtime/program_state.h"
 #include "runtime/reach.h"
+#include "support/in_parallel.h"
 
 namespace lanewise::graph {
 namespace {
@@ -26,12 +29,23 @@ protocol::Specialization facts_of(const Node& node, const Layout& layout) {
   return reach.facts(node.config.block);
 }
 
-// The launch whose options a new kernel is built with. Copies and fills alone have none.
-const Kernel& model_for(const protocol::FusionStep& step, const std::vector<Node>& nodes) {
-  for (const std::uint32_t node : step.nodes) {
-    if (nodes[node].kernel) return *nodes[node].kernel;
+// The program whose options a new kernel is built with. Copies and fills alone have none.
+runtime::ProgramState& program_for(const protocol::FusionStep& step,
+                                   const std::vector<Node>& nodes) {
+  const auto own = std::ranges::find_if(step.nodes, [&](auto i) { return !!nodes[i].kernel; });
+  const Node& node = own != step.nodes.end()
+                         ? nodes[*own]
+                         : *std::ranges::find(nodes, Operation::Type::launch, &Node::type);
+  return Access::state(*node.kernel).program();
+}
+
+// What the user has fixed for any of a step's launches; where they differ, for the earliest.
+PlanChoices requested_for(const protocol::FusionStep& step, const std::vector<Node>& nodes) {
+  PlanChoices choices;
+  for (const std::uint32_t i : step.nodes) {
+    if (nodes[i].kernel) choices = choices.over(Access::state(*nodes[i].kernel).requested());
   }
-  return *std::ranges::find_if(nodes, [](const Node& node) { return !!node.kernel; })->kernel;
+  return choices;
 }
 
 // A fused kernel is the only one of a program that has no variables.
@@ -42,10 +56,23 @@ std::shared_ptr<KernelState> adopt(const protocol::FusedKernel& fused,
   return std::make_shared<KernelState>(owner, parsed, parsed->kernels[0]);
 }
 
-void load_code(Step& step, const protocol::Specialization& facts) {
-  step.variant = &step.kernel->variant(facts);
-  runtime::check_shared_memory(step.kernel->device().properties(), step.variant->code(),
-                               step.config);
+// One kernel's variants are compiled one at a time, so each kernel's steps form one task.
+void load_code(std::span<Step> steps) {
+  std::map<const KernelState*, std::size_t> task_of;
+  std::vector<std::vector<Step*>> tasks;
+  for (Step& step : steps) {
+    if (!step.kernel) continue;
+    const auto [entry, is_new] = task_of.try_emplace(step.kernel.get(), tasks.size());
+    if (is_new) tasks.emplace_back();
+    tasks[entry->second].push_back(&step);
+  }
+  run_in_parallel(tasks.size(), [&](std::size_t task) {
+    for (Step* step : tasks[task]) {
+      step->variant = &step->kernel->variant(step->facts);
+      runtime::check_shared_memory(step->kernel->device().properties(), step->variant->code(),
+                                   step->config);
+    }
+  });
 }
 
 }  // namespace
@@ -75,19 +102,19 @@ std::vector<Step> build_steps(const Recording& recording, const Layout& layout,
     if (const auto& launch = planned.launch) {
       const protocol::FusedKernel& code = plan.kernels[launch->kernel];
       auto& kernel = fused[launch->kernel];
-      const KernelState& model = Access::state(model_for(planned, recording.nodes()));
-      if (!kernel) kernel = adopt(code, model.program());
-      step.kernel = {kernel, &kernel->with(model.requested())};
+      if (!kernel) kernel = adopt(code, program_for(planned, recording.nodes()));
+      step.kernel = {kernel, &kernel->with(requested_for(planned, recording.nodes()))};
       step.config = {launch->grid, launch->block, static_cast<std::int64_t>(launch->shared_bytes)};
       step.arguments = launch->arguments;
-      load_code(step, code.variant.specialization);
+      step.facts = code.variant.specialization;
     } else if (node.kernel) {
       step.kernel = Access::shared_state(*node.kernel);
       step.config = node.config;
       step.arguments = layout.arguments_of(node);
-      load_code(step, facts_of(node, layout));
+      step.facts = facts_of(node, layout);
     }
   }
+  load_code(steps);
   return steps;
 }
 

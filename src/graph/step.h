@@ -16,6 +16,7 @@ struct Step {
 
   // The rest is for a launch.
   std::shared_ptr<runtime::KernelState> kernel;
+  protocol::Specialization facts;
   runtime::LoadedVariant* variant = nullptr;
   LaunchConfig config;
   protocol::PackedArguments arguments;

@@ -1,14 +1,12 @@
 // KernelCache::warm: does again what a profile recorded, on many threads.
 
-#include <algorithm>
-#include <atomic>
 #include <exception>
 #include <mutex>
-#include <thread>
 
 #include "cache/ask.h"
 #include "runtime/check_shape.h"
 #include "runtime/program_state.h"
+#include "support/in_parallel.h"
 #include "support/read_file.h"
 
 namespace lanewise {
@@ -28,15 +26,10 @@ class Warmer {
       : store_(store), total_(total), progress_(progress) {}
 
   void run(const std::vector<Task>& tasks) {
-    std::atomic<std::size_t> next = 0;
-    const std::size_t cores = std::max(1U, std::thread::hardware_concurrency());
-    std::vector<std::jthread> threads(std::min(tasks.size(), cores));
-    for (std::jthread& thread : threads) {
-      thread = std::jthread([&] {
-        const cache::Store::Pinning pinning(store_);
-        for (std::size_t index = next++; index < tasks.size(); index = next++) run(tasks[index]);
-      });
-    }
+    run_in_parallel(tasks.size(), [&](std::size_t index) {
+      const cache::Store::Pinning pinning(store_);
+      run(tasks[index]);
+    });
   }
 
   void throw_first_error() const {

@@ -29,6 +29,34 @@ TEST_P(Graphs, AChainBecomesOneLaunchAndItsScratchVanishes) {
   EXPECT_EQ(graph.compile({.fuse = false}).launches().size(), 2);
 }
 
+TEST_P(Graphs, AWarmGraphCompilesNothing) {
+  const KernelCache before = device().cache();
+  device().set_cache(KernelCache());
+  const auto build = [&] {
+    const Program own = compile(source);
+    Graph local(device());
+    const auto t = local.scratch<float>(n);
+    const auto result = device().zeros<float>(n);
+    local.launch(own.kernel("scale"), each, t, device().upload(ramp(1)), 2.0, n);
+    local.launch(own.kernel("add"), each, result, t, n);
+    local.compile().run();
+    return result;
+  };
+  const auto cold = build();
+  const std::uint64_t compiles = compile_count();
+  EXPECT_EQ(build().download(), ramp(2));
+  EXPECT_EQ(compile_count(), compiles);
+  device().set_cache(before);
+}
+
+TEST_P(Graphs, AFusedStepFollowsTheChoicesOfAnyOfItsLaunches) {
+  graph.launch(scale, each, y, x, 2.0, n);
+  graph.launch(add.with("engine=fibers"), each, y, x, n);
+  const auto launches = graph.compile().launches();
+  ASSERT_EQ(launches.size(), 1);
+  EXPECT_EQ(launches[0].second.engine, on_gpu() ? Engine::native : Engine::fibers);
+}
+
 TEST_P(Graphs, AnEmptyGraphRuns) {
   graph.copy(x.slice(0, 0), y.slice(0, 0));
   const Executable step = graph.compile();
@@ -79,7 +107,7 @@ TEST_P(Graphs, ScratchStartsAsZerosAndCarriesOverInEachExecutable) {
 
 TEST_P(Graphs, ScratchBuffersWithSeparateLifetimesShareMemory) {
   constexpr int size = 1 << 19;
-  // Neither end of it can be fused: the source is any element, and the target is picked by data.
+  // Each block needs another block's results, and is too involved to recompute them.
   const Kernel rotate = kernel(R"(
       __global__ void k(float* to, const float* from, int n) {
         __shared__ float tile[256];
