@@ -32,7 +32,7 @@ Machine Machine::of(const protocol::FusionRequest& request) {
           .threads_to_fill = 1,
           .blocks_to_fill = 8,
           .line_block = 1024,
-          .plane_block = {256, 4},
+          .plane_block = 1024,
           .has_constant_cache = false,
           .max_argument_bytes = request.max_argument_bytes};
 }

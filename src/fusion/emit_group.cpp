@@ -11,6 +11,7 @@ using analysis::Register;
 
 constexpr std::int64_t max_grid_rows = 65535;
 constexpr std::int64_t min_plane_width = 16;
+constexpr double min_tiled_operations = 200;
 
 // How a map's elements are dealt out: along a line, or in rows if that spares dividing their
 // numbers.
@@ -27,10 +28,10 @@ MapShape shape_map(const Chain& chain, const Machine& machine) {
     const std::int64_t pitch = space.axes[1].pitch;
     Dim3 block = machine.plane_block;
     while (block.x >= 2 * pitch) block = {block.x / 2, block.y * 2};
-    // A thread that loops, as in a matrix product, shares data with the tile that its author chose.
+    // A long loop, as in a matrix product, shares data within the tile that its author chose.
     const Dim3& own = node->launch.block;
-    const bool loops = node->summary().loops.getLoopsInPreorder().size() > space.loops.size();
-    if (loops && own.y > 1 && own.z == 1 && own.x >= min_plane_width) block = own;
+    const bool is_heavy = node->operations > min_tiled_operations * (space.end - space.begin);
+    if (is_heavy && own.y > 1 && own.z == 1 && own.x >= min_plane_width) block = own;
     const Dim3 grid(ceil_div(pitch, block.x), ceil_div(ceil_div(elements, pitch), block.y));
     if (pitch >= min_plane_width && isInt<31>(pitch) && grid.y <= max_grid_rows)
       return {grid, block, pitch};

@@ -3,15 +3,12 @@
 #include "fusion/attach.h"
 #include "fusion/building.h"
 #include "fusion/held_cells.h"
+#include "fusion/simplify_copy.h"
 
 namespace lanewise::fusion {
 namespace {
 
 using namespace llvm;
-using analysis::Facts;
-
-// Longer loops gain little from a trip count that the compiler can see.
-constexpr std::int64_t max_counted_trips = 64;
 
 void emit_maps(Emission& emission, const Chain& chain, const Element& element, HeldCells& cells);
 
@@ -41,10 +38,15 @@ class NodeCode {
   void make_map(const PlacedElement& placed, HeldCells& cells) {
     const analysis::ElementSpace& space = *node_.space;
     element_ = placed.number;
-    fold_tests(space.facts);
+    add_knowledge(forms_, copy_, space.facts);
     replace_indices(placed);
     for (const Loop* loop : node_.summary().loops.getLoopsInPreorder()) {
-      is_contained(space.loops, loop) ? open(*loop, placed) : count_trips(*loop);
+      if (is_contained(space.loops, loop)) {
+        open_loop(builder_, forms_, copy_, *loop,
+                  placed.digit(builder_, forms_.counter(loop).atom));
+      } else {
+        count_trips(emission_, forms_, copy_, *loop);
+      }
     }
     for (const Touch& touch : own_touches()) {
       if (has_numbered_address(touch)) number_address(touch);
@@ -60,8 +62,9 @@ class NodeCode {
   }
 
   void make_host(ArrayRef<Attachment> attachments) {
-    fold_tests({});
-    for (const Loop* loop : node_.summary().loops.getLoopsInPreorder()) count_trips(*loop);
+    add_knowledge(forms_, copy_, {});
+    for (const Loop* loop : node_.summary().loops.getLoopsInPreorder())
+      count_trips(emission_, forms_, copy_, *loop);
     // Each chain gets its place before any load moves into a branch.
     std::deque<HeldCells> cells;
     for (const Attachment& attachment : attachments) {
@@ -88,14 +91,6 @@ class NodeCode {
   }
   Instruction& twin(const Touch& touch) const { return copy_.twin(touch.instruction()); }
 
-  void fold_tests(const Facts& facts) {
-    for (const Instruction& instruction : instructions(node_.code->function())) {
-      if (const std::optional<bool> outcome = known_outcome(forms_, instruction, facts)) {
-        copy_.twin(instruction).replaceAllUsesWith(builder_.getInt1(*outcome));
-      }
-    }
-  }
-
   void replace_indices(const PlacedElement& placed) {
     builder_.SetInsertPoint(&copy_.twin(node_.code->function().getEntryBlock()).front());
     for (const auto& [instruction, index] : node_.space->indices) {
@@ -109,48 +104,6 @@ class NodeCode {
       }
       copy_.twin(*instruction).replaceAllUsesWith(value);
     }
-  }
-
-  // Leaves only the element's own iteration.
-  void open(const Loop& loop, const PlacedElement& placed) {
-    BasicBlock& header = copy_.twin(*loop.getHeader());
-    builder_.SetInsertPoint(&*header.getFirstNonPHIIt());
-    Value* iteration = placed.digit(builder_, forms_.counter(&loop).atom);
-    for (const PHINode& phi : loop.getHeader()->phis()) {
-      Value* first = copy_[phi.getIncomingValueForBlock(loop.getLoopPreheader())];
-      Value* step = copy_[node_.summary().steps.at(&phi)];
-      Value* way = builder_.CreateMul(builder_.CreateZExtOrTrunc(iteration, step->getType()), step);
-      lanes::replace(copy_.twin(phi), phi.getType()->isPointerTy()
-                                          ? builder_.CreatePtrAdd(first, way)
-                                          : builder_.CreateAdd(first, way));
-    }
-    copy_.twin(*loop.getLoopLatch()).getTerminator()->replaceSuccessorWith(&header, &copy_.exit());
-  }
-
-  // Shows that a loop such as `for (c = threadIdx.x; c < 1024; c += 256)` runs equally often in
-  // every thread.
-  void count_trips(const Loop& loop) {
-    if (!forms_.reach(loop.getHeader()).is_possible || !loop.isLoopSimplifyForm()) return;
-    const analysis::Counter& counter = forms_.counter(&loop);
-    const auto starts_at_thread = [&](const PHINode& phi) {
-      const std::optional<analysis::Affine> form = forms_.form(&phi);
-      return form && form->coefficient(analysis::digit::thread_x_low) != 0;
-    };
-    if (!counter.is_constant || *counter.trips > max_counted_trips ||
-        none_of(loop.getHeader()->phis(), starts_at_thread)) {
-      return;
-    }
-    BasicBlock& header = copy_.twin(*loop.getHeader());
-    builder_.SetInsertPoint(&header.front());
-    PHINode* count = builder_.CreatePHI(builder_.getInt32Ty(), 2);
-    auto* test = cast<BranchInst>(header.getTerminator());
-    builder_.SetInsertPoint(test);
-    const bool stays_if_true = loop.contains(loop.getHeader()->getTerminator()->getSuccessor(0));
-    test->setCondition(builder_.CreateICmp(stays_if_true ? CmpInst::ICMP_ULT : CmpInst::ICMP_UGE,
-                                           count, emission_.integer(count, *counter.trips)));
-    count->addIncoming(builder_.getInt32(0), &copy_.twin(*loop.getLoopPreheader()));
-    count->addIncoming(builder_.CreateNUWAdd(count, builder_.getInt32(1)),
-                       &copy_.twin(*loop.getLoopLatch()));
   }
 
   bool has_numbered_address(const Touch& touch) const {
