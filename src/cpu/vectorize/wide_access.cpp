@@ -47,8 +47,7 @@ class Structs {
         seq(rows), [&](unsigned row) { return is_array_ ? load_array(row) : load_apart(row); });
     for (const FieldAccess& member : members_) {
       builder_.define(member.instruction, [&](unsigned row) {
-        Value* values = builder_.CreateShuffleVector(
-            whole[rows == 1 ? 0 : row], createStrideMask(member.field - low_, pitch_, width_));
+        Value* values = extract(whole[rows == 1 ? 0 : row], member.field - low_);
         return builder_.reinterpret(values, member.instruction->getType());
       });
     }
@@ -83,6 +82,22 @@ class Structs {
  private:
   Type* vector_of(unsigned count) const { return FixedVectorType::get(access_.type, count); }
 
+  // Whether each struct is one aligned word, as a uchar4 is. All of it can then be loaded.
+  bool is_word() const {
+    const FieldAccess& lowest = *std::ranges::min_element(members_, {}, &FieldAccess::field);
+    return is_array_ && pitch_ * access_.size == 4 &&
+           getLoadStoreAlignment(lowest.instruction) >= 4;
+  }
+
+  Value* extract(Value* whole, unsigned field) const {
+    if (!is_word())
+      return builder_.CreateShuffleVector(whole, createStrideMask(field, pitch_, width_));
+    const unsigned bits = 8 * access_.size;
+    Value* words = builder_.CreateBitCast(whole, builder_.widen(builder_.getInt32Ty()));
+    return builder_.CreateTrunc(builder_.CreateLShr(words, field * bits),
+                                builder_.widen(builder_.getIntNTy(bits)));
+  }
+
   Value* lowest_field(Value* address) const {
     return builder_.CreatePtrAdd(address, builder_.getInt64(low_ * access_.size));
   }
@@ -100,8 +115,9 @@ class Structs {
   Value* load_array(unsigned row) const {
     Value* lanes = builder_.mask_for(members_.front().instruction, row);
     Value* address = lowest_field(access_.start(row, lanes));
-    if (builder_.all_active() && (span_ == pitch_ || !builder_.target.has_mask_registers)) {
-      Type* type = vector_of(pitch_ * (width_ - 1) + span_);
+    const unsigned last = is_word() ? pitch_ : span_;
+    if (builder_.all_active() && (last == pitch_ || !builder_.target.has_mask_registers)) {
+      Type* type = vector_of(pitch_ * (width_ - 1) + last);
       return access_.annotate(builder_.CreateAlignedLoad(type, address, Align(1)));
     }
     Type* type = vector_of(pitch_ * width_);
