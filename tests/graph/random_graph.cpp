@@ -12,13 +12,23 @@ bool overlap(const View& x, const View& y) {
   return x.buffer == y.buffer && x.offset < y.offset + y.bytes && y.offset < x.offset + x.bytes;
 }
 
+bool has_race(const RandomNode& node) {
+  if (node.type == Operation::Type::fill) return false;
+  if (!node.kernel) return overlap(node.out, node.a);
+  const bool is_in_place = node.kernel->may_update_in_place && node.out.offset == node.a.offset;
+  return overlap(node.out, node.b) || (!is_in_place && overlap(node.out, node.a));
+}
+
 class GraphWriter {
  public:
-  GraphWriter(const RandomLibrary& library, std::uint64_t seed) : library_(library), dice_(seed) {
+  // Writers that differ only in `more_rows` mostly make the same nodes, at other sizes.
+  GraphWriter(const RandomLibrary& library, std::uint64_t seed, int more_rows)
+      : library_(library), dice_(seed) {
     const bool is_large = dice_.one_in(25);
     w_ = is_large ? dice_.pick<int>({512, 1000, 1024})
                   : dice_.pick<int>({1, 7, 32, 33, 64, 100, 256});
     h_ = is_large ? 400 + dice_.below(300) : dice_.pick<int>({1, 2, 5, 16, 31, 64, 200});
+    h_ += more_rows;
     block_ = dice_.pick<int>({32, 64, 256});
     int widest = 4;
     for (const RandomKernelInfo& kernel : library.kernels) {
@@ -131,12 +141,9 @@ class GraphWriter {
     for (const View& view : {node.out, node.a, node.b}) {
       if (view.offset + view.bytes > graph_.buffer_bytes) return false;
     }
-    if (node.type == Operation::Type::fill) return true;
-    if (!node.kernel) return !overlap(node.out, node.a);
     // A table holds an address, which a scratch buffer does not have.
-    if (node.kernel->passing == Passing::in_table && !is_result(node.b)) return false;
-    const bool is_in_place = node.kernel->may_update_in_place && node.out.offset == node.a.offset;
-    return !overlap(node.out, node.b) && (is_in_place || !overlap(node.out, node.a));
+    const bool has_table = node.kernel && node.kernel->passing == Passing::in_table;
+    return !has_race(node) && (!has_table || is_result(node.b));
   }
 
   const RandomLibrary& library_;
@@ -151,6 +158,13 @@ bool RandomNode::passes(int buffer) const {
   const bool passes_b = kernel && kernel->passing != Passing::in_table;
   return out.buffer == buffer || (type != Operation::Type::fill && a.buffer == buffer) ||
          (passes_b && b.buffer == buffer);
+}
+
+bool RandomGraph::may_merge_first_two() const {
+  return std::ranges::none_of(nodes, [](RandomNode node) {
+    for (View* view : {&node.out, &node.a, &node.b}) view->buffer = std::max(view->buffer, 1);
+    return has_race(node);
+  });
 }
 
 std::string RandomGraph::to_string() const {
@@ -181,7 +195,19 @@ std::string RandomGraph::to_string() const {
 }
 
 RandomGraph make_random_graph(const RandomLibrary& library, std::uint64_t seed) {
-  return GraphWriter(library, seed).write();
+  RandomGraph graph = GraphWriter(library, seed, 0).write();
+  // Some graphs have several like branches, each with buffers of its own.
+  const int branches = seed % 10 == 7 && graph.buffer_bytes < (1 << 20) ? 2 + seed / 10 % 12 : 1;
+  for (int i = 1; i < branches; ++i) {
+    const RandomGraph branch = GraphWriter(library, seed, i / 2).write();
+    for (RandomNode node : branch.nodes) {
+      for (View* view : {&node.out, &node.a, &node.b}) view->buffer += graph.roles.size();
+      graph.nodes.push_back(node);
+    }
+    graph.roles.insert(graph.roles.end(), branch.roles.begin(), branch.roles.end());
+    graph.buffer_bytes = std::max(graph.buffer_bytes, branch.buffer_bytes);
+  }
+  return graph;
 }
 
 }  // namespace lanewise::test

@@ -41,6 +41,8 @@ struct RandomGraph {
   std::vector<Role> roles;
   std::vector<RandomNode> nodes;
 
+  // Whether that also holds if the first buffer is replaced by the second.
+  bool may_merge_first_two() const;
   // The nodes, and the source of their kernels.
   std::string to_string() const;
 };

@@ -62,9 +62,11 @@ class Workspace {
     }
   }
 
-  // Puts a new buffer, `skew` bytes off its alignment, in the first one's place. Returns both.
-  std::pair<AnyBuffer, AnyBuffer> replace_first(std::size_t skew) {
-    results_.push_back(random_buffer(skew));
+  // Puts a new buffer, a misaligned one or the second in the first one's place. Returns both.
+  std::pair<AnyBuffer, AnyBuffer> replace_first(std::uint64_t seed) {
+    const bool merges = seed % 3 == 0 && random_.may_merge_first_two();
+    const std::size_t skew = library_.is_floating && seed % 4 == 0 ? 4 : 0;
+    results_.push_back(merges ? buffers_[1] : random_buffer(skew));
     return {std::exchange(buffers_[0], results_.back()), results_.back()};
   }
 
@@ -113,15 +115,15 @@ class Workspace {
 };
 
 // The second run finds scratch as the first left it, and has another parameter and buffer.
-Executable compare(const Program& program, const RandomLibrary& library, const RandomGraph& random,
-                   std::uint64_t seed) {
-  const std::size_t skew = library.is_floating && seed % 4 == 0 ? 4 : 0;
+// Returns the steps of the first.
+std::vector<Operation> compare(const Program& program, const RandomLibrary& library,
+                               const RandomGraph& random, std::uint64_t seed) {
   const auto uses = [&](auto test) { return std::ranges::any_of(random.nodes, test); };
 
   Workspace plain(program, library, random, nullptr);
   plain.submit(3, nullptr);
   const std::vector<Words> first = plain.results();
-  plain.replace_first(skew);
+  plain.replace_first(seed);
   plain.submit(5, nullptr);
   const std::vector<Words> second = plain.results();
 
@@ -129,19 +131,20 @@ Executable compare(const Program& program, const RandomLibrary& library, const R
   Workspace fused(program, library, random, &graph);
   const Parameter<int> parameter = graph.parameter(3);
   graph.record([&] { fused.submit(parameter, &graph); });
-  Executable executable = graph.compile();
+  const Executable executable = graph.compile();
+  std::vector<Operation> steps = executable.operations();
   EXPECT_EQ(executable.fallback_reason(), "");
   executable.run();
   EXPECT_TRUE(fused.results() == first) << "in the first run\n" << executable.explain();
 
-  const auto [original, replacement] = fused.replace_first(skew);
+  const auto [original, replacement] = fused.replace_first(seed);
   if (uses([](const RandomNode& node) { return node.takes_parameter; }))
     executable.set(parameter, 5);
   if (uses([](const RandomNode& node) { return node.passes(0); }))
     executable.bind(original, replacement);
   executable.run();
   EXPECT_TRUE(fused.results() == second) << "in the second run\n" << executable.explain();
-  return executable;
+  return steps;
 }
 
 class RandomGraphs : public DeviceTest {};
@@ -160,7 +163,7 @@ TEST_P(RandomGraphs, FusedEqualsUnfused) {
     const RandomGraph random = make_random_graph(library, seed);
     SCOPED_TRACE(fmt::format("seed {}\n{}", seed, random.to_string()));
     EXPECT_NO_THROW({
-      for (const Operation& step : compare(*program, library, random, seed).operations()) {
+      for (const Operation& step : compare(*program, library, random, seed)) {
         for (const std::string& form : step.forms) ++counts[form];
       }
     });
