@@ -15,7 +15,7 @@ std::optional<Stripe> Stripe::of(Wide stride, Interval rest, std::int64_t size, 
 
 bool meet_in_one_unit(const std::optional<Stripe>& a, const std::optional<Stripe>& b) {
   if (!a || !b || a->stride != b->stride || a->divisor != 1 || b->divisor != 1) return false;
-  return std::max(a->end, b->end) - std::min(a->begin, b->begin) <= std::abs(a->stride);
+  return a->hull(*b).width() <= std::abs(a->stride);
 }
 
 std::optional<Stripe> compose(const std::optional<Stripe>& bytes,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -21,6 +22,9 @@ struct Stripe {
   std::int64_t width() const { return end - begin; }
   // Whether each unit has one place of this size.
   bool is_exactly(std::int64_t size) const { return divisor == 1 && width() == size; }
+  Stripe hull(const Stripe& other) const {
+    return {stride, std::min(begin, other.begin), std::max(end, other.end), divisor};
+  }
   Stripe operator+(std::int64_t shift) const {
     return {stride, begin + shift, end + shift, divisor};
   }

@@ -1,6 +1,7 @@
 #include "fusion/build_kernel.h"
 
 #include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/ConstantRange.h>
 
 #include "fusion/building.h"
 #include "lanes/hoist.h"
@@ -51,6 +52,31 @@ void write(protocol::PackedArguments& all, std::uint32_t at,
   for (const auto& [place, bytes] : part.run_time) all.run_time[at + place] = bytes;
 }
 
+protocol::LaunchNode shape_of(const Launch& launch) {
+  protocol::LaunchNode shape{.block = launch.bodies.front().block};
+  for (const Body& body : launch.bodies) {
+    shape.grid = {std::max(shape.grid.x, body.grid.x), std::max(shape.grid.y, body.grid.y),
+                  body.grid.z * std::ssize(launch.bodies)};
+    shape.shared_bytes = std::max(shape.shared_bytes, body.dynamic_shared_bytes);
+  }
+  return shape;
+}
+
+void bound_block_indices(Module& module, ArrayRef<protocol::LaunchNode> launches) {
+  for (const unsigned axis : {0, 1, 2}) {
+    std::int64_t end = 1;
+    for (const protocol::LaunchNode& launch : launches)
+      end = std::max(end, to_array(launch.grid)[axis]);
+    Function* reader =
+        Intrinsic::getDeclarationIfExists(&module, register_reader(Register::block_index, axis));
+    if (!reader) continue;
+    for (User* user : reader->users()) {
+      cast<CallInst>(user)->removeRetAttr(Attribute::Range);
+      cast<CallInst>(user)->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, end)));
+    }
+  }
+}
+
 class KernelBuilder {
  public:
   KernelBuilder(ArrayRef<const Launch*> launches, const protocol::Specialization& facts)
@@ -77,9 +103,12 @@ class KernelBuilder {
     std::ranges::replace_if(variant.symbol, [](char letter) { return !isAlnum(letter); }, '_');
     variant.specialization = facts_;
     emit_kernel(variant.symbol);
+    for (const Launch* launch : launches_) {
+      built.launches.emplace_back(shape_of(*launch)).arguments = pack_arguments(*launch);
+    }
+    bound_block_indices(*module_, built.launches);
     raw_string_ostream bitcode(variant.bitcode);
     WriteBitcodeToFile(*module_, bitcode);
-    for (const Launch* launch : launches_) built.arguments.push_back(pack_arguments(*launch));
     return built;
   }
 

@@ -6,7 +6,7 @@ namespace lanewise::fusion {
 
 struct BuiltKernel {
   protocol::FusedKernel kernel;
-  std::vector<protocol::PackedArguments> arguments;  // for each launch
+  std::vector<protocol::LaunchNode> launches;  // they lack the kernel's number
 };
 
 // One kernel for launches whose bodies have the same code. An integer operand that is the same in

@@ -14,7 +14,7 @@ Function& declare(Module& module, ArrayRef<llvm::Type*> parameters) {
 }  // namespace
 
 CallInst* read_register(IRBuilderBase& builder, analysis::Register which, unsigned axis) {
-  return builder.CreateIntrinsic(special_registers[3 * static_cast<unsigned>(which) + axis], {});
+  return builder.CreateIntrinsic(register_reader(which, axis), {});
 }
 
 std::unique_ptr<Module> new_module(LLVMContext& context) {

@@ -23,6 +23,10 @@ inline constexpr std::array<llvm::Intrinsic::ID, analysis::register_count> speci
       nvvm_read_ptx_sreg_nctaid_x, nvvm_read_ptx_sreg_nctaid_y, nvvm_read_ptx_sreg_nctaid_z};
 }();
 
+constexpr llvm::Intrinsic::ID register_reader(analysis::Register which, unsigned axis) {
+  return special_registers[3 * static_cast<unsigned>(which) + axis];
+}
+
 llvm::CallInst* read_register(llvm::IRBuilderBase& builder, analysis::Register which,
                               unsigned axis);
 

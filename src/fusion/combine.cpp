@@ -40,19 +40,6 @@ Result in_one_thread(const Group& first, const Group& second) {
   return group;
 }
 
-// What each block touches through one of a stage's accesses.
-std::optional<Stripe> by_block(const Stage& stage, const Touch& touch) {
-  if (touch.node == stage.host) return touch.by_block;
-  if (!stage.host) return compose(touch.by_element, Stripe{stage.window, 0, stage.window});
-  const Attachment& owner = *find_if(stage.attachments, [&](const Attachment& attachment) {
-    return is_contained(attachment.chain.nodes, touch.node);
-  });
-  const analysis::Cover& cover = *owner.anchor()->site->cover;
-  return compose(touch.by_element,
-                 stripe_by_block(stage.host->analysis->forms, cover.element + owner.space.begin,
-                                 cover.facts, 1));
-}
-
 // Whether the threads of a warp all take a branch the same way.
 bool is_warp_uniform(const Node& host, const Instruction& terminator) {
   using namespace analysis;
@@ -105,17 +92,12 @@ Result in_one_block(const Group& first, const Group& second) {
   if (auto obstacle = check_all_threads_stay(first.stages.back())) return *obstacle;
   Group group = joined(first, second, FusionForm::same_block);
   append_range(group.stages, second.stages);
-  std::int64_t fixed = 0;
-  std::int64_t dynamic = 0;
-  for (const Node* node : nodes_of(group)) {
-    fixed += node->summary().shared_bytes;
-    dynamic = std::max<std::int64_t>(dynamic, node->launch.shared_bytes);
-  }
   const auto has_host = [](const Group& part) {
     return any_of(part.stages, std::mem_fn(&Stage::host));
   };
   if (has_host(first) && has_host(second) &&
-      std::uint64_t(fixed + dynamic) > protocol::gpu_default_shared_bytes) {
+      static_shared_bytes(group) + dynamic_shared_bytes(group) >
+          protocol::gpu_default_shared_bytes) {
     return Obstacle{"together they need too much shared memory"};
   }
   for (std::size_t earlier = 0; earlier < first.stages.size(); ++earlier) {

@@ -1,5 +1,7 @@
 #include "fusion/cost.h"
 
+#include "protocol/cuda.h"
+
 namespace lanewise::fusion {
 namespace {
 
@@ -23,6 +25,8 @@ Machine Machine::of(const protocol::FusionRequest& request) {
             .blocks_to_fill = 128,
             .line_block = 256,
             .plane_block = {64, 4},
+            .staged_bytes_per_thread = 64,
+            .staged_byte_cost = 1,
             .has_constant_cache = true,
             .max_argument_bytes = request.max_argument_bytes};
   }
@@ -33,6 +37,8 @@ Machine Machine::of(const protocol::FusionRequest& request) {
           .blocks_to_fill = 8,
           .line_block = 1024,
           .plane_block = 1024,
+          .staged_bytes_per_thread = 1024,
+          .staged_byte_cost = 0.05,
           .has_constant_cache = false,
           .max_argument_bytes = request.max_argument_bytes};
 }
@@ -56,6 +62,12 @@ double Machine::time(const Work& work) const {
   return launch_cost + (work.bytes + work.operations * operation_cost) / busy;
 }
 
+std::int64_t Machine::staging_room(const Group& group) const {
+  const std::int64_t most = std::min<std::int64_t>(protocol::gpu_default_shared_bytes,
+                                                   staged_bytes_per_thread * group.block.volume());
+  return most - static_shared_bytes(group) - dynamic_shared_bytes(group);
+}
+
 bool Machine::gets_own_code(const Group& group) const {
   if (!group.is_alone()) return true;
   const Node& node = *nodes_of(group).front();
@@ -76,7 +88,7 @@ double traffic(ArrayRef<Touch*> touches) {
         read += touch->bytes;
         read_range = hull(read_range, touch->range);
       }
-      if (touch->writes && !touch->is_dead) {
+      if (touch->writes_memory()) {
         written += touch->bytes;
         written_range = hull(written_range, touch->range);
       }

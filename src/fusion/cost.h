@@ -23,6 +23,8 @@ struct Machine {
   double blocks_to_fill;
   Dim3 line_block;  // for maps
   Dim3 plane_block;
+  std::int64_t staged_bytes_per_thread;  // more shared memory would leave room for too few blocks
+  double staged_byte_cost;
   bool has_constant_cache;
   std::uint32_t max_argument_bytes;
 
@@ -31,6 +33,8 @@ struct Machine {
   double time(const Group& group) const { return time(work(group)); }
   // Whether launching it is a small part of its time.
   bool is_long(const Group& group) const { return time(group) > 4 * launch_cost; }
+  // The bytes of shared memory that each of its blocks may still take.
+  std::int64_t staging_room(const Group& group) const;
   // Whether it is fused, or is worth a compilation for its own sizes.
   bool gets_own_code(const Group& group) const;
 };

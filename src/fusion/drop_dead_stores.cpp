@@ -1,5 +1,6 @@
 #include "fusion/drop_dead_stores.h"
 
+#include "fusion/staging.h"
 #include "fusion/timeline.h"
 #include "fusion/trace_values.h"
 
@@ -33,8 +34,11 @@ void drop_dead_stores(std::vector<Group>& groups, ArrayRef<protocol::Allocation>
     if (!has_effect) {
       timeline.forget_reads(position);
       group = {};
-    } else if (!dead.empty() && machine.gets_own_code(group)) {
+    } else if (machine.gets_own_code(group)) {
       for (Touch* store : dead) store->is_dead = true;
+      stage_in_shared_memory(group, allocations, machine, [&](const ByteRange& range) {
+        return timeline.readers(position, range, 0).has_value();
+      });
       trace_values(group);
     }
   }

@@ -11,6 +11,18 @@ struct Emission {
   Importer& importer;
   Operands operands;
 
+  // A shared array, and the offset in its allocation that its first byte stands for in this block.
+  struct Staging {
+    llvm::Value* array;
+    llvm::Value* start;
+  };
+  std::vector<Staging> stagings;  // as in Group::staged
+
+  llvm::Value* staged_address(unsigned staging, llvm::Value* offset) {
+    return builder.CreatePtrAdd(stagings[staging].array,
+                                builder.CreateSub(offset, stagings[staging].start));
+  }
+
   // An operand of the same type as `like`.
   llvm::Value* integer(const llvm::Value* like, std::int64_t value) {
     return operands.integer(like->getType(), value);

@@ -1,5 +1,7 @@
 #include "fusion/emit_group.h"
 
+#include <llvm/Support/NVPTXAddrSpace.h>
+
 #include "fusion/building.h"
 #include "fusion/emit_node.h"
 
@@ -75,7 +77,9 @@ class Emitter {
     });
   }
 
-  void emit_stages(ArrayRef<Stage> stages) {
+  void emit_stages(const Group& group) {
+    for (const Stripe& stripe : group.staged) add_staging(stripe);
+    const ArrayRef<Stage> stages = group.stages;
     for (const Stage& stage : stages) {
       if (&stage != stages.begin()) {
         builder_.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all,
@@ -86,6 +90,25 @@ class Emitter {
   }
 
  private:
+  void add_staging(const Stripe& stripe) {
+    // Equal groups must name the same array to count as equal.
+    Module& module = *builder_.GetInsertBlock()->getModule();
+    const std::string name = fmt::format("staged_{}_{}", emission_.stagings.size(), stripe.width());
+    GlobalVariable* array = module.getNamedGlobal(name);
+    if (!array) {
+      auto* type = ArrayType::get(builder_.getInt8Ty(), stripe.width());
+      array = new GlobalVariable(module, type, false, GlobalValue::InternalLinkage,
+                                 UndefValue::get(type), name, nullptr, GlobalValue::NotThreadLocal,
+                                 NVPTXAS::ADDRESS_SPACE_SHARED);
+      array->setAlignment(Align(base_alignment));
+    }
+    index_type_ = builder_.getInt64Ty();
+    Value* step = builder_.CreateMul(linear_index(Register::block_index, Register::grid_size),
+                                     emission_.operands.integer(index_type_, stripe.stride));
+    emission_.stagings.push_back({builder_.CreateAddrSpaceCast(array, builder_.getPtrTy()),
+                                  builder_.CreateAdd(step, emission_.integer(step, stripe.begin))});
+  }
+
   void emit_window(const Chain& chain, std::int64_t window) {
     const std::int64_t threads = body_.block.volume();
     choose_index_type(body_.grid.volume() * window + threads);
@@ -145,15 +168,14 @@ GroupEmitter::GroupEmitter(LLVMContext& context, const Machine& machine)
 Body GroupEmitter::emit(const Group& group) {
   const MapShape shape =
       group.is_map() ? shape_map(group.chain(), machine_) : MapShape{group.grid, group.block};
-  Body body{.grid = shape.grid, .block = shape.block, .is_long = machine_.is_long(group)};
+  Body body{.grid = shape.grid,
+            .block = shape.block,
+            .static_shared_bytes = static_shared_bytes(group),
+            .dynamic_shared_bytes = dynamic_shared_bytes(group),
+            .is_long = machine_.is_long(group)};
   std::vector<Node*> nodes = with_producers(nodes_of(group));
   std::ranges::sort(nodes, {}, &Node::index);
-  for (const Node* node : nodes) {
-    body.names.push_back(node->code->name);
-    if (!node->summary().cooperates) continue;
-    body.static_shared_bytes += node->summary().shared_bytes;
-    body.dynamic_shared_bytes = std::max(body.dynamic_shared_bytes, node->launch.shared_bytes);
-  }
+  for (const Node* node : nodes) body.names.push_back(node->code->name);
 
   IRBuilder<> builder(module_->getContext());
   Function& function = start_function(builder, *module_, {});
@@ -162,7 +184,7 @@ Body GroupEmitter::emit(const Group& group) {
       function.front().splitBasicBlock(builder.GetInsertPoint())->getTerminator());
   Emission emission{builder, importer_, Operands(function)};
   Emitter emitter(emission, body);
-  group.is_map() ? emitter.emit_map(group.chain(), shape.pitch) : emitter.emit_stages(group.stages);
+  group.is_map() ? emitter.emit_map(group.chain(), shape.pitch) : emitter.emit_stages(group);
   body.operands = emission.operands.take();
   body.code = keep_once(function, body);
   return body;

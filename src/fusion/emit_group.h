@@ -14,8 +14,8 @@ struct Body {
   Dim3 grid, block;
   std::uint64_t static_shared_bytes = 0;
   std::uint64_t dynamic_shared_bytes = 0;
-  std::vector<std::string> names;  // of the kernels in it, in order
   bool is_long = false;
+  std::vector<std::string> names;  // of the kernels in it, in order
 };
 
 // Builds and owns the code of groups.

@@ -48,9 +48,7 @@ class NodeCode {
         count_trips(emission_, forms_, copy_, *loop);
       }
     }
-    for (const Touch& touch : own_touches()) {
-      if (has_numbered_address(touch)) number_address(touch);
-    }
+    redirect_accesses();
     recompute_loads();
     for (const Touch& touch : own_touches()) {
       if (!touch.writes) {
@@ -63,8 +61,10 @@ class NodeCode {
 
   void make_host(ArrayRef<Attachment> attachments) {
     add_knowledge(forms_, copy_, {});
-    for (const Loop* loop : node_.summary().loops.getLoopsInPreorder())
+    for (const Loop* loop : node_.summary().loops.getLoopsInPreorder()) {
       count_trips(emission_, forms_, copy_, *loop);
+    }
+    redirect_accesses();
     // Each chain gets its place before any load moves into a branch.
     std::deque<HeldCells> cells;
     for (const Attachment& attachment : attachments) {
@@ -110,8 +110,19 @@ class NodeCode {
     return element_ && touch.by_element && touch.by_element->is_exactly(touch.site->access->size);
   }
 
-  void number_address(const Touch& touch) {
-    builder_.SetInsertPoint(&twin(touch));
+  void redirect_accesses() {
+    for (const Touch& touch : own_touches()) {
+      if (!touch.staging && !has_numbered_address(touch)) continue;
+      builder_.SetInsertPoint(&twin(touch));
+      Use& pointer = twin(touch).getOperandUse(touch.site->access->pointer_operand);
+      Value* address = touch.staging
+                           ? emission_.staged_address(*touch.staging, element_at(touch, 0, 1))
+                           : numbered_address(touch);
+      pointer.set(builder_.CreateAddrSpaceCast(address, pointer->getType()));
+    }
+  }
+
+  Value* numbered_address(const Touch& touch) {
     // Fields of one element share the arithmetic on its number.
     const Stripe& stripe = *touch.by_element;
     const protocol::Address base = *node_.addresses[touch.input];
@@ -120,8 +131,7 @@ class NodeCode {
       address = builder_.CreatePtrAdd(
           address, emission_.operands.integer(builder_.getInt64Ty(), stripe.begin - base.offset));
     }
-    Use& pointer = twin(touch).getOperandUse(touch.site->access->pointer_operand);
-    pointer.set(builder_.CreateAddrSpaceCast(address, pointer->getType()));
+    return address;
   }
 
   // The n for which an access goes to origin + n * stride in its allocation.

@@ -44,6 +44,33 @@ Group Group::as_launched(Node& node) {
   return {.stages = {{.host = &node}}, .grid = node.launch.grid, .block = node.launch.block};
 }
 
+std::optional<Stripe> by_block(const Stage& stage, const Touch& touch) {
+  if (touch.node == stage.host) return touch.by_block;
+  if (!stage.host) return compose(touch.by_element, Stripe{stage.window, 0, stage.window});
+  const Attachment& owner = *find_if(stage.attachments, [&](const Attachment& attachment) {
+    return is_contained(attachment.chain.nodes, touch.node);
+  });
+  const analysis::Cover& cover = *owner.anchor()->site->cover;
+  return compose(touch.by_element,
+                 stripe_by_block(stage.host->analysis->forms, cover.element + owner.space.begin,
+                                 cover.facts, 1));
+}
+
+std::uint64_t static_shared_bytes(const Group& group) {
+  std::uint64_t bytes = 0;
+  for (const Node* node : nodes_of(group)) bytes += node->summary().shared_bytes;
+  for (const Stripe& staged : group.staged) bytes += alignTo(staged.width(), 16);
+  return bytes;
+}
+
+std::uint64_t dynamic_shared_bytes(const Group& group) {
+  std::uint64_t bytes = 0;
+  for (const Node* node : nodes_of(group)) {
+    if (node->summary().cooperates) bytes = std::max(bytes, node->launch.shared_bytes);
+  }
+  return bytes;
+}
+
 std::vector<Node*> nodes_of(const Stage& stage) {
   if (!stage.host) return stage.chain.nodes;
   std::vector<Node*> nodes{stage.host};

@@ -60,6 +60,7 @@ struct Group {
   std::vector<Stage> stages;
   Dim3 grid, block;  // unless it is a map, which takes any shape
   std::set<FusionForm> forms;
+  std::vector<Stripe> staged;  // bytes that each block keeps in shared memory instead
   std::optional<Obstacle> why_not_recomputed;
 
   // Set by `trace_values`.
@@ -74,6 +75,12 @@ struct Group {
   // A single launch that nothing has been fused with.
   bool is_alone() const { return forms.empty(); }
 };
+
+// What each block touches through one of a stage's accesses.
+std::optional<Stripe> by_block(const Stage& stage, const Touch& touch);
+
+std::uint64_t static_shared_bytes(const Group& group);
+std::uint64_t dynamic_shared_bytes(const Group& group);
 
 // These are in the order in which they run, and leave out what is recomputed.
 std::vector<Node*> nodes_of(const Stage& stage);

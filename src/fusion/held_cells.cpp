@@ -127,16 +127,26 @@ bool HeldCells::take_store(const Touch& touch, Instruction& access, bool defers)
   return true;
 }
 
+Value* HeldCells::address_of(const Cell& cell, Value* element) {
+  const Stripe& stripe = cell.stripe;
+  const std::optional<unsigned> staging = cell.uses.front().touch->staging;
+  if (!staging)
+    return emission_.address({cell.range.allocation, stripe.begin}, stripe.stride, element);
+  Value* step = builder_.CreateMul(builder_.CreateSExt(element, builder_.getInt64Ty()),
+                                   builder_.getInt64(stripe.stride));
+  return emission_.staged_address(*staging,
+                                  builder_.CreateAdd(step, emission_.integer(step, stripe.begin)));
+}
+
 void HeldCells::write_back(Value* element) {
   for (const Held& held : cells_) {
     const Cell& cell = *held.cell;
     for (const Piece& piece : held.pieces) {
       if (!piece.alignment) continue;
       emit_when(builder_, builder_.CreateLoad(builder_.getInt1Ty(), piece.is_dirty), [&] {
-        Value* first = emission_.address({cell.range.allocation, cell.stripe.begin},
-                                         cell.stripe.stride, element);
         builder_.CreateAlignedStore(load(held, held.bytes, piece.type, piece.origin),
-                                    at(held, first, piece.origin), piece.alignment);
+                                    at(held, address_of(cell, element), piece.origin),
+                                    piece.alignment);
       });
     }
   }

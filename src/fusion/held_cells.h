@@ -44,6 +44,7 @@ class HeldCells {
 
   std::vector<Piece> split(const Cell& cell);
   llvm::AllocaInst* new_bytes(const Cell& cell);
+  llvm::Value* address_of(const Cell& cell, llvm::Value* element);
   llvm::Value* at(const Held& held, llvm::Value* bytes, std::int64_t origin);
   llvm::Value* load(const Held& held, llvm::Value* bytes, llvm::Type* type, std::int64_t origin);
   void store(const Held& held, llvm::Value* bytes, llvm::Value* value, std::int64_t origin);

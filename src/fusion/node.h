@@ -46,12 +46,16 @@ struct Touch {
 
   // What fusion has made of it.
   enum class Source { memory, recomputed_or_memory, recomputed } source = Source::memory;
-  bool is_forwarded = false;   // always reads a value that the thread still holds
-  bool is_dead = false;        // nobody reads what it stores
-  const void* cell = nullptr;  // touches with the same one see each other without memory
+  bool is_forwarded = false;        // always reads a value that the thread still holds
+  bool is_dead = false;             // nobody reads what it stores
+  std::optional<unsigned> staging;  // it goes to shared memory; in Group::staged
+  const void* cell = nullptr;       // touches with the same one see each other without memory
 
   bool is_plain() const { return site && site->access->is_plain && source == Source::memory; }
-  bool reads_memory() const { return reads && source != Source::recomputed && !is_forwarded; }
+  bool reads_memory() const {
+    return reads && source != Source::recomputed && !is_forwarded && !staging;
+  }
+  bool writes_memory() const { return writes && !is_dead && !staging; }
   llvm::Instruction& instruction() const { return *site->access->instruction; }
   std::string line() const { return site ? site->access->line : ""; }
 };

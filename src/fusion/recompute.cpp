@@ -1,5 +1,6 @@
 #include "fusion/recompute.h"
 
+#include "fusion/combine.h"
 #include "fusion/timeline.h"
 #include "fusion/trace_values.h"
 
@@ -155,6 +156,8 @@ class Recomputer {
       gain -= added_time(consumers_.back());
     }
     if (gain <= 0) return Obstacle{"recomputing the earlier one would cost more than it saves"};
+    if (consumers_.size() == 1 && gain_by_running_once(*consumers_.front().group) > gain)
+      return Obstacle{};
     return std::nullopt;
   }
 
@@ -212,6 +215,21 @@ class Recomputer {
     if (const auto* obstacle = std::get_if<Obstacle>(&service)) return *obstacle;
     consumers_.back().add(std::get<Service>(service));
     return std::nullopt;
+  }
+
+  // What is gained if the consumer's blocks compute each element once, and keep it for themselves.
+  double gain_by_running_once(const Group& consumer) const {
+    if (consumer.is_map()) return 0;
+    const auto result = combine(producer_, consumer, Ways::all, machine_);
+    const Group* both = std::get_if<Group>(&result);
+    if (!both || both->grid != consumer.grid) return 0;
+    Work work = machine_.work(*both);
+    std::vector<Touch*> stores = touches_of(chain().nodes);
+    std::erase_if(stores, [](const Touch* touch) { return !touch->writes; });
+    const double stored = traffic(stores);
+    if (stored <= machine_.staging_room(*both) * work.blocks)
+      work.bytes -= stored * (1 - machine_.staged_byte_cost);
+    return machine_.time(producer_) + machine_.time(consumer) - machine_.time(work);
   }
 
   double added_time(const Consumer& consumer) const {

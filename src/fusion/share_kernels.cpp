@@ -41,16 +41,6 @@ Key specialized(Key key, const Body& body) {
   return key;
 }
 
-protocol::LaunchNode shape_of(const Launch& launch) {
-  protocol::LaunchNode shape{.block = launch.bodies.front().block};
-  for (const Body& body : launch.bodies) {
-    shape.grid = {std::max(shape.grid.x, body.grid.x), std::max(shape.grid.y, body.grid.y),
-                  body.grid.z * std::ssize(launch.bodies)};
-    shape.shared_bytes = std::max(shape.shared_bytes, body.dynamic_shared_bytes);
-  }
-  return shape;
-}
-
 }  // namespace
 
 void share_kernels(ArrayRef<Launch> launches, ArrayRef<protocol::Allocation> allocations,
@@ -73,11 +63,9 @@ void share_kernels(ArrayRef<Launch> launches, ArrayRef<protocol::Allocation> all
                                                .small_buffers = key.small_buffers,
                                                .aligned = key.aligned,
                                                .disjoint = key.code.size() == 1});
-    for (const auto [launch, arguments] : zip(members, built.arguments)) {
-      protocol::LaunchNode& node =
-          plan.steps[launch - launches.data()].launch.emplace(shape_of(*launch));
+    for (const auto [launch, node] : zip(members, built.launches)) {
       node.kernel = plan.kernels.size();
-      node.arguments = std::move(arguments);
+      plan.steps[launch - launches.data()].launch = std::move(node);
     }
     plan.kernels.push_back(std::move(built.kernel));
   }

@@ -57,8 +57,7 @@ std::optional<Cell> make_cell(const Cluster<Candidate>& cluster, bool is_one_ele
   for (const auto& [touch, stripe, space, is_certain] : cluster.items) {
     if (!has_fixed_place(*touch, stripe)) return std::nullopt;
     if (!is_one_element && !meet_in_one_unit(cell.stripe, stripe)) return std::nullopt;
-    cell.stripe.begin = std::min(cell.stripe.begin, stripe->begin);
-    cell.stripe.end = std::max(cell.stripe.end, stripe->end);
+    cell.stripe = cell.stripe.hull(*stripe);
     cell.uses.push_back({touch, stripe->begin, space, is_certain});
   }
   return cell.stripe.width() <= max_cell_bytes ? std::optional(cell) : std::nullopt;
@@ -150,7 +149,7 @@ void sum_up(Group& group) {
     footprint.reads_anywhere |= node->reads_anywhere;
     footprint.writes_anywhere |= node->writes_anywhere;
     for (const Touch& touch : node->touches) {
-      if (touch.writes && !touch.is_dead) footprint.writes.push_back(touch.range);
+      if (touch.writes_memory()) footprint.writes.push_back(touch.range);
       if (!touch.reads_memory()) continue;
       footprint.reads.push_back(touch.range);
       if (none_of(overwritten, [&](const ByteRange& own) { return contains(own, touch.range); })) {
