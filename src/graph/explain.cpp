@@ -32,6 +32,7 @@ std::string format_extent(Dim3 extent) {
 
 std::string format_call(const Operation& node) {
   std::vector<std::string_view> values;
+  values.reserve(node.arguments.size());
   for (const OperationArgument& argument : node.arguments) values.push_back(argument.value);
   return fmt::format("{}({})", node.name, fmt::join(values, ", "));
 }
@@ -40,9 +41,10 @@ std::string format_buffers(const Operation& step, std::int64_t OperationArgument
   std::vector<std::string> buffers;
   for (const OperationArgument& argument : step.arguments) {
     if (argument.*bytes == 0) continue;
-    buffers.push_back(fmt::format("{} [{}] ({})", argument.value,
-                                  fmt::join(argument.dimensions, ", "),
-                                  to_string(argument.pattern)));
+    std::string text =
+        fmt::format("{} [{}] ({})", argument.value, fmt::join(argument.dimensions, ", "),
+                    to_string(argument.pattern));
+    if (std::ranges::count(buffers, text) == 0) buffers.push_back(std::move(text));
   }
   return fmt::format("{}", fmt::join(buffers, ", "));
 }
@@ -68,6 +70,7 @@ std::string format_step(std::size_t index, const Operation& step,
   add("reads", format_buffers(step, &OperationArgument::bytes_read));
   add("writes", format_buffers(step, &OperationArgument::bytes_written));
   std::vector<std::string> earlier;
+  earlier.reserve(step.dependencies.size());
   for (const std::size_t other : step.dependencies) {
     earlier.push_back(fmt::format("step {}", ordinal(other)));
   }
@@ -90,6 +93,33 @@ std::vector<std::size_t> dropped_nodes(std::span<const Operation> steps, std::si
 std::string format_reason(const Refusal& refusal) {
   if (refusal.source_line.empty()) return refusal.reason;
   return fmt::format("{}: {}", refusal.source_line, refusal.reason);
+}
+
+// A node's refusals for one reason share a paragraph.
+std::string format_refusals(std::span<const Refusal> refusals, std::span<const Operation> nodes) {
+  const auto name = [&](std::size_t node) {
+    return fmt::format("node {} ({})", ordinal(node), nodes[node].name);
+  };
+  std::map<std::pair<std::size_t, std::string>, std::vector<std::string>> earlier;
+  for (const Refusal& refusal : refusals) {
+    earlier[{refusal.later, format_reason(refusal)}].push_back(name(refusal.earlier));
+  }
+  std::string text;
+  for (const auto& [key, names] : earlier) {
+    text += fmt::format("\n{} is not fused with {}:\n  {}\n", name(key.first),
+                        fmt::join(names, " or "), key.second);
+  }
+  return text;
+}
+
+// Graphviz never breaks a label's lines.
+std::string wrapped(std::string text) {
+  constexpr std::size_t width = 28;
+  for (std::size_t at = text.find(' ', width); at != std::string::npos;
+       at = text.find(' ', at + width)) {
+    text[at] = '\n';
+  }
+  return text;
 }
 
 // A string for Graphviz, in which nothing but a newline has a meaning.
@@ -134,12 +164,7 @@ std::string Executable::explain() const {
                         format_call(nodes[node]));
   }
   for (std::size_t i = 0; i < steps.size(); ++i) text += '\n' + format_step(i, steps[i], nodes);
-  for (const Refusal& refusal : refusals()) {
-    text += fmt::format("\nnode {} ({}) is not fused with node {} ({}):\n  {}\n",
-                        ordinal(refusal.later), nodes[refusal.later].name, ordinal(refusal.earlier),
-                        nodes[refusal.earlier].name, format_reason(refusal));
-  }
-  return text;
+  return text + format_refusals(refusals(), nodes);
 }
 
 std::string Executable::to_dot() const {
@@ -158,7 +183,7 @@ std::string Executable::to_dot() const {
   };
   std::map<std::pair<std::size_t, std::size_t>, std::string> reasons;
   for (const Refusal& refusal : refusals()) {
-    reasons[{refusal.earlier, refusal.later}] = format_reason(refusal);
+    reasons[{refusal.earlier, refusal.later}] = wrapped(format_reason(refusal));
   }
   for (std::size_t i = 0; i < steps.size(); ++i) {
     const Operation& step = steps[i];

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
 namespace lanewise::test {
 namespace {
 
@@ -39,26 +41,26 @@ struct Place {
   int spread = 1;
 };
 
-const std::vector<Place> one_to_one{{"n - 1 - i"},
-                                    {"i % w * (n / w) + i / w"},
-                                    {"(i + shift) % n"},
-                                    {"2 * i", 2},
-                                    {"2 * i + 1", 2},
-                                    {"i + w", 2},
-                                    {"(i ^ 1) < n ? i ^ 1 : i"},
-                                    {"i / w * w + (w - 1 - i % w)"},
-                                    {"i / w * (w + 1) + i % w", 2}};
+constexpr std::array<Place, 9> one_to_one{{{"n - 1 - i"},
+                                           {"i % w * (n / w) + i / w"},
+                                           {"(i + shift) % n"},
+                                           {"2 * i", 2},
+                                           {"2 * i + 1", 2},
+                                           {"i + w", 2},
+                                           {"(i ^ 1) < n ? i ^ 1 : i"},
+                                           {"i / w * w + (w - 1 - i % w)"},
+                                           {"i / w * (w + 1) + i % w", 2}}};
 
-const std::vector<Place> many_to_one{{"0"},
-                                     {"n - 1"},
-                                     {"i / 2"},
-                                     {"i % w"},
-                                     {"i / w"},
-                                     {"i > 0 ? i - 1 : 0"},
-                                     {"i + 1 < n ? i + 1 : 0"},
-                                     {"i + w < n ? i + w : i"},
-                                     {"i / 32 * 32"},
-                                     {"7 * i % n"}};
+constexpr std::array<Place, 10> many_to_one{{{"0"},
+                                             {"n - 1"},
+                                             {"i / 2"},
+                                             {"i % w"},
+                                             {"i / w"},
+                                             {"i > 0 ? i - 1 : 0"},
+                                             {"i + 1 < n ? i + 1 : 0"},
+                                             {"i + w < n ? i + w : i"},
+                                             {"i / 32 * 32"},
+                                             {"7 * i % n"}}};
 
 // Each runs BODY for its elements i.
 const char* walk_text(Walk walk, Dice& dice) {
@@ -67,8 +69,9 @@ const char* walk_text(Walk walk, Dice& dice) {
       return dice.pick<const char*>(
           {"I i = blockIdx.x * (I)blockDim.x + threadIdx.x;\n  if (i < n) BODY",
            "I i = blockIdx.x * blockDim.x + threadIdx.x;\n  if (i >= n) return;\n  BODY",
-           "I i = blockIdx.x * blockDim.x + threadIdx.x;\n  if (i < shift || i + 1 >= n) return;\n "
-           " BODY",
+           R"(I i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < shift || i + 1 >= n) return;
+  BODY)",
            "I i = (gridDim.x - 1 - blockIdx.x) * blockDim.x + threadIdx.x;\n  if (i < n) BODY",
            "I i = threadIdx.x * gridDim.x + blockIdx.x;\n  if (i < n) BODY"});
     case Walk::unguarded:
@@ -168,7 +171,7 @@ class KernelWriter {
   }
 
  private:
-  Place any_place() { return dice_.pick(dice_.one_in(2) ? one_to_one : many_to_one); }
+  Place any_place() { return dice_.one_in(2) ? dice_.pick(one_to_one) : dice_.pick(many_to_one); }
 
   // `b` is given room for any place.
   std::string second_text() {
@@ -205,7 +208,7 @@ class KernelWriter {
 
   std::string store_text(const Place& place) {
     const std::string target = fmt::format("out[{}]", place.index);
-    const std::string store = target + " = make<Out>(v);";
+    std::string store = target + " = make<Out>(v);";
     switch (dice_.below(12)) {
       case 0:
         return (is_floating_ ? "if (v > 0) " : "if (v & 4) ") + store;

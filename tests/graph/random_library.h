@@ -7,6 +7,7 @@
 // and visits the elements 0 to n - 1 of a matrix that is w wide. None races with itself as long as
 // `out` overlaps neither input, or `may_update_in_place` says that it may be `a`.
 
+#include <array>
 #include <cstdint>
 #include <random>
 #include <string>
@@ -23,6 +24,10 @@ class Dice {
   template <class T>
   T pick(const std::vector<T>& choices) {
     return choices[below(choices.size())];
+  }
+  template <class T, std::size_t Size>
+  T pick(const std::array<T, Size>& choices) {
+    return choices[below(Size)];
   }
 
  private:
