@@ -108,8 +108,6 @@ class Backend {
     return std::make_unique<Replay>(std::move(commands));
   }
 
-  // Clears the facts that make no difference to this device's code, so they cause no compile.
-  virtual void drop_unused_facts(protocol::Specialization& /*facts*/) const {}
   // Finds a kernel's binary in the cache, or compiles it. A binary has no address in it.
   virtual cache::Found compile(const protocol::KernelOrder& order, const std::string& name,
                                cache::Store& store) = 0;

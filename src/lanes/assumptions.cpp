@@ -1,5 +1,6 @@
 #include "lanes/assumptions.h"
 
+#include <llvm/ADT/Sequence.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/KnownBits.h>
@@ -46,6 +47,46 @@ struct Span {
   }
 };
 
+// Whether a condition only decides between loading values and using defaults, as at a border.
+bool guards_only_loads(const Value& condition, unsigned depth = 0) {
+  return depth < 4 &&
+         all_of(
+             condition.users(),
+             [&](const User* user) {
+               auto* branch = dyn_cast<BranchInst>(user);
+               if (!branch)
+                 return user->getType() == condition.getType() &&
+                        guards_only_loads(*user, depth + 1);
+               return any_of(seq(2), [&](unsigned side) {
+                 const BasicBlock* guarded = branch->getSuccessor(side);
+                 return guarded->getSingleSuccessor() == branch->getSuccessor(1 - side) &&
+                        any_of(*guarded, IsaPred<LoadInst>) &&
+                        none_of(*guarded,
+                                [](const Instruction& in) { return in.mayWriteToMemory(); });
+               });
+             });
+}
+
+// The usual answer of a test at a border: that the index lies above a small constant, and below any
+// other bound.
+std::optional<bool> answer_at_border(const ICmpInst& compare, bool index_is_first) {
+  constexpr int largest_margin = 16;
+  if (compare.isEquality() || !guards_only_loads(compare)) return std::nullopt;
+  auto* known = dyn_cast<ConstantInt>(compare.getOperand(index_is_first ? 1 : 0));
+  const bool is_lower_bound = known && known->getValue().abs().ule(largest_margin);
+  const bool asks_less =
+      ICmpInst::isLT(compare.getPredicate()) || ICmpInst::isLE(compare.getPredicate());
+  return (asks_less == index_is_first) != is_lower_bound;
+}
+
+bool follows_row(const Value* value, unsigned depth = 0) {
+  auto* instruction = dyn_cast<Instruction>(value);
+  if (!instruction || depth > 6) return false;
+  if (thread_axis(*instruction) > 0) return true;
+  return isa<BinaryOperator, CastInst>(value) &&
+         any_of(instruction->operands(), [&](Value* in) { return follows_row(in, depth + 1); });
+}
+
 class Finder {
  public:
   Finder(const Shapes& shapes, const Tile& tile) : shapes_(shapes), tile_(tile) {}
@@ -61,8 +102,10 @@ class Finder {
         }
       }
     }
-    return outcome(compare.getPredicate(), compare.getOperand(0), compare.getOperand(1), {},
-                   nullptr);
+    const auto index_is_first = stepping_side(compare.getOperand(0), compare.getOperand(1));
+    const auto wanted = index_is_first ? answer_at_border(compare, *index_is_first) : std::nullopt;
+    return outcome(compare.getPredicate(), compare.getOperand(0), compare.getOperand(1), wanted,
+                   wanted ? ConstantInt::getBool(compare.getContext(), *wanted) : nullptr);
   }
 
   std::optional<Assumption> clamp(MinMaxIntrinsic& call) const {
@@ -253,6 +296,21 @@ bool feeds_decisions(const Value& value, unsigned depth = 0) {
 }
 
 }  // namespace
+
+std::optional<Assumption> assume_row_in_range(Instruction& instruction, const Shapes& shapes) {
+  auto* compare = dyn_cast<ICmpInst>(&instruction);
+  if (!compare || compare->use_empty() || !shapes.of(compare).is_uniform()) return std::nullopt;
+  Value* first = compare->getOperand(0);
+  Value* second = compare->getOperand(1);
+  if (follows_row(first) == follows_row(second)) return std::nullopt;
+  const auto wanted = answer_at_border(*compare, follows_row(first));
+  if (!wanted) return std::nullopt;
+  const auto predicate = *wanted ? compare->getPredicate() : compare->getInversePredicate();
+  return Assumption{{first, second}, [=](IRBuilderBase& builder) -> Checked {
+                      return {builder.CreateICmp(predicate, first, second),
+                              builder.getInt1(*wanted)};
+                    }};
+}
 
 std::optional<Assumption> find_assumption(Instruction& instruction, const Shapes& shapes,
                                           const Tile& tile, bool small_buffers) {

@@ -193,6 +193,10 @@ bool is_barrier(const Instruction& instruction) {
   return call && call->getIntrinsicID() == Intrinsic::nvvm_barrier_cta_sync_aligned_all;
 }
 
+bool is_collective(const Instruction& instruction) {
+  return is_barrier(instruction) || needs_lockstep(instruction);
+}
+
 void lower_warp_ops(Function& function) {
   SmallVector<CallInst*> calls;
   for (Instruction& instruction : instructions(function)) {

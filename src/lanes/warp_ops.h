@@ -16,5 +16,7 @@ void lower_warp_ops(llvm::Function& function);
 bool tabulate_shuffles(llvm::Function& function);
 
 bool is_barrier(const llvm::Instruction& instruction);
+// A barrier, or what needs the lanes of a warp to run together.
+bool is_collective(const llvm::Instruction& instruction);
 
 }  // namespace lanewise::lanes

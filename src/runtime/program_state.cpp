@@ -163,7 +163,6 @@ AnyBuffer ProgramState::storage(const std::string& symbol) {
 void ProgramState::drop_unusable_facts(protocol::Specialization& facts) const {
   if (compiler_ == Compiler::nvrtc) facts = {};
   if (has_large_variable_) facts.small_buffers = false;
-  device_.backend().drop_unused_facts(facts);
 }
 
 void ProgramState::record(cache::Recorder& recorder, const protocol::ParsedProgram& parsed,

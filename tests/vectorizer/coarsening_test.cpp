@@ -15,6 +15,15 @@ constexpr std::string_view source = R"(
 #define PIXEL int x = blockIdx.x * blockDim.x + threadIdx.x, y = blockIdx.y * blockDim.y + threadIdx.y
 
 KERNEL(bytes, unsigned char, unsigned char) { FLAT; if (i < n) out[i] = sqrtf(in[i]) * 15.0f + 0.5f; }
+KERNEL(gamma, signed char, float) { FLAT; if (i < n) out[i] = expf(in[i] / (float)width) + i; }
+KERNEL(window, short, int) {
+  FLAT;
+  int sum = 0;
+  for (int a = -2; a <= 2; ++a)
+    for (int b = -2; b <= 2; ++b)
+      if (int j = i + a * width + b; j >= 0 && j < n) sum = sum * 3 + in[j];
+  if (i < n) out[i] = sum;
+}
 KERNEL(halves, short, half) { FLAT; if (i < n) out[i] = __float2half(expf(in[i] * 1e-4f)); }
 KERNEL(shifted, short, int) { FLAT; if (i > 0 && i + 3 < n) out[i + 1] = in[i - 1] - in[i + 3]; }
 KERNEL(sparse, unsigned char, short) { FLAT; if (i < n && in[i] > 99) out[i] = in[i] > 200 ? in[n + i] : 1; }

@@ -28,7 +28,7 @@ class Profiler {
       : shapes_(tile_shapes(function, tile)),
         tile_(tile),
         target_(job.target),
-        fields_(job.facts) {}
+        sums_(function.getDataLayout(), job.facts.small_buffers) {}
 
   RegionProfile run() {
     for (BasicBlock* block : expected_blocks(shapes_.flow())) {
@@ -103,7 +103,7 @@ class Profiler {
       return lane_access_cost;
     }
     if (grouped_.contains(&instruction)) return 8 * register_cost;
-    const auto group = fields_.neighbours(instruction, max_fields);
+    const auto group = neighbouring_fields(instruction, max_fields, sums_);
     for (const FieldAccess& member : group) grouped_.insert(member.instruction);
     if (group.size() > 1) {
       note_struct(runs, group.size() * size);
@@ -150,7 +150,7 @@ class Profiler {
   analysis::Shapes shapes_;
   const Tile& tile_;
   const VectorTarget& target_;
-  FieldFinder fields_;
+  AddressSums sums_;
   RegionProfile profile_;
   std::pair<double, unsigned> largest_struct_;  // how often it runs comes first
   SmallPtrSet<const Instruction*, 16> grouped_;

@@ -30,16 +30,16 @@ Value* accessed_pointer(Instruction& instruction) {
 }
 
 RowAccess::RowAccess(VectorBuilder& builder, Instruction& instruction)
-    : pointer(accessed_pointer(instruction)),
+    : instruction(instruction),
+      pointer(accessed_pointer(instruction)),
       type(accessed_type(instruction)),
       size(std::int64_t(instruction.getDataLayout().getTypeStoreSize(type))),
       step(known_step(builder, pointer)),
-      builder_(builder),
-      instruction_(instruction) {}
+      builder_(builder) {}
 
 bool RowAccess::is_packed() const {
   return isPowerOf2_64(size) && size <= 8 &&
-         std::int64_t(instruction_.getDataLayout().getTypeSizeInBits(type)) == 8 * size;
+         std::int64_t(instruction.getDataLayout().getTypeSizeInBits(type)) == 8 * size;
 }
 
 Value* RowAccess::start(unsigned row, Value* lanes) const {
@@ -75,7 +75,7 @@ bool RowAccess::supports_masks() const {
 }
 
 Instruction* RowAccess::annotate(Instruction* access) const {
-  access->copyMetadata(instruction_, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
+  access->copyMetadata(instruction, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
   return access;
 }
 

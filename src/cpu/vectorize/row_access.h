@@ -7,12 +7,14 @@ namespace lanewise::cpu {
 // The longest struct, in fields, that one wide access and shuffles still reach faster than a
 // gather.
 constexpr std::int64_t max_fields = 8;
+constexpr std::int64_t cache_line = 64;
 
 // A load, store or atomic operation of the thread's code, seen across the lanes of a row.
 class RowAccess {
  public:
   RowAccess(VectorBuilder& builder, llvm::Instruction& instruction);
 
+  llvm::Instruction& instruction;
   llvm::Value* const pointer;
   llvm::Type* const type;
   const std::int64_t size;
@@ -42,7 +44,6 @@ class RowAccess {
   llvm::Value* in_memory_order(llvm::Value* vector) const;
 
   VectorBuilder& builder_;
-  llvm::Instruction& instruction_;
 };
 
 // The address and type of a load, store or atomic operation.

@@ -4,10 +4,8 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
-#include "lanes/block_memory.h"
+#include "cpu/vectorize/prefetch.h"
 #include "lanes/control_edits.h"
-#include "lanes/lane_ops.h"
-#include "lanes/warp_ops.h"
 
 namespace lanewise::cpu {
 
@@ -16,45 +14,12 @@ using namespace llvm;
 
 namespace {
 
-constexpr std::int64_t cache_line = 64;
-
-constexpr StringRef strides_grid = "lanewise.strides_grid";
 constexpr StringRef writes_output = "lanewise.writes_output";
 
-bool depends_on_grid_size(const Value* value, unsigned depth = 0) {
-  if (auto* call = dyn_cast<IntrinsicInst>(value))
-    return call->getCalledFunction()->getName().contains("nctaid");
-  return depth < 5 && isa<BinaryOperator, CastInst>(value) &&
-         any_of(
-             cast<User>(value)->operands(),
-             [&](const Value* in) { return depends_on_grid_size(in, depth + 1); });
-}
+}  // namespace
 
-bool is_grid_stride(const Loop& loop) {
-  return any_of(loop.getHeader()->phis(), [&](const PHINode& phi) {
-    auto* next = dyn_cast<BinaryOperator>(phi.getIncomingValueForBlock(loop.getLoopLatch()));
-    return next && next->getOpcode() == Instruction::Add && is_contained(next->operands(), &phi) &&
-           depends_on_grid_size(next);
-  });
-}
-
-void mark_grid_stride_loads(Function& thread) {
-  DominatorTree dominators(thread);
-  LoopInfo loops(dominators);
-  for (const Loop* loop : loops) {
-    if (!is_grid_stride(*loop)) continue;
-    for (BasicBlock* block : loop->blocks()) {
-      if (loops.getLoopFor(block) != loop) continue;
-      for (Instruction& instruction : *block) {
-        if (isa<LoadInst, StoreInst>(instruction))
-          instruction.setMetadata(strides_grid, MDNode::get(thread.getContext(), {}));
-      }
-    }
-  }
-}
-
-// Marks the stores to each parameter that is never read, and counts the bytes that a block stores.
 void mark_outputs(Function& thread, VectorJob& job) {
+  if (!job.asked.streaming_stores.value_or(true)) return;
   struct Output {
     SmallVector<Instruction*> stores;
     std::int64_t bytes = 0;
@@ -80,37 +45,13 @@ void mark_outputs(Function& thread, VectorJob& job) {
   }
 }
 
-}  // namespace
-
-void mark_streams(Function& thread, VectorJob& job) {
-  mark_grid_stride_loads(thread);
-  if (job.asked.streaming_stores.value_or(true)) mark_outputs(thread, job);
-}
-
-void prefetch_ahead(VectorBuilder& builder, Instruction& instruction, const RowAccess& access) {
-  if (builder.is_fallback || !builder.all_active() || !access.step || *access.step <= 0 ||
-      *access.step > max_fields * access.size || is_block_memory(access.pointer)) {
-    return;
-  }
-  const bool jumps = instruction.hasMetadata(strides_grid);
-  const int distance = builder.job.asked.prefetch_distance.value_or(0);
-  if (distance == 0) return;
-  builder.job.made.prefetch_distance = distance;
-  (void)jumps;
-  for (unsigned row = 0; row < builder.row_count(access.pointer); ++row) {
-    Value* start = access.start(row, builder.every_lane(true));
-    for (std::int64_t line = 0; line < *access.step * builder.tile.width; line += cache_line) {
-      builder.CreateIntrinsic(Intrinsic::prefetch, start->getType(),
-                              {builder.CreatePtrAdd(start, builder.getInt64(distance + line)),
-                               builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});
-    }
-  }
+bool can_stream(const VectorBuilder& builder, const StoreInst& store, const RowAccess& access) {
+  return store.hasMetadata(writes_output) && builder.all_active() && !builder.is_fallback &&
+         access.step > 0 && *access.step * builder.tile.width % cache_line == 0;
 }
 
 bool is_streamed(VectorBuilder& builder, const StoreInst& store, const RowAccess& access) {
-  return store.hasMetadata(writes_output) && builder.all_active() && !builder.is_fallback &&
-         *access.step * builder.tile.width % cache_line == 0 &&
-         builder.uses(&CodeChoices::streaming_stores);
+  return can_stream(builder, store, access) && builder.uses(&CodeChoices::streaming_stores);
 }
 
 void stream_row(VectorBuilder& builder, const RowAccess& access, Value* start, Value* values) {
@@ -130,6 +71,7 @@ void stream_row(VectorBuilder& builder, const RowAccess& access, Value* start, V
     return nullptr;
   };
   emit_if(builder, streams, past_caches, [&]() -> Value* {
+    prefetch_ahead(builder, access, start);
     access.annotate(builder.CreateAlignedStore(values, start, Align(1)));
     return nullptr;
   });

@@ -4,8 +4,7 @@
 
 #include "cpu/vectorize/row_access.h"
 
-// Accesses that sweep through more memory than the caches hold: fetching ahead of them, and
-// writing past the caches.
+// Outputs larger than the caches are written past them.
 
 namespace lanewise::cpu {
 
@@ -13,12 +12,12 @@ namespace lanewise::cpu {
 inline constexpr llvm::Intrinsic::ID streams_register =
     llvm::Intrinsic::nvvm_read_ptx_sreg_envreg31;
 
-// Finds those accesses in one thread's whole code, and reorders its grid-stride loops.
-void mark_streams(llvm::Function& thread, VectorJob& job);
+// Marks the stores to each parameter that is never read, and counts the bytes that a block stores.
+void mark_outputs(llvm::Function& thread, VectorJob& job);
 
-void prefetch_ahead(VectorBuilder& builder, llvm::Instruction& instruction,
-                    const RowAccess& access);
-
+bool can_stream(const VectorBuilder& builder, const llvm::StoreInst& store,
+                const RowAccess& access);
+// The same, and records the choice.
 bool is_streamed(VectorBuilder& builder, const llvm::StoreInst& store, const RowAccess& access);
 // Stores past the caches if the dispatch says so and the row fills whole cache lines.
 void stream_row(VectorBuilder& builder, const RowAccess& access, llvm::Value* start,

@@ -25,22 +25,6 @@ void unroll_as_asked(Function& function, const VectorTarget& target) {
       function, "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound>", target.machine);
 }
 
-// The bytes by which an address grows in each iteration of a loop of one block, or else 0.
-std::int64_t growth(const Value* pointer, const BasicBlock& body, FieldFinder& fields) {
-  const DataLayout& layout = body.getDataLayout();
-  std::uint64_t bytes = 0;
-  for (const auto& [term, scale] : fields.sum_of(pointer, layout).terms) {
-    auto* value = dyn_cast<Instruction>(term.first);
-    if (!value || value->getParent() != &body) continue;
-    auto* counter = dyn_cast<PHINode>(value);
-    if (!counter) return 0;
-    const AddressSum& next = fields.sum_of(counter->getIncomingValueForBlock(&body), layout);
-    if (next.terms.size() != 1 || next.terms.begin()->first.first != counter) return 0;
-    bytes += scale * next.constant;
-  }
-  return std::int64_t(bytes);
-}
-
 }  // namespace
 
 int unroll_loops(Function& function, std::optional<int> asked, const VectorTarget& target) {
@@ -64,24 +48,24 @@ void unroll_row_walks(Function& function, const lanes::Tile& tile, const VectorJ
   };
   if (none_of(function, is_short_loop)) return;
   const analysis::Shapes shapes = lanes::tile_shapes(function, tile);
-  FieldFinder fields(job.facts);
+  lanes::AddressSums sums(function.getDataLayout(), job.facts.small_buffers);
   bool found = false;
   for (BasicBlock& body : make_filter_range(function, is_short_loop)) {
     if (shapes.flow().step_of(&body).diverges ||
         any_of(body, [](const Instruction& step) { return step.mayWriteToMemory(); })) {
       continue;
     }
+    Loop& loop = *shapes.flow().loops().getLoopFor(&body);
     for (const Instruction& instruction : body) {
       auto* load = dyn_cast<LoadInst>(&instruction);
       if (!load) continue;
       const std::int64_t size = body.getDataLayout().getTypeStoreSize(load->getType());
       const auto step = shapes.of(load->getPointerOperand()).x.step;
       if ((step && std::abs(*step) <= max_fields * size) ||
-          growth(load->getPointerOperand(), body, fields) != size) {
+          sums.growth(load->getPointerOperand(), loop) != lanes::Growth{size}) {
         continue;
       }
-      ask_to_unroll(*shapes.flow().loops().getLoopFor(&body),
-                    std::min(max_fields, bytes_at_once / size));
+      ask_to_unroll(loop, std::min(max_fields, bytes_at_once / size));
       found = true;
     }
   }

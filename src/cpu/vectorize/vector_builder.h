@@ -15,7 +15,7 @@ class VectorBuilder final : public lanes::LaneBuilder {
   VectorJob& job;
   const VectorTarget& target;
   const bool is_fallback;  // so it runs rarely, and its size matters more than its speed
-  FieldFinder fields{job.facts};
+  lanes::AddressSums sums{thread.getDataLayout(), job.facts.small_buffers};
   llvm::SmallVector<FieldAccess> held_stores;  // to be made as one, at the last of them
 
   bool widen_for_target(llvm::Instruction& instruction) override;

@@ -38,6 +38,7 @@ class VectorJob {
   const CodeChoices asked;
   CodeChoices made;
   std::vector<Remark> remarks;
+  int prefetch_distance = 0;      // as planned; `made` has it once an access uses it
   std::int64_t output_bytes = 0;  // that each block stores to buffers which are never read
 
   // Repeated remarks are kept once.

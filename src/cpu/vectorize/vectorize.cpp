@@ -9,8 +9,10 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "cpu/vectorize/emit_region.h"
+#include "cpu/vectorize/grid_stride.h"
 #include "cpu/vectorize/obstacles.h"
 #include "cpu/vectorize/placement.h"
+#include "cpu/vectorize/prefetch.h"
 #include "cpu/vectorize/private_memory.h"
 #include "cpu/vectorize/streams.h"
 #include "cpu/vectorize/unroll_loops.h"
@@ -54,7 +56,10 @@ std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
   lower_warp_ops(*thread);
   if (auto obstacle = find_unsupported_operation(*thread)) return obstacle;
   close_loops(*thread);
-  mark_streams(*thread, job);
+  mark_outputs(*thread, job);
+  mark_prefetches(*thread, job);
+  if (job.asked.loop_reordering.value_or(true))
+    job.made.loop_reordering = reorder_grid_stride_loops(*thread, specialization);
 
   // Tiles that overhang the block read, but do not use, the places past its last thread.
   unsigned slots = specialization.block.volume() + max_tile_lanes;

@@ -25,7 +25,8 @@ class Structs {
     const std::int64_t step = access.step.value_or(0);
     const bool is_array = step > 0 && step % access.size == 0 && step <= max_fields * access.size;
     const unsigned most = is_array ? step / access.size : max_fields;
-    Structs structs(builder, first, builder.fields.neighbours(first, most), is_array ? most : 0);
+    Structs structs(builder, first, neighbouring_fields(first, most, builder.sums),
+                    is_array ? most : 0);
     const unsigned count = structs.members_.size();
     bool pays = false;
     if (is_array) {

@@ -2,6 +2,7 @@
 // fields of a struct, a gather or scatter, and lane by lane.
 
 #include "cpu/vectorize/per_lane.h"
+#include "cpu/vectorize/prefetch.h"
 #include "cpu/vectorize/row_access.h"
 #include "cpu/vectorize/streams.h"
 #include "cpu/vectorize/vector_builder.h"
@@ -65,7 +66,7 @@ void store_vector(VectorBuilder& builder, StoreInst& store, const RowAccess& acc
     } else {
       repeat_per_lane(builder, store, row, lanes);
     }
-  } else if (access.step > 0 && is_streamed(builder, store, access)) {
+  } else if (is_streamed(builder, store, access)) {
     stream_row(builder, access, access.start(row, lanes), values());
   } else if (builder.all_active() || access.has_cheap_masked_store()) {
     store_lanes(lanes);
@@ -87,7 +88,7 @@ void widen_load(VectorBuilder& builder, LoadInst& load) {
     return builder.define(&load, [&](unsigned row) { return load_scalar(builder, load, row); });
   }
   RowAccess access(builder, load);
-  prefetch_ahead(builder, load, access);
+  prefetch_rows(builder, access);
   if (load_wide(builder, load, access)) return;
   if (!access.is_contiguous()) builder.remark(load, "this load gathers");
   builder.define(&load, [&](unsigned row) { return load_vector(builder, load, access, row); });
@@ -95,6 +96,7 @@ void widen_load(VectorBuilder& builder, LoadInst& load) {
 
 void widen_store(VectorBuilder& builder, StoreInst& store) {
   RowAccess access(builder, store);
+  if (!can_stream(builder, store, access)) prefetch_rows(builder, access);
   if (store_wide(builder, store, access)) return;
   if (all_of(store.operands(), [&](Value* in) { return builder.shapes.of(in).is_uniform(); })) {
     builder.copy(store, true, [&](Value* in) { return builder.in_first_lane(in, 0); });

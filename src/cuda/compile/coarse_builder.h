@@ -6,6 +6,8 @@
 namespace lanewise::cuda {
 
 constexpr unsigned widest_access = 16;  // bytes
+// On the barrier at which a block agrees that its assumptions hold.
+constexpr llvm::StringRef vote_mark = "lanewise.vote";
 
 // Builds the code with which one GPU thread plays a row of neighbouring threads. Its vectors are
 // only notation: they are taken apart later, but for the wide loads and stores.
@@ -33,5 +35,9 @@ void mark_addresses(llvm::Function& function);
 // spell out were a multiple of 16.
 std::optional<lanes::Assumption> assume_alignment(llvm::Instruction& instruction,
                                                   const analysis::Shapes& shapes, unsigned factor);
+
+// Computes each wide load's address from an earlier one that is a constant distance away, so that
+// the chunks which a window's loads have in common are read once.
+void share_bases(llvm::Function& function, bool small_buffers);
 
 }  // namespace lanewise::cuda

@@ -7,6 +7,8 @@
 
 #include "cuda/compile/coarse_builder.h"
 #include "cuda/compile/coarsening_cost.h"
+#include "cuda/compile/tabulate_bytes.h"
+#include "cuda/compile/unroll_counted_loops.h"
 #include "lanes/block_memory.h"
 #include "lanes/control_edits.h"
 #include "lanes/lane_ops.h"
@@ -22,6 +24,8 @@ using namespace lanes;
 using namespace llvm;
 
 namespace {
+
+constexpr std::int64_t least_bytes_for_tables = 1024;  // that one block plays
 
 // What a played thread is given in place of the special registers along x.
 enum Extra : unsigned { block_index, thread_index, grid_size, extra_count };
@@ -48,6 +52,14 @@ Function* copy_with_parameters(Function& source, unsigned count, bool reports) {
   return copy;
 }
 
+// Changes nothing, but keeps a bound that a graph has put on the register in sight.
+Value* within_range(IRBuilderBase& builder, Value* value, const CallInst& read) {
+  const auto range = read.getRange();
+  if (!range || range->getUnsignedMax().uge(INT32_MAX - 1)) return value;
+  return builder.CreateBinaryIntrinsic(Intrinsic::umin, value,
+                                       builder.getInt(range->getUnsignedMax()));
+}
+
 // A copy of the kernel that takes its place in the grid as parameters, and is one lane of `factor`.
 Function* place(Function& kernel, const Dim3& block, unsigned factor) {
   Function* played = copy_with_parameters(kernel, extra_count, true);
@@ -68,15 +80,21 @@ Function* place(Function& kernel, const Dim3& block, unsigned factor) {
     const Intrinsic::ID id = call ? call->getIntrinsicID() : Intrinsic::not_intrinsic;
     if (id == Intrinsic::nvvm_read_ptx_sreg_tid_x) replace(instruction, thread);
     if (id == Intrinsic::nvvm_read_ptx_sreg_ctaid_x)
-      replace(instruction, extra(*played, block_index));
+      replace(instruction, within_range(builder, extra(*played, block_index), *call));
     if (id == Intrinsic::nvvm_read_ptx_sreg_nctaid_x)
       replace(instruction, extra(*played, grid_size));
   }
   return played;
 }
 
-bool is_collective(const Instruction& instruction) {
-  return is_barrier(instruction) || needs_lockstep(instruction);
+Function* normalized_copy(Function& kernel, bool unrolls) {
+  Function* copy = copy_with_parameters(kernel, 0, false);
+  transform::run_pipeline(*copy, transform::thread_passes);
+  if (unrolls) unroll_counted_loops(*copy);
+  normalize(*copy);
+  lower_warp_ops(*copy);
+  close_loops(*copy);
+  return copy;
 }
 
 // The played threads of one GPU thread. A speculating one does nothing, and returns false, unless
@@ -87,8 +105,9 @@ Function* play(Function& normalized, const Dim3& block, unsigned factor, bool sp
   if (!speculates) return played;
   mark_addresses(*played);
   auto find = [&](Instruction& instruction, const analysis::Shapes& shapes) {
-    auto aligned = assume_alignment(instruction, shapes, factor);
-    return aligned ? aligned : find_assumption(instruction, shapes, tile, /*small_buffers=*/false);
+    auto own = assume_alignment(instruction, shapes, factor);
+    if (!own) own = assume_row_in_range(instruction, shapes);
+    return own ? own : find_assumption(instruction, shapes, tile, /*small_buffers=*/false);
   };
   if (speculate_on_entry(*played, tile, find)) {
     auto* check = cast<BranchInst>(played->getEntryBlock().getTerminator());
@@ -121,7 +140,7 @@ class Dispatch : IRBuilder<> {
   }
 
   // A block of the same shape plays `factor` blocks, together if it can and in turn if it cannot.
-  void merge_blocks() {
+  void merge_blocks(Function* fill_tables) {
     Value* is_coarse = CreateICmpNE(grid(), read(Intrinsic::nvvm_read_ptx_sreg_nctaid_x));
     Value* count = CreateSelect(is_coarse, getInt32(factor_), getInt32(1));
     Value* first = CreateNUWMul(block(), count);
@@ -129,6 +148,7 @@ class Dispatch : IRBuilder<> {
     Value* ran = emit_if(
         *this, CreateICmpEQ(CreateSub(end, first), getInt32(factor_)),
         [&] {
+          if (fill_tables) call(fill_tables, first, thread());
           Value* place = CreateNUWMul(thread(), getInt32(factor_));
           return call(fast_, CreateNUWAdd(first, CreateUDiv(place, getInt32(width_))),
                       CreateURem(place, getInt32(width_)));
@@ -176,6 +196,16 @@ class Dispatch : IRBuilder<> {
   SmallVector<CallInst*> calls_;
 };
 
+// Where sizes are constants the checks often always hold, and the slow code is not needed.
+void drop_settled_votes(Function& kernel) {
+  auto is_vote = [](const Instruction& instruction) { return instruction.hasMetadata(vote_mark); };
+  if (none_of(instructions(kernel), is_vote)) return;
+  transform::run_pipeline(kernel, "instcombine<no-verify-fixpoint>");
+  for (Instruction& vote : make_early_inc_range(instructions(kernel))) {
+    if (is_vote(vote) && isa<Constant>(vote.getOperand(1))) replace(vote, vote.getOperand(1));
+  }
+}
+
 void align_shared_memory(Module& module) {
   for (GlobalVariable& variable : module.globals()) {
     if (is_block_memory(&variable))
@@ -191,12 +221,8 @@ protocol::Coarsening coarsen(transform::PreparedKernel& prepared, unsigned facto
   const bool is_requested = factor != 0;
   if (factor == 1 || !may_coarsen(kernel, block)) return {};
 
-  Function* normalized = copy_with_parameters(kernel, 0, false);
+  Function* normalized = normalized_copy(kernel, /*unrolls=*/true);
   scope_exit remove_copy([&] { normalized->eraseFromParent(); });
-  transform::run_pipeline(*normalized, transform::thread_passes);
-  normalize(*normalized);
-  lower_warp_ops(*normalized);
-  close_loops(*normalized);
   const bool shares = shares_within_block(*normalized);
   if (!tabulate_shuffles(*normalized) || !can_play(*normalized)) return {};
 
@@ -205,20 +231,29 @@ protocol::Coarsening coarsen(transform::PreparedKernel& prepared, unsigned facto
   Function* fast = choose_factor(factor, block, shares, trial);
   if (!fast) return {};
 
+  share_bases(*fast, prepared.specialization.small_buffers);
+  const bool has_many_bytes = !shares && block.volume() * factor >= least_bytes_for_tables;
+  Function* fill_tables =
+      has_many_bytes ? tabulate_bytes(*fast, kernel.arg_size(), block) : nullptr;
   Function* original = place(kernel, block, 1);
   Function* coarse = copy_with_parameters(kernel, 1, false);
   coarse->deleteBody();
   coarse->takeName(&kernel);
   Dispatch dispatch(*coarse, original, widen_and_erase(fast, factor), block, factor);
   if (shares) {
-    dispatch.shrink_block(widen_and_erase(play(*normalized, block, factor, false), factor));
+    // The code for failed assumptions should be small, unless it has to know each shuffle's lanes.
+    Function* rolled = normalized_copy(kernel, /*unrolls=*/false);
+    Function& careful = tabulate_shuffles(*rolled) && can_play(*rolled) ? *rolled : *normalized;
+    dispatch.shrink_block(widen_and_erase(play(careful, block, factor, false), factor));
+    rolled->eraseFromParent();
   } else {
-    dispatch.merge_blocks();
+    dispatch.merge_blocks(fill_tables);
   }
   dispatch.inline_calls();
   kernel.eraseFromParent();
   prepared.kernel = coarse;
   transform::run_pipeline(*coarse, "scalarizer,instsimplify");
+  drop_settled_votes(*coarse);
   return {factor, is_requested, shares};
 }
 

@@ -44,11 +44,8 @@ struct Survey {
 
  private:
   void add(Instruction& instruction, const analysis::Shapes& shapes, const Loop* loop) {
-    constexpr unsigned math_call_size = 20;
-    if (!lane_op(&instruction) && !shapes.of(&instruction).x.exact) {
-      auto* call = dyn_cast<CallInst>(&instruction);
-      instructions += call && !isa<IntrinsicInst>(call) ? math_call_size : 1;
-    }
+    if (!lane_op(&instruction) && !shapes.of(&instruction).x.exact)
+      instructions += issue_cost(instruction);
     Value* pointer = getLoadStorePointerOperand(&instruction);
     if (auto* atomic = dyn_cast<AtomicRMWInst>(&instruction)) pointer = atomic->getPointerOperand();
     if (!pointer) return;
@@ -99,14 +96,22 @@ bool is_playable_call(const CallInst& call) {
 
 }  // namespace
 
+unsigned issue_cost(const Instruction& instruction) {
+  constexpr unsigned math_call = 20;
+  constexpr unsigned exact_division = 8;
+  auto* intrinsic = dyn_cast<IntrinsicInst>(&instruction);
+  if (!intrinsic && isa<CallInst>(instruction)) return math_call;
+  const bool is_root = intrinsic && intrinsic->getIntrinsicID() == Intrinsic::sqrt;
+  return is_root || instruction.getOpcode() == Instruction::FDiv ? exact_division : 1;
+}
+
 bool may_coarsen(const Function& kernel, const Dim3& block) {
   return block.x % 2 == 0 && kernel.getInstructionCount() <= max_played_instructions;
 }
 
 bool shares_within_block(const Function& function) {
   return any_of(instructions(function), [](const Instruction& instruction) {
-    return is_barrier(instruction) || needs_lockstep(instruction) ||
-           any_of(instruction.operands(), [](const Use& in) {
+    return is_collective(instruction) || any_of(instruction.operands(), [](const Use& in) {
              return in->getType()->isPointerTy() && is_block_memory(in);
            });
   });

@@ -8,6 +8,9 @@
 
 namespace lanewise::cuda {
 
+// Roughly how many of the GPU's instructions it becomes.
+unsigned issue_cost(const llvm::Instruction& instruction);
+
 // A quick look that spares most other kernels the analysis.
 bool may_coarsen(const llvm::Function& kernel, const Dim3& block);
 

@@ -71,10 +71,6 @@ class AbsentBackend final : public backend::Backend {
 
   std::unique_ptr<backend::Queue> create_queue() override { return std::make_unique<HostQueue>(); }
 
-  void drop_unused_facts(protocol::Specialization& facts) const override {
-    GpuCompiler::drop_unused_facts(facts);
-  }
-
   cache::Found compile(const protocol::KernelOrder& order, const std::string& name,
                        cache::Store& store) override {
     return compiler_.compile(order, name, store);

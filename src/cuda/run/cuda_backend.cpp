@@ -75,10 +75,6 @@ class CudaBackend final : public backend::Backend {
     return std::make_unique<Replay>(context_, std::move(commands));
   }
 
-  void drop_unused_facts(protocol::Specialization& facts) const override {
-    GpuCompiler::drop_unused_facts(facts);
-  }
-
   cache::Found compile(const protocol::KernelOrder& order, const std::string& name,
                        cache::Store& store) override {
     return compiler_.compile(order, name, store);

@@ -20,7 +20,6 @@ class GpuCompiler {
   cache::Found compile(const protocol::KernelOrder& order, const std::string& name,
                        cache::Store& store) const;
   static protocol::GpuBinary read_binary(std::string_view entry_bytes);
-  static void drop_unused_facts(protocol::Specialization& facts) { facts.small_buffers = false; }
 
  private:
   CacheEntry finish(CacheEntry entry, protocol::GpuRequest request) const;

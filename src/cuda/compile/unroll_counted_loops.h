@@ -1,0 +1,12 @@
+#pragma once
+
+#include <llvm/IR/Function.h>
+
+namespace lanewise::cuda {
+
+// Unrolls, fully, the small loops with a known bound on their iterations: a window's offsets, or a
+// block's steps along a row of known length. Coarsening can then check all their bounds at once,
+// their loads are in flight together, and a second pass over the row reuses the first one's values.
+void unroll_counted_loops(llvm::Function& function);
+
+}  // namespace lanewise::cuda
