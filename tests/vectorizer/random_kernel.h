@@ -14,7 +14,7 @@ namespace lanewise::test {
 struct RandomKernel {
   static constexpr int input_size = 2048;       // of `in` and `bytes`
   static constexpr int outputs_per_thread = 9;  // in `out`; `halves` has one
-  static constexpr int totals = 16;
+  static constexpr int totals = 24;
 
   std::string source;
   Dim3 grid, block;

@@ -3,6 +3,7 @@
 #include "cpu/abi.h"
 #include "cpu/compile/rewrite.h"
 #include "cpu/compile/x86.h"
+#include "cpu/vectorize/deferred_atomics.h"
 #include "cpu/vectorize/streams.h"
 #include "transform/hidden_parameters.h"
 
@@ -12,13 +13,19 @@ namespace {
 using namespace llvm;
 using namespace llvm::Intrinsic;
 
-// In the order of abi::Position.
-constexpr std::array<ID, 10> position_registers = {
-    streams_register,           nvvm_read_ptx_sreg_tid_x,    nvvm_read_ptx_sreg_tid_y,
-    nvvm_read_ptx_sreg_tid_z,   nvvm_read_ptx_sreg_ctaid_x,  nvvm_read_ptx_sreg_ctaid_y,
-    nvvm_read_ptx_sreg_ctaid_z, nvvm_read_ptx_sreg_nctaid_x, nvvm_read_ptx_sreg_nctaid_y,
-    nvvm_read_ptx_sreg_nctaid_z};
-static_assert(sizeof(abi::Position) == position_registers.size() * sizeof(std::uint32_t));
+// After the first, in the order of abi::Position.
+constexpr std::array<ID, 11> position_registers = {task_register,
+                                                   streams_register,
+                                                   nvvm_read_ptx_sreg_tid_x,
+                                                   nvvm_read_ptx_sreg_tid_y,
+                                                   nvvm_read_ptx_sreg_tid_z,
+                                                   nvvm_read_ptx_sreg_ctaid_x,
+                                                   nvvm_read_ptx_sreg_ctaid_y,
+                                                   nvvm_read_ptx_sreg_ctaid_z,
+                                                   nvvm_read_ptx_sreg_nctaid_x,
+                                                   nvvm_read_ptx_sreg_nctaid_y,
+                                                   nvvm_read_ptx_sreg_nctaid_z};
+static_assert(sizeof(abi::Position) == (position_registers.size() - 1) * sizeof(std::uint32_t));
 
 Function& pass_position_as_parameters(Function& kernel) {
   const SmallVector<llvm::Type*> types(position_registers.size(),
@@ -61,6 +68,12 @@ CallInst* loop_over_blocks(IRBuilder<>& builder, Function& kernel,
   };
   PHINode* remaining = carry_around_loop(count);
   for (Value*& index : block) index = carry_around_loop(index);
+  const auto bit_if = [&](TaskBit bit, Value* left) {
+    return builder.CreateSelect(builder.CreateICmpEQ(remaining, left), builder.getInt32(bit),
+                                builder.getInt32(0));
+  };
+  arguments.take_back(position_registers.size()).front() =
+      builder.CreateOr(bit_if(first_of_task, count), bit_if(last_of_task, builder.getInt64(1)));
 
   CallInst* call = builder.CreateCall(&kernel, arguments);
 
@@ -97,7 +110,8 @@ void build_entry(Function& original, ArrayRef<PackedParameter> parameters, Engin
                                             : builder.CreateLoad(parameter.getType(), address));
   }
   arguments.push_back(entry.getArg(1));
-  for (unsigned i = 0; i < position_registers.size(); ++i) {
+  arguments.push_back(builder.getInt32(0));
+  for (unsigned i = 0; i + 1 < position_registers.size(); ++i) {
     llvm::Type* word = builder.getInt32Ty();
     arguments.push_back(
         builder.CreateLoad(word, builder.CreateConstGEP1_32(word, entry.getArg(2), i)));

@@ -8,6 +8,7 @@
 #include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "cpu/vectorize/deferred_atomics.h"
 #include "cpu/vectorize/emit_region.h"
 #include "cpu/vectorize/grid_stride.h"
 #include "cpu/vectorize/obstacles.h"
@@ -57,6 +58,7 @@ std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
   if (auto obstacle = find_unsupported_operation(*thread)) return obstacle;
   close_loops(*thread);
   mark_outputs(*thread, job);
+  const DeferredAtomics atomics(*thread, job);
   mark_prefetches(*thread, job);
   if (job.asked.loop_reordering.value_or(true))
     job.made.loop_reordering = reorder_grid_stride_loops(*thread, specialization);
@@ -74,6 +76,7 @@ std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
     append_range(calls, emit_region(builder, region, job, private_slots));
   });
   for (CallInst* call : calls) inline_and_erase(*call);
+  atomics.surround(kernel);
   stripDebugInfo(kernel);
 
   std::string problems;

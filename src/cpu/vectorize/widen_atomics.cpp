@@ -4,6 +4,7 @@
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
+#include "cpu/vectorize/deferred_atomics.h"
 #include "cpu/vectorize/per_lane.h"
 #include "cpu/vectorize/row_access.h"
 #include "cpu/vectorize/vector_builder.h"
@@ -60,6 +61,10 @@ Value* update(VectorBuilder& builder, AtomicRMWInst& atomic, Value* address, Val
   if (is_unshared(builder, atomic)) {
     return update_plainly(builder, atomic, address, operand);
   }
+  if (is_deferred(atomic) && builder.uses(&CodeChoices::private_atomics)) {
+    defer(builder, atomic, address, operand);
+    return nullptr;
+  }
   return builder.CreateAtomicRMW(atomic.getOperation(), address, operand, atomic.getAlign(),
                                  atomic.getOrdering());
 }
@@ -108,7 +113,8 @@ Value* update_row(VectorBuilder& builder, AtomicRMWInst& atomic, unsigned row) {
   Value* lanes = builder.row_mask(row);
   RowAccess access(builder, atomic);
   bool is_private = is_unshared(builder, atomic);
-  if (!is_private) builder.remark(atomic, "this atomic takes a lock for each lane");
+  if (!is_private && !is_deferred(atomic))
+    builder.remark(atomic, "this atomic takes a lock for each lane");
   if (is_private && access.is_contiguous() && (builder.all_active() || access.supports_masks())) {
     Value* old = access.load(row, lanes);
     Value* operand = builder.vector(atomic.getValOperand(), row);

@@ -1,0 +1,61 @@
+// Each way of avoiding gathers, locks and cache misses must give the bytes that fibers give.
+
+#include <random>
+
+#include "support/device_test.h"
+
+namespace lanewise::test {
+namespace {
+
+constexpr std::string_view source = R"(
+#define KERNEL(name) __global__ void name(const unsigned* in, unsigned* out, int n, int width)
+#define FLAT int i = blockIdx.x * blockDim.x + threadIdx.x, stride = gridDim.x * blockDim.x
+
+KERNEL(flat_index) { FLAT; if (i < n) out[i] = in[i / width % 7 * 300 + i % width] + in[i / (7 * width)]; }
+KERNEL(negative_index) { FLAT; int j = i - 500; if (i < n) out[i] = in[2000 + j % width] - in[2000 + j / -width]; }
+KERNEL(flat_index_in_loop) {
+  FLAT;
+  unsigned sum = 0;
+  for (; i < 3 * n; i += stride) out[i] = sum += in[i / width * (width + 2) + i % width];
+}
+KERNEL(pooling) { FLAT; if (i < n && i % 5) out[2 * i] = max(in[i / width * 4 + i % width * 2], in[i / width * 4 + i % width * 2 + 1]); }
+KERNEL(row_walk) { FLAT; unsigned sum = 0; if (i < n) { for (int j = 0; j < width; ++j) sum = sum * 3 + in[i * 9 + j]; out[i] = sum; } }
+KERNEL(scattered_structs) { FLAT; if (i < n) ((uint3*)out)[n - 1 - i] = ((const uint3*)in)[in[i] % n]; }
+KERNEL(many_counters) { FLAT; if (i < n) for (int j = 0; j < 3; ++j) atomicAdd(&out[in[i + j] % (width * 100)], in[i]); }
+KERNEL(falling_counters) { FLAT; if (i < n) atomicSub(out + i % width, in[i]); }
+KERNEL(wide_maxima) { FLAT; if (i < n) atomicMax((long long*)out + i % width, (long long)in[i] << 9); }
+KERNEL(watched_counter) { FLAT; atomicAdd(out, 1); __syncthreads(); if (i == 0) out[1] = out[0] >= blockDim.x; }
+KERNEL(sum_then_shuffle) {
+  FLAT;
+  unsigned sum = 0;
+  for (int j = i; j < 3 * n + width; j += stride) sum = sum * 3 + in[j];
+  for (int step = 16; step > 0; step /= 2) sum += __shfl_xor_sync(~0u, sum, step);
+  out[i] = sum;
+}
+)";
+
+class AccessPatterns : public DeviceTest {};
+LANEWISE_ON_TARGETS(AccessPatterns, cpu_vector, gpu);
+
+TEST_P(AccessPatterns, AgreeWithFibers) {
+  constexpr int count = 9001;
+  std::vector<unsigned> in(10 * count);
+  std::ranges::generate(in, std::mt19937(1));
+  auto run = [&](const Program& program, const std::string& name, int width) {
+    const auto out = program.device().zeros<unsigned>(in.size());
+    program.kernel(name).launch({ceil_div(count, 128), 128}, program.device().upload(in), out,
+                                count, width);
+    return out.download();
+  };
+  const Program oracle = Device::cpu().compile(source, {.engine = Engine::fibers});
+  const Program program = compile(source);
+  for (const Signature& kernel : oracle.kernels()) {
+    for (int width : {1, 3, 16, 21, 56, 250}) {
+      EXPECT_TRUE(run(program, kernel.name, width) == run(oracle, kernel.name, width))
+          << kernel.name << ", width " << width;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace lanewise::test
