@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <string_view>
-
 #include "lanewise/lanewise.h"
+#include "on_device.h"
 #include "timing.h"
 
 namespace lanewise::benchmarks {
@@ -61,11 +60,6 @@ void run(const Device& device) {
 }  // namespace
 }  // namespace lanewise::benchmarks
 
-int main(int argc, char** argv) try {
-  using lanewise::Device;
-  lanewise::benchmarks::run(argc > 1 && std::string_view(argv[1]) == "cuda" ? Device::cuda()
-                                                                            : Device::cpu());
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "%s\n", error.what());
-  return 1;
+int main(int argc, char** argv) {
+  return lanewise::benchmarks::run_on_device(argc, argv, lanewise::benchmarks::run);
 }

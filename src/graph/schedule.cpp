@@ -16,7 +16,7 @@ Schedule::Schedule(const Recording& recording, const Bindings& bindings, Plannin
       plan_(plan_steps(recording, layout_, planning)),
       steps_(build_steps(recording, layout_, plan_)),
       scratch_(recording.device(), layout_, plan_.allocations, steps_, kept) {
-  order_steps();
+  order_steps(bindings);
   find_written_regions();
   for (const Step& step : steps_) {
     if (step.variant && !step.variant->code().constants.empty()) {
@@ -26,10 +26,21 @@ Schedule::Schedule(const Recording& recording, const Bindings& bindings, Plannin
   if (const auto reason = update(bindings)) throw InternalError("in a new graph, " + *reason);
 }
 
-void Schedule::order_steps() {
+void Schedule::order_steps(const Bindings& bindings) {
+  const auto regions = layout_.regions_by_address(bindings.buffers);
   std::vector<protocol::Footprint> footprints;
   footprints.reserve(steps_.size());
-  for (const Step& step : steps_) footprints.push_back(scratch_.with_sharing(step.plan.footprint));
+  for (const Step& step : steps_) {
+    auto& footprint = footprints.emplace_back(scratch_.with_sharing(step.plan.footprint));
+    if (!step.variant || footprint.reads_anywhere) continue;
+    // The launch copies all of each __constant__ variable, to where its binary's other launches
+    // read.
+    for (const backend::ConstantCopy& constant : step.variant->code().constants) {
+      const AnyBuffer variable = step.kernel->program().storage(constant.symbol);
+      footprint.reads.emplace_back(regions.at(runtime::start_of(variable)), 0,
+                                   variable.size_bytes());
+    }
+  }
   auto dependencies = protocol::find_dependencies(footprints);
   for (std::size_t i = 0; i < steps_.size(); ++i) steps_[i].after = std::move(dependencies[i]);
 }

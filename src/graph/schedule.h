@@ -31,7 +31,7 @@ class Schedule {
   std::size_t scratch_bytes() const { return scratch_.bytes(); }
 
  private:
-  void order_steps();
+  void order_steps(const Bindings& bindings);
   void find_written_regions();
   void find_written_variables(const Bindings& bindings);
 

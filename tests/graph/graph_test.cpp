@@ -180,6 +180,19 @@ TEST_P(Graphs, ConstantsChangeBetweenRunsAndWithinOne) {
   }
 }
 
+TEST_P(Graphs, AGpuOrdersAllUsersOfAConstantThatChanges) {
+  const Program constants = compile(R"(
+      __constant__ float table[2];
+      __global__ void k(float* y, int i) { y[i] = table[i]; })");
+  graph.launch(constants.kernel("k"), {}, y, 0);
+  graph.fill(constants.symbol<float>("table").slice(1), 4);
+  graph.launch(constants.kernel("k"), {}, y, 1);
+  const Executable step = graph.compile({.fuse = false});
+  step.run();
+  EXPECT_THAT(y.slice(0, 2).download(), ElementsAre(0, 4));
+  EXPECT_EQ(step.operations()[1].dependencies.size(), on_gpu() ? 1 : 0);
+}
+
 TEST_P(Graphs, ACooperativeLaunchIsAStepOfItsOwn) {
   graph.launch(scale, each, y, x, 1.0, n);
   graph.launch(add, {1, 64, 0, true}, y, x, n);
