@@ -12,7 +12,7 @@ constexpr std::string_view source = R"(
 #define FLAT int i = blockIdx.x * blockDim.x + threadIdx.x, stride = gridDim.x * blockDim.x
 
 KERNEL(flat_index) { FLAT; if (i < n) out[i] = in[i / width % 7 * 300 + i % width] + in[i / (7 * width)]; }
-KERNEL(negative_index) { FLAT; int j = i - 500; if (i < n) out[i] = in[2000 + j % width] - in[2000 + j / -width]; }
+KERNEL(negative_index) { FLAT; int j = i - 500; if (i < n) out[i] = in[10000 + j % width] - in[10000 + j / -width]; }
 KERNEL(flat_index_in_loop) {
   FLAT;
   unsigned sum = 0;
