@@ -48,6 +48,8 @@ lanewise_precompile_headers(lanewise_compiler_core
 add_executable(lanewise_compiler)
 lanewise_add_folders(lanewise_compiler compiler)
 target_link_libraries(lanewise_compiler PRIVATE lanewise_compiler_core)
+# Relocating LLVM's tables would take longer than compiling a small kernel.
+target_link_options(lanewise_compiler PRIVATE -no-pie)
 set_target_properties(lanewise_compiler PROPERTIES
   OUTPUT_NAME lanewise-compiler
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/lanewise)

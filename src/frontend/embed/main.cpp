@@ -96,6 +96,7 @@ std::string precompile_prelude(Files& files, int standard, std::string_view head
       make_clang(source, standard, {"-Werror", "-Wsystem-headers", "-Wno-macro-redefined"}, memory,
                  llvm::errs());
   compiler->getLangOpts().CompilingPCH = true;
+  compiler->getLangOpts().PCHInstantiateTemplates = true;  // or every compile would
   PrecompileAction action;
   if (!compiler->ExecuteAction(action)) throw InternalError("the prelude does not compile");
   return {action.output->Data.begin(), action.output->Data.end()};
