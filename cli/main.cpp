@@ -104,16 +104,13 @@ void add_devices(CLI::App& app, Status& status) {
 
 void add_cache_prune(CLI::App& cache, Status& status) {
   auto [command, options] = add_command(cache, status, cache_prune, "prune", "Remove some entries");
-  const CLI::Range days(0.0, 1e6);
   command
       .add_option("--max-bytes", options.max_bytes,
                   "Until this many are left, least recently used first")
       ->check(CLI::Range(std::int64_t{0}, INT64_MAX).description(""))
       ->type_name("N");
-  command.add_option("--unused-days", options.unused_days, "Those not used for this long")
-      ->check(days);
-  command.add_option("--older-than-days", options.older_than_days, "Those compiled this long ago")
-      ->check(days);
+  command.add_option("--unused-days", options.unused_days, "Those not used for this long");
+  command.add_option("--older-than-days", options.older_than_days, "Those compiled this long ago");
   command.require_option(1, 0);
 }
 

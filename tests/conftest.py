@@ -19,9 +19,9 @@ TARGETS = {
 }
 
 
-def call(*words, status=0, **options):
+def call(*words, status=0, prefix=(), **options):
     done = subprocess.run(
-        [COMMAND, *map(str, words)], capture_output=True, text=True, timeout=120, **options
+        [*prefix, COMMAND, *map(str, words)], capture_output=True, text=True, timeout=120, **options
     )
     assert done.returncode == status, done.stdout + done.stderr
     return done
@@ -42,6 +42,12 @@ def target_options(name):
 def lanewise():
     """Runs the command, and checks that it exits with `status`."""
     return call
+
+
+@pytest.fixture
+def command():
+    """The command's path."""
+    return COMMAND
 
 
 @pytest.fixture(params=TARGETS)

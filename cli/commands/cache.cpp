@@ -55,6 +55,8 @@ Status clean_up(const CacheCleanup& rules) {
 
 std::optional<std::chrono::milliseconds> from_days(std::optional<double> days) {
   if (!days) return std::nullopt;
+  if (!(*days >= 0 && *days <= 1e6))
+    throw UsageError(fmt::format("{} is not a number of days from 0 to a million", *days));
   const std::chrono::duration<double, std::chrono::days::period> time(*days);
   return std::chrono::duration_cast<std::chrono::milliseconds>(time);
 }

@@ -26,21 +26,27 @@ fs::path default_folder() {
   return home.is_absolute() ? home / ".cache" / "lanewise" : "";
 }
 
-void read_bytes(const char* name, std::uint64_t& bytes) {
+template <class Number>
+Number number_setting(const char* name, Number fallback) {
   const std::string_view text = setting(name);
-  if (text.empty()) return;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), bytes);
-  if (error != std::errc() || end != text.end()) {
-    throw UsageError(fmt::format("{} is '{}'; use a whole number of bytes", name, text));
+  if (text.empty()) return fallback;
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc() || end != text.end() || text.starts_with('-')) {
+    throw UsageError(fmt::format("{} is '{}'; use a whole number, with no unit", name, text));
   }
+  return number;
 }
 
 }  // namespace
 
 CacheOptions CacheOptions::from_environment() {
   CacheOptions options;
-  read_bytes("LANEWISE_CACHE_MAX_BYTES", options.max_disk_bytes);
-  read_bytes("LANEWISE_CACHE_MAX_MEMORY_BYTES", options.max_memory_bytes);
+  options.max_disk_bytes = number_setting("LANEWISE_CACHE_MAX_BYTES", options.max_disk_bytes);
+  options.max_memory_bytes =
+      number_setting("LANEWISE_CACHE_MAX_MEMORY_BYTES", options.max_memory_bytes);
+  options.lock_timeout = std::chrono::milliseconds(
+      number_setting("LANEWISE_CACHE_WAIT_MS", options.lock_timeout.count()));
   const std::string_view tiers = setting("LANEWISE_CACHE");
   if (tiers.empty() || tiers == "disk") {
     options.folder = default_folder();
