@@ -66,8 +66,20 @@ bool adds_products_in_a_loop(const KernelSummary& kernel) {
 // The accesses that one pointer sees in one direction.
 struct Stream {
   SmallVector<const Site*, 2> sites;
+  std::optional<Stripe> extent;
   double executions = 0;
-  double elements = 0;  // that they could reach
+
+  void add(const Site& site) {
+    sites.push_back(&site);
+    executions += site.executions;
+    if (site.extent) extent = extent.value_or(*site.extent).hull(*site.extent);
+  }
+  // How many different places it may reach.
+  double elements() const {
+    const double size = sites.front()->access->size;
+    return extent ? std::min(extent->width() / size, executions) : executions;
+  }
+  double reuse() const { return executions / elements(); }
 };
 
 struct Streams {
@@ -79,13 +91,7 @@ Streams gather_streams(ArrayRef<Site> sites) {
   std::map<std::pair<bool, unsigned>, Stream> by_input;
   for (const Site& site : sites) {
     if (!site.access->has_one_base) continue;
-    Stream& stream = by_input[{site.access->writes, site.access->inputs.front()}];
-    stream.sites.push_back(&site);
-    stream.executions = std::max(stream.executions, site.executions);
-    const double reach = site.extent
-                             ? site.extent->width() / static_cast<double>(element_size(site))
-                             : site.executions;
-    stream.elements = std::max(stream.elements, std::min(std::ceil(reach), site.executions));
+    by_input[{site.access->writes, site.access->inputs.front()}].add(site);
   }
   Streams streams;
   for (auto& [key, stream] : by_input)
@@ -95,26 +101,41 @@ Streams gather_streams(ArrayRef<Site> sites) {
 
 double most_elements(ArrayRef<Stream> streams) {
   double most = 0;
-  for (const Stream& stream : streams) most = std::max(most, stream.elements);
+  for (const Stream& stream : streams) most = std::max(most, stream.elements());
   return most;
 }
 
-// Whether some digit moves through an array as slowly as neighbours do, so that reads overlap.
+// Whether a loop moves through an array as one of the thread's indices does, so that reads overlap.
+bool slides(const LaunchForms& launch, const Site& site, const Affine& offset) {
+  return any_of(loops_around(launch.kernel(), site.block()), [&](const Loop* loop) {
+    const Wide step = magnitude(offset.coefficient(launch.counter(loop).atom));
+    return any_of(offset.terms, [&](const Affine::Term& term) {
+      return term.atom < digit::end_of_indices && magnitude(term.coefficient) == step;
+    });
+  });
+}
+
 bool reads_neighbours(const LaunchForms& launch, const Stream& stream) {
   const Site& first = *stream.sites.front();
   const std::optional<Affine> centre = typical_offset(launch, first);
   if (!centre || thread_stride(launch, *centre) != element_size(first)) return false;
-  const auto loops = loops_around(launch.kernel(), first.block());
-  if (!loops.empty() &&
-      magnitude(centre->coefficient(launch.counter(loops.back()).atom)) == element_size(first)) {
-    return true;
-  }
-  return any_of(stream.sites, [&](const Site* other) {
-    const std::optional<Affine> offset = typical_offset(launch, *other);
-    if (!offset || thread_stride(launch, *offset) != element_size(first)) return false;
-    const Affine distance = *offset - *centre;
-    return distance.is_constant() ? magnitude(distance.constant) >= element_size(first)
-                                  : launch.atoms()[distance.terms.front().atom].divisor != 0;
+  // A tile with a halo is read little more than once.
+  if (stream.reuse() < 1.5) return stream.reuse() > 1 && moves_a_tile(first);
+  return slides(launch, first, *centre) || any_of(stream.sites, [&](const Site* other) {
+           const std::optional<Affine> offset = typical_offset(launch, *other);
+           if (!offset || thread_stride(launch, *offset) != element_size(first)) return false;
+           const Affine distance = *offset - *centre;
+           return distance.is_constant() ? magnitude(distance.constant) >= element_size(first)
+                                         : launch.atoms()[distance.terms.front().atom].divisor != 0;
+         });
+}
+
+// Whether a loop that reads the stream carries a value, such as a sum, that is not just an index.
+bool is_accumulated(const KernelSummary& kernel, const Stream& stream) {
+  return any_of(stream.sites, [&](const Site* site) {
+    const Loop* loop = kernel.loops.getLoopFor(site->block());
+    return loop && any_of(loop->getHeader()->phis(),
+                          [&](const PHINode& phi) { return !kernel.steps.contains(&phi); });
   });
 }
 
@@ -148,6 +169,7 @@ AccessPattern access_pattern(const LaunchForms& launch, const Site& site) {
   if (launch.values().block[1] > 1 && moves_a_tile(site)) return AccessPattern::tiled;
   const Wide stride = thread_stride(launch, *offset);
   if (stride == element_size(site)) return AccessPattern::coalesced;
+  if (stride == 0 && launch.values().block[0] > 1) return AccessPattern::broadcast;
   const auto loops = loops_around(launch.kernel(), site.block());
   if (!loops.empty() &&
       magnitude(offset->coefficient(launch.counter(loops.back()).atom)) == element_size(site)) {
@@ -157,8 +179,13 @@ AccessPattern access_pattern(const LaunchForms& launch, const Site& site) {
 }
 
 AccessPattern combine(AccessPattern a, AccessPattern b) {
-  if (a == b || b == AccessPattern::broadcast) return a;
-  return a == AccessPattern::broadcast ? b : AccessPattern::mixed;
+  using enum AccessPattern;
+  const auto hides = [](AccessPattern main, AccessPattern other) {
+    return other == main || other == broadcast ||
+           (other == coalesced && is_contained({tiled, gather, scatter, random}, main));
+  };
+  if (hides(a, b)) return a;
+  return hides(b, a) ? b : mixed;
 }
 
 OperationKind operation_kind(const LaunchForms& launch, ArrayRef<Site> sites) {
@@ -174,24 +201,29 @@ OperationKind operation_kind(const LaunchForms& launch, ArrayRef<Site> sites) {
   if (any_of(reads, [&](const Stream& stream) { return reads_neighbours(launch, stream); })) {
     return OperationKind::stencil;
   }
-  const auto is_reused = [](const Stream& stream) {
-    return stream.executions >= 2 * stream.elements;
-  };
+  const auto is_reused = [](const Stream& stream) { return stream.reuse() >= 4; };
   if (adds_products_in_a_loop(kernel) && count_if(reads, is_reused) >= 2) {
     return OperationKind::matrix_product;
   }
   const bool has_atomics =
       any_of(sites, [](auto& site) { return site.access->instruction->isAtomic(); });
-  if ((kernel.cooperates || has_atomics || !kernel.loops.empty()) &&
+  const bool accumulates =
+      any_of(reads, [&](const Stream& stream) { return is_accumulated(kernel, stream); });
+  if ((kernel.cooperates || has_atomics || accumulates) &&
       2 * most_elements(writes) <= most_elements(reads)) {
     return OperationKind::reduction;
   }
+  // Such as a softmax, which reads each row a few times.
+  const auto is_summed = [&](const Stream& stream) {
+    return !is_reused(stream) && is_accumulated(kernel, stream);
+  };
+  if (kernel.cooperates && any_of(reads, is_summed)) return OperationKind::reduction;
   if (reads.size() == 1 && writes.size() == 1 &&
       swaps_axes(launch, *reads.front().sites.front(), *writes.front().sites.front())) {
     return OperationKind::transpose;
   }
   const bool reads_more_often = any_of(reads, [&](const Stream& stream) {
-    return stream.executions > 2 * writes.front().executions;
+    return stream.sites.front()->executions > 2 * writes.front().executions;
   });
   return kernel.cooperates || has_atomics || reads_more_often ? OperationKind::custom
                                                               : OperationKind::elementwise;

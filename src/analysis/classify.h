@@ -9,7 +9,8 @@ namespace lanewise::analysis {
 
 AccessPattern access_pattern(const LaunchForms& launch, const Site& site);
 
-// The pattern of two sets of accesses together. Broadcasts do not make the rest mixed.
+// The pattern of two sets of accesses together. Broadcasts do not make the rest mixed, nor do the
+// coalesced accesses that go with a tile or an array of indices.
 AccessPattern combine(AccessPattern a, AccessPattern b);
 
 OperationKind operation_kind(const LaunchForms& launch, llvm::ArrayRef<Site> sites);

@@ -49,7 +49,7 @@ void add_access(KernelSummary& kernel, MemoryAccess access) {
   }
   if (access.inputs.empty() && !access.is_anywhere) return;
   access.has_one_base = objects.size() == 1 && !access.is_anywhere;
-  access.line = source_line(*access.instruction);
+  if (access.instruction->getDebugLoc()) access.line = source_line(*access.instruction);
   if (access.is_anywhere) {
     refuse(kernel, *access.instruction, "it follows a pointer that is not one of its arguments");
   } else if (may_wait_for_other_blocks(kernel, *access.instruction)) {

@@ -87,7 +87,7 @@ std::optional<Obstacle> check_blocks(const Group& group, std::size_t earlier, st
 
 Result in_one_block(const Group& first, const Group& second) {
   if (first.grid != second.grid || first.block != second.block) {
-    return Obstacle{"both need their own block and grid shapes, which differ"};
+    return Obstacle{"their blocks or grids differ, and neither is a simple map"};
   }
   if (auto obstacle = check_all_threads_stay(first.stages.back())) return *obstacle;
   Group group = joined(first, second, FusionForm::same_block);

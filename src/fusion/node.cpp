@@ -54,6 +54,14 @@ void choose_space(Node& node) {
   if (node.analysis->by_thread) use_space(node, *node.analysis->by_thread);
 }
 
+bool cuts_a_pointer(const protocol::PackedArguments& arguments, const Input& input) {
+  return std::ranges::any_of(
+      std::array{input.place, input.place + input.size}, [&](std::uint32_t cut) {
+        const auto next = arguments.pointers.lower_bound(cut);
+        return next != arguments.pointers.begin() && cut < std::prev(next)->first + sizeof(void*);
+      });
+}
+
 void add_bare_touches(Node& node, const protocol::Footprint& footprint) {
   node.obstacle = Obstacle{"it has no code that Lanewise can read"};
   node.reads_anywhere = footprint.reads_anywhere;
@@ -147,6 +155,7 @@ void Graph::bind(Node& node, const KernelCode& code, const protocol::GraphProgra
       if (type->isPointerTy() && value != 0) value.reset();
     }
     if (address) value = 1;
+    if (cuts_a_pointer(node.launch.arguments, input)) node.obstacle = {"it takes a pointer apart"};
   }
 
   const auto [entry, is_new] = analyses_.try_emplace({&code, values}, code, values);

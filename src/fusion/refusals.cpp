@@ -1,5 +1,6 @@
 #include "fusion/refusals.h"
 
+#include "fusion/attach.h"
 #include "fusion/combine.h"
 
 namespace lanewise::fusion {
@@ -7,15 +8,23 @@ namespace {
 
 using namespace llvm;
 
+// A single map may have been given back its own shape since.
+Group as_planned(const Group& group) {
+  return group.is_alone() ? Group::of(*nodes_of(group).front()) : group;
+}
+
 Obstacle why_apart(const Group& first, const Group& second, const Machine& machine) {
-  const auto result = combine(first, second, Ways::all, machine);
-  if (std::holds_alternative<Group>(result)) return {"other work must run between them"};
-  Obstacle obstacle = std::get<Obstacle>(result);
+  const auto result = combine(as_planned(first), as_planned(second), Ways::all, machine);
+  const Obstacle* refused = std::get_if<Obstacle>(&result);
+  Obstacle obstacle = refused ? *refused : Obstacle{"other work must run between them"};
   const std::optional<Obstacle>& recomputing = first.why_not_recomputed;
-  if (!recomputing || recomputing->reason.empty() || nodes_of(second).front()->obstacle)
-    return obstacle;
-  if (recomputing->reason != obstacle.reason) obstacle.reason += ", and " + recomputing->reason;
-  if (obstacle.line.empty()) obstacle.line = recomputing->line;
+  if (recomputing && !recomputing->reason.empty() && !nodes_of(second).front()->obstacle) {
+    obstacle.reason += ", and " + recomputing->reason;
+  }
+  for (const auto& [earlier, later] : find_conflicts(nodes_of(first), nodes_of(second))) {
+    if (obstacle.line.empty())
+      obstacle.line = later->line().empty() ? earlier->line() : later->line();
+  }
   return obstacle;
 }
 

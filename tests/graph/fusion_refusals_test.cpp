@@ -1,0 +1,104 @@
+// What must not fuse, and the reason that is given.
+
+#include "fusion_test.h"
+
+namespace lanewise::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::SizeIs;
+
+class FusionRefusals : public FusionTest {};
+LANEWISE_ON_CPU_AND_GPU(FusionRefusals);
+
+constexpr const char* shift = R"(#line 40
+    __global__ void shift(int* out, const int* in, int n) { out[I] = in[I] - in[(I + 1) % n]; })";
+
+TEST_P(FusionRefusals, AResultThatIsKeptIsNotRecomputed) {
+  load(shift);
+  const auto kept = data();
+  launch("affine", each, kept, data(), n);
+  launch("shift", each, data(), kept, n);
+  EXPECT_THAT(fuse(), SizeIs(2));
+  EXPECT_THAT(refusal(), AllOf(HasSubstr(":40: it reads what another thread writes"),
+                               HasSubstr("needed in memory")));
+}
+
+TEST_P(FusionRefusals, AProducerWhoseInputChangesIsNotRecomputed) {
+  load(shift);
+  const auto t = scratch(), x = data();
+  launch("affine", each, t, x, n);
+  launch("shift", each, x, t, n);
+  EXPECT_THAT(fuse(), SizeIs(2));
+  EXPECT_THAT(refusal(), HasSubstr("input changes"));
+}
+
+TEST_P(FusionRefusals, AnExpensiveProducerIsNotRecomputedForAWideStencil) {
+  load(R"(
+      __global__ void mix(int* out, const int* in) {
+        unsigned x = in[I];
+        for (int round = 0; round < 40; ++round) x = (x ^ x >> 7) * 2654435761u;
+        out[I] = x;
+      }
+      __global__ void window(int* out, const int* in, int n) {
+        int sum = 0;
+        for (int k = -20; k <= 20; ++k) sum ^= in[min(max(I + k, 0), n - 1)];
+        out[I] = sum;
+      })");
+  const auto t = scratch(8 * n);
+  launch("mix", {8 * n / 128, 128}, t, data(8 * n));
+  launch("window", {8 * n / 128, 128}, data(8 * n), t, 8 * n);
+  EXPECT_THAT(fuse(), SizeIs(2));
+  EXPECT_THAT(refusal(), HasSubstr("cost more than it saves"));
+}
+
+TEST_P(FusionRefusals, IndicesThatWrapAreNotTakenForElements) {
+  load(R"(
+      __global__ void wrapped(int* out, const int* in) { out[I] = in[(unsigned char)I]; })");
+  const auto kept = data();
+  launch("affine", each, kept, data(), n);
+  launch("wrapped", each, data(), kept);
+  EXPECT_THAT(fuse(), SizeIs(2));
+}
+
+TEST_P(FusionRefusals, ThreadsThatReturnBeforeABarrierDoNotMeetAnother) {
+  load(R"(#line 50
+      __global__ void mirror(int* x, int live) {
+        __shared__ int tile[128];
+        if (threadIdx.x >= live) return;
+        tile[threadIdx.x] = x[I];
+        __syncthreads();
+        x[I] = tile[live - 1 - threadIdx.x];
+      })");
+  const auto x = data();
+  launch("mirror", each, x, 70);
+  launch("mirror", each, x, 100);
+  EXPECT_THAT(fuse(), SizeIs(2));
+  EXPECT_THAT(refusal(), HasSubstr(":52: some threads return before a barrier"));
+}
+
+TEST_P(FusionRefusals, AKernelThatPrintsIsLeftAlone) {
+  load(R"(#line 60
+      __global__ void check(int* x) { if (++x[I] == -1) printf("wrapped\n"); })");
+  const auto x = data();
+  launch("affine", each, x, x, n);
+  launch("check", each, x);
+  EXPECT_THAT(fuse(), SizeIs(2));
+  EXPECT_THAT(refusal(), HasSubstr(":60: check is never fused: it calls printf"));
+}
+
+TEST_P(FusionRefusals, ProgramsThatTreatDenormalsDifferentlyStayApart) {
+  const char* halve =
+      "__global__ void halve(int* x) { x[I] = __float_as_int(__int_as_float(x[I]) * 0.5f); }";
+  load(halve);
+  const auto x = data();
+  launch("halve", each, x);
+  load(halve, {.flags = {"--ftz=true"}});
+  launch("halve", each, x);
+  EXPECT_THAT(fuse(), SizeIs(2));
+  EXPECT_THAT(refusal(), HasSubstr("denormal"));
+}
+
+}  // namespace
+}  // namespace lanewise::test
