@@ -19,6 +19,7 @@ Machine Machine::of(const protocol::FusionRequest& request) {
   // about 50 GB/s through its caches and takes 2 us to hand out a launch.
   if (request.for_gpu) {
     return {.launch_cost = 6e6,
+            .long_time = 24e6,
             .operation_cost = 0.1,
             .idle_block_cost = 2500,
             .threads_to_fill = 1 << 16,
@@ -31,6 +32,7 @@ Machine Machine::of(const protocol::FusionRequest& request) {
             .max_argument_bytes = request.max_argument_bytes};
   }
   return {.launch_cost = 1e5,
+          .long_time = 3e6,
           .operation_cost = 0.15,
           .idle_block_cost = 250,
           .threads_to_fill = 1,

@@ -17,6 +17,7 @@ struct Machine {
   static Machine of(const protocol::FusionRequest& request);
 
   double launch_cost;
+  double long_time;  // of a group that gains more from code of its own than from sharing a launch
   double operation_cost;
   double idle_block_cost;
   double threads_to_fill;  // fewer threads or blocks leave part of the device idle
@@ -31,8 +32,7 @@ struct Machine {
   Work work(const Group& group) const;
   double time(const Work& work) const;
   double time(const Group& group) const { return time(work(group)); }
-  // Whether launching it is a small part of its time.
-  bool is_long(const Group& group) const { return time(group) > 4 * launch_cost; }
+  bool is_long(const Group& group) const { return time(group) > long_time; }
   // The bytes of shared memory that each of its blocks may still take.
   std::int64_t staging_room(const Group& group) const;
   // Whether it is fused, or is worth a compilation for its own sizes.

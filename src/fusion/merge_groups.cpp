@@ -88,7 +88,8 @@ class Schedule {
   Ids position_;
 };
 
-// Whether running as one would spare a good part of the reads of the smaller group.
+// Whether running as one would spare a good part of the reads of the smaller group. Small
+// groups do better side by side, where they keep their threads.
 bool gain_by_sharing(const Group& first, const Group& second, const Machine& machine) {
   std::vector<Touch*> shared;
   const std::vector<Touch*> earlier = touches_of(nodes_of(first));
@@ -103,8 +104,9 @@ bool gain_by_sharing(const Group& first, const Group& second, const Machine& mac
     };
     if (!b->writes && any_of(earlier, is_near)) shared.push_back(b);
   }
-  return !shared.empty() &&
-         8 * traffic(shared) >= std::min(machine.work(first).bytes, machine.work(second).bytes);
+  const double spared = traffic(shared);
+  return spared > machine.launch_cost &&
+         8 * spared >= std::min(machine.work(first).bytes, machine.work(second).bytes);
 }
 
 }  // namespace

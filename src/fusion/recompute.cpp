@@ -13,7 +13,7 @@ using analysis::floor_div;
 using analysis::Wide;
 
 constexpr std::size_t max_consumers = 8;
-constexpr unsigned max_copied_instructions = 1600;
+constexpr unsigned max_copied_instructions = 1000;
 // What finding an element's coordinates from its number takes, in operations.
 constexpr double coordinate_operations = 8;
 // What memory moves for a load from a place that no neighbouring thread is near.

@@ -13,7 +13,12 @@ PIPELINES = sorted(
     for kind in ("graphs", "pipelines")
     for path in (BENCHMARKS / "workloads" / kind).glob("*/workload.py")
 )
-MOST_LAUNCHES = {"graphs/cg_step": 4, "pipelines/blur": 2, "pipelines/quantize": 3}
+MOST_LAUNCHES = {
+    "graphs/cg_step": 4,
+    "pipelines/batch_norm": 2,
+    "pipelines/blur": 2,
+    "pipelines/quantize": 3,
+}
 
 
 @pytest.mark.parametrize("pipeline", PIPELINES)

@@ -26,6 +26,11 @@ class FusionTest : public DeviceTest {
                        options);
   }
 
+  void start_again() {
+    graph.reset();
+    buffers_.clear();
+  }
+
   // Holds small numbers, and is part of the result.
   Buffer<int> data(int count = n) {
     std::vector<int> values(count);
