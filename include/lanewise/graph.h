@@ -58,6 +58,9 @@ class LANEWISE_API Executable {
   ScratchUsage scratch_usage() const;
   /// The name and the code of each kernel launch. Unlike `operations`, this analyses nothing.
   std::vector<std::pair<std::string, CodeInfo>> launches() const;
+  /// For a step that is a launch: see Launch::plan and Launch::listing.
+  ExecutionPlan plan(std::size_t step) const;
+  Listing listing(std::size_t step) const;
   /// Why the nodes run unfused although fusion was asked for; otherwise empty.
   std::string fallback_reason() const;
 

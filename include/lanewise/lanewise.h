@@ -17,4 +17,5 @@
 #include "lanewise/properties.h"
 #include "lanewise/signature.h"
 #include "lanewise/stream.h"
+#include "lanewise/tune.h"
 #include "lanewise/version.h"

@@ -111,6 +111,8 @@ class Backend {
   // Finds a kernel's binary in the cache, or compiles it. A binary has no address in it.
   virtual cache::Found compile(const protocol::KernelOrder& order, const std::string& name,
                                cache::Store& store) = 0;
+  // Compiles it again, as text.
+  virtual Listing list(const protocol::KernelOrder& order) = 0;
   virtual std::unique_ptr<Code> load(std::string_view binary, const Signature& signature) = 0;
 
   virtual std::unique_ptr<VendorProgram> compile_with_nvrtc(const protocol::ParseRequest&,

@@ -52,6 +52,8 @@ class Store {
 
   // Null for a miss.
   SharedEntry find(const CacheKey& key);
+  // For an entry that is usually absent, and whose absence costs no compile.
+  SharedEntry find_uncounted(const CacheKey& key) { return look_up(key).entry; }
   void put(const CacheKey& key, CacheEntry entry);
   bool set_value(const CacheKey& key, const std::string& name, std::string value);
   bool remove(const CacheKey& key);

@@ -30,6 +30,10 @@ class ExecutableState {
     const std::string& fallback_reason;
   };
   View view();
+  // Gives each step of the schedule in view other code.
+  void replace_code(const View& view, std::span<runtime::LoadedVariant* const> variants) {
+    current_->replace_code(variants, view.bindings);
+  }
 
  private:
   Schedule& current();

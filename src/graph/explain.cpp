@@ -7,6 +7,7 @@
 #include <map>
 
 #include "lanewise/graph.h"
+#include "support/figures.h"
 
 namespace lanewise {
 namespace {
@@ -18,16 +19,13 @@ std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-std::string format_bytes(double bytes) {
-  constexpr std::array units{"bytes", "kB", "MB", "GB", "TB"};
-  std::size_t unit = 0;
-  for (; bytes >= 999.5 && unit + 1 < units.size(); ++unit) bytes /= 1000;
-  return fmt::format("{:.3g} {}", bytes, units[unit]);
-}
-
-std::string format_extent(Dim3 extent) {
-  if (extent.z > 1) return fmt::format("{}x{}x{}", extent.x, extent.y, extent.z);
-  return extent.y > 1 ? fmt::format("{}x{}", extent.x, extent.y) : fmt::format("{}", extent.x);
+std::string indented(std::string_view lines) {
+  std::string text;
+  for (const char letter : lines) {
+    if (text.empty() || text.back() == '\n') text += "  ";
+    text += letter;
+  }
+  return text;
 }
 
 std::string format_call(const Operation& node) {
@@ -58,7 +56,7 @@ std::string format_step(std::size_t index, const Operation& step,
   }
   text += '\n';
   const auto add = [&](std::string_view heading, const std::string& line) {
-    if (!line.empty()) text += fmt::format("  {:<8}{}\n", heading, line);
+    if (!line.empty()) text += fmt::format("  {:<10}{}\n", heading, line);
   };
   for (const std::size_t node : step.originals) {
     add(node == step.originals.front() ? "does" : "",
@@ -163,7 +161,14 @@ std::string Executable::explain() const {
     text += fmt::format("dropped, as nothing reads its results: node {}, {}\n", ordinal(node),
                         format_call(nodes[node]));
   }
-  for (std::size_t i = 0; i < steps.size(); ++i) text += '\n' + format_step(i, steps[i], nodes);
+  std::map<std::string, std::size_t> first_with_plan;
+  for (std::size_t i = 0; i < steps.size(); ++i) {
+    text += '\n' + format_step(i, steps[i], nodes);
+    if (!steps[i].code) continue;
+    const auto [first, is_new] = first_with_plan.try_emplace(plan(i).to_string(), i);
+    text += is_new ? indented(first->first)
+                   : fmt::format("  plan      as in step {}\n", ordinal(first->second));
+  }
   return text + format_refusals(refusals(), nodes);
 }
 

@@ -18,11 +18,7 @@ Schedule::Schedule(const Recording& recording, const Bindings& bindings, Plannin
       scratch_(recording.device(), layout_, plan_.allocations, steps_, kept) {
   order_steps(bindings);
   find_written_regions();
-  for (const Step& step : steps_) {
-    if (step.variant && !step.variant->code().constants.empty()) {
-      constant_users_.insert(step.variant);
-    }
-  }
+  find_constant_users();
   if (const auto reason = update(bindings)) throw InternalError("in a new graph, " + *reason);
 }
 
@@ -43,6 +39,15 @@ void Schedule::order_steps(const Bindings& bindings) {
   }
   auto dependencies = protocol::find_dependencies(footprints);
   for (std::size_t i = 0; i < steps_.size(); ++i) steps_[i].after = std::move(dependencies[i]);
+}
+
+void Schedule::find_constant_users() {
+  constant_users_.clear();
+  for (const Step& step : steps_) {
+    if (step.variant && !step.variant->code().constants.empty()) {
+      constant_users_.insert(step.variant);
+    }
+  }
 }
 
 void Schedule::find_written_regions() {
@@ -71,20 +76,31 @@ void Schedule::find_written_variables(const Bindings& bindings) {
 std::optional<std::string> Schedule::update(const Bindings& bindings) {
   auto located = layout_.locate(bindings.buffers, is_written_);
   if (auto* reason = std::get_if<std::string>(&located)) return std::move(*reason);
-  auto& bases = std::get<Layout::Bases>(located);
-  scratch_.relocate(bases);
+  bases_ = std::get<Layout::Bases>(std::move(located));
+  scratch_.relocate(bases_);
   find_written_variables(bindings);
-  const auto changes_in_run = [&](const Step& step, const std::string& symbol) {
-    return written_variables_.contains(Access::allocation(step.kernel->program().storage(symbol)));
-  };
-  backend::Commands commands =
-      write_commands(steps_, layout_, bases, bindings.values, changes_in_run);
+  backend::Commands commands = commands_for(steps_, bases_, bindings);
   if (replay_) {
     replay_->update(std::move(commands));
   } else {
     replay_ = recording_.device().backend().create_replay(std::move(commands));
   }
   return std::nullopt;
+}
+
+backend::Commands Schedule::commands_for(std::span<const Step> steps, const Layout::Bases& bases,
+                                         const Bindings& bindings) const {
+  const auto changes_in_run = [&](const Step& step, const std::string& symbol) {
+    return written_variables_.contains(Access::allocation(step.kernel->program().storage(symbol)));
+  };
+  return write_commands(steps, layout_, bases, bindings.values, changes_in_run);
+}
+
+void Schedule::replace_code(std::span<runtime::LoadedVariant* const> variants,
+                            const Bindings& bindings) {
+  for (std::size_t i = 0; i < steps_.size(); ++i) steps_[i].variant = variants[i];
+  find_constant_users();
+  replay_ = recording_.device().backend().create_replay(commands_for(steps_, bases_, bindings));
 }
 
 void Schedule::submit(runtime::StreamState& stream) {

@@ -25,6 +25,13 @@ class Schedule {
   std::optional<std::string> update(const Bindings& bindings);
   void submit(runtime::StreamState& stream);
 
+  // For tuning: the commands of steps with other code, on other memory; and new code for each step.
+  backend::Commands commands_for(std::span<const Step> steps, const Layout::Bases& bases,
+                                 const Bindings& bindings) const;
+  void replace_code(std::span<runtime::LoadedVariant* const> variants, const Bindings& bindings);
+
+  const Layout::Bases& bases() const { return bases_; }
+  bool has_memory_for(std::uint32_t placeholder) const { return scratch_.holds(placeholder); }
   const Layout& layout() const { return layout_; }
   const protocol::FusionPlan& plan() const { return plan_; }
   const std::vector<Step>& steps() const { return steps_; }
@@ -32,6 +39,7 @@ class Schedule {
 
  private:
   void order_steps(const Bindings& bindings);
+  void find_constant_users();
   void find_written_regions();
   void find_written_variables(const Bindings& bindings);
 
@@ -43,6 +51,7 @@ class Schedule {
   std::vector<bool> is_written_;                      // by region
   std::set<runtime::LoadedVariant*> constant_users_;  // those that hold copies of variables
   std::set<runtime::Allocation*> written_variables_;  // through pointers, copies or fills
+  Layout::Bases bases_;
   std::unique_ptr<backend::Replay> replay_;
 };
 

@@ -21,6 +21,7 @@ class ScratchMemory {
                 KeptScratch& kept);
 
   std::size_t bytes() const { return bytes_; }
+  bool holds(std::uint32_t region) const { return bases_.contains(region); }
   // Moves each placeholder to its memory.
   void relocate(Layout::Bases& bases) const;
   // Gives regions that share memory one number, so that their users are ordered.

@@ -68,7 +68,7 @@ void load_code(std::span<Step> steps) {
   }
   run_in_parallel(tasks.size(), [&](std::size_t task) {
     for (Step* step : tasks[task]) {
-      step->variant = &step->kernel->variant(step->facts);
+      step->variant = &step->kernel->variant(step->facts, step->config.grid);
       runtime::check_shared_memory(step->kernel->device().properties(), step->variant->code(),
                                    step->config);
     }

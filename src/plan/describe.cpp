@@ -1,20 +1,76 @@
+// The public view of plans, for a launch and for a graph's step.
+
 #include "plan/describe.h"
 
-namespace lanewise::runtime {
+#include <fmt/format.h>
 
-ExecutionPlan describe_plan(const KernelState& kernel, const LoadedVariant& variant,
-                            const LaunchConfig& config) {
+#include "graph/executable_state.h"
+#include "plan/analysis.h"
+#include "plan/lone_launch.h"
+#include "runtime/program_state.h"
+
+namespace lanewise {
+namespace {
+
+const graph::Step& launch_step(const graph::Schedule& schedule, std::size_t index) {
+  const std::vector<graph::Step>& steps = schedule.steps();
+  if (index >= steps.size()) {
+    throw UsageError(fmt::format("no step {}: the executable has {}", index, steps.size()));
+  }
+  if (!steps[index].variant) throw UsageError(fmt::format("step {} is not a launch", index));
+  return steps[index];
+}
+
+Listing list(const runtime::KernelState& kernel, const runtime::LoadedVariant& variant) {
+  return kernel.program().list(kernel.parsed(), kernel.info(), variant.origin());
+}
+
+}  // namespace
+
+ExecutionPlan plan::describe(const runtime::KernelState& kernel,
+                             const runtime::LoadedVariant& variant, const LaunchConfig& config) {
   const backend::Code& code = variant.code();
   ExecutionPlan plan{.kernel = kernel.signature().name,
                      .grid = config.grid,
                      .block = config.block,
                      .shared_bytes = config.shared_bytes +
                                      static_cast<std::int64_t>(code.info.static_shared_bytes),
-                     .choices = {.engine = code.info.engine},
+                     .choices = {code.info.engine, variant.origin().choices.optimization},
                      .requested = kernel.requested(),
+                     .tuned = variant.origin().tuned,
                      .instruction_set = kernel.device().properties().architecture};
   code.describe(config, plan);
+  if (!code.info.reason.empty()) {
+    plan.remarks.insert(plan.remarks.begin(),
+                        {"", "this kernel runs on fibers because of " + code.info.reason});
+  }
   return plan;
 }
 
-}  // namespace lanewise::runtime
+ExecutionPlan Launch::plan() const {
+  ExecutionPlan plan = plan::describe(*state_->kernel, state_->variant, state_->config);
+  runtime::BoundLaunch analysed = *state_;
+  analysed.config.cooperative = false;  // or else a graph would not look into it
+  const graph::Recording recording = plan::record_alone(analysed);
+  plan.analysis = plan::analyse_node(recording, {recording, recording.initial().buffers}, 0);
+  return plan;
+}
+
+Listing Launch::listing() const { return list(*state_->kernel, state_->variant); }
+
+ExecutionPlan Executable::plan(std::size_t index) const {
+  const auto view = state_->view();
+  const graph::Step& step = launch_step(view.schedule, index);
+  ExecutionPlan plan = plan::describe(*step.kernel, *step.variant, step.config);
+  plan.kernel = step.name();
+  plan.analysis = plan::analyse_step(view.recording, view.schedule.layout(), step.plan);
+  return plan;
+}
+
+Listing Executable::listing(std::size_t index) const {
+  const auto view = state_->view();
+  const graph::Step& step = launch_step(view.schedule, index);
+  return list(*step.kernel, *step.variant);
+}
+
+}  // namespace lanewise

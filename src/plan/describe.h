@@ -2,10 +2,10 @@
 
 #include "runtime/kernel_state.h"
 
-namespace lanewise::runtime {
+namespace lanewise::plan {
 
 // The plan that a launch of `variant` follows, without its analysis.
-ExecutionPlan describe_plan(const KernelState& kernel, const LoadedVariant& variant,
-                            const LaunchConfig& config);
+ExecutionPlan describe(const runtime::KernelState& kernel, const runtime::LoadedVariant& variant,
+                       const LaunchConfig& config);
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::plan

@@ -58,10 +58,12 @@ struct CpuBinary {
   std::vector<Remark> remarks;
   DispatchFacts dispatch;
   std::string level;  // of the target
+  std::string ir;     // these two if they were asked for
+  std::string assembly;
 
   void serialize(auto& archive) {
     archive(image, engine, obstacle, variables, static_shared_bytes, scratch_bytes, made, remarks,
-            dispatch, level);
+            dispatch, level, ir, assembly);
   }
 };
 
@@ -73,8 +75,11 @@ struct CpuRequest {
   Engine engine = Engine::automatic;
   OptimizationLevel optimization = OptimizationLevel::o3;
   std::string dump_folder;  // if set, receives the IR after each stage, the assembly and timings
+  bool keeps_text = false;
 
-  void serialize(auto& archive) { archive(variant, target, engine, optimization, dump_folder); }
+  void serialize(auto& archive) {
+    archive(variant, target, engine, optimization, dump_folder, keeps_text);
+  }
 };
 
 }  // namespace lanewise::protocol

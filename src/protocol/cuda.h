@@ -31,9 +31,10 @@ struct GpuBinary {
   std::map<std::string, std::string> constants;  // the name of each one's copy, by its symbol
   std::uint64_t moved_shared_bytes = 0;  // static shared memory that must be launched as dynamic
   Coarsening coarsening;
+  std::string ir;  // if it was asked for
 
   void serialize(auto& archive) {
-    archive(code, entry, variables, constants, moved_shared_bytes, coarsening);
+    archive(code, entry, variables, constants, moved_shared_bytes, coarsening, ir);
   }
 };
 
@@ -45,9 +46,10 @@ struct GpuRequest {
   OptimizationLevel optimization = OptimizationLevel::o3;
   std::string libdevice;       // its path, or empty if it is not installed
   bool declare_block = false;  // bound the registers by the block's size
+  bool keeps_ir = false;
 
   void serialize(auto& archive) {
-    archive(variant, compute_capability, optimization, libdevice, declare_block);
+    archive(variant, compute_capability, optimization, libdevice, declare_block, keeps_ir);
   }
 };
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <vector>
 
-#include "plan/describe.h"
+#include "runtime/bound_launch.h"
 #include "runtime/check_shape.h"
 #include "runtime/check_transfer.h"
 #include "runtime/kernel_state.h"
@@ -30,7 +30,7 @@ class Binding {
     runtime::check_shape(device.properties(), signature, config);
     runtime::Reach reach;
     runtime::pack_arguments(device, signature, arguments, packed_.data(), reach, references);
-    variant_ = &kernel.variant(reach.facts(config.block));
+    variant_ = &kernel.variant(reach.facts(config.block), config.grid);
     runtime::check_shared_memory(device.properties(), variant_->code(), config);
     arguments_ = variant_->complete(packed_.data());
   }
@@ -53,14 +53,6 @@ runtime::StreamState& stream_for(const KernelState& kernel, const Stream& stream
 
 }  // namespace
 
-struct runtime::BoundLaunch {
-  std::shared_ptr<KernelState> kernel;
-  LoadedVariant& variant;
-  LaunchConfig config;
-  References references;  // they keep the buffers alive
-  AlignedBytes packed;
-};
-
 void Launch::run() const { run(state_->kernel->device().default_stream()); }
 
 void Launch::run(const Stream& stream) const {
@@ -73,10 +65,6 @@ void Launch::run(const Stream& stream) const {
 }
 
 const CodeInfo& Launch::code() const { return state_->variant.code().info; }
-
-ExecutionPlan Launch::plan() const {
-  return runtime::describe_plan(*state_->kernel, state_->variant, state_->config);
-}
 
 Kernel Kernel::with(const PlanChoices& choices) const {
   return Kernel(std::shared_ptr<KernelState>(state_, &state_->with(choices)));
@@ -109,7 +97,7 @@ Launch Kernel::prepare(const LaunchConfig& config, Arguments arguments) const {
 
 const CodeInfo& Kernel::compile(Dim3 block) const {
   runtime::check_shape(state_->device().properties(), signature(), {.block = block});
-  return state_->variant(runtime::Reach().facts(block)).code().info;
+  return state_->variant(runtime::Reach().facts(block), /*grid=*/{}).code().info;
 }
 
 }  // namespace lanewise

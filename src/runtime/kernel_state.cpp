@@ -1,5 +1,7 @@
 #include "runtime/kernel_state.h"
 
+#include "cache/store.h"
+#include "protocol/wire.h"
 #include "runtime/program_state.h"
 
 namespace lanewise::runtime {
@@ -25,22 +27,58 @@ KernelState& KernelState::with(const PlanChoices& choices) {
   return *kernel;
 }
 
-LoadedVariant& KernelState::variant(protocol::Specialization facts) {
+LoadedVariant& KernelState::variant(protocol::Specialization facts, const Dim3& grid) {
   program_.drop_unusable_facts(facts);
-  if (LoadedVariant* found = find(facts)) return *found;
+  const int size_class = plan::size_class(grid);
+  if (const Entry* entry = find(facts); entry && entry->winners_seen == plan::winners_stored) {
+    if (LoadedVariant* found = entry->by_size[size_class]) return *found;
+  }
   std::scoped_lock lock(compiling_);
-  if (LoadedVariant* found = find(facts)) return *found;
-  const Entry& entry =
-      entries_.emplace_back(facts, program_.build(*parsed_, info_, facts, requested_), newest_);
-  newest_ = &entry;
-  return *entry.variant;
+  Entry& entry = current_entry(facts);
+  return choose(entry, size_class, (*entry.winners)[size_class]);
 }
 
-LoadedVariant* KernelState::find(const protocol::Specialization& facts) const {
-  for (const Entry* entry = newest_; entry; entry = entry->older) {
-    if (entry->facts == facts) return entry->variant.get();
-  }
-  return nullptr;
+std::unique_ptr<LoadedVariant> KernelState::build(const protocol::Specialization& facts,
+                                                  const PlanChoices& tuned) const {
+  return program_.build(*parsed_, info_, {facts, program_.resolve(requested_).over(tuned), tuned});
+}
+
+LoadedVariant& KernelState::adopt_winner(const protocol::Specialization& facts, const Dim3& grid,
+                                         const PlanChoices& tuned) {
+  std::scoped_lock lock(compiling_);
+  plan::store_winner(*program_.cache(), winners_key(facts), plan::size_class(grid), tuned);
+  return choose(current_entry(facts), plan::size_class(grid), tuned);
+}
+
+KernelState::Entry* KernelState::find(const protocol::Specialization& facts) const {
+  Entry* entry = newest_;
+  while (entry && entry->facts != facts) entry = entry->older;
+  return entry;
+}
+
+CacheKey KernelState::winners_key(const protocol::Specialization& facts) const {
+  const DeviceProperties& device = device_.properties();
+  return cache::make_key({"tuned", parsed_->bitcode, info_.symbol, protocol::encode(facts),
+                          program_.resolve(requested_).to_string(), device.name,
+                          device.architecture, std::to_string(device.processors)});
+}
+
+KernelState::Entry& KernelState::current_entry(const protocol::Specialization& facts) {
+  Entry* entry = find(facts);
+  if (!entry) newest_ = entry = &entries_.emplace_back(facts, newest_.load());
+  const std::uint32_t stored = plan::winners_stored;
+  if (entry->winners && entry->winners_seen == stored) return *entry;
+  entry->winners = plan::load_winners(*program_.cache(), winners_key(facts));
+  for (auto& variant : entry->by_size) variant = nullptr;
+  entry->winners_seen = stored;
+  return *entry;
+}
+
+LoadedVariant& KernelState::choose(Entry& entry, int size_class, const PlanChoices& tuned) {
+  std::unique_ptr<LoadedVariant>& variant = entry.by_tuning[tuned.to_string()];
+  if (!variant) variant = build(entry.facts, tuned);
+  entry.by_size[size_class] = variant.get();
+  return *variant;
 }
 
 }  // namespace lanewise::runtime

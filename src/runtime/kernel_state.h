@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
 
+#include "plan/winners.h"
 #include "protocol/parse.h"
 #include "protocol/variant.h"
 #include "runtime/loaded_variant.h"
@@ -30,17 +32,31 @@ class KernelState {
   // The same kernel with more choices fixed. It lives as long as this one.
   KernelState& with(const PlanChoices& choices);
 
-  // Takes no lock once the variant exists.
-  LoadedVariant& variant(protocol::Specialization facts);
+  // The code for a launch, with the plan that tuning found for grids of that size, if it has.
+  // Takes no lock after the first such launch.
+  LoadedVariant& variant(protocol::Specialization facts, const Dim3& grid);
+
+  // For tuning: code that this kernel does not keep, and the plan to use from now on.
+  std::unique_ptr<LoadedVariant> build(const protocol::Specialization& facts,
+                                       const PlanChoices& tuned) const;
+  LoadedVariant& adopt_winner(const protocol::Specialization& facts, const Dim3& grid,
+                              const PlanChoices& tuned);
 
  private:
   struct Entry {
     protocol::Specialization facts;
-    std::unique_ptr<LoadedVariant> variant;
-    const Entry* older;
+    Entry* older;
+    std::array<std::atomic<LoadedVariant*>, plan::size_classes> by_size{};
+    std::atomic<std::uint32_t> winners_seen = 0;  // plan::winners_stored, when `winners` was read
+    std::optional<plan::Winners> winners;
+    std::map<std::string, std::unique_ptr<LoadedVariant>> by_tuning;
   };
 
-  LoadedVariant* find(const protocol::Specialization& facts) const;
+  Entry* find(const protocol::Specialization& facts) const;
+  CacheKey winners_key(const protocol::Specialization& facts) const;
+  // These two need the lock.
+  Entry& current_entry(const protocol::Specialization& facts);
+  LoadedVariant& choose(Entry& entry, int size_class, const PlanChoices& tuned);
 
   ProgramState& program_;
   DeviceState& device_;
@@ -50,7 +66,7 @@ class KernelState {
   std::mutex compiling_;
   std::map<std::string, std::unique_ptr<KernelState>> overridden_;
   std::deque<Entry> entries_;
-  std::atomic<const Entry*> newest_ = nullptr;
+  std::atomic<Entry*> newest_ = nullptr;
 };
 
 }  // namespace lanewise::runtime

@@ -8,9 +8,12 @@
 
 namespace lanewise::runtime {
 
-LoadedVariant::LoadedVariant(DeviceState& device, const Signature& signature,
+LoadedVariant::LoadedVariant(DeviceState& device, const Signature& signature, const Origin& origin,
                              std::unique_ptr<backend::Code> code, const FindStorage& find_storage)
-    : device_(device), code_(std::move(code)), addresses_offset_(signature.argument_bytes) {
+    : device_(device),
+      code_(std::move(code)),
+      addresses_offset_(signature.argument_bytes),
+      origin_(origin) {
   for (const std::string& symbol : code_->variables) {
     addresses_.push_back(find_storage(symbol).address());
   }

@@ -20,11 +20,19 @@ class LoadedVariant {
  public:
   using FindStorage = std::function<AnyBuffer(const std::string& symbol)>;
 
-  LoadedVariant(DeviceState& device, const Signature& signature,
+  // What it was built from.
+  struct Origin {
+    protocol::Specialization facts;
+    PlanChoices choices;  // all that were fixed: by the user, the program's options or tuning
+    PlanChoices tuned;
+  };
+
+  LoadedVariant(DeviceState& device, const Signature& signature, const Origin& origin,
                 std::unique_ptr<backend::Code> code, const FindStorage& find_storage);
   ~LoadedVariant();
 
   const backend::Code& code() const { return *code_; }
+  const Origin& origin() const { return origin_; }
 
   // Adds the variables' addresses to the kernel's own packed arguments; returns them all.
   std::span<const std::byte> complete(std::byte* packed) const;
@@ -45,6 +53,7 @@ class LoadedVariant {
   std::vector<void*> addresses_;
   std::size_t addresses_offset_;
   std::deque<Constant> constants_;
+  Origin origin_;
 };
 
 }  // namespace lanewise::runtime

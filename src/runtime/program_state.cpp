@@ -26,6 +26,13 @@ protocol::ParseRequest make_request(const DeviceProperties& device, std::vector<
   return request;
 }
 
+protocol::KernelOrder make_order(const protocol::ParsedProgram& parsed,
+                                 const protocol::KernelInfo& kernel,
+                                 const LoadedVariant::Origin& origin) {
+  const auto& [engine, optimization, code, dispatch] = origin.choices;
+  return {{parsed.bitcode, kernel.symbol, origin.facts, code}, *engine, *optimization};
+}
+
 std::string without_spaces(std::string_view name) {
   std::string text(name);
   std::erase(text, ' ');
@@ -182,14 +189,17 @@ void ProgramState::record(cache::Recorder& recorder, const protocol::ParsedProgr
   recorder.add(request_, compiler_, {{name, lookup, order.variant.specialization, choices}});
 }
 
+Listing ProgramState::list(const protocol::ParsedProgram& parsed,
+                           const protocol::KernelInfo& kernel,
+                           const LoadedVariant::Origin& origin) const {
+  if (compiler_ == Compiler::nvrtc) throw UsageError("there is no listing of NVRTC's code");
+  return device_.backend().list(make_order(parsed, kernel, origin));
+}
+
 std::unique_ptr<LoadedVariant> ProgramState::build(const protocol::ParsedProgram& parsed,
                                                    const protocol::KernelInfo& kernel,
-                                                   const protocol::Specialization& facts,
-                                                   const PlanChoices& asked) {
-  const PlanChoices choices =
-      asked.over({.engine = engine_, .optimization = optimization_, .code = choices_});
-  const protocol::KernelOrder order{
-      {parsed.bitcode, kernel.symbol, facts, choices.code}, *choices.engine, *choices.optimization};
+                                                   const LoadedVariant::Origin& origin) {
+  const protocol::KernelOrder order = make_order(parsed, kernel, origin);
   const auto store = cache();
   std::unique_ptr<backend::Code> code;
   if (compiler_ == Compiler::clang) {
@@ -201,9 +211,9 @@ std::unique_ptr<LoadedVariant> ProgramState::build(const protocol::ParsedProgram
   std::scoped_lock lock(mutex_);
   if (store->recorder().is_on()) record(store->recorder(), parsed, kernel, order);
   if (compiler_ == Compiler::nvrtc) code = vendor_.at(&parsed)->load(kernel);
-  code->follow(choices);
+  code->follow(origin.choices);
   return std::make_unique<LoadedVariant>(
-      device_, kernel.signature, std::move(code),
+      device_, kernel.signature, origin, std::move(code),
       [&](const std::string& symbol) { return variables_.storage(symbol); });
 }
 

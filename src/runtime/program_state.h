@@ -37,13 +37,18 @@ class ProgramState {
   AnyBuffer storage(const std::string& symbol);
 
   void drop_unusable_facts(protocol::Specialization& facts) const;
+  // `asked`, and the choices that the program's options make for all its kernels.
+  PlanChoices resolve(const PlanChoices& asked) const {
+    return asked.over({.engine = engine_, .optimization = optimization_, .code = choices_});
+  }
   std::unique_ptr<LoadedVariant> build(const protocol::ParsedProgram& parsed,
                                        const protocol::KernelInfo& kernel,
-                                       const protocol::Specialization& facts,
-                                       const PlanChoices& asked);
+                                       const LoadedVariant::Origin& origin);
+  Listing list(const protocol::ParsedProgram& parsed, const protocol::KernelInfo& kernel,
+               const LoadedVariant::Origin& origin) const;
+  std::shared_ptr<cache::Store> cache() const { return store_ ? store_ : device_.cache(); }
 
  private:
-  std::shared_ptr<cache::Store> cache() const { return store_ ? store_ : device_.cache(); }
   void record(cache::Recorder& recorder, const protocol::ParsedProgram& parsed,
               const protocol::KernelInfo& kernel, const protocol::KernelOrder& order) const;
   // Adds the kernels and variables that are new.

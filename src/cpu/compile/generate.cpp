@@ -55,11 +55,13 @@ void lower_for_fibers(llvm::Module& module) {
   lower_cooperation(module);
 }
 
+std::string emit_assembly(const llvm::Module& module, llvm::TargetMachine& machine) {
+  return emit_code(*CloneModule(module), machine, llvm::CodeGenFileType::AssemblyFile);
+}
+
 protocol::CpuImage generate_image(llvm::Module& module, llvm::TargetMachine& machine,
                                   StageDump& dump) {
-  if (dump.is_enabled()) {
-    dump.write("s", emit_code(*CloneModule(module), machine, llvm::CodeGenFileType::AssemblyFile));
-  }
+  if (dump.is_enabled()) dump.write("s", emit_assembly(module, machine));
   const std::string object = emit_code(module, machine, llvm::CodeGenFileType::ObjectFile);
   dump.finish_stage("object");
   protocol::CpuImage image = link_image(object, entry_symbol);
@@ -115,6 +117,10 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
   transform::run_pipeline(module, final_passes, &machine);
   dump.finish_stage("entry", &module);
 
+  if (request.keeps_text) {
+    llvm::raw_string_ostream(binary.ir) << module;
+    binary.assembly = emit_assembly(module, machine);
+  }
   binary.image = generate_image(module, machine, dump);
   return binary;
 }

@@ -37,9 +37,9 @@ class CpuBackend final : public backend::Backend {
 
   cache::Found compile(const protocol::KernelOrder& order, const std::string& name,
                        cache::Store& store) override {
-    const protocol::CpuTarget target = processor_.narrowed(order.variant.choices.vector_bits);
-    const protocol::CpuRequest request{order.variant, target, order.engine, order.optimization,
-                                       dump_folder()};
+    protocol::CpuRequest request = make_request(order);
+    request.dump_folder = dump_folder();
+    const protocol::CpuTarget& target = request.target;
     const auto make = [&] {
       return CacheEntry{
           protocol::run_compiler_encoded(request),
@@ -53,6 +53,13 @@ class CpuBackend final : public backend::Backend {
     return store.obtain(cache::make_key({"cpu", protocol::encode(request)}), make);
   }
 
+  Listing list(const protocol::KernelOrder& order) override {
+    protocol::CpuRequest request = make_request(order);
+    request.keeps_text = true;
+    protocol::CpuBinary binary = protocol::run_compiler(request);
+    return {std::move(binary.ir), std::move(binary.assembly)};
+  }
+
   std::unique_ptr<backend::Code> load(std::string_view binary,
                                       const Signature& signature) override {
     return std::make_unique<CpuCode>(protocol::decode<protocol::CpuBinary>(binary), signature,
@@ -60,6 +67,11 @@ class CpuBackend final : public backend::Backend {
   }
 
  private:
+  protocol::CpuRequest make_request(const protocol::KernelOrder& order) const {
+    return {order.variant, processor_.narrowed(order.variant.choices.vector_bits), order.engine,
+            order.optimization};
+  }
+
   Processor processor_ = detect_processor();
   Scheduler& scheduler_ = Scheduler::instance();
   BufferMemory memory_;

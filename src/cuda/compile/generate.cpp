@@ -88,6 +88,7 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   lower_atomics(module, request.compute_capability);
   // After optimisation, which needs to see that separate arrays do not overlap.
   binary.moved_shared_bytes = move_large_shared_memory(module);
+  if (request.keeps_ir) raw_string_ostream(binary.ir) << module;
   binary.code = emit_ptx(module, machine);
   return binary;
 }

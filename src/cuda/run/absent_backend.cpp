@@ -75,6 +75,7 @@ class AbsentBackend final : public backend::Backend {
                        cache::Store& store) override {
     return compiler_.compile(order, name, store);
   }
+  Listing list(const protocol::KernelOrder& order) override { return compiler_.list(order); }
 
   std::unique_ptr<backend::Code> load(std::string_view, const Signature& signature) override {
     auto code = std::make_unique<backend::Code>();

@@ -79,6 +79,7 @@ class CudaBackend final : public backend::Backend {
                        cache::Store& store) override {
     return compiler_.compile(order, name, store);
   }
+  Listing list(const protocol::KernelOrder& order) override { return compiler_.list(order); }
 
   std::unique_ptr<backend::Code> load(std::string_view bytes, const Signature& signature) override {
     protocol::GpuBinary binary = GpuCompiler::read_binary(bytes);

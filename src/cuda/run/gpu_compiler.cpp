@@ -72,6 +72,19 @@ cache::Found GpuCompiler::compile(const protocol::KernelOrder& order, const std:
       [&] { return finish(*found.entry, request); }, has_other_tools);
 }
 
+Listing GpuCompiler::list(const protocol::KernelOrder& order) const {
+  protocol::GpuRequest request{order.variant, compute_capability_, order.optimization,
+                               libdevice().path};
+  request.keeps_ir = true;
+  protocol::GpuBinary binary = protocol::run_compiler(request);
+  if (assembler_ && !fits(assembler_->assemble(binary.code, binary.entry).resources,
+                          order.variant.specialization.block)) {
+    request.declare_block = true;
+    binary = protocol::run_compiler(request);
+  }
+  return {std::move(binary.ir), std::move(binary.code)};
+}
+
 protocol::GpuBinary GpuCompiler::read_binary(std::string_view entry_bytes) {
   return protocol::decode<StoredKernel>(entry_bytes).binary;
 }

@@ -5,6 +5,7 @@
 
 #include "cache/store.h"
 #include "cuda/run/assembler.h"
+#include "lanewise/plan.h"
 #include "protocol/cuda.h"
 #include "protocol/kernel_order.h"
 
@@ -19,6 +20,7 @@ class GpuCompiler {
 
   cache::Found compile(const protocol::KernelOrder& order, const std::string& name,
                        cache::Store& store) const;
+  Listing list(const protocol::KernelOrder& order) const;
   static protocol::GpuBinary read_binary(std::string_view entry_bytes);
 
  private:
