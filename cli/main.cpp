@@ -53,6 +53,16 @@ void add_target(CLI::App& command, Target& target) {
 void add_no_fuse(CLI::App& command, Target& target) {
   command.add_flag_callback(
       "--no-fuse", [&target] { target.fuse = false; }, "Keep every launch as it is written");
+  const auto choose = [&target](const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) target.plan = PlanChoices::parse(text).over(target.plan);
+  };
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--plan", choose,
+          fmt::format("Fix a choice of every launch's plan: {}",
+                      fmt::join(PlanChoices::names(), ", ")))
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
 }
 
 void add_job(CLI::App& command, std::filesystem::path& job, Target& target) {
@@ -80,12 +90,25 @@ void add_bench(CLI::App& app, Status& status) {
 
 void add_explain(CLI::App& app, Status& status) {
   auto [command, options] = add_command(app, status, explain, "explain",
-                                        "Show how a job runs: what is fused, and why not more");
+                                        "Show how a job runs: its plans, and what is fused");
   add_job(command, options.job, options.target);
   command.add_flag("--json", options.json, "Print JSON");
+  command.add_flag("--ir", options.ir, "Add each step's LLVM IR");
+  command.add_flag("--asm,--ptx", options.assembly, "Add each step's assembly, or PTX for a GPU");
   command.add_option("--dot", options.dot, "Draw the graph in Graphviz's language")
       ->type_name("FILE");
   command.add_option("--svg", options.svg, "Draw the graph; needs Graphviz")->type_name("FILE");
+}
+
+void add_tune(CLI::App& app, Status& status) {
+  auto [command, options] = add_command(
+      app, status, tune, "tune", "Search for a job's fastest plans, and keep them in the cache");
+  add_job(command, options.job, options.target);
+  command.add_option("--seconds", options.seconds, "Start no trial after this long")
+      ->type_name("N")
+      ->capture_default_str();
+  command.add_flag("--json", options.json, "Print JSON");
+  command.add_flag("--quiet", options.quiet, "Do not show each trial on standard error");
 }
 
 void add_compile(CLI::App& app, Status& status) {
@@ -144,7 +167,7 @@ Status dispatch(int argc, char** argv) {
   app.require_subcommand(1);
   app.footer(exit_statuses);
   Status status = Status::success;
-  for (auto add : {add_run, add_bench, add_explain, add_compile, add_cache, add_devices})
+  for (auto add : {add_run, add_bench, add_explain, add_tune, add_compile, add_cache, add_devices})
     add(app, status);
 
   if (argc < 2) {

@@ -32,10 +32,21 @@ struct ExplainOptions {
   std::filesystem::path job;
   Target target;
   bool json = false;
+  bool ir = false;
+  bool assembly = false;
   std::filesystem::path dot;  // empty for none
   std::filesystem::path svg;  // empty for none
 };
 Status explain(const ExplainOptions& options);
+
+struct TuneCommandOptions {
+  std::filesystem::path job;
+  Target target;
+  double seconds = 60;
+  bool json = false;
+  bool quiet = false;
+};
+Status tune(const TuneCommandOptions& options);
 
 struct CompileCommandOptions {
   std::vector<std::string> words;  // source files and nvcc's options, in any order

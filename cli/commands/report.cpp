@@ -2,19 +2,10 @@
 
 #include <fmt/chrono.h>
 
-#include <nlohmann/json.hpp>
+#include "commands/plan_report.h"
 
 namespace lanewise::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
-
-// A path in a reason need not be UTF-8.
-std::string to_text(const Json& json) {
-  return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
-Json to_json(Dim3 extent) { return {extent.x, extent.y, extent.z}; }
 
 Json describe_launches(const LoadedJob& loaded) {
   Json kernels = Json::array();
@@ -99,6 +90,14 @@ Json describe(const CacheRecord& record) {
   return entry;
 }
 
+void add_plan(Json& entry, const Executable& executable, std::size_t step, ListingParts parts) {
+  entry["plan"] = describe_plan(executable.plan(step));
+  if (!parts.ir && !parts.assembly) return;
+  const Listing listing = executable.listing(step);
+  if (parts.ir) entry["ir"] = listing.ir;
+  if (parts.assembly) entry["assembly"] = listing.assembly;
+}
+
 }  // namespace
 
 std::string run_report(const LoadedJob& loaded, double run_ms) {
@@ -111,22 +110,30 @@ std::string run_report(const LoadedJob& loaded, double run_ms) {
                   {"kernels", describe_launches(loaded)}});
 }
 
-std::string bench_report(const LoadedJob& loaded, const Timing& timing) {
-  return to_text({{"device", loaded.device().id()},
-                  {"median_ms", timing.median_ms},
-                  {"min_ms", timing.min_ms},
-                  {"runs", timing.runs},
-                  {"kernels", describe_launches(loaded)}});
+std::string bench_report(const LoadedJob& loaded, const Timing& timing, const Throughput& rates) {
+  const auto or_null = [](std::optional<double> rate) { return rate ? Json(*rate) : Json(); };
+  return to_text(
+      {{"device", loaded.device().id()},
+       {"median_ms", timing.median_ms},
+       {"min_ms", timing.min_ms},
+       {"runs", timing.runs},
+       {"gb_per_s", or_null(rates.gigabytes_per_second)},
+       {"gflop_per_s", or_null(rates.gigaflops)},
+       {"limits",
+        {{"gb_per_s", rates.limits.gigabytes_per_second}, {"gflop_per_s", rates.limits.gigaflops}}},
+       {"kernels", describe_launches(loaded)}});
 }
 
-std::string explain_report(const LoadedJob& loaded) {
+std::string explain_report(const LoadedJob& loaded, ListingParts parts) {
   const Executable& executable = loaded.executable();
   Json nodes = Json::array();
   for (const Operation& node : executable.originals()) nodes.push_back(describe(node));
   Json steps = Json::array();
   double bytes_saved = 0;
   for (const Operation& step : executable.operations()) {
-    steps.push_back(describe_step(step));
+    Json entry = describe_step(step);
+    if (step.code) add_plan(entry, executable, steps.size(), parts);
+    steps.push_back(std::move(entry));
     bytes_saved += step.bytes_saved;
   }
   Json refusals = Json::array();

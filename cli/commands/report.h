@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -14,10 +15,23 @@ struct Timing {
   std::size_t runs = 0;
 };
 
+// A rate is absent if the analysis cannot count the work.
+struct Throughput {
+  std::optional<double> gigabytes_per_second;
+  std::optional<double> gigaflops;
+  MachineLimits limits;
+};
+
+// Which parts of each step's Listing to show.
+struct ListingParts {
+  bool ir = false;
+  bool assembly = false;
+};
+
 // All the JSON that the commands write. Each text ends with a newline. See docs/jobs.md.
 std::string run_report(const LoadedJob& loaded, double run_ms);
-std::string bench_report(const LoadedJob& loaded, const Timing& timing);
-std::string explain_report(const LoadedJob& loaded);
+std::string bench_report(const LoadedJob& loaded, const Timing& timing, const Throughput& rates);
+std::string explain_report(const LoadedJob& loaded, ListingParts parts);
 std::string devices_report(std::span<const Device> devices);
 std::string cache_report(std::span<const CacheRecord> records);
 

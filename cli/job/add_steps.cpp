@@ -26,6 +26,8 @@ Kernel find_kernel(const Program& program, const JobLaunch& launch) try {
 }
 
 struct Adder {
+  const PlanChoices& forced;
+  const PlanChoices& defaults;
   const Program& program;
   const DeviceBuffers& buffers;
   Graph& graph;
@@ -37,7 +39,8 @@ struct Adder {
   }
 
   void add(const JobLaunch& launch, const Place& place) const {
-    const Kernel kernel = find_kernel(program, launch);
+    const Kernel kernel =
+        find_kernel(program, launch).with(forced.over(launch.plan).over(defaults));
     std::vector<Argument> arguments;
     arguments.reserve(launch.arguments.size());
     for (const Value& value : launch.arguments) arguments.push_back(to_argument(value, buffers));
@@ -63,9 +66,9 @@ struct Adder {
 
 }  // namespace
 
-void add_steps(const std::vector<JobStep>& steps, const Program& program, DeviceBuffers& buffers,
-               Graph& graph) {
-  walk(steps, Adder{program, buffers, graph},
+void add_steps(const Job& job, const PlanChoices& forced, const Program& program,
+               DeviceBuffers& buffers, Graph& graph) {
+  walk(job.steps, Adder{forced, job.plan, program, buffers, graph},
        [&](const auto& a, const auto& b) { std::swap(buffers.at(a), buffers.at(b)); });
 }
 

@@ -5,9 +5,10 @@
 
 namespace lanewise::cli {
 
-// Writes out the steps' repeats, and leaves `buffers` as the swaps do.
-void add_steps(const std::vector<JobStep>& steps, const Program& program, DeviceBuffers& buffers,
-               Graph& graph);
+// Writes out the steps' repeats, and leaves `buffers` as the swaps do. `forced` overrides
+// the job's plans.
+void add_steps(const Job& job, const PlanChoices& forced, const Program& program,
+               DeviceBuffers& buffers, Graph& graph);
 
 // Each name that is swapped, with the name that its last buffer had at the start.
 std::map<std::string, std::string> trace_swaps(const std::vector<JobStep>& steps);

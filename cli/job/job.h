@@ -11,6 +11,7 @@
 #include "io/array.h"
 #include "job/place.h"
 #include "lanewise/dim3.h"
+#include "lanewise/plan.h"
 #include "support/nearest.h"
 
 namespace lanewise::cli {
@@ -64,6 +65,7 @@ struct JobLaunch {
   Dim3 block;
   std::int64_t shared_bytes = 0;
   Value::List arguments;
+  PlanChoices plan;
 };
 
 struct JobFill {
@@ -94,6 +96,7 @@ struct Job {
   std::map<std::string, JobBuffer> buffers;
   std::map<std::string, JobBuffer> symbols;
   std::vector<JobStep> steps;
+  PlanChoices plan;  // for the choices that a launch leaves open
 };
 
 // A buffer by its name, or else a UsageError that suggests the nearest.

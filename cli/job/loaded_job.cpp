@@ -65,7 +65,9 @@ LoadedJob::LoadedJob(Job job, const Target& target)
   buffers_ = load_data(job_, program, graph, target.fuse);
 
   const Stopwatch generating;
-  add_steps(job_.steps, program, buffers_, graph);
+  PlanChoices forced = target.plan;
+  if (!forced.engine && target.engine != Engine::automatic) forced.engine = target.engine;
+  add_steps(job_, forced, program, buffers_, graph);
   executable_ = graph.compile({.fuse = target.fuse});
   prepare_ms_ += generating.milliseconds();
   if (const std::string reason = executable_->fallback_reason(); !reason.empty()) {

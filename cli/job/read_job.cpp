@@ -7,6 +7,7 @@
 #include "io/npy.h"
 #include "io/png.h"
 #include "job/job.h"
+#include "job/read_plan.h"
 #include "job/read_steps.h"
 #include "support/files.h"
 #include "support/nearest.h"
@@ -151,9 +152,9 @@ toml::table parse_toml(const fs::path& path) {
 Job read_job(const fs::path& path) {
   const toml::table table = parse_toml(path);
   const Node root(table, "the job");
-  root.allow_keys({"source", "options", "buffers", "symbols", "launch"});
+  root.allow_keys({"source", "options", "buffers", "symbols", "plan", "launch"});
 
-  Job job{.folder = path.parent_path()};
+  Job job{.folder = path.parent_path(), .plan = read_plan(root)};
   job.sources = read_sources(root.at("source"), job.folder);
   if (auto options = root.find("options")) {
     for (const Node& option : options->items()) job.options.push_back(option.string());

@@ -1,5 +1,7 @@
 #include "job/read_steps.h"
 
+#include "job/read_plan.h"
+
 namespace lanewise::cli {
 namespace {
 
@@ -19,12 +21,13 @@ void allow_step_keys(const Node& node, std::vector<std::string> keys) {
 }
 
 JobLaunch read_launch(const Node& node) {
-  allow_step_keys(node, {"kernel", "grid", "block", "shared_bytes", "cooperative", "args"});
+  allow_step_keys(node, {"kernel", "grid", "block", "shared_bytes", "cooperative", "args", "plan"});
   const Node kernel = node.at("kernel");
   JobLaunch launch{.kernel_place = kernel.place(),
                    .kernel = kernel.string(),
                    .grid = read_dimensions(node.at("grid")),
-                   .block = read_dimensions(node.at("block"))};
+                   .block = read_dimensions(node.at("block")),
+                   .plan = read_plan(node)};
   if (auto shared_bytes = node.find("shared_bytes")) {
     launch.shared_bytes = shared_bytes->integer();
     if (launch.shared_bytes < 0) shared_bytes->must_be("0 or more");
