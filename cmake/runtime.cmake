@@ -6,7 +6,8 @@ lanewise_add_folders(lanewise cache runtime graph plan cpu/run cuda/run)
 target_include_directories(lanewise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(lanewise PUBLIC cxx_std_20)
 target_compile_definitions(lanewise PRIVATE LANEWISE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(lanewise PRIVATE lanewise_common ${CMAKE_DL_LIBS})
+find_package(nlohmann_json REQUIRED)
+target_link_libraries(lanewise PRIVATE lanewise_common nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 add_dependencies(lanewise lanewise_compiler)
 
 # Compiled kernels find their math functions by name among the library's dependencies, and its

@@ -1,5 +1,9 @@
 // The cache with real kernels: metadata, levels, lifetimes and profiles.
 
+#include <numeric>
+#include <set>
+#include <thread>
+
 #include "cache/cache_test.h"
 
 namespace lanewise::test {

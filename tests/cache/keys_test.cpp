@@ -1,5 +1,7 @@
 // What makes a program compile again, and what does not.
 
+#include <set>
+
 #include "cache/cache_test.h"
 
 namespace lanewise::test {

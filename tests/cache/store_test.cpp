@@ -3,6 +3,8 @@
 #include <sys/stat.h>
 
 #include <iterator>
+#include <random>
+#include <thread>
 
 #include "cache/cache_test.h"
 
