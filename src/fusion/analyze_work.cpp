@@ -75,6 +75,10 @@ std::vector<AccessInfo> list_accesses(const Node& node, ArrayRef<std::string> na
     accesses.push_back({access.line, base ? names[base->allocation] : "", access.reads,
                         access.writes, access.size, access_pattern(node.analysis->forms, site)});
   }
+  sort(accesses, [](const AccessInfo& a, const AccessInfo& b) {
+    const int order = StringRef(a.place).compare_numeric(b.place);
+    return order != 0 ? order < 0 : std::tie(a.writes, a.pointer) < std::tie(b.writes, b.pointer);
+  });
   return accesses;
 }
 

@@ -21,6 +21,14 @@ const graph::Step& launch_step(const graph::Schedule& schedule, std::size_t inde
   return steps[index];
 }
 
+// The reason starts with its place, if it has one.
+Remark explain_fibers(const std::string& reason) {
+  const std::string lead = "this kernel runs on fibers because ";
+  const std::size_t colon = reason.find(": ");
+  if (colon == std::string::npos) return {"", lead + reason};
+  return {reason.substr(0, colon), lead + reason.substr(colon + 2)};
+}
+
 Listing list(const runtime::KernelState& kernel, const runtime::LoadedVariant& variant) {
   return kernel.program().list(kernel.parsed(), kernel.info(), variant.origin());
 }
@@ -40,9 +48,8 @@ ExecutionPlan plan::describe(const runtime::KernelState& kernel,
                      .tuned = variant.origin().tuned,
                      .instruction_set = kernel.device().properties().architecture};
   code.describe(config, plan);
-  if (!code.info.reason.empty()) {
-    plan.remarks.insert(plan.remarks.begin(),
-                        {"", "this kernel runs on fibers because of " + code.info.reason});
+  if (const std::string& reason = code.info.reason; !reason.empty()) {
+    plan.remarks.insert(plan.remarks.begin(), explain_fibers(reason));
   }
   return plan;
 }

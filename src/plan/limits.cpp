@@ -35,7 +35,7 @@ __global__ void multiply_add(float* x, float a, int rounds) {
 
 constexpr int chains = 12;
 constexpr int block = 256;
-constexpr std::size_t least_buffer_bytes = 256 << 20;
+constexpr std::size_t least_buffer_bytes = 128 << 20;
 constexpr std::chrono::hours shelf_life{1};
 
 // Other work on the machine can only slow a run, so the fastest is nearest the limit.
@@ -56,7 +56,7 @@ MachineLimits measure(const Device& device) {
   const DeviceProperties& properties = device.properties();
   const Program program = device.compile(source, {.flags = {fmt::format("-DCHAINS={}", chains)}});
   const Stream stream = device.create_stream();
-  const std::size_t wanted_bytes = std::max(least_buffer_bytes, 8 * properties.cache_bytes);
+  const std::size_t wanted_bytes = std::max(least_buffer_bytes, 4 * properties.cache_bytes);
   const auto blocks = static_cast<std::int64_t>(
       std::min(wanted_bytes, properties.memory_bytes / 8) / (block * sizeof(float)));
   const Buffer<float> x = device.zeros<float>(blocks * block);

@@ -26,7 +26,7 @@ int Job::plan(int pool_size) {
   split_ = Split(count_ - sampled_, expected_, threads, sharing_);
   std::uint64_t next = sampled_;
   for (int i = 0; i < split_.shares(); ++i) {
-    shares_[i] = {next, std::min(count_, next + split_.share_size(count_ - sampled_, i))};
+    shares_[i] = {next, next, std::min(count_, next + split_.share_size(count_ - sampled_, i))};
     next = shares_[i].end;
   }
   // Unless it is short, any idle thread will do: those in the first seats may be busy.
@@ -34,19 +34,32 @@ int Job::plan(int pool_size) {
   return is_short ? threads : pool_size;
 }
 
-Job::Chunk Job::take(int seat) {
+Job::Chunk Job::take(Cursor& cursor, Nanoseconds so_far) {
   if (is_cancelled_.load(relaxed)) return {};
-  int index = seat % split_.shares();
-  for (int tried = 0; tried < split_.shares(); ++tried) {
-    Share& share = shares_[index];
+  do {
+    Share& share = shares_[cursor.share];
     const std::atomic_ref next(share.next);
     for (std::uint64_t first = next.load(relaxed); first < share.end;) {
       const std::uint64_t size = split_.chunk_size(share.end - first);
       if (next.compare_exchange_weak(first, first + size, relaxed)) return {first, size};
     }
-    if (++index == split_.shares()) index = 0;
-  }
+  } while (move_on(cursor, so_far));
   return {};
+}
+
+// A thread finishes each share that it starts on, and the owner starts on any that no other has.
+// Beyond that, moving a little work and its data to another core costs more than it saves.
+bool Job::move_on(Cursor& cursor, Nanoseconds so_far) {
+  const bool has_worked_long = so_far > 10 * Split::least_stolen_work;
+  if (split_.is_short() && !cursor.is_owner && !has_worked_long) return false;
+  const std::uint64_t least_stolen = has_worked_long ? 0 : split_.least_stolen();
+  while (--cursor.shares_left > 0) {
+    if (++cursor.share == split_.shares()) cursor.share = 0;
+    Share& share = shares_[cursor.share];
+    const std::uint64_t next = std::atomic_ref(share.next).load(relaxed);
+    if (next == share.begin || share.end - next > least_stolen) return true;
+  }
+  return false;
 }
 
 Clock::duration Job::help(int seat) {
@@ -54,7 +67,13 @@ Clock::duration Job::help(int seat) {
   __builtin_prefetch(&shares_[seat % Split::most_shares], /*for writing*/ 1);
   __builtin_prefetch(this + 1);  // the derived class's members
   if (sharing_.threads > 0 && ++helpers_ >= sharing_.threads) return {};
-  return work(seat, take(seat), [](Nanoseconds) {});
+  Cursor cursor = enter(seat, /*is_owner=*/false);
+  const Chunk first = take(cursor, {});
+  const Clock::duration time = work(cursor, first, [](Nanoseconds) {});
+  // Counting a helper's first cache misses as work would keep a job shared that is too short for
+  // it.
+  constexpr Clock::duration settling_in = std::chrono::nanoseconds(400);
+  return time - std::min(time, settling_in);
 }
 
 }  // namespace lanewise::cpu

@@ -35,13 +35,22 @@ class Job {
   int plan(int pool_size);
   bool insists_on_help() const { return sharing_.threads > 1; }
 
-  // Empty if no item is left.
-  Chunk take(int seat);
+  // Where one thread is in its round of the shares.
+  struct Cursor {
+    int share;
+    int shares_left;
+    bool is_owner;
+  };
+  Cursor enter(int seat, bool is_owner) const {
+    return {seat % split_.shares(), split_.shares(), is_owner};
+  }
+  // Empty if no item is left for a thread that has worked for `so_far`.
+  Chunk take(Cursor& cursor, Nanoseconds so_far);
   // Runs `chunk` and then more until none is left. Tells `after_each` the time so far.
-  Clock::duration work(int seat, Chunk chunk, auto after_each) {
+  Clock::duration work(Cursor cursor, Chunk chunk, auto after_each) {
     const Clock::time_point start = Clock::now();
     Clock::duration so_far{};
-    for (; chunk.count > 0; chunk = take(seat)) {
+    for (; chunk.count > 0; chunk = take(cursor, so_far)) {
       run(chunk);
       so_far = Clock::now() - start;
       after_each(so_far);
@@ -63,11 +72,14 @@ class Job {
 
   // Not atomics, which would all be initialised although a job needs few shares or none.
   struct alignas(64) Share {
+    std::uint64_t begin;
     std::uint64_t next;
     std::uint64_t end;
   };
 
-  // Helpers read these. They fill one cache line.
+  bool move_on(Cursor& cursor, Nanoseconds so_far);
+
+  // Helpers read these, which the owner does not write while they work.
   Split split_;
   Sharing sharing_;
   std::atomic<bool> is_cancelled_ = false;

@@ -31,11 +31,15 @@ struct Sharing {
 class Split {
  public:
   static constexpr int most_shares = 64;
+  static constexpr Nanoseconds least_stolen_work{2000};
 
   Split() = default;
   Split(std::uint64_t count, Nanoseconds expected_work, int threads, Sharing sharing);
 
   int shares() const { return shares_; }
+  // The items that make up `least_stolen_work`, and whether no share holds more.
+  std::uint32_t least_stolen() const { return least_stolen_; }
+  bool is_short() const { return is_short_; }
   // Of a job of `count` items. The last share may be too long by part of a chunk.
   std::uint64_t share_size(std::uint64_t count, int share) const;
   // Of the next chunk, in a share that has `left` items to go.
@@ -50,6 +54,8 @@ class Split {
   float part_ = 0;          // of what is left
   std::uint32_t unit_ = 1;  // shares hold whole units
   int shares_ = 1;
+  std::uint32_t least_stolen_ = 0;
+  bool is_short_ = false;
 };
 
 }  // namespace lanewise::cpu

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <csignal>
 #include <memory>
-#include <span>
 #include <utility>
 
 namespace lanewise::cpu {
@@ -18,6 +17,7 @@ constexpr Nanoseconds work_worth_waking_for = 50us;
 
 // Workers sit from 1 on, and every other thread in 0.
 [[gnu::tls_model("initial-exec")]] thread_local int own_seat = 0;
+thread_local std::array<std::uint64_t, ThreadPool::most_jobs> last_tickets{};
 
 // Signals sent to the process belong to its own threads.
 void block_signals_except_faults() {
@@ -29,35 +29,11 @@ void block_signals_except_faults() {
 
 }  // namespace
 
-bool ThreadPool::Slot::is_open_to(const Wakeup* wanted) const {
-  return (state & open) && (!wanted || audience == wanted);
-}
-
-void ThreadPool::Slot::help(const Wakeup* wanted) {
-  if (own_seat >= seats.load(std::memory_order_relaxed)) return relax();
-  if ((state++ & open) && (!wanted || audience == wanted)) {
-    helped.fetch_add(job->help(own_seat).count(), std::memory_order_relaxed);
-    if (state & open) state &= ~open;
-  }
-  --state;
-  helpers_left.notify();
-}
-
-void ThreadPool::Slot::close() {
-  if (state & open) state &= ~open;
-  helpers_left.wait_until([this] { return state == taken; });
-  job->add_work(Clock::duration(helped.exchange(0, std::memory_order_relaxed)));
-  state &= ~taken;
-}
-
-ThreadPool::Slot* ThreadPool::offer(Job& job, int seats, const Wakeup& audience) {
+Slot* ThreadPool::offer(Job& job, int seats, const Wakeup& audience) {
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     Slot& slot = slots_[i];
-    if (slot.state.fetch_or(Slot::taken) & Slot::taken) continue;
-    slot.job = &job;
-    slot.seats.store(seats, std::memory_order_relaxed);
-    slot.audience.store(&audience, std::memory_order_relaxed);
-    slot.state |= Slot::open;
+    if (!slot.try_take()) continue;
+    slot.open(job, seats, audience, size_);
     for (std::size_t used = slots_in_use_; used <= i;) {
       if (slots_in_use_.compare_exchange_weak(used, i + 1)) break;
     }
@@ -76,14 +52,15 @@ void ThreadPool::run(Job& job, Wakeup& audience) {
   if (job.finish_alone_if_tiny(size_)) return;
   start_workers();
   const int seats = job.plan(size_);
-  const Job::Chunk first = job.take(own_seat);
+  Job::Cursor cursor = job.enter(own_seat, /*is_owner=*/true);
+  const Job::Chunk first = job.take(cursor, {});
   Slot* slot = offer(job, seats, audience);
   audience.notify();
   if (workers_.has_sleepers() && is_worth_waking_for(job)) workers_.notify();
   bool is_long = false;
-  const Clock::duration time = job.work(own_seat, first, [&](Nanoseconds so_far) {
+  const Clock::duration time = job.work(cursor, first, [&](Nanoseconds so_far) {
     if (so_far < work_worth_waking_for || std::exchange(is_long, true)) return;
-    if (slot && seats < size_) slot->seats.store(size_, std::memory_order_relaxed);
+    if (slot && seats < size_) slot->widen(size_);
     workers_.notify();
   });
   job.add_work(time);
@@ -92,14 +69,15 @@ void ThreadPool::run(Job& job, Wakeup& audience) {
 }
 
 bool ThreadPool::needs_help(const Wakeup* audience) const {
-  return std::ranges::any_of(std::span(slots_).first(slots_in_use_),
-                             [&](const Slot& slot) { return slot.is_open_to(audience); });
+  for (std::size_t i = 0; i < slots_in_use_; ++i) {
+    if (slots_[i].new_ticket(audience, last_tickets[i]) != 0) return true;
+  }
+  return false;
 }
 
 void ThreadPool::help(const Wakeup* audience) {
-  for (Slot& slot : std::span(slots_).first(slots_in_use_)) {
-    if (slot.is_open_to(audience)) slot.help(audience);
-  }
+  for (std::size_t i = 0; i < slots_in_use_; ++i)
+    slots_[i].help(own_seat, audience, last_tickets[i]);
 }
 
 void ThreadPool::post(std::function<void()> task) {
@@ -151,6 +129,7 @@ void ThreadPool::run_posted_task() {
 void ThreadPool::reset_after_fork() {
   const int size = size_;
   std::construct_at(this, size);
+  last_tickets = {};
 }
 
 }  // namespace lanewise::cpu

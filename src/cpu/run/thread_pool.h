@@ -6,8 +6,7 @@
 #include <functional>
 #include <mutex>
 
-#include "cpu/run/job.h"
-#include "cpu/run/wakeup.h"
+#include "cpu/run/slot.h"
 
 namespace lanewise::cpu {
 
@@ -15,6 +14,8 @@ namespace lanewise::cpu {
 // too. They start on first use and last as long as the process.
 class ThreadPool {
  public:
+  static constexpr std::size_t most_jobs = 32;  // at once; any more get no help
+
   explicit ThreadPool(int size) : size_(size) {}
 
   int size() const { return size_; }
@@ -34,23 +35,6 @@ class ThreadPool {
   void reset_after_fork();
 
  private:
-  // Where a job is on offer. Helpers count themselves in, so that it outlives their visit.
-  struct alignas(64) Slot {
-    static constexpr std::uint32_t taken = 1U << 31;
-    static constexpr std::uint32_t open = 1U << 30;
-
-    std::atomic<std::uint32_t> state = 0;
-    std::atomic<int> seats = 0;  // threads in later ones would cost the job more than they save
-    std::atomic<const Wakeup*> audience = nullptr;
-    Job* job = nullptr;
-    std::atomic<Clock::rep> helped = 0;  // the time that helpers have worked
-    Wakeup helpers_left;
-
-    bool is_open_to(const Wakeup* wanted) const;
-    void help(const Wakeup* wanted);
-    void close();
-  };
-
   void start_workers();
   [[noreturn]] void work(int seat);
   void run_posted_task();
@@ -58,8 +42,9 @@ class ThreadPool {
   bool is_worth_waking_for(const Job& job) const;
 
   int size_;
-  std::array<Slot, 32> slots_;
-  std::atomic<std::size_t> slots_in_use_ = 0;  // the most there have been, which workers watch
+  std::array<Slot, most_jobs> slots_;
+  alignas(64) std::atomic<std::size_t> slots_in_use_ =
+      0;  // the most there have been, which workers watch
   std::atomic<bool> has_tasks_ = false;
   std::atomic<bool> started_ = false;
   Wakeup workers_;
