@@ -1,5 +1,7 @@
 #include "analysis/element_space.h"
 
+#include "analysis/element_sites.h"
+
 namespace lanewise::analysis {
 namespace {
 
@@ -148,48 +150,8 @@ void skip_border(const Atoms& atoms, Axes& axes, ArrayRef<Site> sites) {
   axes = shifted;
 }
 
-std::optional<Stripe> find_stripe(const Atoms& atoms, const ElementSpace& space, const Site& site) {
-  if (!site.extent) return std::nullopt;
-  const Facts facts = space.facts + site.reach.facts;
-  std::optional<Stripe> best;
-  const auto consider = [&](Wide stride, const Affine& unit, Wide divisor) {
-    const auto stripe = Stripe::of(stride, atoms.range(*site.offset - unit * stride, facts),
-                                   site.access->size, divisor);
-    if (stripe && (!best || stripe->width() < best->width())) best = stripe;
-  };
-  for (ArrayRef<Axis> axes = space.axes; !axes.empty(); axes = axes.drop_front()) {
-    consider(axes.front().coordinate.slope(*site.offset), number_along(axes), axes.front().pitch);
-  }
-  for (const auto& [atom, coefficient] : site.offset->terms) {
-    if (atoms[atom].divisor != 0 && atoms[atom].dividend == number_along(space.axes)) {
-      consider(coefficient, Affine::of(atom), atoms[atom].divisor);
-    }
-  }
-  consider(0, {}, 1);
-  return best;
-}
-
-ElementSite describe(const LaunchForms& launch, const ElementSpace& space, const Site& site) {
-  const Atoms& atoms = launch.atoms();
-  ElementSite result{.stripe = find_stripe(atoms, space, site)};
-  result.is_certain =
-      site.reach.is_exact && loops_around(launch.kernel(), site.block()) == space.loops;
-  for (const Affine& fact : site.reach.facts) {
-    if (atoms.implies(space.facts, fact)) continue;
-    const Affine rest = fact - number_along(space.axes);
-    if (!result.limit && rest.terms.size() == 1 && rest.terms.front().coefficient == -1 &&
-        atoms[rest.terms.front().atom].input && magnitude(rest.constant) < INT32_MAX) {
-      result.limit = {*atoms[rest.terms.front().atom].input,
-                      static_cast<std::int64_t>(rest.constant - 1)};
-    } else {
-      result.is_certain = false;
-    }
-  }
-  return result;
-}
-
 void find_indices(const LaunchForms& launch, ElementSpace& space) {
-  const Affine element = number_along(space.axes);
+  const Affine element = space.number();
   for (const Instruction& instruction : instructions(launch.kernel().function)) {
     const std::optional<Affine> form = launch.form(&instruction);
     if (!form || form->is_constant() || instruction.getType()->isPointerTy()) continue;
@@ -258,7 +220,11 @@ void lay_out(const Atoms& atoms, ElementSpace& space, Box box, ArrayRef<Site> si
 
 }  // namespace
 
-bool ElementSpace::contains(const ElementSpace& other) const {
+Affine Elements::number(unsigned without) const {
+  return number_along(ArrayRef(axes).drop_front(without));
+}
+
+bool Elements::contains(const Elements& other) const {
   if (is_dense) return begin <= other.begin && other.end <= end;
   return std::ranges::equal(axes, other.axes, [](const Axis& outer, const Axis& inner) {
     return outer.pitch == inner.pitch && outer.coordinate.begin <= inner.coordinate.begin &&
@@ -293,7 +259,7 @@ std::optional<ElementSpace> find_element_space(const LaunchForms& launch, ArrayR
   if (box.volume() == 0 || numbers > max_elements) return std::nullopt;
   space.facts = box.facts();
   lay_out(launch.atoms(), space, box, sites);
-  for (const Site& site : sites) space.sites.push_back(describe(launch, space, site));
+  space.sites = describe_sites(launch, space, sites);
   find_indices(launch, space);
   space.needs_coordinates = needs_coordinates(launch, space, sites);
   return space;

@@ -12,17 +12,33 @@ struct Axis {
   std::int64_t pitch = 0;  // how much it adds to the element's number
 };
 
+// Numbered elements. Some between `begin` and `end` are missing, unless the set is dense.
+struct Elements {
+  llvm::SmallVector<Axis, 2> axes;  // by rising pitch
+  std::int64_t begin = 0;
+  std::int64_t end = 1;
+  bool is_dense = true;
+
+  bool contains(const Elements& other) const;
+  // The element's number. Without the first axes, the number of its row or plane.
+  Affine number(unsigned without = 0) const;
+};
+
 // The test `element + slack < input`, on an input that changes between runs.
 struct Limit {
   unsigned input = 0;
   std::int64_t slack = 0;
+  bool is_signed = true;
 };
 
 // What a `Site` does for each element.
 struct ElementSite {
   std::optional<Stripe> stripe;
-  std::optional<Limit> limit;  // it is made only where this holds
-  bool is_certain = false;     // and it is made for every such element
+  // It is made only for these elements, and only where the limit holds.
+  Elements elements;
+  std::optional<Limit> limit;
+  // It is made for every such element, or else another store of the kernel goes to the same place.
+  bool is_certain = false;
 };
 
 // An instruction that equals the element's number, or one of its coordinates, plus a constant.
@@ -31,21 +47,14 @@ struct IndexValue {
   std::int64_t offset = 0;
 };
 
-struct ElementSpace {
+struct ElementSpace : Elements {
   llvm::SmallVector<const llvm::Loop*, 2> loops;  // each of their iterations is an element
-  llvm::SmallVector<Axis, 2> axes;                // by rising pitch
   llvm::SmallVector<Coordinate, 1> fixed;         // those that have one value
   Facts facts;                                    // true of every element
-  // Elements lie in [begin, end). Some in between do nothing, unless the space is dense.
-  std::int64_t begin = 0;
-  std::int64_t end = 1;
-  bool is_dense = true;
 
   std::vector<ElementSite> sites;
   llvm::MapVector<const llvm::Instruction*, IndexValue> indices;
   bool needs_coordinates = false;  // the element's number alone is not enough
-
-  bool contains(const ElementSpace& other) const;
 };
 
 // With `open_loops`, the iterations of the loops that hold all of the kernel's effects become

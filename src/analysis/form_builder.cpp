@@ -27,6 +27,8 @@ std::optional<Affine> FormBuilder::by_operation() {
       return operand(0) - operand(1);
     case Instruction::Mul:
       return product();
+    case Instruction::Or:
+      return joined_bits();
     case Instruction::Trunc:
     case Instruction::AddrSpaceCast:
       return operand(0);
@@ -71,6 +73,18 @@ std::optional<Affine> FormBuilder::product() {
   return std::nullopt;
 }
 
+// `high << bits | low` is a sum.
+std::optional<Affine> FormBuilder::joined_bits() const {
+  for (const unsigned side : {0, 1}) {
+    const Affine high = operand(side);
+    const Interval low = atoms_.range(operand(1 - side), facts_);
+    Wide used = high.constant;
+    for (const Affine::Term& term : high.terms) used |= term.coefficient;
+    if (low.low >= 0 && low.high < (used & -used)) return operand(0) + operand(1);
+  }
+  return std::nullopt;
+}
+
 std::optional<Affine> FormBuilder::by_constant() {
   const Wide right = launch_.number(instruction_.getOperand(1), true, {})->constant;
   const Wide power = right >= 0 && right < std::min(bits(), 48U) ? Wide{1} << right : 0;
@@ -87,7 +101,11 @@ std::optional<Affine> FormBuilder::by_constant() {
     case Instruction::SRem:
       return division(right, instruction_.getOpcode() == Instruction::SRem, true);
     case Instruction::And:
-      if (right < 0) return std::nullopt;
+      if (right < 0) {
+        const std::optional<Affine> low =
+            isMask_64(~right) ? division(-right, false, true) : std::nullopt;
+        return low ? std::optional(operand(0) - *low) : std::nullopt;
+      }
       if (isMask_64(right)) {
         if (auto remainder = division(right + 1, false, true)) return remainder;
       }

@@ -25,6 +25,7 @@ class FormBuilder {
   std::optional<Affine> decided() const;
   std::optional<Affine> product();
   std::optional<Affine> division(Wide divisor, bool is_signed, bool wants_remainder);
+  std::optional<Affine> joined_bits() const;
   std::optional<Affine> by_constant();
   std::optional<Affine> address();
   std::optional<Affine> extremum(const llvm::MinMaxIntrinsic& call);

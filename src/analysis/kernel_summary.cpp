@@ -4,6 +4,7 @@
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/Support/NVPTXAddrSpace.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
@@ -30,9 +31,63 @@ void refuse(KernelSummary& kernel, const Instruction& instruction, std::string r
   if (!kernel.obstacle) kernel.obstacle = Obstacle{std::move(reason), source_line(instruction)};
 }
 
+// Whether a loop repeats a compare-and-swap only until it succeeds, as for an atomic maximum.
+bool retries_until_swapped(const Loop& loop, const Instruction& access) {
+  using namespace PatternMatch;
+  const auto* swap = dyn_cast<AtomicCmpXchgInst>(&access);
+  if (!swap || loop.isLoopInvariant(swap->getCompareOperand())) return false;
+  SmallVector<BasicBlock*> exiting;
+  loop.getExitingBlocks(exiting);
+  return any_of(exiting, [&](BasicBlock* block) {
+    Instruction* branch = block->getTerminator();
+    CmpPredicate test;
+    return isa<BranchInst>(branch) &&
+           match(branch->getOperand(0), m_c_ICmp(test, m_ExtractValue<0>(m_Specific(swap)),
+                                                 m_Specific(swap->getCompareOperand()))) &&
+           ICmpInst::isEquality(test) &&
+           !loop.contains(branch->getSuccessor(test == CmpInst::ICMP_NE));
+  });
+}
+
+// Whether a value may decide anything in the loop, directly or through the block's memory.
+bool steers(const Loop& loop, const Instruction& value) {
+  SmallSetVector<const Value*, 16> derived;
+  derived.insert(&value);
+  for (std::size_t i = 0; i < derived.size(); ++i) {
+    for (const Use& use : derived[i]->uses()) {
+      const auto* user = cast<Instruction>(use.getUser());
+      if (!loop.contains(user)) continue;
+      const bool is_stored = isa<StoreInst>(user) && use.getOperandNo() == 0 &&
+                             !isa<Argument>(getUnderlyingObject(user->getOperand(1)));
+      if (is_stored || user->isTerminator() || user->isAtomic()) return true;
+      derived.insert(user);
+    }
+  }
+  return false;
+}
+
+// A kernel that waits counts on how many of its blocks run at once, which fusion may change.
 bool may_wait_for_other_blocks(const KernelSummary& kernel, const Instruction& access) {
-  if (access.isVolatile()) return true;
-  return access.isAtomic() && !access.use_empty() && kernel.loops.getLoopFor(access.getParent());
+  const Loop* loop = kernel.loops.getLoopFor(access.getParent());
+  if (!loop || !(access.isVolatile() || access.isAtomic())) return false;
+  if (retries_until_swapped(*loop, access)) return false;
+  return steers(*loop->getOutermostLoop(), access);
+}
+
+void note_fence(KernelSummary& kernel, const Instruction& fence) {
+  kernel.cooperates = true;
+  if (kernel.loops.getLoopFor(fence.getParent()))
+    refuse(kernel, fence, "it may wait for other blocks");
+}
+
+// One instruction that computes on registers, and that the assembler merges with no other.
+bool is_plain_arithmetic(const CallInst& call) {
+  const StringRef text = cast<InlineAsm>(call.getCalledOperand())->getAsmString().trim(" \t\n;");
+  return !text.contains(';') && !text.contains('%') &&
+         is_contained(std::initializer_list<StringRef>{"ex2", "lg2", "rcp", "rsqrt", "sqrt", "sin",
+                                                       "cos", "tanh", "fma", "cvt", "min", "max",
+                                                       "prmt", "lop3", "bfe", "bfi", "shf", "dp4a"},
+                      text.split('.').first);
 }
 
 void add_access(KernelSummary& kernel, MemoryAccess access) {
@@ -55,12 +110,14 @@ void add_access(KernelSummary& kernel, MemoryAccess access) {
   } else if (may_wait_for_other_blocks(kernel, *access.instruction)) {
     refuse(kernel, *access.instruction, "it may wait for other blocks");
   }
+  kernel.cooperates |= access.instruction->isVolatile();
   kernel.accesses.push_back(std::move(access));
 }
 
 void note_call(KernelSummary& kernel, CallInst& call) {
   const auto* intrinsic = dyn_cast<IntrinsicInst>(&call);
   if (call.isInlineAsm()) {
+    if (is_plain_arithmetic(call)) return;
     refuse(kernel, call, "it has inline assembly");
     kernel.touches_anything |= any_of(call.args(), [](const Use& operand) {
       return operand->getType()->isPointerTy() || operand->getType()->isIntegerTy(64);
@@ -71,13 +128,15 @@ void note_call(KernelSummary& kernel, CallInst& call) {
     if (isa<MemTransferInst>(fill)) add_access(kernel, {&call, 1, size, /*reads=*/true});
     add_access(kernel, {&call, 0, size, /*reads=*/false, /*writes=*/true});
   } else if (is_barrier(call)) {
-    kernel.has_barrier = kernel.cooperates = true;
+    kernel.cooperates = true;
   } else if (joins_lanes(call) ||
              calls(call, {"llvm.nvvm.read.ptx.sreg.lane", "llvm.nvvm.membar.cta"})) {
     kernel.cooperates = true;
   } else if (calls(call, {"llvm.trap", "__assertfail"})) {
     kernel.can_fail = true;
-  } else if (calls(call, {"llvm.nvvm.membar.", "llvm.nvvm.nanosleep"})) {
+  } else if (calls(call, {"llvm.nvvm.membar."})) {
+    note_fence(kernel, call);
+  } else if (calls(call, {"llvm.nvvm.nanosleep"})) {
     refuse(kernel, call, "it may wait for other blocks");
   } else if (calls(call, {"llvm.nvvm.read.ptx.sreg.", "llvm.nvvm.exit"})) {
     refuse(kernel, call, "it depends on when or where it runs");
@@ -111,7 +170,9 @@ void note_instruction(KernelSummary& kernel, Instruction& instruction) {
   } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) {
     add_access(kernel, {&instruction, 0, size_of(instruction.getOperand(1)), true, true});
   } else if (isa<FenceInst>(instruction)) {
-    refuse(kernel, instruction, "it may wait for other blocks");
+    note_fence(kernel, instruction);
+  } else if (auto* local = dyn_cast<AllocaInst>(&instruction); local && !local->isStaticAlloca()) {
+    refuse(kernel, instruction, "it allocates memory on its stack as it runs");
   }
 }
 

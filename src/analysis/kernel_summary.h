@@ -66,8 +66,7 @@ struct KernelSummary {
   std::optional<Obstacle> obstacle;  // to any fusion
   bool touches_anything = false;     // in ways that `accesses` do not show
   bool can_fail = false;             // by an assertion or a trap
-  bool has_barrier = false;
-  bool cooperates = false;  // it matters which threads share a warp or a block
+  bool cooperates = false;  // its threads exchange data, so it matters how they are launched
   std::int64_t shared_bytes = 0;
 };
 

@@ -28,6 +28,15 @@ const Value* sole_base(const Value* pointer) {
   return objects.size() == 1 && isa<Argument>(objects.front()) ? objects.front() : nullptr;
 }
 
+// Either answer is correct, since forms are equal only modulo 2^bits. The right one keeps tests
+// exact.
+bool is_unsigned(const Argument& input) {
+  return any_of(input.users(), [](const User* user) {
+    const auto* compare = dyn_cast<ICmpInst>(user);
+    return compare ? compare->isUnsigned() : isa<ZExtInst>(user);
+  });
+}
+
 }  // namespace
 
 bool is_tracked(const Value& value) {
@@ -111,7 +120,8 @@ void LaunchForms::evaluate_inputs() {
     } else if (value) {
       forms_[input] = *value;
     } else {
-      const Interval any = Interval::of_type(input->getType()->getIntegerBitWidth(), true);
+      const Interval any =
+          Interval::of_type(input->getType()->getIntegerBitWidth(), !is_unsigned(*input));
       forms_[input] = Affine::of(atoms_.add({.range = any, .input = index, .typical = Affine()}));
     }
   }

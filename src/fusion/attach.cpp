@@ -41,9 +41,11 @@ std::optional<Attachment> anchored_at(const Conflict& at, const Chain& chain, bo
       .host = anchor->node,
       .anchor_index = static_cast<unsigned>(anchor - anchor->node->touches.data())};
   const std::int64_t origin = cover.origin + anchor->node->addresses[anchor->input]->offset;
-  attachment.space.begin = (origin - partner->by_element->begin) / cover.stride;
-  attachment.space.end = attachment.space.begin + cover.count;
-  const auto is_reached = [&](const Node* node) { return attachment.space.contains(*node->space); };
+  attachment.reached.elements.begin = (origin - partner->by_element->begin) / cover.stride;
+  attachment.reached.elements.end = attachment.reached.elements.begin + cover.count;
+  const auto is_reached = [&](const Node* node) {
+    return attachment.reached.elements.contains(*node->space);
+  };
   return all_of(chain.nodes, is_reached) ? std::optional(std::move(attachment)) : std::nullopt;
 }
 
@@ -76,7 +78,7 @@ std::optional<Attachment> attach(const Stage& stage, const Chain& chain, bool is
       return other.first < candidate.first && other.first->site->block() == block;
     };
     if (is_before && any_of(conflicts, precedes_anchor)) continue;
-    if (!tried.emplace(block, attachment->space.begin).second) continue;
+    if (!tried.emplace(block, attachment->reached.elements.begin).second) continue;
     const auto is_safe = [&](const Conflict& conflict) {
       const auto [access, partner] = conflict;
       return partner->by_element && access->source == Touch::Source::memory &&

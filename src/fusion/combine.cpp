@@ -11,6 +11,8 @@ using Result = std::variant<Group, Obstacle>;
 
 // The most elements that are worth giving to a single block, to save a launch.
 constexpr std::int64_t max_single_block_elements = 4096;
+// More would save few launches, and take long to compile.
+constexpr std::size_t max_stages = 12;
 
 Obstacle blame(const Conflict& conflict, StringRef unit) {
   const auto [first, second] = conflict;
@@ -90,6 +92,7 @@ Result in_one_block(const Group& first, const Group& second) {
     return Obstacle{"their blocks or grids differ, and neither is a simple map"};
   }
   if (auto obstacle = check_all_threads_stay(first.stages.back())) return *obstacle;
+  if (first.stages.size() + second.stages.size() > max_stages) return Obstacle{too_much_code};
   Group group = joined(first, second, FusionForm::same_block);
   append_range(group.stages, second.stages);
   const auto has_host = [](const Group& part) {

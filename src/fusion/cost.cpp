@@ -106,7 +106,7 @@ std::optional<Obstacle> check_size(ArrayRef<Node*> nodes, unsigned more_instruct
   for (const Node* node : nodes) instructions += node->instruction_count;
   const std::vector<Node*> all = with_producers(nodes);
   if (all.size() > max_nodes || instructions > max_instructions) {
-    return Obstacle{"the fused kernel would have too much code"};
+    return Obstacle{too_much_code};
   }
   std::size_t input_bytes = 0;
   for (const Node* node : all) {

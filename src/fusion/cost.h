@@ -42,6 +42,8 @@ struct Machine {
 // Bytes read plus bytes written.
 double traffic(llvm::ArrayRef<Touch*> touches);
 
+inline constexpr const char* too_much_code = "the fused kernel would have too much code";
+
 // Why a kernel of these nodes would be too large to compile quickly or to keep in registers.
 std::optional<Obstacle> check_size(llvm::ArrayRef<Node*> nodes, unsigned more_instructions = 0);
 

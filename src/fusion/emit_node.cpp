@@ -201,7 +201,7 @@ class NodeCode {
     }
     builder_.SetInsertPoint(attachment.is_before ? &twin(anchor) : twin(*last).getNextNode());
     const analysis::Cover& cover = *anchor.site->cover;
-    const analysis::ElementSpace& space = attachment.space;
+    const analysis::Elements& space = attachment.reached.elements;
     const std::int64_t origin =
         node_.addresses[anchor.input]->offset + cover.origin - space.begin * cover.stride;
     const Element element{element_at(anchor, origin, cover.stride), {space.begin, space.end - 1}};

@@ -30,7 +30,7 @@ std::optional<Stripe> Attachment::stripe_of(const Touch& access, std::int64_t st
     if (!forms.atoms().implies(site.reach.facts, in_own_loops(fact))) return std::nullopt;
   }
   const Affine rest = *site.offset + host->addresses[access.input]->offset -
-                      in_own_loops(cover.element + space.begin) * stride;
+                      in_own_loops(cover.element + reached.elements.begin) * stride;
   return Stripe::of(stride, forms.atoms().range(rest, site.reach.facts + cover.facts),
                     site.access->size);
 }
@@ -52,8 +52,8 @@ std::optional<Stripe> by_block(const Stage& stage, const Touch& touch) {
   });
   const analysis::Cover& cover = *owner.anchor()->site->cover;
   return compose(touch.by_element,
-                 stripe_by_block(stage.host->analysis->forms, cover.element + owner.space.begin,
-                                 cover.facts, 1));
+                 stripe_by_block(stage.host->analysis->forms,
+                                 cover.element + owner.reached.elements.begin, cover.facts, 1));
 }
 
 std::uint64_t static_shared_bytes(const Group& group) {

@@ -15,8 +15,7 @@ struct Cell {
   struct Use {
     Touch* touch;
     std::int64_t origin;  // where it goes for element 0
-    const analysis::ElementSpace* space;
-    bool is_certain;
+    const analysis::ElementSite* when;
   };
 
   ByteRange range;  // of all elements
@@ -39,8 +38,8 @@ struct Attachment {
   bool is_before = false;
   const Touch* anchor() const { return &host->touches[anchor_index]; }
   Node* host = nullptr;
-  unsigned anchor_index = 0;     // an access that is made once for each element
-  analysis::ElementSpace space;  // dense: the elements for which the anchor is reached
+  unsigned anchor_index = 0;  // an access that is made once for each element
+  analysis::ElementSite reached{.is_certain = true};  // for which elements the anchor is
 
   // Where one of the host's accesses goes, as a stripe over the chain's elements. Nothing unless
   // the access is made by the thread that runs the chain for that element.

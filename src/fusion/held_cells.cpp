@@ -29,7 +29,7 @@ HeldCells::HeldCells(Emission& emission, const Chain& chain)
 std::vector<HeldCells::Piece> HeldCells::split(const Cell& cell) {
   std::set<std::int64_t> cuts;
   std::map<std::pair<std::int64_t, std::int64_t>, llvm::Type*> stored_types;
-  for (const auto& [touch, origin, space, is_certain] : cell.uses) {
+  for (const auto& [touch, origin, when] : cell.uses) {
     const std::int64_t size = touch->site->access->size;
     cuts.insert({origin, origin + size});
     if (touch->writes) stored_types[{origin, size}] = getLoadStoreType(&touch->instruction());

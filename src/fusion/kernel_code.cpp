@@ -1,8 +1,10 @@
 #include "fusion/kernel_code.h"
 
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Demangle/Demangle.h>
 
 #include "fusion/building.h"
+#include "lanes/unroll_fully.h"
 #include "transform/inline_calls.h"
 #include "transform/pass_variables.h"
 #include "transform/pipeline.h"
@@ -74,6 +76,42 @@ void expand_struct_assignment(MemIntrinsic& call) {
                                commonAlignment(to, index * unit));
   }
   call.eraseFromParent();
+}
+
+// Whether an address moves with the loop by more than one index at a time.
+bool jumps(const SCEV* address, const Loop& loop, ScalarEvolution& evolution) {
+  constexpr unsigned max_step = 16;
+  return SCEVExprContains(address, [&](const SCEV* part) {
+    const auto* recurrence = dyn_cast<SCEVAddRecExpr>(part);
+    if (!recurrence || recurrence->getLoop() != &loop) return false;
+    const auto* step = dyn_cast<SCEVConstant>(recurrence->getStepRecurrence(evolution));
+    return !step || step->getAPInt().abs().ugt(max_step);
+  });
+}
+
+// A short loop over a local array or an argument's, whose entries become values once it is
+// unrolled. One that jumps through memory is better seen as a loop over elements, unless it holds
+// pointers.
+bool walks_small_array(const Loop& loop, ScalarEvolution& evolution, unsigned count) {
+  constexpr unsigned max_header_runs = 17;
+  bool has_array = false;
+  bool has_pointers = false;
+  bool has_jumps = false;
+  for (BasicBlock* block : loop.blocks()) {
+    for (Instruction& instruction : *block) {
+      Value* pointer = getLoadStorePointerOperand(&instruction);
+      if (!pointer || loop.isLoopInvariant(pointer)) continue;
+      const Value* base = getUnderlyingObject(pointer);
+      const auto* parameter = dyn_cast<Argument>(base);
+      if (isa<AllocaInst>(base) || (parameter && parameter->hasByValAttr())) {
+        has_array = true;
+        has_pointers |= getLoadStoreType(&instruction)->isPointerTy();
+      } else {
+        has_jumps |= jumps(evolution.getSCEV(pointer), loop, evolution);
+      }
+    }
+  }
+  return count <= max_header_runs && (has_pointers || (has_array && !has_jumps));
 }
 
 // Gathers the values that become parameters, and then moves the kernel's body to a new function.
@@ -185,6 +223,9 @@ KernelCode::KernelCode(std::unique_ptr<Module> loaded, const std::string& symbol
   forget_claims(kernel);
   copy_written_structs(kernel);
   transform::run_pipeline(kernel, "sroa<modify-cfg>");
+  if (lanes::unroll_fully(kernel, walks_small_array)) {
+    transform::run_pipeline(kernel, "instsimplify,simplifycfg,sroa<modify-cfg>");
+  }
   for (Instruction& instruction : make_early_inc_range(instructions(kernel))) {
     if (auto* call = dyn_cast<MemIntrinsic>(&instruction)) expand_struct_assignment(*call);
   }

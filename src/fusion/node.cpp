@@ -26,8 +26,7 @@ void use_space(Node& node, const analysis::ElementSpace& space) {
     const analysis::ElementSite& site = space.sites[touch.site - node.analysis->sites.data()];
     touch.by_element.reset();
     if (site.stripe) touch.by_element = *site.stripe + node.addresses[touch.input]->offset;
-    touch.limit = site.limit;
-    touch.is_certain = site.is_certain;
+    touch.in_map = &site;
   }
 }
 

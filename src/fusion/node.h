@@ -41,8 +41,7 @@ struct Touch {
   double bytes = 0;  // moved by all threads, repeats included
   std::optional<Stripe> by_element;
   std::optional<Stripe> by_block;
-  std::optional<analysis::Limit> limit;
-  bool is_certain = false;  // made for every element, within the limit
+  const analysis::ElementSite* in_map = nullptr;  // if the node is one, and the access is its own
 
   // What fusion has made of it.
   enum class Source { memory, recomputed_or_memory, recomputed } source = Source::memory;

@@ -4,11 +4,6 @@ namespace lanewise::fusion {
 
 using namespace llvm;
 
-bool Operand::operator==(const Operand& other) const {
-  return type == other.type && by_value == other.by_value && value.bytes == other.value.bytes &&
-         value.pointers == other.value.pointers && value.run_time == other.value.run_time;
-}
-
 Value* Operands::add(Operand operand) {
   Value* placeholder =
       IRBuilder<>(entry_.getTerminator()).CreateFreeze(PoisonValue::get(operand.type));

@@ -15,7 +15,7 @@ struct Operand {
   llvm::MaybeAlign by_value;  // if set, the code gets a pointer to the bytes
   protocol::PackedArguments value;
 
-  bool operator==(const Operand& other) const;
+  bool operator==(const Operand&) const = default;
 };
 
 class Operands {

@@ -33,20 +33,20 @@ bool is_indexed_directly(const Touch& load) {
   return isa<Argument>(pointer);
 }
 
-// The space of the stores to these bytes, if it is the same elements that get them in every run.
-const analysis::ElementSpace* stored_space(const Cell& cell, std::int64_t origin,
-                                           std::int64_t size) {
-  const analysis::ElementSpace* widest = nullptr;
+// The elements that get these bytes stored, if they are the same in every run.
+const analysis::Elements* stored_elements(const Cell& cell, std::int64_t origin,
+                                          std::int64_t size) {
+  const analysis::Elements* widest = nullptr;
   for (const Cell::Use& use : cell.uses) {
     if (!use.touch->writes || use.origin >= origin + size ||
         origin >= use.origin + use.touch->site->access->size) {
       continue;
     }
-    if (!widest || use.space->contains(*widest)) widest = use.space;
-    if (!widest->contains(*use.space)) return nullptr;
+    if (!widest || use.when->elements.contains(*widest)) widest = &use.when->elements;
+    if (!widest->contains(use.when->elements)) return nullptr;
   }
   const auto fills_space = [&](const Cell::Use& use) {
-    return use.is_certain && !use.touch->limit && use.space->contains(*widest);
+    return use.when->is_certain && !use.when->limit && use.when->elements.contains(*widest);
   };
   return are_stored(cell.uses, origin, size, fills_space) ? widest : nullptr;
 }
@@ -69,7 +69,7 @@ std::variant<Service, Obstacle> serve(const Chain& producer, const Cell& cell, T
     term.coefficient /= stride;
   }
   if (origin + size > cell.stripe.end) return misfit;
-  const analysis::ElementSpace* space = stored_space(cell, origin, size);
+  const analysis::Elements* space = stored_elements(cell, origin, size);
   if (!space) return Obstacle{"the earlier one stores only some of the elements", load.line()};
 
   Wide first = -floor_div(origin - load.range.begin, std::abs(stride));

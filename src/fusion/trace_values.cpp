@@ -11,8 +11,7 @@ constexpr std::int64_t max_cell_bytes = 256;
 struct Candidate {
   Touch* touch;
   std::optional<Stripe> stripe;
-  const analysis::ElementSpace* space;
-  bool is_certain;
+  const analysis::ElementSite* when;
 };
 
 std::int64_t size_of(const Touch& touch) { return touch.site->access->size; }
@@ -24,7 +23,7 @@ bool has_fixed_place(const Touch& touch, const std::optional<Stripe>& stripe) {
 std::vector<Candidate> candidates_of(const Chain& chain) {
   std::vector<Candidate> candidates;
   for (Touch* touch : touches_of(chain.nodes)) {
-    candidates.push_back({touch, touch->by_element, touch->node->space, touch->is_certain});
+    candidates.push_back({touch, touch->by_element, touch->in_map});
   }
   return candidates;
 }
@@ -45,7 +44,7 @@ std::vector<Candidate> candidates_of(const Attachment& attachment) {
     const bool takes_part = attachment.is_before ? none_of(stored, overlaps) : touch->writes;
     if (!takes_part || partner == own.end()) continue;
     hosts.push_back(
-        {touch, attachment.stripe_of(*touch, partner->stripe->stride), &attachment.space, true});
+        {touch, attachment.stripe_of(*touch, partner->stripe->stride), &attachment.reached});
   }
   own.insert(attachment.is_before ? own.end() : own.begin(), hosts.begin(), hosts.end());
   return own;
@@ -54,11 +53,11 @@ std::vector<Candidate> candidates_of(const Attachment& attachment) {
 std::optional<Cell> make_cell(const Cluster<Candidate>& cluster, bool is_one_element) {
   if (none_of(cluster.items, [](auto& each) { return each.touch->writes; })) return std::nullopt;
   Cell cell{.range = cluster.range, .stripe = cluster.items.front().stripe.value_or(Stripe())};
-  for (const auto& [touch, stripe, space, is_certain] : cluster.items) {
+  for (const auto& [touch, stripe, when] : cluster.items) {
     if (!has_fixed_place(*touch, stripe)) return std::nullopt;
     if (!is_one_element && !meet_in_one_unit(cell.stripe, stripe)) return std::nullopt;
     cell.stripe = cell.stripe.hull(*stripe);
-    cell.uses.push_back({touch, stripe->begin, space, is_certain});
+    cell.uses.push_back({touch, stripe->begin, when});
   }
   return cell.stripe.width() <= max_cell_bytes ? std::optional(cell) : std::nullopt;
 }
@@ -70,13 +69,12 @@ bool always_precedes(const Cell::Use& store, const Cell::Use& load) {
   if (write.node == read.node) {
     return write.node->summary().dominators.dominates(&write.instruction(), &read.instruction());
   }
-  if (!store.is_certain || !store.space->contains(*load.space)) return false;
-  if (store.space != write.node->space || !write.limit) return true;
-  return load.space == read.node->space && read.limit && read.limit->slack >= write.limit->slack &&
-         read.node->argument(read.limit->input).run_time ==
-             write.node->argument(write.limit->input).run_time &&
-         read.node->argument(read.limit->input).bytes ==
-             write.node->argument(write.limit->input).bytes;
+  if (!store.when->is_certain || !store.when->elements.contains(load.when->elements)) return false;
+  const std::optional<analysis::Limit>& written = store.when->limit;
+  const std::optional<analysis::Limit>& wanted = load.when->limit;
+  return !written ||
+         (wanted && wanted->is_signed == written->is_signed && wanted->slack >= written->slack &&
+          read.node->argument(wanted->input) == write.node->argument(written->input));
 }
 
 void find_cells(Chain& chain, const std::vector<Candidate>& candidates, bool is_one_element) {
@@ -103,18 +101,19 @@ struct Run {
   auto operator<=>(const Run&) const = default;
 };
 
-std::optional<Run> certain_run(const Touch& store, bool is_host) {
+std::optional<Run> certain_run(const Touch& store) {
   if (!store.writes || !store.is_plain()) return std::nullopt;
   const std::uint32_t allocation = store.range.allocation;
   if (const auto& cover = store.site->cover) {
     return Run{allocation, cover->stride, cover->count,
                cover->origin + store.node->addresses[store.input]->offset, size_of(store)};
   }
-  if (is_host || !store.is_certain || store.limit || !store.node->space->is_dense ||
-      !has_fixed_place(store, store.by_element)) {
+  const analysis::ElementSite* when = store.in_map;
+  if (!when || !when->is_certain || when->limit || !when->elements.is_dense ||
+      when->elements.begin == when->elements.end || !has_fixed_place(store, store.by_element)) {
     return std::nullopt;
   }
-  const analysis::ElementSpace& space = *store.node->space;
+  const analysis::Elements& space = when->elements;
   const std::int64_t stride = store.by_element->stride;
   return Run{allocation, std::abs(stride), space.end - space.begin,
              store.by_element->begin + stride * (stride < 0 ? space.end - 1 : space.begin),
@@ -122,10 +121,10 @@ std::optional<Run> certain_run(const Touch& store, bool is_host) {
 }
 
 // Stores to the fields of a struct overwrite an array together.
-void add_overwritten(Node& node, bool is_host, std::vector<ByteRange>& overwritten) {
+void add_overwritten(Node& node, std::vector<ByteRange>& overwritten) {
   SmallVector<Run> runs;
   for (const Touch& touch : node.touches) {
-    if (const auto run = certain_run(touch, is_host)) runs.push_back(*run);
+    if (const auto run = certain_run(touch)) runs.push_back(*run);
   }
   sort(runs);
   for (std::size_t i = 0; i < runs.size();) {
@@ -156,7 +155,7 @@ void sum_up(Group& group) {
         inputs.push_back(touch.range);
       }
     }
-    add_overwritten(*node, !node->space, overwritten);
+    add_overwritten(*node, overwritten);
   }
   footprint.reads = merged(footprint.reads);
   footprint.writes = merged(footprint.writes);

@@ -57,6 +57,7 @@ struct PackedArguments {
   std::map<std::uint32_t, Address> pointers;  // by place in `bytes`; those inside structs too
   std::map<std::uint32_t, RunTimeBytes> run_time;
 
+  bool operator==(const PackedArguments&) const = default;
   void serialize(auto& archive) { archive(bytes, pointers, run_time); }
 };
 

@@ -71,12 +71,77 @@ TEST_P(FusionForms, FillsAndCopiesAreMaps) {
   EXPECT_EQ(scratch_bytes(), 0);
 }
 
-TEST_P(FusionForms, ACountMayChangeBetweenRuns) {
-  load("");
+TEST_P(FusionForms, StoresOnBothSidesOfABranchWriteEveryElement) {
+  load(R"(
+      __global__ void blur(int* out, const int* in, int n) {
+        if (I >= n) return;
+        if (I == 0 || I == n - 1) { out[I] = in[I]; return; }
+        if (in[I] & 1) out[I] = in[I - 1]; else out[I] = in[I + 1] + 1;
+      })");
+  const auto t = scratch(), u = scratch();
+  launch("blur", each, t, data(), n - 9);
+  launch("affine", each, u, t, n - 9);
+  launch("blur", each, data(), u, n - 9);
+  EXPECT_THAT(fuse(), ElementsAre("same thread+producer into consumer"));
+  EXPECT_EQ(scratch_bytes(), 0);
+}
+
+TEST_P(FusionForms, SmallArraysOfItemsAndOfPointersAreSeenThrough) {
+  load(R"(
+      struct Operands { int* data[3]; };
+      __global__ void add(Operands all, int n) {
+        int items[4] = {}, first = blockIdx.x << 9 | threadIdx.x << 2;
+        for (int from = 1; from < 3; ++from)
+          for (int k = 0; k < 4; ++k)
+            if (first + k < n) items[k] += all.data[from][first + k];
+        for (int k = 0; k < 4; ++k)
+          if (first + k < n) all.data[0][first + k] = items[k];
+      })");
+  const auto t = scratch(), x = data();
+  const auto operands = [](auto... buffers) {
+    return Argument::elements({Argument::elements({buffers...})});
+  };
+  launch("add", {13, 128}, operands(t, x, data()), n - 3);
+  launch("add", {13, 128}, operands(data(), t, x), n - 3);
+  EXPECT_THAT(fuse(), ElementsAre("same thread"));
+  EXPECT_EQ(scratch_bytes(), 0);
+}
+
+TEST_P(FusionForms, KernelsThatRetryASwapOrFinishInTheirLastBlockTakeProducers) {
+  load(R"(
+      __global__ void largest(int* out, const int* in) {
+        int value = in[I], old = *out, assumed;
+        do {
+          assumed = old;
+          old = atomicCAS(out, assumed, max(assumed, value));
+        } while (assumed != old);
+      }
+      __device__ unsigned finished;
+      __global__ void total(int* out, volatile int* parts, const int* in) {
+        int sum = __reduce_add_sync(~0u, in[I]);
+        if (threadIdx.x != 0) return;
+        parts[blockIdx.x] = sum;
+        __threadfence();
+        if (atomicInc(&finished, gridDim.x - 1) != gridDim.x - 1) return;
+        for (int block = 0; block < gridDim.x; ++block) *out += parts[block];
+      })");
   const auto t = scratch();
+  launch("affine", each, t, data(), n);
+  launch("largest", each, data(1), t);
+  launch("total", {n / 32, 32}, data(1), data(n / 32), t);
+  fuse();
+  EXPECT_EQ(scratch_bytes(), 0);
+}
+
+TEST_P(FusionForms, ACountMayChangeBetweenRuns) {
+  load("__global__ void twice(int* out, int* in, unsigned n) { if (I < n) out[I] = 2 * in[I]; }");
+  const auto t = scratch(), u = scratch(), y = data();
   const Parameter<int> count = graph->parameter(n - 5);
+  const Parameter<unsigned> other = graph->parameter(77U);
   launch("affine", each, t, data(), count);
-  launch("affine", each, data(), t, count);
+  launch("affine", each, y, t, count);
+  launch("twice", each, u, y, other);
+  launch("twice", each, y, u, other);
   EXPECT_THAT(fuse([&](const Executable& run) { run.set(count, n); }), ElementsAre("same thread"));
   EXPECT_EQ(scratch_bytes(), 0);
 }

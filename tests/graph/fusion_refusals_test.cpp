@@ -78,6 +78,20 @@ TEST_P(FusionRefusals, ThreadsThatReturnBeforeABarrierDoNotMeetAnother) {
   EXPECT_THAT(refusal(), HasSubstr(":52: some threads return before a barrier"));
 }
 
+TEST_P(FusionRefusals, AKernelThatWaitsIsLeftAlone) {
+  load(R"(#line 70
+      __global__ void in_turn(int* x, volatile int* turn) {
+        while (*turn != blockIdx.x) {}
+        x[blockIdx.x] += 1;
+        *turn = blockIdx.x + 1;
+      })");
+  const auto x = data(), turn = data(1);
+  graph->fill(turn, 0);
+  launch("in_turn", {4, 1}, x, turn);
+  EXPECT_THAT(fuse(), SizeIs(2));
+  EXPECT_THAT(refusal(), HasSubstr(":71: in_turn is never fused: it may wait for other blocks"));
+}
+
 TEST_P(FusionRefusals, AKernelThatPrintsIsLeftAlone) {
   load(R"(#line 60
       __global__ void check(int* x) { if (++x[I] == -1) printf("wrapped\n"); })");

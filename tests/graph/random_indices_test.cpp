@@ -20,9 +20,11 @@ class IndexWriter {
     const bool gathers = dice_.one_in(4);
     std::string body =
         gathers ? "sum = 3 * sum + in[e];"
-                : dice_.pick<const char*>({"out[e] = in[e] * 5 + e;", "out[e] = in[e] * 5 + e;",
-                                           "if (in[e] & 1) out[e] = e;", "out[e] = e;",
-                                           "out[e] = in[e] - in[e > 0 ? e - 1 : e];"});
+                : dice_.pick<const char*>(
+                      {"out[e] = in[e] * 5 + e;", "out[e] = in[e] * 5 + e;",
+                       "if (in[e] & 1) out[e] = e;", "out[e] = e;",
+                       "if (in[e] & 1) out[e] = e; else if (e != 7) out[e] = 1; else out[e] = 2;",
+                       "out[e] = in[e] - in[e > 0 ? e - 1 : e];"});
     body = fmt::format("{{ {} e = {}; if ({}) {{ {} }} }}", type(),
                        dice_.one_in(2) ? "i" : twisted("i"), guard(), body);
     return fmt::format(R"(
@@ -68,6 +70,8 @@ class IndexWriter {
                                                           "{0} & -{1}",
                                                           "{0} ^ {1}",
                                                           "{0} | 1",
+                                                          "{0} * 4 | 3",
+                                                          "{0} & ~3",
                                                           "{0} / {1} * {1} + {0} % {1}",
                                                           "{0} < {1} ? {1} : {0}",
                                                           "min((int){0}, {1})",

@@ -1,61 +1,15 @@
 #include "cuda/compile/unroll_counted_loops.h"
 
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/Analysis/TargetTransformInfo.h>
-#include <llvm/IR/Dominators.h>
-#include <llvm/IR/Module.h>
-#include <llvm/Transforms/Utils/UnrollLoop.h>
-
-#include "lanes/control_edits.h"
+#include "lanes/unroll_fully.h"
 #include "transform/pipeline.h"
 
 namespace lanewise::cuda {
 
-using namespace llvm;
-
-namespace {
-
-constexpr unsigned max_iterations = 8;
-constexpr unsigned max_unrolled_instructions = 600;
-constexpr unsigned max_function_instructions = 1000;
-
-bool unroll_one(Function& function) {
-  lanes::close_loops(function);
-  DominatorTree dominators(function);
-  LoopInfo loops(dominators);
-  if (loops.empty()) return false;
-  const TargetLibraryInfoImpl no_library(function.getParent()->getTargetTriple());
-  TargetLibraryInfo library(no_library);
-  AssumptionCache assumptions(function);
-  ScalarEvolution evolution(function, library, assumptions, dominators, loops);
-  const TargetTransformInfo costs(function.getDataLayout());
-  for (Loop* loop : loops.getLoopsInPreorder()) {
-    const unsigned count = evolution.getSmallConstantMaxTripCount(loop);
-    std::size_t size = 0;
-    for (const BasicBlock* block : loop->blocks()) size += block->size() * count;
-    if (!loop->isInnermost() || count == 0 || count > max_iterations ||
-        size > max_unrolled_instructions ||
-        size + function.getInstructionCount() > max_function_instructions) {
-      continue;
-    }
-    const UnrollLoopOptions options{.Count = count};
-    if (UnrollLoop(loop, options, &loops, &evolution, &dominators, &assumptions, &costs, nullptr,
-                   /*PreserveLCSSA=*/true) == LoopUnrollResult::FullyUnrolled) {
-      return true;
-    }
-  }
-  return false;
-}
-
-}  // namespace
-
-void unroll_counted_loops(Function& function) {
-  bool changed = false;
-  while (unroll_one(function)) changed = true;
-  if (changed) transform::run_pipeline(function, transform::thread_passes);
+void unroll_counted_loops(llvm::Function& function) {
+  constexpr unsigned max_iterations = 8;
+  const auto is_short = [](auto&, auto&, unsigned count) { return count <= max_iterations; };
+  if (lanes::unroll_fully(function, is_short))
+    transform::run_pipeline(function, transform::thread_passes);
 }
 
 }  // namespace lanewise::cuda

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "analysis/element_space.h"
+
+namespace lanewise::analysis {
+
+// Where each site goes for each element, and for which elements it is made. Needs the space's
+// loops, axes and facts.
+std::vector<ElementSite> describe_sites(const LaunchForms& launch, const ElementSpace& space,
+                                        llvm::ArrayRef<Site> sites);
+
+}  // namespace lanewise::analysis
