@@ -112,9 +112,10 @@ __LW_ANYWHERE int clamp_exponent(long n) { return n < -99999 ? -99999 : n > 9999
   __LW_ANYWHERE T remquo##f(T x, T y, int* n) { \
     return __lanewise::remainder_and_quotient(x, y, n); \
   } \
-  /* The GPU's library gives NaN at zero. */ \
+  /* The GPU's library overflows to NaN where x is so small that the result vanishes. */ \
   __LW_ANYWHERE T jn##f(int n, T x) { \
-    return x == 0 && n > 1 ? (n % 2 ? x : 0) : __nv_jn##library_f(n, x); \
+    const T result = __nv_jn##library_f(n, x); \
+    return result != result && n > 1 && x > -1 && x < 1 ? 0 : result; \
   } \
   __LW_ANYWHERE T yn##f(int n, T x) { return __nv_yn##library_f(n, x); } \
   __LW_ANYWHERE void sincos##f(T x, T* s, T* c) { *s = sin(x), *c = cos(x); } \

@@ -62,7 +62,7 @@ class LANEWISE_API Launch {
 /// A __global__ function of a program.
 ///
 /// Code is compiled at the first launch with each block shape, and again if the buffers begin to
-/// overlap or lose their alignment; never for another grid or other numbers.
+/// overlap or lose their alignment, or for a GPU's first large grid; never for other numbers.
 class LANEWISE_API Kernel {
  public:
   Device device() const;

@@ -54,7 +54,7 @@ auto unpack_each(const Json& list, auto unpack_one) {
 }
 
 Json pack_kernel(const cache::KernelUse& kernel) {
-  const auto& [block, small_buffers, aligned, disjoint] = kernel.facts;
+  const auto& [block, small_buffers, aligned, disjoint, large_grid] = kernel.facts;
   return {{"name", pack(kernel.name)},
           {"lookup", pack(kernel.lookup)},
           {"block", {block.x, block.y, block.z}},

@@ -8,7 +8,9 @@
 
 namespace lanewise::protocol {
 
-// The facts about a launch that its code may rely on. Never scalar values or the grid size.
+constexpr std::int64_t threads_in_large_grid = 1 << 17;
+
+// The facts about a launch that its code may rely on. Never scalar values or the exact grid.
 struct Specialization {
   Dim3 block;
   // Every buffer that the kernel can reach is under 2 GiB, so two addresses within one are equal
@@ -18,9 +20,11 @@ struct Specialization {
   bool aligned = false;
   // No two pointer parameters overlap, and the kernel has no other way to reach their buffers.
   bool disjoint = false;
+  // On a GPU, the launch has enough threads for coarsening, which doubles the compile time, to pay.
+  bool large_grid = false;
 
   bool operator==(const Specialization&) const = default;
-  void serialize(auto& archive) { archive(block, small_buffers, aligned, disjoint); }
+  void serialize(auto& archive) { archive(block, small_buffers, aligned, disjoint, large_grid); }
 };
 
 // One kernel of a parsed program, specialised: what a back end compiles.

@@ -97,7 +97,7 @@ Launch Kernel::prepare(const LaunchConfig& config, Arguments arguments) const {
 
 const CodeInfo& Kernel::compile(Dim3 block) const {
   runtime::check_shape(state_->device().properties(), signature(), {.block = block});
-  return state_->variant(runtime::Reach().facts(block), /*grid=*/{}).code().info;
+  return state_->prepare_for_any_grid(runtime::Reach().facts(block)).code().info;
 }
 
 }  // namespace lanewise

@@ -28,6 +28,8 @@ KernelState& KernelState::with(const PlanChoices& choices) {
 }
 
 LoadedVariant& KernelState::variant(protocol::Specialization facts, const Dim3& grid) {
+  facts.large_grid = device_.properties().kind == DeviceKind::cuda && !requested_.code.coarsening &&
+                     grid.volume() >= protocol::threads_in_large_grid / facts.block.volume();
   program_.drop_unusable_facts(facts);
   const int size_class = plan::size_class(grid);
   if (const Entry* entry = find(facts); entry && entry->winners_seen == plan::winners_stored) {
@@ -36,6 +38,11 @@ LoadedVariant& KernelState::variant(protocol::Specialization facts, const Dim3& 
   std::scoped_lock lock(compiling_);
   Entry& entry = current_entry(facts);
   return choose(entry, size_class, (*entry.winners)[size_class]);
+}
+
+LoadedVariant& KernelState::prepare_for_any_grid(const protocol::Specialization& facts) {
+  variant(facts, 1);
+  return variant(facts, protocol::threads_in_large_grid);
 }
 
 std::unique_ptr<LoadedVariant> KernelState::build(const protocol::Specialization& facts,

@@ -35,6 +35,8 @@ class KernelState {
   // The code for a launch, with the plan that tuning found for grids of that size, if it has.
   // Takes no lock after the first such launch.
   LoadedVariant& variant(protocol::Specialization facts, const Dim3& grid);
+  // Builds the code for small grids and for large ones, and returns the latter.
+  LoadedVariant& prepare_for_any_grid(const protocol::Specialization& facts);
 
   // For tuning: code that this kernel does not keep, and the plan to use from now on.
   std::unique_ptr<LoadedVariant> build(const protocol::Specialization& facts,

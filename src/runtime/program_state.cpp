@@ -186,7 +186,9 @@ void ProgramState::record(cache::Recorder& recorder, const protocol::ParsedProgr
     if (symbol == kernel.symbol) lookup = expression;
   }
   const PlanChoices choices{order.engine, order.optimization, order.variant.choices};
-  recorder.add(request_, compiler_, {{name, lookup, order.variant.specialization, choices}});
+  protocol::Specialization facts = order.variant.specialization;
+  facts.large_grid = false;
+  recorder.add(request_, compiler_, {{name, lookup, facts, choices}});
 }
 
 Listing ProgramState::list(const protocol::ParsedProgram& parsed,

@@ -72,7 +72,7 @@ void build(ProgramState& program, const cache::KernelUse& use) {
   runtime::KernelState& kernel = program.kernel(use.lookup);
   runtime::check_shape(program.device().properties(), kernel.signature(),
                        {.block = use.facts.block});
-  kernel.with(use.choices).variant(use.facts, /*grid=*/{});
+  kernel.with(use.choices).prepare_for_any_grid(use.facts);
 }
 
 }  // namespace

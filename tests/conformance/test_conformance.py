@@ -36,3 +36,11 @@ def test_fusion_changes_no_byte(lanewise, device, case, tmp_path):
     assert outputs
     for name in outputs:
         assert (fused / name).read_bytes() == (unfused / name).read_bytes(), name
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case.startswith(("graphs", "warp"))])
+def test_compiles_for_a_gpu_that_is_not_here(lanewise, case):
+    done = lanewise(
+        "explain", HERE / case / "job.toml", "--device", "sm_90", "--plan", "coarsening=4"
+    )
+    assert "planning failed" not in done.stdout

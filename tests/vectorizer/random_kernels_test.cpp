@@ -64,5 +64,15 @@ TEST_P(RandomKernels, AgreeWithFibers) {
   }
 }
 
+TEST(RandomKernelsWithoutGpu, CompileWithCoarsening) {
+  const auto [first, last] = fuzz_seeds("1-20");
+  const Device device = Device::absent_cuda(90);
+  for (std::uint64_t seed = first; seed <= last; ++seed) {
+    const RandomKernel kernel = make_random_kernel(seed);
+    const Program program = device.compile(kernel.source, {.choices = choices_for(seed)});
+    EXPECT_NO_THROW(program.kernel("k").compile(kernel.block)) << "seed " << seed;
+  }
+}
+
 }  // namespace
 }  // namespace lanewise::test

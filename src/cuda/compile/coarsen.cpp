@@ -53,9 +53,10 @@ Function* copy_with_parameters(Function& source, unsigned count, bool reports) {
 }
 
 // Changes nothing, but keeps a bound that a graph has put on the register in sight.
-Value* within_range(IRBuilderBase& builder, Value* value, const CallInst& read) {
+Value* within_range(Value* value, CallInst& read) {
   const auto range = read.getRange();
   if (!range || range->getUnsignedMax().uge(INT32_MAX - 1)) return value;
+  IRBuilder<> builder(&read);
   return builder.CreateBinaryIntrinsic(Intrinsic::umin, value,
                                        builder.getInt(range->getUnsignedMax()));
 }
@@ -80,7 +81,7 @@ Function* place(Function& kernel, const Dim3& block, unsigned factor) {
     const Intrinsic::ID id = call ? call->getIntrinsicID() : Intrinsic::not_intrinsic;
     if (id == Intrinsic::nvvm_read_ptx_sreg_tid_x) replace(instruction, thread);
     if (id == Intrinsic::nvvm_read_ptx_sreg_ctaid_x)
-      replace(instruction, within_range(builder, extra(*played, block_index), *call));
+      replace(instruction, within_range(extra(*played, block_index), *call));
     if (id == Intrinsic::nvvm_read_ptx_sreg_nctaid_x)
       replace(instruction, extra(*played, grid_size));
   }

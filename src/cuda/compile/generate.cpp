@@ -73,7 +73,8 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   protocol::GpuBinary binary{.variables = std::move(prepared.variables)};
   move_tables_to_global_memory(module);
   const CodeChoices choices = transform::choices_at(request.optimization, request.variant.choices);
-  binary.coarsening = coarsen(prepared, choices.coarsening.value_or(0));
+  binary.coarsening =
+      coarsen(prepared, choices.coarsening.value_or(prepared.specialization.large_grid ? 0 : 1));
   Function& kernel = *prepared.kernel;
   binary.constants = declare_constant_copies(module);
   if (request.declare_block) {
