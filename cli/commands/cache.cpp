@@ -93,7 +93,7 @@ void compile_jobs(const std::vector<fs::path>& jobs, const Target& target) {
 bool is_profile(const fs::path& file) {
   char first = 0;
   open_for_reading(file) >> first;
-  return first == '{';  // as no TOML file starts
+  return first == '{' || file.extension() == ".json";  // no TOML file starts with a brace
 }
 
 }  // namespace

@@ -196,8 +196,10 @@ DiskTier::Contents DiskTier::scan(const File& entries) const {
 
 std::vector<CacheKey> DiskTier::clean_up(const CacheCleanup& rules) const {
   return with_entries(false, [&](const File& entries) {
-    // Leaving the ledger alone lets this work on a full disk, and errs upwards.
-    return sweep(entries, scan(entries), rules).removed;
+    // Not lowering the ledger's total lets this work on a full disk, and errs upwards.
+    Sweep result = sweep(entries, scan(entries), rules);
+    if (result.kept_bytes == 0) ledger::remove(entries);
+    return std::move(result.removed);
   });
 }
 

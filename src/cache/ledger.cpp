@@ -1,6 +1,7 @@
 #include "cache/ledger.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <array>
 #include <cstring>
@@ -14,7 +15,9 @@ enum Lock : std::uint64_t { total_lock, cleaning_lock, first_key_lock };
 
 constexpr std::int64_t unknown_total = std::int64_t{1} << 62;
 
-File open(const File& entries) { return File::create(entries.descriptor(), "ledger", O_RDWR); }
+constexpr const char* file_name = "ledger";
+
+File open(const File& entries) { return File::create(entries.descriptor(), file_name, O_RDWR); }
 
 std::optional<File> lock(const File& entries, std::uint64_t number) {
   File file = open(entries);
@@ -36,6 +39,8 @@ std::int64_t add_bytes(const File& entries, std::int64_t bytes) {
   file.write(0, bytes_of(std::array{total, ~total}));
   return total;
 }
+
+void remove(const File& entries) { unlinkat(entries.descriptor(), file_name, 0); }
 
 std::optional<File> lock_key(const File& entries, const CacheKey& key) {
   return lock(entries, first_key_lock + (key.low >> 2));

@@ -14,6 +14,9 @@ namespace lanewise::cache::ledger {
 // Adds to the total and returns it. It errs upwards, and is huge where it is unknown.
 std::int64_t add_bytes(const File& entries, std::int64_t bytes);
 
+// Leaves an empty folder with no file at all. Holders of its locks may then duplicate some work.
+void remove(const File& entries);
+
 // These are empty if someone else has the lock.
 std::optional<File> lock_key(const File& entries, const CacheKey& key);
 std::optional<File> lock_cleaning(const File& entries);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringSwitch.h>
 
 #include <algorithm>
 
@@ -177,11 +178,15 @@ void set_standard(const Option& option, Options& options) {
   if (year < "17") options.notes += fmt::format("note: '{}' compiles as C++17\n", option.spelling);
 }
 
+// Host compilers take more spellings, such as -O9 and -Ofast, which all ask for speed.
 OptimizationLevel level_value(const Option& option) {
-  constexpr std::string_view letters = "0123s";  // in the order of the enumerators
-  const std::size_t level = option.value->size() == 1 ? letters.find(*option.value) : letters.npos;
-  if (level == letters.npos) throw_bad_value(option, "0, 1, 2, 3 or s");
-  return static_cast<OptimizationLevel>(level);
+  using enum OptimizationLevel;
+  return llvm::StringSwitch<OptimizationLevel>(*option.value)
+      .Case("0", o0)
+      .Case("1", o1)
+      .Case("2", o2)
+      .Cases({"s", "z"}, size)
+      .Default(o3);
 }
 
 // As with nvcc, --use_fast_math sets defaults that the finer options override in any order.

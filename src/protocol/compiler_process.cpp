@@ -17,6 +17,7 @@
 
 #include "lanewise/error.h"
 #include "protocol/channel.h"
+#include "support/build_id.h"
 
 namespace lanewise::protocol {
 namespace {
@@ -31,9 +32,10 @@ std::filesystem::path find_library() {
 // Found at load: the library's path may be relative, and the current directory may change. Never
 // destroyed, because other static destructors may still compile.
 // NOLINTBEGIN(bugprone-throwing-static-initialization): only if memory is out at load
-const std::string& library = *new std::string(find_library());
 std::string& executable =
     *new std::string(find_library().parent_path() / "lanewise" / "lanewise-compiler");
+// Also read at load, because an upgrade may replace the files while this code runs.
+const std::string& identity = *new std::string(build_id(find_library()) + build_id(executable));
 // NOLINTEND(bugprone-throwing-static-initialization)
 
 int spawn(pid_t& id, int socket) {
@@ -61,9 +63,7 @@ int move_past_standard_streams(int descriptor) {
 
 }  // namespace
 
-const std::string& library_path() { return library; }
-
-const std::string& compiler_path() { return executable; }
+const std::string& build_identity() { return identity; }
 
 CompilerProcess::CompilerProcess() {
   std::array<int, 2> ends;

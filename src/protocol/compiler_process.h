@@ -6,9 +6,8 @@
 
 namespace lanewise::protocol {
 
-// The files of this library and of its compiler.
-const std::string& library_path();
-const std::string& compiler_path();
+// Tells this build of the library and its compiler from all others.
+const std::string& build_identity();
 
 // A running lanewise-compiler. It ends by itself when the socket closes, as when this process dies.
 class CompilerProcess {

@@ -54,6 +54,28 @@ TEST_P(CachedCode, MetadataIsTrue) {
   EXPECT_EQ(metadata.gpu->spill_bytes, 0);
 }
 
+TEST_P(CachedCode, ACubinsSpillsAndSharedMemoryAreReported) {
+  const Device gpu = on_gpu() ? device() : Device::absent_cuda(90);
+  gpu.set_cache(open());
+  const Program program = gpu.compile(R"(
+    __global__ void k(volatile float* x) {
+      __shared__ volatile float tile[64];
+      float held[64];
+      #pragma unroll
+      for (int i = 0; i < 64; ++i) held[i] = x[i];
+      #pragma unroll
+      for (int i = 0; i < 64; ++i) tile[i] = held[i];
+    })",
+                                      {.flags = {"--maxrregcount=32"}});
+  const auto resources = open().describe(program.kernel("k").compile(32).cache_key)->metadata.gpu;
+  gpu.set_cache(KernelCache::default_cache());
+  if (!resources) GTEST_SKIP() << "no nvJitLink";
+  EXPECT_EQ(resources->registers, 32);
+  EXPECT_EQ(resources->shared_bytes, 256);
+  EXPECT_GT(resources->local_bytes, 0);
+  EXPECT_NE(resources->spill_bytes, 0);
+}
+
 TEST_P(CachedCode, EachLevelChangesTheCodeAndNoResult) {
   std::vector<float> host(128);
   std::iota(host.begin(), host.end(), 0.3F);

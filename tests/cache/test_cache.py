@@ -279,7 +279,7 @@ def test_prune_and_clear_delete_only_our_entries(project, lanewise):
     lanewise("cache", "prune", "--max-bytes", sum(entry["size_bytes"] for entry in before) - 1)
     assert project.entries() == before[:-1]
     lanewise("cache", "clear")
-    assert project.files() == sorted([*foreign, project.cache / "entries/ledger"])
+    assert project.files() == sorted(foreign)
 
 
 def test_warm_takes_jobs_and_profiles(project, lanewise, device):

@@ -38,6 +38,7 @@ class DriverAssembler final : public Assembler {
 
   Cubin assemble(const std::string& ptx, const std::string& entry) override {
     Cubin cubin = link(ptx);
+    if (cubin.resources.spill_bytes && cubin.resources.registers != 0) return cubin;
     // The log is silent when the driver's own cache has the code.
     const Module module(context_, cubin.bytes);
     const auto get = [&, function = module.function(entry)](FunctionAttribute attribute) {

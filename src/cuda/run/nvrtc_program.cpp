@@ -7,6 +7,7 @@
 #include "cuda/run/nvrtc_signatures.h"
 #include "cuda/run/toolkit.h"
 #include "protocol/wire.h"
+#include "support/build_id.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -54,7 +55,7 @@ class NvrtcProgram final : public backend::VendorProgram {
 std::unique_ptr<backend::VendorProgram> build_nvrtc_program(Context& context,
                                                             const protocol::ParseRequest& request,
                                                             cache::Store& store) {
-  static const auto& nvrtc_build = *new auto(cache::build_id(find_toolkit_library("nvrtc")));
+  static const auto& nvrtc_build = *new auto(build_id(find_toolkit_library("nvrtc")));
   protocol::ParseRequest rooted = request;
   const CacheKey key = cache::make_key({"nvrtc", nvrtc_build, cache::remove_places(rooted)});
   rooted.roots.emplace_back(".");
