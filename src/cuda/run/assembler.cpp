@@ -26,9 +26,19 @@ std::optional<std::uint64_t> find_figure(std::string_view log, std::string_view 
   return largest;
 }
 
+// From sm_90 on, the linker also counts the shared memory that the system keeps in each block.
+GpuResources read_linked_resources(std::string_view log, int compute_capability) {
+  constexpr std::uint64_t reserved_bytes = 1024;
+  GpuResources resources = read_resources(log);
+  if (compute_capability >= 90)
+    resources.shared_bytes -= std::min(resources.shared_bytes, reserved_bytes);
+  return resources;
+}
+
 class DriverAssembler final : public Assembler {
  public:
-  explicit DriverAssembler(Context& context) : context_(context) {}
+  DriverAssembler(Context& context, int compute_capability)
+      : context_(context), compute_capability_(compute_capability) {}
 
   int release() const override {
     int version = 0;
@@ -74,16 +84,17 @@ class DriverAssembler final : public Assembler {
     if (result == Result::success) result = api.link_complete(link, &cubin, &bytes);
     if (result != Result::success && errors[0] != '\0') throw CompileError(errors.data());
     context_.check(result, "assemble PTX");
-    return {{cubin, bytes}, read_resources(log.data())};
+    return {{cubin, bytes}, read_linked_resources(log.data(), compute_capability_)};
   }
 
   Context& context_;
+  const int compute_capability_;
 };
 
 class ToolkitAssembler final : public Assembler {
  public:
   ToolkitAssembler(const std::string& path, int compute_capability)
-      : library_(path), architecture_(fmt::format("-arch=sm_{}", compute_capability)) {}
+      : library_(path), compute_capability_(compute_capability) {}
 
   int release() const override {
     unsigned major = 0, minor = 0;
@@ -93,17 +104,19 @@ class ToolkitAssembler final : public Assembler {
 
   Cubin assemble(const std::string& ptx, const std::string& /*entry*/) override {
     ++compiler_runs;
-    std::vector<const char*> options{architecture_.c_str(), "-verbose", "-Xptxas=-v"};
+    const std::string architecture = fmt::format("-arch=sm_{}", compute_capability_);
+    std::vector<const char*> options{architecture.c_str(), "-verbose", "-Xptxas=-v"};
     if (release() >= 13) options.push_back("-no-cache");
     Handle link = nullptr;
     const int refusal = create_(&link, options.size(), options.data());
     const std::unique_ptr<Handle, decltype(destroy_)> owner(link ? &link : nullptr, destroy_);
-    if (refusal != 0) throw CompileError("this nvJitLink does not support " + architecture_);
+    if (refusal != 0) throw CompileError("this nvJitLink does not support " + architecture);
     constexpr int ptx_input = 2;
     if (add_(link, ptx_input, ptx.c_str(), ptx.size() + 1, "PTX") != 0 || complete_(link) != 0) {
       throw CompileError(read(link, errors_size_, errors_));
     }
-    return {read(link, cubin_size_, cubin_), read_resources(read(link, log_size_, log_))};
+    return {read(link, cubin_size_, cubin_),
+            read_linked_resources(read(link, log_size_, log_), compute_capability_)};
   }
 
  private:
@@ -113,7 +126,7 @@ class ToolkitAssembler final : public Assembler {
   using GetBytes = int (*)(Handle, char*);
 
   const SharedLibrary library_;
-  const std::string architecture_;
+  const int compute_capability_;
   int (*version_)(unsigned* major, unsigned* minor) = library_["nvJitLinkVersion"];
   int (*create_)(Handle*, unsigned, const char** options) = library_["nvJitLinkCreate"];
   int (*destroy_)(Handle*) = library_["nvJitLinkDestroy"];
@@ -130,8 +143,8 @@ class ToolkitAssembler final : public Assembler {
 
 }  // namespace
 
-std::unique_ptr<Assembler> driver_assembler(Context& context) {
-  return std::make_unique<DriverAssembler>(context);
+std::unique_ptr<Assembler> driver_assembler(Context& context, int compute_capability) {
+  return std::make_unique<DriverAssembler>(context, compute_capability);
 }
 
 std::unique_ptr<Assembler> toolkit_assembler(int compute_capability) {

@@ -25,7 +25,7 @@ class Assembler {
   virtual Cubin assemble(const std::string& ptx, const std::string& entry) = 0;
 };
 
-std::unique_ptr<Assembler> driver_assembler(Context& context);
+std::unique_ptr<Assembler> driver_assembler(Context& context, int compute_capability);
 // Needs no GPU and no driver. Null if nvJitLink is not installed.
 std::unique_ptr<Assembler> toolkit_assembler(int compute_capability);
 

@@ -102,7 +102,8 @@ class CudaBackend final : public backend::Backend {
  private:
   Context context_;
   const DeviceProperties properties_;
-  const GpuCompiler compiler_{properties_.compute_capability, driver_assembler(context_)};
+  const GpuCompiler compiler_{properties_.compute_capability,
+                              driver_assembler(context_, properties_.compute_capability)};
 };
 
 }  // namespace
