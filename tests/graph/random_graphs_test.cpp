@@ -147,29 +147,46 @@ std::vector<Operation> compare(const Program& program, const RandomLibrary& libr
   return steps;
 }
 
+// Calls `check` as `compare` is called, and returns how many times.
+std::uint64_t for_each_graph(const Device& device, const char* usual_seeds, auto check) {
+  const auto [first, last] = fuzz_seeds(usual_seeds);
+  RandomLibrary library;
+  std::optional<Program> program;
+  for (std::uint64_t seed = first; seed <= last; ++seed) {
+    if (!program || seed % graphs_per_library == 0) {
+      library = make_random_library(seed / graphs_per_library);
+      program = device.compile(library.source);
+    }
+    const RandomGraph random = make_random_graph(library, seed);
+    SCOPED_TRACE(fmt::format("seed {}\n{}", seed, random.to_string()));
+    EXPECT_NO_THROW(check(*program, library, random, seed));
+  }
+  return last - first + 1;
+}
+
 class RandomGraphs : public DeviceTest {};
 LANEWISE_ON_CPU_AND_GPU(RandomGraphs);
 
 TEST_P(RandomGraphs, FusedEqualsUnfused) {
-  const auto [first, last] = fuzz_seeds("0-39");
-  RandomLibrary library;
-  std::optional<Program> program;
   std::map<std::string, int> counts;
-  for (std::uint64_t seed = first; seed <= last; ++seed) {
-    if (!program || seed % graphs_per_library == 0) {
-      library = make_random_library(seed / graphs_per_library);
-      program = compile(library.source);
+  const auto graphs = for_each_graph(device(), "0-39", [&](const auto&... random) {
+    for (const Operation& step : compare(random...)) {
+      for (const std::string& form : step.forms) ++counts[form];
     }
-    const RandomGraph random = make_random_graph(library, seed);
-    SCOPED_TRACE(fmt::format("seed {}\n{}", seed, random.to_string()));
-    EXPECT_NO_THROW({
-      for (const Operation& step : compare(*program, library, random, seed)) {
-        for (const std::string& form : step.forms) ++counts[form];
-      }
-    });
-  }
+  });
   for (const auto& [form, count] : counts) fmt::print("{} steps fused as: {}\n", count, form);
-  if (last - first >= graphs_per_library) EXPECT_FALSE(counts.empty()) << "nothing was fused";
+  if (graphs > graphs_per_library) EXPECT_FALSE(counts.empty()) << "nothing was fused";
+}
+
+// This much of the GPU's path can be checked without one.
+TEST(RandomGraphsForAnAbsentGpu, Compile) {
+  for_each_graph(Device::absent_cuda(90), "40-59",
+                 [](const Program& program, const auto& library, const auto& random, auto) {
+                   Graph graph(program.device());
+                   const Workspace workspace(program, library, random, &graph);
+                   graph.record([&] { workspace.submit(graph.parameter(3), &graph); });
+                   EXPECT_EQ(graph.compile().fallback_reason(), "");
+                 });
 }
 
 }  // namespace

@@ -47,11 +47,6 @@ FillNode describe(const FillCommand& fill) {
           is_dense ? 1 : fill.count};
 }
 
-// A single kernel starts sooner without a graph around it.
-const LaunchCommand* lone_launch(const std::vector<Command>& commands) {
-  return commands.size() == 1 ? std::get_if<LaunchCommand>(&commands[0].work) : nullptr;
-}
-
 }  // namespace
 
 Replay::Replay(Context& context, backend::Commands commands)
@@ -75,7 +70,7 @@ void Replay::destroy() {
 
 void Replay::build(const std::vector<Command>& commands) try {
   destroy();
-  if (commands.empty() || lone_launch(commands)) return;
+  if (commands.empty()) return;
   const Driver& api = context_.api;
   const auto check = [&](Result result) { context_.check(result, "build a CUDA graph"); };
   check(api.graph_create(&graph_, 0));
@@ -144,12 +139,9 @@ void Replay::update(backend::Commands commands) {
 }
 
 void Replay::launch(StreamHandle stream, LaunchLog& log) const {
-  if (const LaunchCommand* only = lone_launch(*commands())) {
-    function_of(*only).launch(stream, log, only->config, only->arguments.data());
-  } else if (executable_) {
-    context_.check(context_.api.graph_launch(executable_, stream), "launch a CUDA graph");
-    for (const std::string* name : kernel_names_) log.add(name);
-  }
+  if (!executable_) return;
+  context_.check(context_.api.graph_launch(executable_, stream), "launch a CUDA graph");
+  for (const std::string* name : kernel_names_) log.add(name);
 }
 
 }  // namespace lanewise::cuda
