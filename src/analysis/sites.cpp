@@ -5,9 +5,6 @@ namespace {
 
 using namespace llvm;
 
-// Assumed of a loop whose bound is unknown, or too loose to believe.
-constexpr double usual_trips = 16;
-
 std::optional<Cover> find_cover(const LaunchForms& launch, const Site& site) {
   if (!site.reach.is_exact || !site.access->is_plain) return std::nullopt;
   Box box = find_box(launch, loops_around(launch.kernel(), site.block()), site.reach.facts);

@@ -32,6 +32,8 @@ struct Site {
 
 // A loop's bound from here on is too loose to say how often the loop runs.
 constexpr std::int64_t believable_trips = 1 << 24;
+// Assumed of such a loop, and of one whose bound is unknown.
+constexpr double usual_trips = 16;
 
 // An estimate of how often a basic block runs, over all threads.
 double count_executions(const LaunchForms& launch, const llvm::BasicBlock* block);

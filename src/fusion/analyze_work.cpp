@@ -1,5 +1,9 @@
 #include "fusion/analyze_work.h"
 
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+
 #include "analysis/classify.h"
 #include "fusion/cost.h"
 
@@ -24,23 +28,53 @@ double float_operations(const Instruction& instruction) {
   return id == Intrinsic::fma ? 2 * elements : elements;
 }
 
-bool has_known_trips(const analysis::LaunchForms& launch, const BasicBlock* block) {
-  return all_of(loops_around(launch.kernel(), block), [&](const Loop* loop) {
-    const analysis::Counter& counter = launch.counter(loop);
-    return counter.is_regular && counter.trips && *counter.trips < analysis::believable_trips;
-  });
-}
+// Loops such as a reduction's, whose variable is halved, have no affine count.
+class ConstantTrips {
+ public:
+  explicit ConstantTrips(const analysis::KernelSummary& kernel)
+      : no_library_(kernel.function.getParent()->getTargetTriple()),
+        assumptions_(kernel.function),
+        dominators_(kernel.function),
+        evolution_(kernel.function, library_, assumptions_, dominators_, loops_) {}
+
+  // Of the body of a loop that tests at its top.
+  std::optional<double> of(const Loop& loop) {
+    const unsigned tests =
+        evolution_.getSmallConstantTripCount(loops_.getLoopFor(loop.getHeader()));
+    return tests > 0 ? std::optional(tests - 1) : std::nullopt;
+  }
+
+ private:
+  TargetLibraryInfoImpl no_library_;
+  TargetLibraryInfo library_{no_library_};
+  AssumptionCache assumptions_;
+  DominatorTree dominators_;
+  LoopInfo loops_{dominators_};
+  ScalarEvolution evolution_;
+};
 
 void count_float_operations(const analysis::LaunchForms& launch, WorkAnalysis& work) {
+  ConstantTrips constant_trips(launch.kernel());
   double conditional = 0;
   for (const BasicBlock* block : launch.kernel().blocks) {
     double each = 0;
     for (const Instruction& instruction : *block) each += float_operations(instruction);
-    const double all = each > 0 ? each * count_executions(launch, block) : 0;
+    double all = each > 0 ? each * count_executions(launch, block) : 0;
     if (all == 0) continue;
+    bool is_exact = launch.reach(block).is_exact;
+    for (const Loop* loop : loops_around(launch.kernel(), block)) {
+      const analysis::Counter& counter = launch.counter(loop);
+      if (counter.trips.value_or(analysis::believable_trips) < analysis::believable_trips) {
+        work.is_count_known &= counter.is_regular;
+      } else if (const std::optional<double> trips = constant_trips.of(*loop)) {
+        all *= *trips / analysis::usual_trips;
+        is_exact = true;
+      } else {
+        work.is_count_known = false;
+      }
+    }
     work.float_operations += all;
-    work.is_count_known &= has_known_trips(launch, block);
-    if (!launch.reach(block).is_exact) conditional += all;
+    if (!is_exact) conditional += all;
   }
   constexpr double tolerated_share = 0.1;
   work.is_count_known &= conditional <= tolerated_share * work.float_operations;

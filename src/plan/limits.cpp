@@ -40,7 +40,7 @@ constexpr std::chrono::hours shelf_life{1};
 
 // Other work on the machine can only slow a run, so the fastest is nearest the limit.
 double fastest_nanoseconds(const Launch& launch, const Stream& stream) {
-  constexpr int runs = 5;
+  constexpr int runs = 12;
   double fastest = std::numeric_limits<double>::infinity();
   launch.run(stream);
   for (int run = 0; run < runs; ++run) {
