@@ -13,21 +13,21 @@
 namespace lanewise::benchmarks {
 namespace {
 
-constexpr int count = 256;
+constexpr int block = 256;
 
 Device open_device(std::string_view name) {
   if (name == "cpu") return Device::cpu();
   return name == "cuda" ? Device::cuda() : Device::absent_cuda(90);
 }
 
-void run(const Device& device, const std::string& source, int rounds) {
+void run(const Device& device, const std::string& source, int blocks, int rounds) {
+  const int count = blocks * block;
   const Buffer<float> x = device.zeros<float>(count), y = device.zeros<float>(count);
   const auto build_ms = [&](const std::string& name) {
     const std::string text = std::regex_replace(source, std::regex("saxpy"), name);
     std::optional<Launch> launch;
     return 1e-3 * microseconds([&] {
-             launch =
-                 device.compile(text).kernel(name).prepare({.block = count}, count, 2.0F, x, y);
+             launch = device.compile(text).kernel(name).prepare({blocks, block}, count, 2.0F, x, y);
              if (device.properties().index >= 0) launch->run();
              device.synchronize();
            });
@@ -43,8 +43,10 @@ void run(const Device& device, const std::string& source, int rounds) {
 
 int main(int argc, char** argv) try {
   using namespace lanewise;
-  if (argc != 4) throw UsageError("usage: lanewise-bench-compile cpu|cuda|absent FILE ROUNDS");
-  benchmarks::run(benchmarks::open_device(argv[1]), read_file(argv[2]), std::stoi(argv[3]));
+  if (argc != 5)
+    throw UsageError("usage: lanewise-bench-compile cpu|cuda|absent FILE BLOCKS ROUNDS");
+  benchmarks::run(benchmarks::open_device(argv[1]), read_file(argv[2]), std::stoi(argv[3]),
+                  std::stoi(argv[4]));
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -8,6 +8,7 @@ only then. Each side runs in new processes, with an empty cache folder and the d
   cold compile   each later kernel that the cache lacks
   warm load      the first kernel of a process, when the cache has it (NVRTC has no such cache)
 
+On a GPU a large grid gets coarsened code, which takes longer to compile, so it has its own table.
 The device "absent" builds cubins for sm_90 and launches nothing, so it needs no GPU.
 A ratio is the peer's median time over Lanewise's: above 1, Lanewise is faster.
 """
@@ -27,34 +28,35 @@ from pathlib import Path
 import numpy as np
 
 SAXPY = Path(__file__).parents[1] / "workloads/cpu/saxpy"
-COUNT = 256
+BLOCK = 256
+LARGE_GRID = 4096
 PROCESSES = 3
 ROUNDS = 5
 
 Build = Callable[[str, str], object]  # of a source and its kernel's name
 
 
-def pocl_builder() -> Build:
+def pocl_builder(blocks: int) -> Build:
     import pyopencl as cl
     from compare_pocl import open_pocl
 
     queue = open_pocl()
-    x, y = (cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 4 * COUNT) for _ in range(2))
+    x, y = (cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 4 * blocks * BLOCK) for _ in range(2))
 
     def build(source: str, name: str) -> object:
         # These private classes leave out pyopencl's own caches and code generation.
         program = cl._cl._Program(queue.context, source)
         program._build(b"", None)
         kernel = cl._cl.Kernel(program, name)
-        for index, argument in enumerate([np.int32(COUNT), np.float32(2), x, y]):
+        for index, argument in enumerate([np.int32(blocks * BLOCK), np.float32(2), x, y]):
             kernel.set_arg(index, argument)
-        cl.enqueue_nd_range_kernel(queue, kernel, (COUNT,), (COUNT,)).wait()
+        cl.enqueue_nd_range_kernel(queue, kernel, (blocks * BLOCK,), (BLOCK,)).wait()
         return kernel
 
     return build
 
 
-def nvrtc_builder(has_gpu: bool) -> Build:
+def nvrtc_builder(blocks: int, has_gpu: bool) -> Build:
     from cuda.bindings import driver, nvrtc
     from reference_gpu import checked, open_device, pointers_to, toolkit_file
 
@@ -64,8 +66,15 @@ def nvrtc_builder(has_gpu: bool) -> Build:
     ]
     if tuple(checked(nvrtc.nvrtcVersion())) >= (12, 9):
         options.append(b"--no-cache")
-    address = np.array(int(checked(driver.cuMemAlloc(4 * COUNT))) if has_gpu else 0, np.uint64)
-    arguments = [np.array(COUNT, np.int32), np.array(2, np.float32), address, address]
+    address = np.array(
+        int(checked(driver.cuMemAlloc(4 * blocks * BLOCK))) if has_gpu else 0, np.uint64
+    )
+    arguments: list[np.ndarray] = [
+        np.array(blocks * BLOCK, np.int32),
+        np.array(2, np.float32),
+        address,
+        address,
+    ]
 
     def build(source: str, name: str) -> object:
         program = checked(nvrtc.nvrtcCreateProgram(source.encode(), b"saxpy.cu", 0, [], []))
@@ -79,7 +88,9 @@ def nvrtc_builder(has_gpu: bool) -> Build:
             kernel = checked(driver.cuModuleGetFunction(module, symbol))
             pointers = pointers_to(arguments)
             checked(
-                driver.cuLaunchKernel(kernel, 1, 1, 1, COUNT, 1, 1, 0, 0, pointers.ctypes.data, 0)
+                driver.cuLaunchKernel(
+                    kernel, blocks, 1, 1, BLOCK, 1, 1, 0, 0, pointers.ctypes.data, 0
+                )
             )
             checked(driver.cuCtxSynchronize())
         return program
@@ -87,9 +98,13 @@ def nvrtc_builder(has_gpu: bool) -> Build:
     return build
 
 
-def run_peer(device: str, file: str, rounds: str) -> None:
+def run_peer(device: str, file: str, blocks: str, rounds: str) -> None:
     """Do what lanewise-bench-compile does, and print the same."""
-    build = pocl_builder() if device == "cpu" else nvrtc_builder(device == "cuda")
+    build = (
+        pocl_builder(int(blocks))
+        if device == "cpu"
+        else nvrtc_builder(int(blocks), device == "cuda")
+    )
     source = Path(file).read_text()
     kept = []
     for name in ["saxpy", *(f"saxpy{index}" for index in range(int(rounds)))]:
@@ -98,7 +113,7 @@ def run_peer(device: str, file: str, rounds: str) -> None:
         print(1e3 * (time.perf_counter() - start))
 
 
-def sample(command: list[str], device: str, file: Path) -> dict[str, list[float]]:
+def sample(command: list[str], device: str, file: Path, blocks: int) -> dict[str, list[float]]:
     with tempfile.TemporaryDirectory(prefix="lanewise-compile.") as folder:
         settings = os.environ | {
             "LANEWISE_CACHE": "disk",
@@ -108,17 +123,21 @@ def sample(command: list[str], device: str, file: Path) -> dict[str, list[float]
         }
 
         def times(rounds: int) -> list[float]:
-            output = subprocess.check_output([*command, device, file, str(rounds)], env=settings)
+            output = subprocess.check_output(
+                [*command, device, file, str(blocks), str(rounds)], env=settings
+            )
             return [float(line) for line in output.split()]
 
         first, *later = times(ROUNDS)
         return {"first compile": [first], "cold compile": later, "warm load": times(0)}
 
 
-def compare(title: str, device: str, ours: list[str], our_file: Path, peer_file: Path) -> None:
+def compare(title: str, device: str, program: str, file: Path, blocks: int = 1) -> None:
     peer = [sys.executable, __file__, "--peer"]
+    twin = file.with_suffix(".cl") if device == "cpu" else file
     rounds = [
-        (sample(peer, device, peer_file), sample(ours, device, our_file)) for _ in range(PROCESSES)
+        (sample(peer, device, twin, blocks), sample([program], device, file, blocks))
+        for _ in range(PROCESSES)
     ]
     print(f"{title:<24}{'PoCL' if device == 'cpu' else 'NVRTC':>10}{'Lanewise':>10}{'ratio':>8}")
     for row in rounds[0][0]:
@@ -140,12 +159,14 @@ def main() -> None:
     parser.add_argument("program", help="the path of lanewise-bench-compile")
     args = parser.parse_args()
     plain = SAXPY / "kernel.cu"
-    twin = SAXPY / "kernel.cl" if args.device == "cpu" else plain
-    compare("saxpy, median ms", args.device, [args.program], plain, twin)
-    if args.device != "cpu":
-        with tempfile.NamedTemporaryFile("w", suffix=".cu") as file:
-            print("#include <cuda_fp16.h>", plain.read_text(), sep="\n", file=file, flush=True)
-            compare("with cuda_fp16.h", args.device, [args.program], *[Path(file.name)] * 2)
+    print("median ms")
+    compare("saxpy, 1 block", args.device, args.program, plain)
+    if args.device == "cpu":
+        return
+    compare(f"saxpy, {LARGE_GRID} blocks", args.device, args.program, plain, LARGE_GRID)
+    with tempfile.NamedTemporaryFile("w", suffix=".cu") as file:
+        print("#include <cuda_fp16.h>", plain.read_text(), sep="\n", file=file, flush=True)
+        compare("the same, cuda_fp16.h", args.device, args.program, Path(file.name), LARGE_GRID)
 
 
 if __name__ == "__main__":

@@ -123,7 +123,7 @@ Found Store::obtain(CacheKey key, const Make& make, const Objection& objection) 
       continue;
     }
     claim.reset();
-    if (pinning_ == this) pin(key, lookup.entry);
+    if (pinning_store == this) pin(key, lookup.entry);
     const auto reason = objection ? objection(*lookup.entry) : std::nullopt;
     if (!reason) break;
     key = digest_parts({bytes_of(key), *reason});
@@ -138,7 +138,7 @@ Found Store::obtain(CacheKey key, const Make& make, const Objection& objection) 
   // What does not hold even now, as when a header changed during the compile, never will.
   if (!objection || !objection(*made)) {
     CacheUsage usage = used_now(1);
-    usage.is_pinned = pinning_ == this;
+    usage.is_pinned = pinning_store == this;
     keep(key, made, usage);
   }
   return {key, made};

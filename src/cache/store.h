@@ -29,8 +29,8 @@ class Store {
   // While one lives, what this thread obtains from the store is pinned.
   class Pinning {
    public:
-    explicit Pinning(const Store& store) : outer_(std::exchange(pinning_, &store)) {}
-    ~Pinning() { pinning_ = outer_; }
+    explicit Pinning(const Store& store) : outer_(std::exchange(pinning_store, &store)) {}
+    ~Pinning() { pinning_store = outer_; }
 
    private:
     const Store* outer_;
@@ -86,7 +86,7 @@ class Store {
   void save_uses();
   void forget_parents_work();
 
-  inline static thread_local const Store* pinning_ = nullptr;
+  inline static thread_local const Store* pinning_store = nullptr;
 
   const CacheOptions options_;
   const DiskTier disk_;
