@@ -60,8 +60,9 @@ ElementSite describe_block(const LaunchForms& launch, const ElementSpace& space,
       .is_certain = reach.is_exact && loops_around(launch.kernel(), block) == space.loops};
   for (const Affine& fact : reach.facts) {
     if (atoms.implies(space.facts, fact) || narrow(atoms, space, fact, site.elements)) continue;
-    if (!site.limit && (site.limit = as_limit(atoms, space, fact))) continue;
-    site.is_certain = false;
+    const std::optional<Limit> limit = as_limit(atoms, space, fact);
+    site.is_certain &= limit && !site.limit;
+    if (limit) site.limit = limit;
   }
   return site;
 }

@@ -202,7 +202,7 @@ bool needs_coordinates(const LaunchForms& launch, const ElementSpace& space, Arr
   return !space.is_dense;
 }
 
-void lay_out(const Atoms& atoms, ElementSpace& space, Box box, ArrayRef<Site> sites) {
+void lay_out(const Atoms& atoms, ElementSpace& space, const Box& box, ArrayRef<Site> sites) {
   const bool is_one_element = box.volume() == 1;
   Box moving;
   for (const Coordinate& coordinate : box.coordinates) {

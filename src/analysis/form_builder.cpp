@@ -202,7 +202,7 @@ std::optional<Affine> FormBuilder::join(const PHINode& phi) {
 
 std::optional<Affine> FormBuilder::one_of(ArrayRef<Choice> choices) {
   if (choices.empty()) return std::nullopt;
-  const std::optional<Affine> first = launch_.form(choices.front().value);
+  std::optional<Affine> first = launch_.form(choices.front().value);
   if (all_of(choices, [&](const Choice& choice) { return launch_.form(choice.value) == first; })) {
     return first;
   }

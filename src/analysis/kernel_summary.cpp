@@ -127,9 +127,7 @@ void note_call(KernelSummary& kernel, CallInst& call) {
     const std::int64_t size = length ? length->getSExtValue() : 0;
     if (isa<MemTransferInst>(fill)) add_access(kernel, {&call, 1, size, /*reads=*/true});
     add_access(kernel, {&call, 0, size, /*reads=*/false, /*writes=*/true});
-  } else if (is_barrier(call)) {
-    kernel.cooperates = true;
-  } else if (joins_lanes(call) ||
+  } else if (is_barrier(call) || joins_lanes(call) ||
              calls(call, {"llvm.nvvm.read.ptx.sreg.lane", "llvm.nvvm.membar.cta"})) {
     kernel.cooperates = true;
   } else if (calls(call, {"llvm.trap", "__assertfail"})) {

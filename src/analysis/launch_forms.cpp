@@ -10,8 +10,8 @@ using namespace llvm;
 // More iterations than any loop could finish.
 constexpr Wide endless = Wide{1} << 62;
 
-const Condition never{.is_possible = false};
-const Condition unknown{.is_exact = false};
+Condition never() { return {.is_possible = false}; }
+Condition unknown() { return {.is_exact = false}; }
 
 Condition both(Condition a, const Condition& b) {
   return {std::move(a.facts) + b.facts, a.is_exact && b.is_exact, a.is_possible && b.is_possible};
@@ -19,7 +19,7 @@ Condition both(Condition a, const Condition& b) {
 
 Condition either(const Condition& a, const Condition& b) {
   if (!a.is_possible || b.is_certain()) return b;
-  return !b.is_possible || a.is_certain() ? a : unknown;
+  return !b.is_possible || a.is_certain() ? a : unknown();
 }
 
 const Value* sole_base(const Value* pointer) {
@@ -72,7 +72,7 @@ std::optional<Affine> LaunchForms::number(const Value* value, bool is_signed,
 }
 
 Condition LaunchForms::reach(const BasicBlock* block) const {
-  Condition when = reach_.lookup_or(block, never);
+  Condition when = reach_.lookup_or(block, never());
   when.is_exact &= !kernel_.loops.isLoopHeader(block);  // it runs once more than the body
   return when;
 }
@@ -139,7 +139,7 @@ void LaunchForms::evaluate_block(const BasicBlock& block) {
 
 Condition LaunchForms::loop_test(const Loop& loop) const {
   const auto* branch = dyn_cast<BranchInst>(loop.getHeader()->getTerminator());
-  if (!branch || !loop.isLoopExiting(loop.getHeader())) return unknown;
+  if (!branch || !loop.isLoopExiting(loop.getHeader())) return unknown();
   return raw_condition(branch->getCondition(), loop.contains(branch->getSuccessor(0)),
                        reach_.at(loop.getHeader()).facts);
 }
@@ -190,9 +190,9 @@ void LaunchForms::evaluate_header(const Loop& loop) {
 
 Condition LaunchForms::edge(const BasicBlock& from, const BasicBlock& to) const {
   const Condition& before = reach_.at(&from);
-  if (!before.is_possible) return never;
+  if (!before.is_possible) return never();
   const auto* branch = dyn_cast<BranchInst>(from.getTerminator());
-  if (!branch) return both(before, unknown);
+  if (!branch) return both(before, unknown());
   if (from.getUniqueSuccessor()) return before;
   const bool outcome = branch->getSuccessor(0) == &to;
   // After a failed assertion no result matters.
@@ -205,12 +205,12 @@ Condition LaunchForms::find_reach(const BasicBlock& block) const {
   SmallVector<Condition, 2> ways;
   for (const BasicBlock* from : predecessors(&block)) {
     if (kernel_.dominators.dominates(&block, from)) continue;
-    Condition way = reach_.contains(from) ? edge(*from, block) : unknown;
+    Condition way = reach_.contains(from) ? edge(*from, block) : unknown();
     const Loop* left = kernel_.loops.getLoopFor(from);
     way.is_exact &= !left || left->contains(&block);
     if (way.is_possible) ways.push_back(std::move(way));
   }
-  if (ways.empty()) return never;
+  if (ways.empty()) return never();
 
   const BasicBlock* above = kernel_.dominators.getNode(&block)->getIDom()->getBlock();
   for (const Loop* loop = kernel_.loops.getLoopFor(above); loop && !loop->contains(&block);
@@ -218,7 +218,7 @@ Condition LaunchForms::find_reach(const BasicBlock& block) const {
     above = kernel_.dominators.getNode(loop->getHeader())->getIDom()->getBlock();
   }
   if (kernel_.post_dominators.dominates(&block, above)) return reach_.at(above);
-  return ways.size() == 1 ? ways.front() : both(reach_.at(above), unknown);
+  return ways.size() == 1 ? ways.front() : both(reach_.at(above), unknown());
 }
 
 Condition LaunchForms::condition(const Value* test, bool outcome, const Facts& facts) const {
@@ -234,13 +234,13 @@ Condition LaunchForms::raw_condition(const Value* test, bool outcome, const Fact
   using namespace PatternMatch;
   if (const auto* compare = dyn_cast<ICmpInst>(test)) return comparison(*compare, outcome, facts);
   if (const auto known = form(test); known && known->is_constant()) {
-    return (known->constant % 2 != 0) == outcome ? Condition() : never;
+    return (known->constant % 2 != 0) == outcome ? Condition() : never();
   }
   const Value* a = nullptr;
   const Value* b = nullptr;
   if (match(test, m_Not(m_Value(a)))) return raw_condition(a, !outcome, facts);
   const bool is_and = match(test, m_LogicalAnd(m_Value(a), m_Value(b)));
-  if (!is_and && !match(test, m_LogicalOr(m_Value(a), m_Value(b)))) return unknown;
+  if (!is_and && !match(test, m_LogicalOr(m_Value(a), m_Value(b)))) return unknown();
   if (is_and != outcome) return either(condition(a, outcome, facts), condition(b, outcome, facts));
   return both(raw_condition(a, outcome, facts), raw_condition(b, outcome, facts));
 }
@@ -251,11 +251,11 @@ Condition LaunchForms::comparison(const ICmpInst& compare, bool outcome, const F
   const Value* right = compare.getOperand(1);
   if (const auto* input = dyn_cast<Argument>(left); input && isa<ConstantPointerNull>(right)) {
     const std::optional<std::int64_t> is_set = values_.inputs[input->getArgNo()];
-    if (!is_set || !compare.isEquality()) return unknown;
-    return (*is_set != 0) == (predicate == CmpInst::ICMP_NE) ? Condition() : never;
+    if (!is_set || !compare.isEquality()) return unknown();
+    return (*is_set != 0) == (predicate == CmpInst::ICMP_NE) ? Condition() : never();
   }
   const bool are_pointers = left->getType()->isPointerTy();
-  if (are_pointers && (!sole_base(left) || sole_base(left) != sole_base(right))) return unknown;
+  if (are_pointers && (!sole_base(left) || sole_base(left) != sole_base(right))) return unknown();
   if (ICmpInst::isGT(predicate) || ICmpInst::isGE(predicate)) {
     std::swap(left, right);
     predicate = CmpInst::getSwappedPredicate(predicate);
@@ -270,7 +270,7 @@ Condition LaunchForms::comparison(const ICmpInst& compare, bool outcome, const F
     a = number(left, /*is_signed=*/true, facts);
     if (a) result.facts.push_back(*a * -1);
   }
-  if (!a || !b || !(*a - *b).is_tame()) return unknown;
+  if (!a || !b || !(*a - *b).is_tame()) return unknown();
   const Affine excess = *a - *b;
   if (predicate == CmpInst::ICMP_EQ) {
     result.facts = {excess, excess * -1};
@@ -281,7 +281,7 @@ Condition LaunchForms::comparison(const ICmpInst& compare, bool outcome, const F
   } else if (atoms_.implies(facts, excess * -1)) {
     result.facts = {Affine(1) - excess};
   } else {
-    return unknown;
+    return unknown();
   }
   return result;
 }

@@ -168,7 +168,7 @@ class KernelBuilder {
       if (columns.contains(index)) return part.code->getArg(columns.at(index));
       return constant(part, index);
     };
-    std::vector<Value*> values;
+    SmallVector<Value*> values;
     for (unsigned index = 0; index < body.operands.size(); ++index) {
       values.push_back(index < real_extents ? read_register(builder_, Register::grid_size, index)
                                             : value_of(index));

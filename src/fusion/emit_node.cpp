@@ -14,6 +14,7 @@ void emit_maps(Emission& emission, const Chain& chain, const Element& element, H
 
 std::vector<Value*> arguments_of(Emission& emission, const Node& node, ArrayRef<Value*> registers) {
   std::vector<Value*> arguments;
+  arguments.reserve(node.code->function().arg_size());
   for (unsigned index = 0; index < node.summary().input_count(); ++index) {
     arguments.push_back(emission.operands.input(node, index));
   }

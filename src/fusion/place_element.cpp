@@ -7,7 +7,6 @@ namespace {
 
 using namespace llvm;
 using analysis::Coordinate;
-using analysis::Register;
 
 // Adds the tests for begin <= value < end that `known` leaves open.
 Value* and_within(Emission& emission, Value* condition, Value* value, std::int64_t begin,

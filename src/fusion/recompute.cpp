@@ -53,8 +53,7 @@ const analysis::Elements* stored_elements(const Cell& cell, std::int64_t origin,
 
 std::variant<Service, Obstacle> serve(const Chain& producer, const Cell& cell, Touch& load) {
   const std::int64_t stride = cell.stripe.stride;
-  const Obstacle misfit{"it does not load single elements of the earlier one's result",
-                        load.line()};
+  Obstacle misfit{"it does not load single elements of the earlier one's result", load.line()};
   if (!load.is_plain() || !load.site->offset || stride == 0 || !is_indexed_directly(load))
     return misfit;
   const std::int64_t size = load.site->access->size;

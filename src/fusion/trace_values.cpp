@@ -98,7 +98,12 @@ void find_cells(Chain& chain, const std::vector<Candidate>& candidates, bool is_
 struct Run {
   std::uint32_t allocation;
   std::int64_t stride, count, begin, size;
+
   auto operator<=>(const Run&) const = default;
+  bool meets(const Run& later) const {
+    return later.allocation == allocation && later.stride == stride && later.count == count &&
+           later.begin <= begin + size;
+  }
 };
 
 std::optional<Run> certain_run(const Touch& store) {
@@ -129,9 +134,7 @@ void add_overwritten(Node& node, std::vector<ByteRange>& overwritten) {
   sort(runs);
   for (std::size_t i = 0; i < runs.size();) {
     Run run = runs[i];
-    while (++i < runs.size() && runs[i].allocation == run.allocation &&
-           runs[i].stride == run.stride && runs[i].count == run.count &&
-           runs[i].begin <= run.begin + run.size) {
+    for (++i; i < runs.size() && run.meets(runs[i]); ++i) {
       run.size = std::max(run.size, runs[i].begin + runs[i].size - run.begin);
     }
     if (run.count > 1 && run.size < run.stride) continue;

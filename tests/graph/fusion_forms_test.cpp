@@ -98,7 +98,7 @@ TEST_P(FusionForms, SmallArraysOfItemsAndOfPointersAreSeenThrough) {
           if (first + k < n) all.data[0][first + k] = items[k];
       })");
   const auto t = scratch(), x = data();
-  const auto operands = [](auto... buffers) {
+  const auto operands = [](const auto&... buffers) {
     return Argument::elements({Argument::elements({buffers...})});
   };
   launch("add", {13, 128}, operands(t, x, data()), n - 3);

@@ -86,7 +86,7 @@ class IndexWriter {
   }
 
   std::string guard() {
-    const std::string inside =
+    std::string inside =
         dice_.pick<const char*>({"e >= 0 && e < n", "(size_t)e < n", "!(e < 0 || e > n - 1)"});
     if (!dice_.one_in(3)) return inside;
     return inside + " && " +
@@ -112,8 +112,8 @@ class IndexWriter {
              "for (T i = id * {1}; i != id * {1} + {1}; ++i) {0}",
              "for (int k = 0; k < {1}; ++k) {{ T i = id * {1} + k; {0} }}",
              "for (int k = {1}; k-- > 0;) {{ T i = id + k * all; {0} }}",
-             "for (unsigned char k = 255; k != (unsigned char)({1} - 1); ++k) {{ T i = id + "
-             "(unsigned char)(k + 1) * all; {0} }}",
+             "for (char k = 127; k != char({1} + 127); ++k) {{ T i = (k + 129 & 255) * all + id; "
+             "{0} }}",
              "for (int k = 0; k < {1}; k += 2) for (int j = k; j < k + 2; ++j) {{ T i = j * all + "
              "id; {0} }}",
              "T i = id; for (int k = 1; k < {1}; ++k, i += all) {0} {0}",

@@ -34,7 +34,8 @@ class Structs {
       pays = !needs_mask || builder.target.has_mask_registers ||
              (is_load && access.size >= 4 && builder.target.register_bits >= 256);
     } else {
-      pays = builder.all_active() && count > 1 && (is_load || count == structs.span_);
+      pays = count > 1 && (builder.all_active() ? is_load || count == structs.span_
+                                                : is_load && structs.is_word());
     }
     if (!pays || !builder.uses(&CodeChoices::wide_access)) return std::nullopt;
     return structs;
@@ -86,8 +87,7 @@ class Structs {
   // Whether each struct is one aligned word, as a uchar4 is. All of it can then be loaded.
   bool is_word() const {
     const FieldAccess& lowest = *std::ranges::min_element(members_, {}, &FieldAccess::field);
-    return is_array_ && pitch_ * access_.size == 4 &&
-           getLoadStoreAlignment(lowest.instruction) >= 4;
+    return pitch_ * access_.size == 4 && getLoadStoreAlignment(lowest.instruction) >= 4;
   }
 
   Value* extract(Value* whole, unsigned field) const {
@@ -147,7 +147,17 @@ class Structs {
                   visit, /*unroll=*/true);
   }
 
+  Value* load_words(unsigned row) const {
+    Type* word = builder_.getInt32Ty();
+    auto load = [&](ArrayRef<Value*> in) -> Value* {
+      return access_.annotate(builder_.CreateLoad(word, lowest_field(in[0])));
+    };
+    Value* lanes = builder_.mask_for(members_.front().instruction, row);
+    return for_each_lane(builder_, row, lanes, access_.pointer, word, load, builder_.all_active());
+  }
+
   Value* load_apart(unsigned row) const {
+    if (is_word()) return load_words(row);
     SmallVector<Value*> parts;
     for_each_struct(row, [&](Value* address) {
       Value* part =
