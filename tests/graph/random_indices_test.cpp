@@ -112,10 +112,10 @@ class IndexWriter {
              "for (T i = id * {1}; i != id * {1} + {1}; ++i) {0}",
              "for (int k = 0; k < {1}; ++k) {{ T i = id * {1} + k; {0} }}",
              "for (int k = {1}; k-- > 0;) {{ T i = id + k * all; {0} }}",
-             "for (char k = 127; k != char({1} + 127); ++k) {{ T i = (k + 129 & 255) * all + id; "
-             "{0} }}",
-             "for (int k = 0; k < {1}; k += 2) for (int j = k; j < k + 2; ++j) {{ T i = j * all + "
-             "id; {0} }}",
+             R"(for (char k = 127; k != char({1} + 127); ++k) {{
+                  T i = (k + 129 & 255) * all + id; {0} }})",
+             R"(for (int k = 0; k < {1}; k += 2)
+                  for (int j = k; j < k + 2; ++j) {{ T i = j * all + id; {0} }})",
              "T i = id; for (int k = 1; k < {1}; ++k, i += all) {0} {0}",
              "for (const int* p = in + id; p < in + n; p += all) {{ T i = p - in; {0} }}"})),
         body, each, number());
