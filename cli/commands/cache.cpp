@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <map>
+#include <set>
 #include <thread>
 
 #include "commands/report.h"
@@ -90,6 +92,15 @@ void compile_jobs(const std::vector<fs::path>& jobs, const Target& target) {
   }
 }
 
+bool has_unfinished_ptx(const std::vector<CacheRecord>& records, const std::string& target) {
+  std::map<CacheFormat, std::set<std::vector<std::string>>> kernels;
+  for (const CacheRecord& record : records) {
+    const CacheMetadata& entry = record.metadata;
+    if (entry.target == target) kernels[entry.format].insert(entry.kernels);
+  }
+  return !std::ranges::includes(kernels[CacheFormat::cubin], kernels[CacheFormat::ptx]);
+}
+
 bool is_profile(const fs::path& file) {
   char first = 0;
   open_for_reading(file) >> first;
@@ -139,10 +150,7 @@ Status cache_warm(const CacheWarmOptions& options) {
     throw UsageError(fmt::format("{} entries are not in '{}': it is full or cannot be written",
                                  lost, cache.options().folder.string()));
   }
-  const auto is_unfinished = [&](const CacheRecord& record) {
-    return record.metadata.format == CacheFormat::ptx && record.metadata.target == device.id();
-  };
-  if (std::ranges::any_of(records, is_unfinished)) {
+  if (has_unfinished_ptx(records, device.id())) {
     fmt::print(
         "some kernels are stored as PTX, for want of nvJitLink; the driver finishes them on first "
         "use\n");

@@ -178,7 +178,8 @@ TEST_P(CacheKeys, MessagesNameTheFilesOfThisCheckout) {
                 testing::HasSubstr((root / folder / "value.h:1").string()));
   }
   write("a/value.h", "__device__ int missing();\n#define VALUE missing()");
-  EXPECT_THAT([&] { run(); }, throws<CompileError>((root / "a/k.cu:2").string(), "missing"));
+  const std::string place = root / "a/k.cu:2";
+  EXPECT_THAT([&] { run(); }, throws<CompileError>(place.c_str(), "missing"));
 }
 
 }  // namespace

@@ -302,6 +302,19 @@ def test_warm_compiles_for_an_absent_gpu(project, lanewise):
     assert "absent" in lanewise("run", project.job, "--device", "sm_86", status=2).stderr
 
 
+def test_without_nvjitlink_ptx_is_stored_and_finished_later(project, lanewise):
+    broken = project.root / "toolkit/lib64/libnvJitLink.so.13"
+    broken.parent.mkdir(parents=True)
+    broken.touch()
+    warm = ["cache", "warm", project.job, "--device", "sm_90"]
+    assert "PTX" in lanewise(*warm, env=os.environ | {"CUDA_HOME": str(broken.parents[1])}).stdout
+    assert {entry["format"] for entry in project.entries()} == {"ir", "data", "ptx"}
+    output = lanewise(*warm).stdout
+    if "PTX" in output:
+        pytest.skip("no nvJitLink")
+    assert "\n1 compiles" in output  # only the assembler
+
+
 def test_a_profile_of_the_first_release_still_warms(project, lanewise):
     profile = shutil.copy(Path(__file__).with_name("profile_version_1.json"), project.job.parent)
     assert "another build" in lanewise("cache", "warm", profile, *CPU).stderr
