@@ -10,6 +10,7 @@ struct Emission {
   llvm::IRBuilder<>& builder;
   Importer& importer;
   Operands operands;
+  llvm::ArrayRef<ByteRange> written;  // by the whole group
 
   // A shared array, and the offset in its allocation that its first byte stands for in this block.
   struct Staging {

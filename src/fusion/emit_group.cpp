@@ -182,7 +182,7 @@ Body GroupEmitter::emit(const Group& group) {
   inherit_attributes(function, group);
   builder.SetInsertPoint(
       function.front().splitBasicBlock(builder.GetInsertPoint())->getTerminator());
-  Emission emission{builder, importer_, Operands(function)};
+  Emission emission{builder, importer_, Operands(function), group.footprint.writes};
   Emitter emitter(emission, body);
   group.is_map() ? emitter.emit_map(group.chain(), shape.pitch) : emitter.emit_stages(group);
   body.operands = emission.operands.take();

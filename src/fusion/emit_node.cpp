@@ -111,8 +111,22 @@ class NodeCode {
     return element_ && touch.by_element && touch.by_element->is_exactly(touch.site->access->size);
   }
 
+  // Whether a load's bytes stay unchanged, although its pointer is not only read.
+  bool reads_beside_writes(const Touch& touch) const {
+    const auto is_near = [&](const ByteRange& range) {
+      return range.allocation == touch.range.allocation;
+    };
+    const auto overlaps = [&](const ByteRange& range) { return range.overlaps(touch.range); };
+    return touch.is_plain() && touch.reads_memory() && touch.site->access->has_one_base &&
+           any_of(emission_.written, is_near) && none_of(emission_.written, overlaps);
+  }
+
   void redirect_accesses() {
     for (const Touch& touch : own_touches()) {
+      if (reads_beside_writes(touch)) {
+        twin(touch).setMetadata(LLVMContext::MD_invariant_load,
+                                MDNode::get(builder_.getContext(), {}));
+      }
       if (!touch.staging && !has_numbered_address(touch)) continue;
       builder_.SetInsertPoint(&twin(touch));
       Use& pointer = twin(touch).getOperandUse(touch.site->access->pointer_operand);
