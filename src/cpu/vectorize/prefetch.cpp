@@ -20,15 +20,18 @@ constexpr StringRef fetch_ahead = "lanewise.fetch_ahead";  // holds a Growth
 constexpr std::int64_t bytes_in_flight = 8 << 10;
 constexpr std::int64_t least_distance = 256;
 constexpr std::int64_t greatest_distance = 2048;
+constexpr std::uint64_t longest_short_row = 16 << 10;
 constexpr std::size_t max_streams = 32;
+
+bool is_block_index(const Value* value) {
+  const auto* call = dyn_cast<CallInst>(value);
+  return call && call->getIntrinsicID() == Intrinsic::nvvm_read_ptx_sreg_ctaid_x;
+}
 
 bool moves_with_block(const Value* value, unsigned depth = 0) {
   auto* instruction = dyn_cast<Instruction>(value);
   if (!instruction || depth > 12 || isa<LoadInst>(value)) return false;
-  if (auto* call = dyn_cast<CallInst>(value);
-      call && call->getIntrinsicID() == Intrinsic::nvvm_read_ptx_sreg_ctaid_x) {
-    return true;
-  }
+  if (is_block_index(value)) return true;
   const unsigned next = depth + (isa<PHINode>(value) ? 4 : 1);
   return any_of(instruction->operands(), [&](Value* in) { return moves_with_block(in, next); });
 }
@@ -37,6 +40,18 @@ struct Stream {
   Instruction* access;
   Growth growth;
 };
+
+// For a block that steps along a row of its own, too short for the processor to notice: the
+// distance to the next block's row. Otherwise 0.
+std::int64_t short_row_bytes(const AddressSum& address, const Growth& growth) {
+  if (growth.bytes < 2 * cache_line || growth.per_block != 0) return 0;
+  for (const auto& [term, scale] : address.terms) {
+    if (is_block_index(term.first) && scale > std::uint64_t(growth.bytes) &&
+        scale <= longest_short_row)
+      return std::int64_t(scale);
+  }
+  return 0;
+}
 
 // Accesses in other loops come back to what they have fetched, or are long enough to be noticed.
 SmallVector<Stream> find_streams(Function& thread, const VectorJob& job) {
@@ -50,7 +65,9 @@ SmallVector<Stream> find_streams(Function& thread, const VectorJob& job) {
       continue;
     const Loop* loop = loops.getLoopFor(access.getParent());
     Growth growth = loop ? sums.growth(pointer, *loop) : Growth{};
-    if (!jumps(growth)) {
+    if (const std::int64_t row = loop ? short_row_bytes(sums.of(pointer), growth) : 0) {
+      growth = {row};
+    } else if (!jumps(growth)) {
       if ((loop && !job.asked.prefetch_distance) || !moves_with_block(pointer)) continue;
       growth = {};
     }
@@ -96,8 +113,8 @@ void mark_prefetches(Function& thread, VectorJob& job) {
   for (auto [access, growth] : streams) {
     const std::int64_t size = thread.getDataLayout().getTypeStoreSize(getLoadStoreType(access));
     const std::int64_t trips = std::clamp<std::int64_t>(distance / (size * block.volume()), 1, 8);
-    const Growth ahead =
-        jumps(growth) ? Growth{trips * growth.bytes, trips * growth.per_block} : Growth{distance};
+    const Growth ahead = jumps(growth) ? Growth{trips * growth.bytes, trips * growth.per_block}
+                                       : Growth{std::max(distance, growth.bytes)};
     auto constant = [&](std::int64_t value) -> Metadata* {
       return ConstantAsMetadata::get(
           ConstantInt::getSigned(llvm::Type::getInt64Ty(thread.getContext()), value));
