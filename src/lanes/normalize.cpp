@@ -1,5 +1,6 @@
 #include "lanes/normalize.h"
 
+#include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/InstSimplifyFolder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -158,6 +159,13 @@ void remove_dead_ends(Function& function) {
   ReturnInst::Create(function.getContext(), exit);
 }
 
+// LLVM 22's fix-irreducible loses the values that a block passes to itself.
+void split_self_edges(Function& function) {
+  for (BasicBlock& block : make_early_inc_range(function)) {
+    if (is_contained(successors(&block), &block)) block.splitBasicBlock(block.getTerminator());
+  }
+}
+
 }  // namespace
 
 bool uses_vectors(const Instruction& instruction) {
@@ -171,7 +179,12 @@ void normalize(Function& function) {
   transform::run_pipeline(function, "lower-switch");
   removeUnreachableBlocks(function);
   remove_dead_ends(function);
-  transform::run_pipeline(function, "fix-irreducible");
+  ReversePostOrderTraversal<Function*> order(&function);
+  const LoopInfo loops{DominatorTree(function)};
+  if (containsIrreducibleCFG<const BasicBlock*>(order, loops)) {
+    split_self_edges(function);
+    transform::run_pipeline(function, "fix-irreducible");
+  }
   close_loops(function);
 }
 

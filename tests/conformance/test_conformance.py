@@ -1,10 +1,15 @@
+import itertools
 import json
+import os
 from pathlib import Path
 
 import pytest
 
 HERE = Path(__file__).parent
 CASES = sorted(str(job.parent.relative_to(HERE)) for job in HERE.glob("*/*/job.toml"))
+LEVELS = ["O0", "O1", "O2", "O3", "Os"]
+WIDTHS = [128, 256, 512]
+THREADS = [1, 2, 3, 16]
 MAY_NEED_FIBERS = {
     "atomics/spin_lock",
     "basics/function_pointers",
@@ -44,3 +49,23 @@ def test_compiles_for_a_gpu_that_is_not_here(lanewise, case):
         "explain", HERE / case / "job.toml", "--device", "sm_90", "--plan", "coarsening=4"
     )
     assert "planning failed" not in done.stdout
+
+
+def plans_for(case):
+    """Each level, width and thread count at least once; with LANEWISE_EVERY_PLAN, all mixtures."""
+    if os.environ.get("LANEWISE_EVERY_PLAN"):
+        return itertools.product(LEVELS, WIDTHS, THREADS)
+    turn = CASES.index(case)
+    return [
+        (level, WIDTHS[(turn + i) % 3], THREADS[(turn // 3 + i) % 4])
+        for i, level in enumerate(LEVELS)
+    ]
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_no_plan_changes_a_result(lanewise, device, case):
+    for level, bits, threads in plans_for(case):
+        plan = f"optimization={level},vector_bits={bits},threads={threads}"
+        environment = os.environ | {"LANEWISE_THREADS": str(threads)}
+        done = lanewise("run", HERE / case / "job.toml", *device, "--plan", plan, env=environment)
+        assert "is as expected" in done.stdout, plan
