@@ -138,7 +138,7 @@ TEST_P(Launches, ThreadsShareAKernelAndCompileItOnce) {
   const Kernel k = kernel(saxpy);
   const Buffer<float> x = device().upload(std::vector(64, 1.0f));
   const std::uint64_t before = compile_count();
-  k.compile(32);
+  k.prepare({.block = 32}, 32, 1, x, device().zeros<float>(32));
   const std::uint64_t stages = compile_count() - before;
   {
     std::vector<std::jthread> threads(4);
