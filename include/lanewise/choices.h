@@ -42,6 +42,34 @@ struct DispatchChoices {
   bool operator==(const DispatchChoices&) const = default;
 };
 
+/// How a GPU's multiprocessors split their memory between shared memory and the L1 cache.
+enum class CachePreference { none, shared, l1, equal };
+
+/// How a launch's blocks reach the processors.
+enum class Scheduling {
+  standard,    ///< "default" as text: as the hardware or the planner hands them out
+  persistent,  ///< a resident grid loops over them; on the CPU, one fixed chunk for each thread
+  dynamic,     ///< a resident grid takes them from a counter; on the CPU, threads steal single ones
+};
+
+/// Advice on how to run a launch. None changes a result, and a plan says why any was ignored.
+struct LaunchHints {
+  std::optional<CachePreference> cache;
+  std::optional<std::string> persist;  ///< a pointer parameter whose memory should stay in L2
+  std::optional<int> persist_bytes;    ///< how much of it; by default, as much as the GPU allows
+  std::optional<Scheduling> scheduling;
+  std::optional<int> priority;  ///< against other streams' work: 0 is usual, and higher goes first
+
+  bool operator==(const LaunchHints&) const = default;
+};
+
+struct IgnoredHint {
+  std::string name;  ///< such as "scheduling"
+  std::string reason;
+
+  bool operator==(const IgnoredHint&) const = default;
+};
+
 /// Something that the compiler noticed about a line of a kernel, such as a load that gathers.
 struct Remark {
   std::string place;  ///< "file:line"

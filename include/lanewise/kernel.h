@@ -98,6 +98,11 @@ class LANEWISE_API Kernel {
   /// Compiles for a block shape, assuming separate, aligned buffers of under 2 GiB.
   const CodeInfo& compile(Dim3 block) const;
 
+  /// The occupancy query, for blocks whose dynamic shared memory has a fixed part and a part for
+  /// each thread. It compiles the kernel.
+  BlockSuggestion suggest_block(std::int64_t shared_bytes = 0,
+                                std::int64_t shared_bytes_per_thread = 0) const;
+
  private:
   friend runtime::Access;
   explicit Kernel(std::shared_ptr<runtime::KernelState> state) : state_(std::move(state)) {}

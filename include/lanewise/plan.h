@@ -23,6 +23,7 @@ struct LANEWISE_API PlanChoices {
   std::optional<OptimizationLevel> optimization;
   CodeChoices code;
   DispatchChoices dispatch;
+  LaunchHints hints;
 
   /// The same fields by name, as job files spell them. A bad name or value is a UsageError.
   using Value = std::variant<bool, std::int64_t, std::string>;
@@ -76,6 +77,14 @@ struct GpuUsage {
   std::int64_t local_bytes = 0;  ///< each thread's stack: arrays and spilled registers
   int blocks_per_processor = 0;  ///< resident at once
   double occupancy = 0;          ///< the share of a multiprocessor's warps that they fill
+  int carveout = -1;             ///< the percentage preferred for shared memory; -1 for none
+};
+
+/// The block size that keeps the most threads of a kernel running at once.
+struct BlockSuggestion {
+  int block = 0;         ///< threads
+  int least_grid = 0;    ///< how many such blocks fill the device
+  double occupancy = 0;  ///< as in GpuUsage; 1 on the CPU
 };
 
 /// How a launch runs. `kernel.with(plan.choices)` fixes a kernel to the same plan.
@@ -98,6 +107,7 @@ struct LANEWISE_API ExecutionPlan {
 
   std::optional<WorkAnalysis> analysis;  ///< absent for NVRTC's kernels, which have no IR
   std::vector<Remark> remarks;
+  std::vector<IgnoredHint> ignored_hints;
 
   bool is_vectorized() const { return choices.engine == Engine::vector; }
   bool is_parallel() const { return gpu || choices.dispatch.threads > 1; }

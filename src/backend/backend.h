@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/nested_counts.h"
 #include "backend/replay.h"
 #include "cache/found.h"
 #include "lanewise/device.h"
@@ -52,6 +53,8 @@ class Marker {
   // These two never throw: work that a fault cut short counts as finished.
   virtual bool is_reached() const = 0;
   virtual void wait() const = 0;
+  // Whether work before it has faulted. It is reached, and was recorded with `timed`.
+  virtual bool follows_fault() const { return false; }
   // Both are reached, and were recorded with `timed`.
   virtual double milliseconds_since(const Marker& start) const = 0;
 };
@@ -69,6 +72,11 @@ class Queue {
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   virtual void zero(void* to, std::size_t bytes) = 0;
   virtual void replay(const Replay& replay) = 0;
+
+  // Metrics put one launch or replay between these two. The tally is null if it had no kernel that
+  // launches kernels.
+  virtual void start_tally() {}
+  virtual std::unique_ptr<NestedTally> finish_tally() { return nullptr; }
 
   virtual std::shared_ptr<Marker> record(bool timed) = 0;
   virtual void wait(const std::shared_ptr<Marker>& marker) = 0;

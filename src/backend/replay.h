@@ -21,6 +21,7 @@ struct LaunchCommand {
   const Code* code = nullptr;
   LaunchConfig config;
   AlignedBytes arguments;
+  const void* persisting = nullptr;  // where the hinted L2 window starts
 
   bool operator==(const LaunchCommand&) const = default;
 };
@@ -62,6 +63,8 @@ class Replay {
   const Commands& commands() const { return commands_; }
   // For later runs. This is quick if only arguments and addresses differ.
   virtual void update(Commands commands) { commands_ = std::move(commands); }
+  // Corrects the plan of its `launch`th launch with what the driver holds.
+  virtual void describe(std::size_t /*launch*/, ExecutionPlan& /*plan*/) const {}
 
  private:
   Commands commands_;

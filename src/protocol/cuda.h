@@ -24,6 +24,15 @@ struct Coarsening {
   void serialize(auto& archive) { archive(factor, is_requested, shrinks_block); }
 };
 
+// Unless it is standard, a smaller grid may play the blocks. The kernel then has four more
+// parameters: the extents of the grid to play, and the address of a 64-bit counter that holds 0.
+struct BlockLoop {
+  Scheduling scheduling = Scheduling::standard;
+  std::string obstacle;  // why it is not what was asked for
+
+  void serialize(auto& archive) { archive(scheduling, obstacle); }
+};
+
 struct GpuBinary {
   std::string code;   // PTX from the compiler, until the driver makes it a cubin
   std::string entry;  // the kernel's name in the code
@@ -31,10 +40,11 @@ struct GpuBinary {
   std::map<std::string, std::string> constants;  // the name of each one's copy, by its symbol
   std::uint64_t moved_shared_bytes = 0;  // static shared memory that must be launched as dynamic
   Coarsening coarsening;
+  BlockLoop block_loop;
   std::string ir;  // if it was asked for
 
   void serialize(auto& archive) {
-    archive(code, entry, variables, constants, moved_shared_bytes, coarsening, ir);
+    archive(code, entry, variables, constants, moved_shared_bytes, coarsening, block_loop, ir);
   }
 };
 
@@ -47,9 +57,11 @@ struct GpuRequest {
   std::string libdevice;       // its path, or empty if it is not installed
   bool declare_block = false;  // bound the registers by the block's size
   bool keeps_ir = false;
+  Scheduling scheduling = Scheduling::standard;
 
   void serialize(auto& archive) {
-    archive(variant, compute_capability, optimization, libdevice, declare_block, keeps_ir);
+    archive(variant, compute_capability, optimization, libdevice, declare_block, keeps_ir,
+            scheduling);
   }
 };
 

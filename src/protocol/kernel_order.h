@@ -10,8 +10,9 @@ struct KernelOrder {
   Variant variant;
   Engine engine = Engine::automatic;
   OptimizationLevel optimization = OptimizationLevel::o3;
+  Scheduling scheduling = Scheduling::standard;  // changes only a GPU's code
 
-  void serialize(auto& archive) { archive(variant, engine, optimization); }
+  void serialize(auto& archive) { archive(variant, engine, optimization, scheduling); }
 };
 
 }  // namespace lanewise::protocol

@@ -29,8 +29,11 @@ protocol::ParseRequest make_request(const DeviceProperties& device, std::vector<
 protocol::KernelOrder make_order(const protocol::ParsedProgram& parsed,
                                  const protocol::KernelInfo& kernel,
                                  const LoadedVariant::Origin& origin) {
-  const auto& [engine, optimization, code, dispatch] = origin.choices;
-  return {{parsed.bitcode, kernel.symbol, origin.facts, code}, *engine, *optimization};
+  const auto& [engine, optimization, code, dispatch, hints] = origin.choices;
+  return {{parsed.bitcode, kernel.symbol, origin.facts, code},
+          *engine,
+          *optimization,
+          hints.scheduling.value_or(Scheduling::standard)};
 }
 
 std::string without_spaces(std::string_view name) {
