@@ -168,7 +168,18 @@ std::vector<OperationArgument> fused_arguments(
 
 std::string name_of(const Recording& recording, const Layout& layout, std::uint32_t region) {
   const Label* label = recording.label_of(layout.buffer_of(region));
-  return label ? label->name : fmt::format("buffer {}", region);
+  if (label) return label->name;
+  const runtime::Allocation* allocation = Access::allocation(layout.buffer_of(region));
+  for (const Node& node : recording.nodes()) {
+    if (!allocation->is_variable) break;
+    if (!node.kernel) continue;
+    const runtime::KernelState& kernel = Access::state(*node.kernel);
+    for (const protocol::VariableInfo& variable : kernel.parsed().variables) {
+      if (Access::allocation(kernel.program().storage(variable.symbol)) != allocation) continue;
+      return variable.name.empty() ? variable.symbol : variable.name;
+    }
+  }
+  return fmt::format("buffer {}", region);
 }
 
 std::vector<Operation> describe_nodes(const Recording& recording, const Bindings& bindings,

@@ -1,6 +1,18 @@
 #include "cpu/run/job.h"
 
 namespace lanewise::cpu {
+namespace {
+
+// Counting a helper's first cache misses as work would keep a job shared that is too short for it.
+constexpr Nanoseconds settling_in{600};
+
+}  // namespace
+
+// The helpers' times leave out their settling in, which for a short job may be all of them.
+Nanoseconds Job::measured_work() const {
+  return std::clamp<Nanoseconds>(at_owners_pace_, measured_,
+                                 measured_ + settling_in * split_.shares());
+}
 
 bool Job::finish_alone_if_tiny(int pool_size) {
   if (sharing_.threads_for(count_, expected_, pool_size) > 1) return false;
@@ -11,7 +23,7 @@ bool Job::finish_alone_if_tiny(int pool_size) {
   if (sampled_ > 0) {
     run({0, sampled_});
     measured_ = Clock::now() - start;
-    if (measured_ > 2 * least_work_for_a_thread) {
+    if (measured_ > least_shared_work(pool_size)) {
       expected_ = measured_ * 7;
       return false;
     }
@@ -21,7 +33,7 @@ bool Job::finish_alone_if_tiny(int pool_size) {
   return true;
 }
 
-int Job::plan(int pool_size) {
+void Job::plan(int pool_size) {
   const int threads = sharing_.threads_for(count_ - sampled_, expected_, pool_size);
   split_ = Split(count_ - sampled_, expected_, threads, sharing_);
   std::uint64_t next = sampled_;
@@ -29,9 +41,6 @@ int Job::plan(int pool_size) {
     shares_[i] = {next, next, std::min(count_, next + split_.share_size(count_ - sampled_, i))};
     next = shares_[i].end;
   }
-  // Unless it is short, any idle thread will do: those in the first seats may be busy.
-  const bool is_short = sharing_.threads == 0 && expected_ < pool_size * least_work_for_a_thread;
-  return is_short ? threads : pool_size;
 }
 
 Job::Chunk Job::take(Cursor& cursor, Nanoseconds so_far) {
@@ -66,14 +75,15 @@ Clock::duration Job::help(int seat) {
   // The owner's core holds these lines, and this one would otherwise wait for each in turn.
   __builtin_prefetch(&shares_[seat % Split::most_shares], /*for writing*/ 1);
   __builtin_prefetch(this + 1);  // the derived class's members
-  if (sharing_.threads > 0 && ++helpers_ >= sharing_.threads) return {};
+  if (sharing_.threads > 0) {
+    const int arrival = ++helpers_;
+    if (arrival >= sharing_.threads) return {};
+    if (seat >= sharing_.threads) seat = arrival;
+  }
   Cursor cursor = enter(seat, /*is_owner=*/false);
   const Chunk first = take(cursor, {});
   const Clock::duration time = work(cursor, first, [](Nanoseconds) {});
-  // Counting a helper's first cache misses as work would keep a job shared that is too short for
-  // it.
-  constexpr Clock::duration settling_in = std::chrono::nanoseconds(400);
-  return time - std::min(time, settling_in);
+  return time - std::min(time, std::chrono::round<Clock::duration>(settling_in));
 }
 
 }  // namespace lanewise::cpu

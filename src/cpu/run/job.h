@@ -25,14 +25,16 @@ class Job {
 
   // Summed over threads.
   Nanoseconds expected_work() const { return expected_; }
-  Nanoseconds measured_work() const { return measured_; }
+  Nanoseconds measured_work() const;
+  // The owner's pace is that of a thread whose caches are warm.
+  void note_pace(Chunk chunk, Nanoseconds time) { at_owners_pace_ = time * count_ / chunk.count; }
   void add_work(Clock::duration time) { measured_ += time; }
 
   // Runs the whole job on this thread if others could not speed it up. May run a part to find out.
   bool finish_alone_if_tiny(int pool_size);
 
-  // Cuts the job up, and returns how many seats should come to it.
-  int plan(int pool_size);
+  // Cuts the job up for the threads that may come.
+  void plan(int pool_size);
   bool insists_on_help() const { return sharing_.threads > 1; }
 
   // Where one thread is in its round of the shares.
@@ -88,6 +90,7 @@ class Job {
   Nanoseconds expected_;
   std::uint64_t sampled_ = 0;  // items that were run before the job was cut up
   Clock::duration measured_{};
+  Nanoseconds at_owners_pace_{};
   std::atomic<int> helpers_ = 0;
   std::array<Share, Split::most_shares> shares_;
 };

@@ -10,10 +10,9 @@ constexpr std::memory_order relaxed = std::memory_order_relaxed;
 
 }  // namespace
 
-void Slot::open(Job& job, int seats, const Wakeup& audience, int pool_size) {
+void Slot::open(Job& job, const Wakeup& audience, int pool_size) {
   if (by_seat_.empty()) by_seat_ = std::vector<Seat>(pool_size);
   job_ = &job;
-  seats_.store(seats, relaxed);
   audience_.store(&audience, relaxed);
   ++ticket_;
 }
@@ -38,8 +37,6 @@ std::uint64_t Slot::new_ticket(const Wakeup* wanted, std::uint64_t last_ticket) 
 void Slot::help(int seat, const Wakeup* wanted, std::uint64_t& last_ticket) {
   const std::uint64_t ticket = new_ticket(wanted, last_ticket);
   if (ticket == 0) return;
-  // The job may yet turn out to be long.
-  if (seat >= seats_.load(relaxed)) return relax();
   Seat& own = by_seat_[seat];
   ++own.visitors;
   if (ticket_ == ticket) own.worked.fetch_add(job_->help(seat).count(), relaxed);

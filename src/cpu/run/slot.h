@@ -14,8 +14,7 @@ namespace lanewise::cpu {
 class Slot {
  public:
   bool try_take() { return !is_taken_.exchange(true); }
-  void open(Job& job, int seats, const Wakeup& audience, int pool_size);
-  void widen(int seats) { seats_.store(seats, std::memory_order_relaxed); }
+  void open(Job& job, const Wakeup& audience, int pool_size);
   // Waits for the helpers, and frees the slot.
   void close();
 
@@ -32,7 +31,6 @@ class Slot {
   };
 
   alignas(64) std::atomic<std::uint64_t> ticket_ = 0;  // odd while a job is on offer
-  std::atomic<int> seats_ = 0;  // threads in later ones would cost the job more than they save
   std::atomic<const Wakeup*> audience_ = nullptr;
   Job* job_ = nullptr;
   std::vector<Seat> by_seat_;

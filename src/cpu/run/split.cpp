@@ -20,8 +20,8 @@ std::uint64_t count_units(std::uint64_t count, std::uint64_t unit) {
 }  // namespace
 
 int Sharing::threads_for(std::uint64_t count, Nanoseconds expected_work, int pool_size) const {
-  const double wanted = threads > 0 ? threads : expected_work / least_work_for_a_thread;
-  const auto allowed = static_cast<std::uint64_t>(std::clamp<double>(wanted, 1, pool_size));
+  if (threads == 0 && expected_work < least_shared_work(pool_size)) return 1;
+  const std::uint64_t allowed = threads > 0 ? std::min(threads, pool_size) : pool_size;
   return static_cast<int>(std::min(allowed, count_units(count, chunk_size)));
 }
 

@@ -11,8 +11,10 @@ using Nanoseconds = std::chrono::duration<double, std::nano>;
 
 inline constexpr Nanoseconds unknown_duration{std::numeric_limits<double>::infinity()};
 
-// Offering work to a spinning thread and seeing it leave moves several cache lines between cores.
-inline constexpr Nanoseconds least_work_for_a_thread{1000};
+// Offering work to spinning threads and seeing them leave moves several cache lines between cores.
+// Anything longer goes to the whole pool: were the number of threads to vary, so would their
+// shares.
+inline Nanoseconds least_shared_work(int pool_size) { return Nanoseconds(1750 + 125 * pool_size); }
 
 // What a plan fixes about the sharing of a job. Zero leaves a number to `Split`.
 struct Sharing {

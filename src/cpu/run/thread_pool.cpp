@@ -29,11 +29,11 @@ void block_signals_except_faults() {
 
 }  // namespace
 
-Slot* ThreadPool::offer(Job& job, int seats, const Wakeup& audience) {
+Slot* ThreadPool::offer(Job& job, const Wakeup& audience) {
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     Slot& slot = slots_[i];
     if (!slot.try_take()) continue;
-    slot.open(job, seats, audience, size_);
+    slot.open(job, audience, size_);
     for (std::size_t used = slots_in_use_; used <= i;) {
       if (slots_in_use_.compare_exchange_weak(used, i + 1)) break;
     }
@@ -51,17 +51,17 @@ bool ThreadPool::is_worth_waking_for(const Job& job) const {
 void ThreadPool::run(Job& job, Wakeup& audience) {
   if (job.finish_alone_if_tiny(size_)) return;
   start_workers();
-  const int seats = job.plan(size_);
+  job.plan(size_);
   Job::Cursor cursor = job.enter(own_seat, /*is_owner=*/true);
   const Job::Chunk first = job.take(cursor, {});
-  Slot* slot = offer(job, seats, audience);
+  Slot* slot = offer(job, audience);
   audience.notify();
   if (workers_.has_sleepers() && is_worth_waking_for(job)) workers_.notify();
+  bool is_first = true;
   bool is_long = false;
   const Clock::duration time = job.work(cursor, first, [&](Nanoseconds so_far) {
-    if (so_far < work_worth_waking_for || std::exchange(is_long, true)) return;
-    if (slot && seats < size_) slot->widen(size_);
-    workers_.notify();
+    if (std::exchange(is_first, false)) job.note_pace(first, so_far);
+    if (so_far > work_worth_waking_for && !std::exchange(is_long, true)) workers_.notify();
   });
   job.add_work(time);
   last_shared_job_.store(Clock::now(), std::memory_order_relaxed);

@@ -38,7 +38,7 @@ class ThreadPool {
   void start_workers();
   [[noreturn]] void work(int seat);
   void run_posted_task();
-  Slot* offer(Job& job, int seats, const Wakeup& audience);
+  Slot* offer(Job& job, const Wakeup& audience);
   bool is_worth_waking_for(const Job& job) const;
 
   int size_;
