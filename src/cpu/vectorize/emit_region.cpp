@@ -93,7 +93,7 @@ class Versions {
 
   bool runs_pay() const {
     if (none_of(instructions(*region_.thread), may_divide)) return false;
-    const BlockTile tile = fallback_tile(probe_tile(job_.facts.block, job_.target), job_.target);
+    const BlockTile tile = probe_tile(job_.facts.block, job_.target);
     Function* trial = place_copy(tile);
     const scope_exit remove_trial([&] { trial->eraseFromParent(); });
     if (!has_runs(*trial, tile)) return false;

@@ -62,7 +62,13 @@ void stream_row(VectorBuilder& builder, const RowAccess& access, Value* start, V
   Value* streams = builder.CreateIsNull(
       builder.CreateAnd(builder.CreatePtrToInt(start, builder.getInt64Ty()), mask));
   auto past_caches = [&]() -> Value* {
-    access.annotate(builder.CreateAlignedStore(values, start, Align(cache_line)))
+    // LLVM streams no vector of halves, and would fold a plain cast back into the store.
+    auto* floats =
+        FixedVectorType::get(builder.getFloatTy(), *access.step * builder.tile.width / 4);
+    Value* bits = access.size > 2 ? values
+                                  : builder.CreateArithmeticFence(
+                                        builder.CreateBitCast(values, floats), floats);
+    access.annotate(builder.CreateAlignedStore(bits, start, Align(cache_line)))
         ->setMetadata(
             LLVMContext::MD_nontemporal,
             MDNode::get(builder.getContext(), ConstantAsMetadata::get(builder.getInt32(1))));

@@ -51,6 +51,26 @@ void store_scalar(VectorBuilder& builder, StoreInst& store, unsigned row) {
   });
 }
 
+void scatter(VectorBuilder& builder, StoreInst& store, const RowAccess& access, unsigned row) {
+  Value* lanes = builder.row_mask(row);
+  auto one_by_one = [&] { return repeat_per_lane(builder, store, row, lanes); };
+  auto at_once = [&] {
+    return access.annotate(builder.CreateMaskedScatter(builder.vector(store.getValueOperand(), row),
+                                                       builder.vector(access.pointer, row),
+                                                       store.getAlign(), lanes));
+  };
+  if (!builder.target.has_mask_registers || !has_gather(builder, access)) {
+    one_by_one();
+  } else if (builder.all_active()) {
+    at_once();
+  } else {
+    // A scatter takes as long for one lane as for all.
+    Value* count = builder.CreateUnaryIntrinsic(Intrinsic::ctpop, builder.to_bits(lanes));
+    Value* few = ConstantInt::get(count->getType(), builder.tile.width / 4);
+    emit_if(builder, builder.CreateICmpULE(count, few), one_by_one, at_once);
+  }
+}
+
 void store_vector(VectorBuilder& builder, StoreInst& store, const RowAccess& access, unsigned row) {
   Value* lanes = builder.row_mask(row);
   auto values = [&] { return builder.vector(store.getValueOperand(), row); };
@@ -60,12 +80,7 @@ void store_vector(VectorBuilder& builder, StoreInst& store, const RowAccess& acc
   };
   if (!access.is_contiguous()) {
     builder.remark(store, "this store scatters");
-    if (builder.target.has_mask_registers && has_gather(builder, access)) {
-      access.annotate(builder.CreateMaskedScatter(values(), builder.vector(access.pointer, row),
-                                                  store.getAlign(), lanes));
-    } else {
-      repeat_per_lane(builder, store, row, lanes);
-    }
+    scatter(builder, store, access, row);
   } else if (is_streamed(builder, store, access)) {
     stream_row(builder, access, access.start(row, lanes), values());
   } else if (builder.all_active() || access.has_cheap_masked_store()) {
