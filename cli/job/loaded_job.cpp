@@ -57,6 +57,7 @@ LoadedJob::LoadedJob(Job job, const Target& target)
     : job_(std::move(job)), device_(target.open_device()) {
   check_buffers_fit(job_, device_);
 
+  device_.allocate(1);  // opens a GPU, which is no part of preparing code
   const Stopwatch parsing;
   const Program program = compile_job(job_, target);
   prepare_ms_ = parsing.milliseconds();
