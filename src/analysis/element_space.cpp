@@ -34,12 +34,16 @@ bool can_open(const LaunchForms& launch, const Loop& loop, const BasicBlock& eff
   const KernelSummary& kernel = launch.kernel();
   const auto& siblings =
       loop.isOutermost() ? kernel.loops.getTopLevelLoops() : loop.getParentLoop()->getSubLoops();
-  if (!launch.counter(&loop).is_regular || siblings.size() > 1 || !loop.isLoopSimplifyForm() ||
-      loop.getHeader() == &effects) {
+  const auto may_run = [&](const Loop* other) {
+    return launch.reach(other->getHeader()).is_possible && launch.counter(other).trips != 0;
+  };
+  if (!launch.counter(&loop).is_regular || count_if(siblings, may_run) > 1 ||
+      !loop.isLoopSimplifyForm() || loop.getHeader() == &effects) {
     return false;
   }
   const auto is_outside = [&](const MemoryAccess& access) {
-    return access.writes && !loop.contains(access.instruction);
+    return access.writes && !loop.contains(access.instruction) &&
+           launch.reach(access.instruction->getParent()).is_possible;
   };
   const auto is_local = [](const Instruction& each) { return isa<AllocaInst>(each); };
   return !kernel.can_fail && none_of(kernel.accesses, is_outside) &&

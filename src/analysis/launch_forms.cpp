@@ -1,5 +1,7 @@
 #include "analysis/launch_forms.h"
 
+#include <numeric>
+
 #include "analysis/form_builder.h"
 
 namespace lanewise::analysis {
@@ -20,6 +22,15 @@ Condition both(Condition a, const Condition& b) {
 Condition either(const Condition& a, const Condition& b) {
   if (!a.is_possible || b.is_certain()) return b;
   return !b.is_possible || a.is_certain() ? a : unknown();
+}
+
+// 4 * i <= 7 means 4 * i <= 4.
+Affine tightened(Affine fact) {
+  std::int64_t unit = 0;
+  for (const Affine::Term& term : fact.terms)
+    unit = std::gcd<std::int64_t, std::int64_t>(unit, term.coefficient);
+  if (unit > 1) fact.constant = -floor_div(-fact.constant, unit) * unit;
+  return fact;
 }
 
 const Value* sole_base(const Value* pointer) {
@@ -261,7 +272,20 @@ Condition LaunchForms::comparison(const ICmpInst& compare, bool outcome, const F
     predicate = CmpInst::getSwappedPredicate(predicate);
   }
 
-  const bool is_signed = are_pointers || !CmpInst::isUnsigned(predicate);
+  return ordering(predicate, left, right, facts);
+}
+
+// The predicate is not "greater".
+Condition LaunchForms::ordering(CmpInst::Predicate predicate, const Value* left, const Value* right,
+                                const Facts& facts) const {
+  // As in `i < min(first + chunk, n)`.
+  if (const auto* least = dyn_cast<MinMaxIntrinsic>(right);
+      least && least->getPredicate() == CmpInst::getStrictPredicate(predicate)) {
+    Condition apart = both(ordering(predicate, left, least->getLHS(), facts),
+                           ordering(predicate, left, least->getRHS(), facts));
+    if (apart.is_exact) return apart;
+  }
+  const bool is_signed = left->getType()->isPointerTy() || !CmpInst::isUnsigned(predicate);
   std::optional<Affine> a = number(left, is_signed, facts);
   const std::optional<Affine> b = number(right, is_signed, facts);
   Condition result;
@@ -283,6 +307,7 @@ Condition LaunchForms::comparison(const ICmpInst& compare, bool outcome, const F
   } else {
     return unknown();
   }
+  for (Affine& fact : result.facts) fact = tightened(fact);
   return result;
 }
 

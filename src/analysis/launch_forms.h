@@ -78,6 +78,8 @@ class LaunchForms {
   Condition edge(const llvm::BasicBlock& from, const llvm::BasicBlock& to) const;
   Condition raw_condition(const llvm::Value* test, bool outcome, const Facts& facts) const;
   Condition comparison(const llvm::ICmpInst& compare, bool outcome, const Facts& facts) const;
+  Condition ordering(llvm::CmpInst::Predicate predicate, const llvm::Value* left,
+                     const llvm::Value* right, const Facts& facts) const;
 
   friend class FormBuilder;
 

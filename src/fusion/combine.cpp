@@ -220,7 +220,7 @@ Result combine(const Group& first, const Group& second, Ways ways, const Machine
     if (const auto* group = std::get_if<Group>(&result)) {
       if (auto obstacle = check_size(nodes)) return *obstacle;
       if (machine.time(*group) <= machine.time(first) + machine.time(second)) return result;
-      reason = {"the fused kernel would have too few threads for its work"};
+      reason = {"one kernel is estimated to be slower than two"};
     } else if (reason.reason.empty()) {
       reason = std::get<Obstacle>(result);
     }

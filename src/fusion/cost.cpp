@@ -26,6 +26,8 @@ Machine Machine::of(const protocol::FusionRequest& request) {
             .blocks_to_fill = 128,
             .line_block = 256,
             .plane_block = {64, 4},
+            .window_cost = 0.3,
+            .cached_bytes_per_thread = 192,
             .staged_bytes_per_thread = 64,
             .staged_byte_cost = 1,
             .has_constant_cache = true,
@@ -39,6 +41,8 @@ Machine Machine::of(const protocol::FusionRequest& request) {
           .blocks_to_fill = 8,
           .line_block = 1024,
           .plane_block = 1024,
+          .window_cost = 0,
+          .cached_bytes_per_thread = 4096,
           .staged_bytes_per_thread = 1024,
           .staged_byte_cost = 0.05,
           .has_constant_cache = false,
@@ -56,6 +60,20 @@ Work Machine::work(const Group& group) const {
     work.blocks = static_cast<double>(group.grid.x) * group.grid.y * group.grid.z;
     work.threads = work.blocks * group.block.volume();
   }
+  if (group.stages.size() == 1) return work;
+  double apart = 0;
+  double in_windows = 0;
+  for (const Stage& stage : group.stages) {
+    std::vector<Touch*> touches = touches_of(nodes_of(stage));
+    apart += traffic(touches);
+    // Which stores will be dropped is not known yet.
+    std::erase_if(touches, std::mem_fn(&Touch::writes));
+    if (!stage.host) in_windows += traffic(touches);
+  }
+  // Few blocks have the whole cache to themselves.
+  if (work.bytes > std::max(work.threads, threads_to_fill) * cached_bytes_per_thread)
+    work.bytes = apart;
+  work.bytes += in_windows * window_cost;
   return work;
 }
 

@@ -24,7 +24,10 @@ struct Machine {
   double blocks_to_fill;
   Dim3 line_block;  // for maps
   Dim3 plane_block;
-  std::int64_t staged_bytes_per_thread;  // more shared memory would leave room for too few blocks
+  double window_cost;  // extra, for each byte read by a map that is dealt out over another's blocks
+  // What a block may pass from one stage to the next through a cache, and through shared memory.
+  std::int64_t cached_bytes_per_thread;
+  std::int64_t staged_bytes_per_thread;
   double staged_byte_cost;
   bool has_constant_cache;
   std::uint32_t max_argument_bytes;

@@ -42,6 +42,10 @@ TEST_P(FusionForms, MapsOfEveryShapeShareAThread) {
         int column = I, row = blockIdx.y * blockDim.y + threadIdx.y;
         if (column < width && row < height) x[row * width + column] += row * threadIdx.x + gridDim.y;
       }
+      __global__ void chunks(int* x, int n) {
+        int size = (n + gridDim.x - 1) / gridDim.x, first = blockIdx.x * size;
+        for (int i = first + threadIdx.x; i < min(first + size, n); i += blockDim.x) x[i] -= first;
+      }
       __global__ void tiles(int* out, const int* in, long long n) {
         for (int item = 0; item < 4; ++item) {
           long long i = (blockIdx.x * 4LL + item) * blockDim.x + threadIdx.x;
@@ -52,7 +56,28 @@ TEST_P(FusionForms, MapsOfEveryShapeShareAThread) {
   launch("affine", each, t, data(), n);
   launch("strided", {3, 96}, t, std::size_t{n});
   launch("plane", {{7, 4}, {16, 16}}, t, 100, 64);
+  launch("chunks", {7, 64}, t, n);
   launch("tiles", {17, 96}, data(), t, std::int64_t{n});
+  EXPECT_THAT(fuse(), ElementsAre("same thread"));
+  EXPECT_EQ(scratch_bytes(), 0);
+}
+
+TEST_P(FusionForms, AScalarTailThatCannotRunIsNoObstacle) {
+  load(R"(
+      __device__ int4 turn(int4 v) { return {v.y, v.z, v.w, v.x + 1}; }
+      __global__ void flat(int* out, const int* in, int n) {
+        int i = 4 * I;
+        if (i + 3 < n) *(int4*)(out + i) = turn(*(const int4*)(in + i));
+        else for (; i < n; ++i) out[i] = in[i];
+      }
+      __global__ void strided(int* out, const int* in, int n) {
+        int all = gridDim.x * blockDim.x;
+        for (int i = I; i < n / 4; i += all) ((int4*)out)[i] = turn(((const int4*)in)[i]);
+        for (int i = n / 4 * 4 + I; i < n; i += all) out[i] = in[i];
+      })");
+  const auto t = scratch();
+  launch("flat", {13, 128}, t, data(), n);
+  launch("strided", {3, 64}, data(), t, n);
   EXPECT_THAT(fuse(), ElementsAre("same thread"));
   EXPECT_EQ(scratch_bytes(), 0);
 }

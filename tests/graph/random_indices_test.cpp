@@ -116,6 +116,8 @@ class IndexWriter {
                   T i = (k + 129 & 255) * all + id; {0} }})",
              R"(for (int k = 0; k < {1}; k += 2)
                   for (int j = k; j < k + 2; ++j) {{ T i = j * all + id; {0} }})",
+             "for (int i = id * {1}; i < min((int)(id * {1} + {1}), n); ++i) {0}",
+             "T i = id; if (i < n) {0} for (i += all; i < n; i += all) {0}",
              "T i = id; for (int k = 1; k < {1}; ++k, i += all) {0} {0}",
              "for (const int* p = in + id; p < in + n; p += all) {{ T i = p - in; {0} }}"})),
         body, each, number());
