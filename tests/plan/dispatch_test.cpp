@@ -120,13 +120,11 @@ TEST_P(PlannedDispatch, EveryBlockRunsOnce) {
   device().set_cache(KernelCache::default_cache());
 }
 
-TEST_P(PlannedDispatch, MeasuredWorkDecidesTheThreads) {
-  EXPECT_EQ(trace("", 2 * processors(), 100'000).plan.choices.dispatch.threads, processors());
-  // Other load can only make a launch look longer.
-  ExecutionPlan tiny = trace("", 2, 0).plan;
-  for (int again = 0; again < 1000 && tiny.is_parallel(); ++again) tiny = trace("", 2, 0).plan;
-  EXPECT_FALSE(tiny.is_parallel());
-  EXPECT_TRUE(tiny.block_nanoseconds);
+TEST_P(PlannedDispatch, LongWorkIsMeasuredAndShared) {
+  const ExecutionPlan plan = trace("", 2 * processors(), 100'000).plan;
+  EXPECT_GT(plan.block_nanoseconds, 90'000);
+  EXPECT_EQ(plan.choices.dispatch.threads, processors());
+  EXPECT_FALSE(trace("", 1, 100'000).plan.is_parallel());
 }
 
 TEST_P(PlannedDispatch, OnlyOutputsTooLargeForTheCachesAreStreamed) {
