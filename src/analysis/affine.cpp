@@ -5,6 +5,11 @@
 namespace lanewise::analysis {
 namespace {
 
+// Bounding a quotient bounds its dividend twice, so the work doubles with each level.
+constexpr unsigned max_quotient_depth = 3;
+// An index has few terms. Longer sums are data, and would make the analysis quadratic.
+constexpr std::size_t max_terms = 16;
+
 // Bounds a form from above. Subtracting a positive multiple of a fact cannot lower a form, but may
 // cancel its unknowns and so lower its bound.
 class BoundSearch {
@@ -73,9 +78,9 @@ Affine Affine::with(Atom atom, const Affine& replacement) const {
 }
 
 bool Affine::is_tame() const {
-  return magnitude(constant) <= Wide{1} << 66 && llvm::all_of(terms, [](const Term& term) {
-           return magnitude(term.coefficient) <= Wide{1} << 48;
-         });
+  return terms.size() <= max_terms && magnitude(constant) <= Wide{1} << 66 &&
+         llvm::all_of(
+             terms, [](const Term& term) { return magnitude(term.coefficient) <= Wide{1} << 48; });
 }
 
 Affine operator+(const Affine& a, const Affine& b) {
@@ -110,16 +115,31 @@ Atom Atoms::add(AtomInfo info) {
 }
 
 Atom Atoms::quotient(const Affine& dividend, Wide divisor) {
-  for (Atom atom = 0; atom < size(); ++atom) {
-    if (infos_[atom].divisor == divisor && infos_[atom].dividend == dividend) return atom;
+  const auto [first, last] =
+      quotients_.equal_range({divisor, dividend.constant, dividend.terms.back().atom});
+  for (const auto& [key, atom] : llvm::make_range(first, last)) {
+    if (infos_[atom].dividend == dividend) return atom;
   }
   const Interval whole = range(dividend);
   const Wide limit = Wide{1} << 64;
-  return add({.range = {std::max(floor_div(whole.low, divisor), -limit),
-                        std::min(floor_div(whole.high, divisor), limit)},
-              .dividend = dividend,
-              .divisor = divisor,
-              .is_from_memory = is_from_memory(dividend)});
+  AtomInfo info{.range = {std::max(floor_div(whole.low, divisor), -limit),
+                          std::min(floor_div(whole.high, divisor), limit)},
+                .is_from_memory = is_from_memory(dividend)};
+  for (const Affine::Term& term : dividend.terms)
+    info.depth = std::max(info.depth, infos_[term.atom].depth + 1);
+  if (info.depth > max_quotient_depth)
+    return add({.range = info.range, .is_from_memory = info.is_from_memory});
+  info.dividend = dividend;
+  info.divisor = divisor;
+  quotients_.insert(last, {{divisor, dividend.constant, dividend.terms.back().atom}, size()});
+  return add(std::move(info));
+}
+
+void Atoms::forget_from(Atom first) {
+  for (; size() > first; infos_.pop_back()) {
+    if (infos_.back().divisor != 0)
+      std::erase_if(quotients_, [&](const auto& entry) { return entry.second >= first; });
+  }
 }
 
 Interval Atoms::range_under(Atom atom, const Facts& facts) const {

@@ -5,7 +5,9 @@
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/SmallVector.h>
 
+#include <map>
 #include <optional>
+#include <tuple>
 #include <vector>
 
 namespace lanewise::analysis {
@@ -66,6 +68,7 @@ struct AtomInfo {
   // If `divisor` is not zero, the atom is the quotient, rounded down.
   Affine dividend;
   Wide divisor = 0;
+  unsigned depth = 0;             // of quotients within quotients
   std::optional<unsigned> input;  // the kernel's input that it stands for
   // These two serve descriptions and costs, never proofs.
   std::optional<Affine> typical;  // its value away from borders
@@ -79,7 +82,7 @@ class Atoms {
   AtomInfo& operator[](Atom atom) { return infos_[atom]; }
   const AtomInfo& operator[](Atom atom) const { return infos_[atom]; }
   Atom size() const { return infos_.size(); }
-  void forget_from(Atom first) { infos_.resize(first); }
+  void forget_from(Atom first);
 
   // Holds every value that the form has where the facts are true.
   Interval range(const Affine& form, const Facts& facts = {}) const;
@@ -93,6 +96,8 @@ class Atoms {
   Wide highest(const Affine& form, const Facts& facts) const;
 
   std::vector<AtomInfo> infos_;
+  // By the divisor, and the dividend's constant and last atom.
+  std::multimap<std::tuple<Wide, Wide, Atom>, Atom> quotients_;
 };
 
 }  // namespace lanewise::analysis

@@ -12,6 +12,8 @@ using namespace llvm;
 // More iterations than any loop could finish.
 constexpr Wide endless = Wide{1} << 62;
 
+constexpr unsigned max_condition_depth = 6;
+
 Condition never() { return {.is_possible = false}; }
 Condition unknown() { return {.is_exact = false}; }
 
@@ -232,8 +234,9 @@ Condition LaunchForms::find_reach(const BasicBlock& block) const {
   return ways.size() == 1 ? ways.front() : both(reach_.at(above), unknown());
 }
 
-Condition LaunchForms::condition(const Value* test, bool outcome, const Facts& facts) const {
-  Condition result = raw_condition(test, outcome, facts);
+Condition LaunchForms::condition(const Value* test, bool outcome, const Facts& facts,
+                                 unsigned depth) const {
+  Condition result = raw_condition(test, outcome, facts, depth);
   erase_if(result.facts, [&](const Affine& fact) { return atoms_.implies(facts, fact); });
   for (const Affine& fact : result.facts) {
     result.is_possible &= !atoms_.implies(facts, Affine(1) - fact);
@@ -241,19 +244,23 @@ Condition LaunchForms::condition(const Value* test, bool outcome, const Facts& f
   return result;
 }
 
-Condition LaunchForms::raw_condition(const Value* test, bool outcome, const Facts& facts) const {
+Condition LaunchForms::raw_condition(const Value* test, bool outcome, const Facts& facts,
+                                     unsigned depth) const {
   using namespace PatternMatch;
   if (const auto* compare = dyn_cast<ICmpInst>(test)) return comparison(*compare, outcome, facts);
   if (const auto known = form(test); known && known->is_constant()) {
     return (known->constant % 2 != 0) == outcome ? Condition() : never();
   }
+  if (depth > max_condition_depth) return unknown();
   const Value* a = nullptr;
   const Value* b = nullptr;
-  if (match(test, m_Not(m_Value(a)))) return raw_condition(a, !outcome, facts);
+  if (match(test, m_Not(m_Value(a)))) return raw_condition(a, !outcome, facts, depth + 1);
   const bool is_and = match(test, m_LogicalAnd(m_Value(a), m_Value(b)));
   if (!is_and && !match(test, m_LogicalOr(m_Value(a), m_Value(b)))) return unknown();
-  if (is_and != outcome) return either(condition(a, outcome, facts), condition(b, outcome, facts));
-  return both(raw_condition(a, outcome, facts), raw_condition(b, outcome, facts));
+  if (is_and != outcome)
+    return either(condition(a, outcome, facts, depth + 1), condition(b, outcome, facts, depth + 1));
+  return both(raw_condition(a, outcome, facts, depth + 1),
+              raw_condition(b, outcome, facts, depth + 1));
 }
 
 Condition LaunchForms::comparison(const ICmpInst& compare, bool outcome, const Facts& facts) const {
@@ -277,12 +284,12 @@ Condition LaunchForms::comparison(const ICmpInst& compare, bool outcome, const F
 
 // The predicate is not "greater".
 Condition LaunchForms::ordering(CmpInst::Predicate predicate, const Value* left, const Value* right,
-                                const Facts& facts) const {
+                                const Facts& facts, unsigned depth) const {
   // As in `i < min(first + chunk, n)`.
   if (const auto* least = dyn_cast<MinMaxIntrinsic>(right);
-      least && least->getPredicate() == CmpInst::getStrictPredicate(predicate)) {
-    Condition apart = both(ordering(predicate, left, least->getLHS(), facts),
-                           ordering(predicate, left, least->getRHS(), facts));
+      least && depth < 2 && least->getPredicate() == CmpInst::getStrictPredicate(predicate)) {
+    Condition apart = both(ordering(predicate, left, least->getLHS(), facts, depth + 1),
+                           ordering(predicate, left, least->getRHS(), facts, depth + 1));
     if (apart.is_exact) return apart;
   }
   const bool is_signed = left->getType()->isPointerTy() || !CmpInst::isUnsigned(predicate);

@@ -64,7 +64,8 @@ class LaunchForms {
   std::optional<Affine> number(const llvm::Value* value, bool is_signed, const Facts& facts) const;
   // An exact condition means that the block runs once for all digits that satisfy it.
   Condition reach(const llvm::BasicBlock* block) const;
-  Condition condition(const llvm::Value* test, bool outcome, const Facts& facts) const;
+  Condition condition(const llvm::Value* test, bool outcome, const Facts& facts,
+                      unsigned depth = 0) const;
   const Counter& counter(const llvm::Loop* loop) const { return counters_.at(loop); }
 
  private:
@@ -76,10 +77,11 @@ class LaunchForms {
   Condition loop_test(const llvm::Loop& loop) const;
   Condition find_reach(const llvm::BasicBlock& block) const;
   Condition edge(const llvm::BasicBlock& from, const llvm::BasicBlock& to) const;
-  Condition raw_condition(const llvm::Value* test, bool outcome, const Facts& facts) const;
+  Condition raw_condition(const llvm::Value* test, bool outcome, const Facts& facts,
+                          unsigned depth = 0) const;
   Condition comparison(const llvm::ICmpInst& compare, bool outcome, const Facts& facts) const;
   Condition ordering(llvm::CmpInst::Predicate predicate, const llvm::Value* left,
-                     const llvm::Value* right, const Facts& facts) const;
+                     const llvm::Value* right, const Facts& facts, unsigned depth = 0) const;
 
   friend class FormBuilder;
 

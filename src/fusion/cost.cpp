@@ -8,7 +8,6 @@ namespace {
 using namespace llvm;
 
 constexpr std::size_t max_nodes = 64;
-constexpr unsigned max_instructions = 4000;
 constexpr std::size_t max_arrays = 48;
 constexpr std::size_t max_input_bytes = 3072;
 

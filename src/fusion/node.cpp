@@ -139,6 +139,11 @@ Graph::Graph(LLVMContext& context, const protocol::GraphDescription& description
 void Graph::bind(Node& node, const KernelCode& code, const protocol::GraphProgram* program) {
   node.code = &code;
   node.obstacle = code.summary->obstacle;
+  if (code.instruction_count > max_instructions || code.summary->accesses.size() > max_accesses) {
+    node.obstacle =
+        Obstacle{"it is too large",
+                 code.summary->accesses.empty() ? "" : code.summary->accesses.front().line};
+  }
   node.reads_anywhere = node.writes_anywhere = code.summary->touches_anything;
   analysis::LaunchValues values{to_array(node.launch.grid), to_array(node.launch.block)};
   for (const auto [index, input] : enumerate(code.inputs)) {
@@ -159,7 +164,7 @@ void Graph::bind(Node& node, const KernelCode& code, const protocol::GraphProgra
 
   const auto [entry, is_new] = analyses_.try_emplace({&code, values}, code, values);
   LaunchAnalysis& analysis = entry->second;
-  if (is_new && find_maps_) {
+  if (is_new && find_maps_ && !node.obstacle) {
     analysis.by_iteration = find_element_space(analysis.forms, analysis.sites, true);
     analysis.by_thread = find_element_space(analysis.forms, analysis.sites, false);
   }

@@ -27,6 +27,10 @@ struct LaunchAnalysis {
   std::optional<analysis::ElementSpace> by_thread;
 };
 
+constexpr unsigned max_instructions = 4000;  // of a fused kernel
+constexpr std::size_t max_accesses =
+    512;  // of one of its parts, since proofs compare them in pairs
+
 struct Node;
 struct Chain;
 

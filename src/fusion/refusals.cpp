@@ -21,6 +21,7 @@ Obstacle why_apart(const Group& first, const Group& second, const Machine& machi
   if (recomputing && !recomputing->reason.empty() && !nodes_of(second).front()->obstacle) {
     obstacle.reason += ", and " + recomputing->reason;
   }
+  if (!obstacle.line.empty()) return obstacle;
   for (const auto& [earlier, later] : find_conflicts(nodes_of(first), nodes_of(second))) {
     if (obstacle.line.empty())
       obstacle.line = later->line().empty() ? earlier->line() : later->line();

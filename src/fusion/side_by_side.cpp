@@ -10,9 +10,8 @@ namespace {
 using namespace llvm;
 using Ids = std::vector<std::uint32_t>;
 
-// These keep a shared kernel quick to compile.
+// Keeps a shared kernel quick to compile.
 constexpr std::size_t max_kinds = 8;
-constexpr unsigned max_instructions = 3000;
 // Room for padding, and for what a back end adds to the arguments.
 constexpr std::uint64_t spare_argument_bytes = 16;
 

@@ -78,6 +78,21 @@ TEST_P(FusionRefusals, ThreadsThatReturnBeforeABarrierDoNotMeetAnother) {
   EXPECT_THAT(refusal(), HasSubstr(":52: some threads return before a barrier"));
 }
 
+TEST_P(FusionRefusals, LongChainsOfQuotientsAndTestsEndAsUnknowns) {
+  load(R"(
+      #define FOUR(text) text text text text
+      __global__ void scramble(int* out, const int* in) {
+        unsigned x = I, y = I / 3;
+        bool a = x < 5000, b = x > 2, c;
+        FOUR(FOUR(FOUR(x = (x + y) / 2; y = (x + y + 3) / 2; c = a && b; a = c || !b; b = a && !c;)))
+        if (a) out[I] = in[x];
+      })");
+  const auto kept = data();
+  launch("affine", each, kept, data(), n);
+  launch("scramble", each, data(), kept);
+  EXPECT_THAT(fuse(), SizeIs(2));
+}
+
 TEST_P(FusionRefusals, AKernelThatWaitsIsLeftAlone) {
   load(R"(#line 70
       __global__ void in_turn(int* x, volatile int* turn) {
