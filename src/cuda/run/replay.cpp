@@ -32,12 +32,12 @@ class KernelDescription {
   KernelNode node_;
 };
 
-CopyNode describe(const CopyCommand& copy) {
+CopyNode to_node(const CopyCommand& copy) {
   return {.from = {.address = copy.from}, .to = {.address = copy.to}, .bytes = copy.bytes};
 }
 
 // Words that are not neighbours are the first column of a matrix.
-FillNode describe(const FillCommand& fill) {
+FillNode to_node(const FillCommand& fill) {
   const bool is_dense = fill.stride == fill.word_bytes;
   return {fill.to,
           fill.stride,
@@ -94,10 +94,10 @@ void Replay::build(const std::vector<Command>& commands) try {
       if (names.insert(function.interned_name()).second)
         kernel_names_.push_back(function.interned_name());
     } else if (const auto* copy = std::get_if<CopyCommand>(&command.work)) {
-      const CopyNode description = describe(*copy);
+      const CopyNode description = to_node(*copy);
       check(add(api.graph_add_copy, &description, context_.handle()));
     } else {
-      const FillNode description = describe(std::get<FillCommand>(command.work));
+      const FillNode description = to_node(std::get<FillCommand>(command.work));
       check(add(api.graph_add_fill, &description, context_.handle()));
     }
     nodes_.push_back(node);
@@ -121,10 +121,10 @@ bool Replay::patch(const std::vector<Command>& commands) {
     if (const auto* launch = std::get_if<LaunchCommand>(&work)) {
       result = api.graph_patch_kernel(executable_, nodes_[i], KernelDescription(*launch).get());
     } else if (const auto* copy = std::get_if<CopyCommand>(&work)) {
-      const CopyNode description = describe(*copy);
+      const CopyNode description = to_node(*copy);
       result = api.graph_patch_copy(executable_, nodes_[i], &description, context_.handle());
     } else {
-      const FillNode description = describe(std::get<FillCommand>(work));
+      const FillNode description = to_node(std::get<FillCommand>(work));
       result = api.graph_patch_fill(executable_, nodes_[i], &description, context_.handle());
     }
     if (result != Result::success) return false;
