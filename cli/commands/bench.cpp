@@ -36,7 +36,8 @@ Timing measure(const LoadedJob& loaded) {
   return {(samples[(runs - 1) / 2] + samples[runs / 2]) / 2, samples.front(), runs};
 }
 
-Throughput find_throughput(const LoadedJob& loaded, const Timing& timing) {
+// The time is what was asked for, so it is given even if these cannot be.
+Throughput find_throughput(const LoadedJob& loaded, const Timing& timing) try {
   Throughput rates{.limits = measure_limits(loaded.device())};
   double bytes = 0;
   double operations = 0;
@@ -59,6 +60,9 @@ Throughput find_throughput(const LoadedJob& loaded, const Timing& timing) {
   rates.gigabytes_per_second = bytes / nanoseconds;
   if (is_count_known) rates.gigaflops = operations / nanoseconds;
   return rates;
+} catch (const Error& error) {
+  fmt::print(stderr, "lanewise: warning: no rates or limits: {}\n", error.what());
+  return {};
 }
 
 void print_rate(std::optional<double> rate, double limit, const char* unit, const char* what) {
@@ -79,9 +83,10 @@ Status bench(const BenchOptions& options) {
   } else {
     fmt::print("median {:.4g} ms, fastest {:.4g} ms, over {} runs on {} ({})\n", timing.median_ms,
                timing.min_ms, timing.runs, loaded.device().id(), loaded.device().properties().name);
-    print_rate(rates.gigabytes_per_second, rates.limits.gigabytes_per_second, "GB/s",
-               "main memory");
-    print_rate(rates.gigaflops, rates.limits.gigaflops, "GFLOP/s", "single precision");
+    if (const std::optional<MachineLimits>& limits = rates.limits) {
+      print_rate(rates.gigabytes_per_second, limits->gigabytes_per_second, "GB/s", "main memory");
+      print_rate(rates.gigaflops, limits->gigaflops, "GFLOP/s", "single precision");
+    }
   }
   return Status::success;
 }

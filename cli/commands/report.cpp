@@ -112,16 +112,19 @@ std::string run_report(const LoadedJob& loaded, double run_ms) {
 
 std::string bench_report(const LoadedJob& loaded, const Timing& timing, const Throughput& rates) {
   const auto or_null = [](std::optional<double> rate) { return rate ? Json(*rate) : Json(); };
-  return to_text(
-      {{"device", loaded.device().id()},
-       {"median_ms", timing.median_ms},
-       {"min_ms", timing.min_ms},
-       {"runs", timing.runs},
-       {"gb_per_s", or_null(rates.gigabytes_per_second)},
-       {"gflop_per_s", or_null(rates.gigaflops)},
-       {"limits",
-        {{"gb_per_s", rates.limits.gigabytes_per_second}, {"gflop_per_s", rates.limits.gigaflops}}},
-       {"kernels", describe_launches(loaded)}});
+  Json limits;
+  if (rates.limits) {
+    limits = {{"gb_per_s", rates.limits->gigabytes_per_second},
+              {"gflop_per_s", rates.limits->gigaflops}};
+  }
+  return to_text({{"device", loaded.device().id()},
+                  {"median_ms", timing.median_ms},
+                  {"min_ms", timing.min_ms},
+                  {"runs", timing.runs},
+                  {"gb_per_s", or_null(rates.gigabytes_per_second)},
+                  {"gflop_per_s", or_null(rates.gigaflops)},
+                  {"limits", limits},
+                  {"kernels", describe_launches(loaded)}});
 }
 
 std::string explain_report(const LoadedJob& loaded, ListingParts parts) {

@@ -19,7 +19,7 @@ struct Timing {
 struct Throughput {
   std::optional<double> gigabytes_per_second;
   std::optional<double> gigaflops;
-  MachineLimits limits;
+  std::optional<MachineLimits> limits;
 };
 
 // Which parts of each step's Listing to show.

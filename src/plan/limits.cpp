@@ -64,8 +64,11 @@ MachineLimits measure(const Device& device) {
 
   constexpr int rounds = 4096;
   const std::int64_t busy_blocks = std::min(blocks, std::int64_t{16} * properties.processors);
-  const Launch multiply_add =
-      program.kernel("multiply_add").prepare({busy_blocks, block}, x, 0.5, rounds);
+  // On the CPU, one register for each chain.
+  const int vector_bits = update.plan().choices.code.vector_bits.value_or(32);
+  const Launch multiply_add = program.kernel("multiply_add")
+                                  .with({.code = {.lanes = vector_bits / 32}})
+                                  .prepare({busy_blocks, block}, x, 0.5, rounds);
   const double operations = 2.0 * chains * rounds * block * static_cast<double>(busy_blocks);
   return {2 * static_cast<double>(x.size_bytes()) / fastest_nanoseconds(update, stream),
           operations / fastest_nanoseconds(multiply_add, stream)};
