@@ -98,7 +98,7 @@ class Finder {
       if (select && select->getCondition() == &compare) {
         if (auto wanted = stepping_side(select->getTrueValue(), select->getFalseValue())) {
           return outcome(compare.getPredicate(), compare.getOperand(0), compare.getOperand(1),
-                         *wanted, ConstantInt::getBool(compare.getContext(), *wanted));
+                         wanted, ConstantInt::getBool(compare.getContext(), *wanted));
         }
       }
     }

@@ -143,8 +143,8 @@ const std::map<char, Rule>& grammar() {
        {1,
         {"$S", "$S", "$B $B", "$B $B",
          "tile[t] = $E; __syncthreads(); $V += tile[(unsigned)$I % threads]; __syncthreads();",
-         "if ($C) tile[t] += $E; __syncthreads(); if (t >= #) $V ^= tile[max(t - 9, 0)]; "
-         "__syncthreads();",
+         ("if ($C) tile[t] += $E; __syncthreads(); if (t >= #) $V ^= tile[max(t - 9, 0)]; "
+          "__syncthreads();"),
          "atomicAdd(&tile[$E % threads], $E); __syncthreads(); $V += tile[t]; __syncthreads();",
          "$V += __syncthreads_count($C);", "if ($U > $U) { $B } else { $B }",
          "for (int @ = 0; @ < width % 4; ++@) { $B $B }",
@@ -156,8 +156,8 @@ const std::map<char, Rule>& grammar() {
         {"$V += __shfl_xor_sync(~0u, $E, # + 1);", "$V ^= __shfl_sync(~0u, $E, $I & 31);",
          "$V += __ballot_sync(~0u, $C);", "$V += __shfl_up_sync(~0u, $E, #, 8);",
          "$V += __reduce_add_sync(~0u, $E) + __all_sync(~0u, $C);",
-         "{ bool @ = $C; unsigned @m = __ballot_sync(~0u, @); if (@) $V += __reduce_max_sync(@m, "
-         "v2); }",
+         ("{ bool @ = $C; unsigned @m = __ballot_sync(~0u, @); "
+          "if (@) $V += __reduce_max_sync(@m, v2); }"),
          "if (t / 32 % 2) { $W }"}}},
   };
   return rules;

@@ -9,6 +9,7 @@ namespace {
 
 constexpr unsigned narrowest = 4;
 constexpr unsigned usual_registers_per_value = 4;
+constexpr unsigned spare_registers = 2;
 constexpr unsigned code_budget = 1200;  // vector instructions for one region
 
 unsigned register_lanes(const VectorTarget& target) { return target.register_bits / 32; }
@@ -19,6 +20,7 @@ unsigned registers_per_value(const RegionProfile& profile, const VectorTarget& t
     // Values that only wait for the loop to end, or are only read in it, can stay in memory.
     const unsigned fitting = target.registers * 3 / 2 / std::max(profile.pressure, 1U);
     count = std::min(fitting, profile.rows_share_loads ? 8 : count);
+    count = std::min(count, (target.registers - spare_registers) / std::max(profile.carried, 1U));
   }
   if (profile.has_divergent_loop)
     count = std::min(count, lanes::warp_size / register_lanes(target));

@@ -145,6 +145,12 @@ class Profiler {
       worst = std::max(worst, {loop ? loop->getLoopDepth() : 0, live});
     }
     profile_.pressure = worst.second;
+    for (const Loop* loop : loops().getLoopsInPreorder()) {
+      if (loop->getLoopDepth() != worst.first) continue;
+      unsigned carried = 0;
+      for (const PHINode& phi : loop->getHeader()->phis()) carried += vectors(phi);
+      profile_.carried = std::max(profile_.carried, carried);
+    }
   }
 
   analysis::Shapes shapes_;

@@ -14,6 +14,7 @@ struct RegionProfile {
   double vector_cost = 0;
   unsigned vector_operations = 0;  // in the code, for 32-bit lanes
   unsigned pressure = 0;  // the most such vectors that are live at once in the hottest loop
+  unsigned carried = 0;   // those of them that it changes in every iteration
   bool has_loop = false;
   bool has_divergent_loop = false;
   bool rows_share_loads = false;  // in a loop, as in a matrix product
