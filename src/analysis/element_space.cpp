@@ -264,6 +264,7 @@ std::optional<ElementSpace> find_element_space(const LaunchForms& launch, ArrayR
   space.facts = box.facts();
   lay_out(launch.atoms(), space, box, sites);
   space.sites = describe_sites(launch, space, sites);
+  space.operations = count_operations(launch, space.facts);
   find_indices(launch, space);
   space.needs_coordinates = needs_coordinates(launch, space, sites);
   return space;

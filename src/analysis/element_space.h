@@ -54,6 +54,7 @@ struct ElementSpace : Elements {
 
   std::vector<ElementSite> sites;
   llvm::MapVector<const llvm::Instruction*, IndexValue> indices;
+  double operations = 0;           // without those of the launch's idle threads
   bool needs_coordinates = false;  // the element's number alone is not enough
 };
 

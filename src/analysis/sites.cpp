@@ -53,7 +53,7 @@ double weight(const LaunchForms& launch, const Instruction& instruction) {
 
 }  // namespace
 
-double count_executions(const LaunchForms& launch, const BasicBlock* block) {
+double count_executions(const LaunchForms& launch, const BasicBlock* block, const Facts& facts) {
   const Condition reach = launch.reach(block);
   if (!reach.is_possible) return 0;
   auto loops = loops_around(launch.kernel(), block);
@@ -61,7 +61,7 @@ double count_executions(const LaunchForms& launch, const BasicBlock* block) {
   erase_if(loops, [&](const Loop* loop) {
     return launch.counter(loop).trips.value_or(believable_trips) >= believable_trips;
   });
-  return find_box(launch, loops, reach.facts).volume() *
+  return find_box(launch, loops, reach.facts + facts).volume() *
          std::pow(usual_trips, depth - loops.size());
 }
 
@@ -98,12 +98,12 @@ std::vector<Site> find_sites(const LaunchForms& launch) {
   return sites;
 }
 
-double count_operations(const LaunchForms& launch) {
+double count_operations(const LaunchForms& launch, const Facts& facts) {
   double total = 0;
   for (const BasicBlock* block : launch.kernel().blocks) {
     double each = 0;
     for (const Instruction& instruction : *block) each += weight(launch, instruction);
-    if (each > 0) total += each * count_executions(launch, block);
+    if (each > 0) total += each * count_executions(launch, block, facts);
   }
   return total;
 }

@@ -36,7 +36,8 @@ constexpr std::int64_t believable_trips = 1 << 24;
 constexpr double usual_trips = 16;
 
 // An estimate of how often a basic block runs, over all threads.
-double count_executions(const LaunchForms& launch, const llvm::BasicBlock* block);
+double count_executions(const LaunchForms& launch, const llvm::BasicBlock* block,
+                        const Facts& facts = {});
 
 std::vector<Site> find_sites(const LaunchForms& launch);
 
@@ -44,7 +45,8 @@ std::vector<Site> find_sites(const LaunchForms& launch);
 std::optional<Stripe> stripe_by_block(const LaunchForms& launch, const Affine& form,
                                       const Facts& facts, std::int64_t size);
 
-// An estimate over all threads, in simple instructions. Affine index arithmetic is free.
-double count_operations(const LaunchForms& launch);
+// An estimate over the threads for which the facts hold, in simple instructions. Affine index
+// arithmetic is free.
+double count_operations(const LaunchForms& launch, const Facts& facts = {});
 
 }  // namespace lanewise::analysis

@@ -22,6 +22,7 @@ bool commute(const Touch& a, const Touch& b) {
 
 void use_space(Node& node, const analysis::ElementSpace& space) {
   node.space = &space;
+  node.operations = space.operations;
   for (Touch& touch : node.touches) {
     const analysis::ElementSite& site = space.sites[touch.site - node.analysis->sites.data()];
     touch.by_element.reset();
