@@ -15,7 +15,6 @@ PIPELINES = sorted(
 )
 MOST_LAUNCHES = {
     "graphs/cg_step": 4,
-    "pipelines/batch_norm": 2,
     "pipelines/blur": 2,
     "pipelines/quantize": 3,
 }
