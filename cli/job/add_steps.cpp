@@ -44,7 +44,7 @@ struct Adder {
     std::vector<Argument> arguments;
     arguments.reserve(launch.arguments.size());
     for (const Value& value : launch.arguments) arguments.push_back(to_argument(value, buffers));
-    const LaunchConfig config{launch.grid, launch.block, launch.shared_bytes};
+    const LaunchConfig config{launch.grid, launch.block, launch.shared_bytes, launch.cooperative};
     place.blame("", [&] { graph.launch(kernel, config, Kernel::Arguments(arguments)); });
   }
 

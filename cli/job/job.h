@@ -64,6 +64,7 @@ struct JobLaunch {
   Dim3 grid;
   Dim3 block;
   std::int64_t shared_bytes = 0;
+  bool cooperative = false;
   Value::List arguments;
   PlanChoices plan;
 };

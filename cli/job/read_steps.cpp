@@ -32,9 +32,7 @@ JobLaunch read_launch(const Node& node) {
     launch.shared_bytes = shared_bytes->integer();
     if (launch.shared_bytes < 0) shared_bytes->must_be("0 or more");
   }
-  if (auto cooperative = node.find("cooperative"); cooperative && cooperative->boolean()) {
-    cooperative->place().fail("cooperative launches are not supported");
-  }
+  if (auto cooperative = node.find("cooperative")) launch.cooperative = cooperative->boolean();
   if (auto arguments = node.find("args")) {
     for (const Node& item : arguments->items()) launch.arguments.push_back(read_value(item.toml()));
   }

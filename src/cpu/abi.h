@@ -31,6 +31,9 @@ inline constexpr const char* memory_kind = "lanewise_memory_kind";
 
 enum class MemoryKind : std::uint32_t { global, shared, local, constant };
 
+// void(), for vectorised images: lets the other blocks of a cooperative launch run.
+inline constexpr const char* yield = "lanewise_yield";
+
 // The rest are for fiber images only.
 
 // uint32_t(BarrierOperation, uint32_t predicate)

@@ -9,6 +9,7 @@
 #include "analysis/source_line.h"
 #include "frontend/files.h"
 #include "lanewise/error.h"
+#include "protocol/grid_sync.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -19,6 +20,7 @@ bool back_ends_define(const GlobalObject& global) {
   const StringRef name = global.getName();
   return name.starts_with("llvm.") || name.starts_with("__nv_") ||
          is_contained({"vprintf", "__assertfail", "malloc", "free"}, name) ||
+         protocol::is_grid_function(name) ||
          global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED;
 }
 

@@ -48,7 +48,7 @@ BAD_JOBS = [
     ("[32]", "[-32]", 7, "block"),
     ("[32]", "[32]\nshared_bytes = -1", 11, "0 or more"),
     ("[32]", "[32]\nshared_bytes = 100000000", 7, "shared memory"),
-    ("[32]", "[32]\ncooperative = true", 11, "not supported"),
+    ("[32]", "[32]\ncooperative = 1", 11, "true or false"),
     (ARGS, '4, 2.0, "x"', 7, "4 arguments"),
     (ARGS, '4.5, 2.0, "x", "y"', 7, "argument 1 (int n)"),
     (ARGS, '4294967296, 2.0, "x", "y"', 7, "argument 1 (int n)"),

@@ -65,20 +65,6 @@ TEST_P(CpuScheduling, KernelThatWasQuickMayWaitForTheHost) {
   device().synchronize();
 }
 
-TEST_P(CpuScheduling, CooperativeBlocksRunAtOnceOrAreRefused) {
-  const Kernel meet = kernel(R"(
-    __global__ void k(unsigned* arrived) {
-      atomicAdd(arrived, 1);
-      while (atomicAdd(arrived, 0) < gridDim.x) {}
-    })");
-  const int threads = device().properties().processors;
-  const Buffer<unsigned> arrived = device().zeros<unsigned>(1);
-  meet.launch({.grid = threads, .cooperative = true}, arrived);
-  EXPECT_EQ(arrived.download()[0], threads);
-  EXPECT_THAT([&] { meet.launch({.grid = threads + 1, .cooperative = true}, arrived); },
-              test::throws<UsageError>("cooperative"));
-}
-
 TEST_P(CpuScheduling, WorkFinishesWithNobodyWaiting) {
   const Buffer<int> x = device().zeros<int>(1 << 16);
   increment().launch({.grid = 1 << 8, .block = 256}, x);

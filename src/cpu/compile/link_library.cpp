@@ -7,6 +7,7 @@
 #include "cpu/compile/rewrite.h"
 #include "cpu/library/library.h"
 #include "lanewise/error.h"
+#include "protocol/grid_sync.h"
 #include "transform/load_kernel.h"
 
 namespace lanewise::cpu {
@@ -15,7 +16,8 @@ namespace {
 using namespace llvm;
 
 bool is_defined_by_runtime(StringRef name) {
-  return is_contained<StringRef>({"vprintf", "__assertfail", "malloc", "free"}, name);
+  return is_contained<StringRef>({"vprintf", "__assertfail", "malloc", "free"}, name) ||
+         protocol::is_grid_function(name);
 }
 
 // The name under which the library would define a function, if it is the library's to define.

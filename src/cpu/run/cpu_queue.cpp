@@ -1,7 +1,6 @@
 #include "cpu/run/cpu_queue.h"
 
-#include <fmt/format.h>
-
+#include "cpu/run/cooperative_grid.h"
 #include "cpu/run/run_grid.h"
 #include "cpu/run/transfer.h"
 
@@ -50,11 +49,9 @@ class CpuQueue final : public backend::Queue {
         sequence_->try_run_now([&] { run(code, config, arguments.data()); })) {
       return;
     }
-    if (config.cooperative) check_blocks_fit(code, config);
+    if (config.cooperative) check_cooperative_grid(code, config);
     sequence_->submit(
         [this, &code, config, copy = AlignedBytes(arguments)] { run(code, config, copy.data()); });
-    // The last block needs this thread.
-    if (config.cooperative) drain();
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
@@ -67,20 +64,18 @@ class CpuQueue final : public backend::Queue {
   // The commands are one task, so the workers wake for the first and stay awake for the rest.
   void replay(const backend::Replay& replay) override {
     Nanoseconds work{};
-    bool is_cooperative = false;
     for (const backend::Command& command : *replay.commands()) {
       work += std::visit([](const auto& each) { return expected_work(each); }, command.work);
       const auto* launch = std::get_if<backend::LaunchCommand>(&command.work);
-      if (!launch || !launch->config.cooperative) continue;
-      check_blocks_fit(code_of(*launch), launch->config);
-      is_cooperative = true;
+      if (launch && launch->config.cooperative) {
+        check_cooperative_grid(code_of(*launch), launch->config);
+      }
     }
     run_or_submit(is_short(work), [this, commands = replay.commands()] {
       for (const backend::Command& command : *commands) {
         std::visit([this](const auto& each) { run(each); }, command.work);
       }
     });
-    if (is_cooperative) drain();
   }
 
   std::shared_ptr<backend::Marker> record(bool timed) override {
@@ -118,14 +113,6 @@ class CpuQueue final : public backend::Queue {
 
   void transfer(const auto& command) {
     run_or_submit(is_short(expected_work(command)), [this, command] { run(command); });
-  }
-
-  void check_blocks_fit(const CpuCode& code, const LaunchConfig& config) const {
-    if (config.grid.volume() <= pool_.size()) return;
-    throw UsageError(
-        fmt::format("kernel '{}': a cooperative launch of {} blocks needs as many CPU threads, but "
-                    "there are {}",
-                    code.name, config.grid.volume(), pool_.size()));
   }
 
   Scheduler& scheduler_;

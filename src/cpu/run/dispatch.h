@@ -25,9 +25,7 @@ class DispatchPlanner {
 
   Dispatch plan(const LaunchConfig& config) const {
     const bool streams = config.grid.volume() >= least_streaming_blocks_;
-    // All of a cooperative launch's blocks must run at once.
-    if (config.cooperative)
-      return {{.chunk_size = 1, .in_order = true}, BlockOrder::row_major, streams};
+    if (config.cooperative) return {{.threads = sharing_.threads}, BlockOrder::row_major, streams};
     return {sharing_, config.grid.y > 1 ? order_ : BlockOrder::row_major, streams};
   }
 

@@ -11,6 +11,8 @@ namespace {
 
 // A warp's turn ends after this many pauses, in case it is waiting for another.
 constexpr int pauses_per_turn = 1024;
+// The same for a block that may be waiting for another.
+constexpr int barriers_per_turn = 256;
 
 thread_local FiberBlock* running_block = nullptr;
 
@@ -21,17 +23,23 @@ std::string to_string(const abi::Index& index) {
 }  // namespace
 
 FiberBlock::FiberBlock(abi::Entry entry, const std::byte* arguments, std::byte* scratch,
-                       abi::Index shape, const std::atomic<bool>& cancelled)
+                       abi::Index shape, const std::atomic<bool>& cancelled, Workspace& workspace)
     : entry_(entry),
       arguments_(arguments),
       scratch_(scratch),
       shape_(shape),
       thread_count_(shape[0] * shape[1] * shape[2]),
       cancelled_(cancelled),
+      workspace_(workspace),
       warps_((thread_count_ + warp_size - 1) / warp_size) {}
 
 void FiberBlock::run(const abi::Position& position) {
-  running_block = this;
+  begin(position);
+  while (proceed() != BlockState::finished) {
+  }
+}
+
+void FiberBlock::begin(const abi::Position& position) {
   next_thread_ = position;
   unsigned unassigned = thread_count_;
   for (Warp& warp : warps_) {
@@ -40,11 +48,15 @@ void FiberBlock::run(const abi::Position& position) {
     warp.ignores_site_order = false;
     unassigned -= lanes;
   }
+}
+
+BlockState FiberBlock::proceed() {
+  running_block = this;
   try {
-    run_to_completion();
+    return run_warps();
   } catch (const DeviceError& error) {
     throw DeviceError(fmt::format("{} (block {}, thread {})", error.what(),
-                                  to_string(position.block), to_string(running_thread())));
+                                  to_string(next_thread_.block), to_string(running_thread())));
   }
 }
 
@@ -52,8 +64,9 @@ abi::Index FiberBlock::running_thread() const {
   return index_at((warp_ - warps_.data()) * warp_size + lane_, shape_);
 }
 
-void FiberBlock::run_to_completion() {
-  while (!cancelled_.load(std::memory_order_relaxed)) {
+BlockState FiberBlock::run_warps() {
+  for (int barriers = 0; !cancelled_.load(std::memory_order_relaxed); ++barriers) {
+    if (barriers == barriers_per_turn) return BlockState::runnable;
     std::uint32_t live = 0;
     std::uint32_t can_run = 0;
     for (Warp& warp : warps_) {
@@ -61,9 +74,15 @@ void FiberBlock::run_to_completion() {
       live |= warp.live;
       can_run |= warp.ready | warp.paused;
     }
-    if (live == 0) return;
-    if (can_run == 0) release_barrier();
+    if (live == 0) break;
+    if (can_run != 0) return BlockState::runnable;
+    if (Warp& first = warps_.front(); first.at_grid_barrier != 0) {
+      first.ready = std::exchange(first.at_grid_barrier, 0);
+      return BlockState::at_grid_barrier;
+    }
+    release_barrier();
   }
+  return BlockState::finished;
 }
 
 void FiberBlock::take_turn(Warp& warp) {

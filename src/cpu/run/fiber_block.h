@@ -7,8 +7,11 @@
 #include "cpu/abi.h"
 #include "cpu/run/warp_operations.h"
 #include "cpu/run/workspace.h"
+#include "lanewise/dim3.h"
 
 namespace lanewise::cpu {
+
+enum class BlockState { runnable, at_grid_barrier, finished };
 
 // The fiber engine: runs blocks one at a time on the calling thread.
 //
@@ -18,10 +21,15 @@ namespace lanewise::cpu {
 class FiberBlock {
  public:
   FiberBlock(abi::Entry entry, const std::byte* arguments, std::byte* scratch, abi::Index shape,
-             const std::atomic<bool>& cancelled);
+             const std::atomic<bool>& cancelled,
+             Workspace& workspace = Workspace::of_this_thread());
 
   // Runs the block at `position`. Throws a DeviceError if a thread faults or none can go on.
   void run(const abi::Position& position);
+  // The same in parts: `proceed` returns whenever the block may be waiting for another.
+  void begin(const abi::Position& position);
+  BlockState proceed();
+  void wait_for_grid() { wait_in(warp_->at_grid_barrier); }
 
   // What kernels call; see cpu/abi.h.
   static std::uint32_t barrier(abi::BarrierOperation operation, std::uint32_t predicate);
@@ -38,6 +46,7 @@ class FiberBlock {
     std::uint32_t paused = 0;
     std::uint32_t in_warp_operation = 0;
     std::uint32_t at_barrier = 0;
+    std::uint32_t at_grid_barrier = 0;
     bool ignores_site_order = false;  // because keeping it has starved a lane
     std::array<std::uint32_t, warp_size> sites{};
     std::array<WarpRequest, warp_size> requests{};
@@ -52,7 +61,7 @@ class FiberBlock {
   static void run_unstarted_lanes(void* block);
   void wait_in(std::uint32_t& state);
 
-  void run_to_completion();
+  BlockState run_warps();
   void take_turn(Warp& warp);
   void run_ready_lanes(Warp& warp);
   static void complete_warp_operations(Warp& warp);
@@ -66,7 +75,7 @@ class FiberBlock {
   abi::Index shape_;
   unsigned thread_count_;
   const std::atomic<bool>& cancelled_;
-  Workspace& workspace_ = Workspace::of_this_thread();
+  Workspace& workspace_;
 
   std::vector<Warp> warps_;
   abi::Position next_thread_;
@@ -75,6 +84,11 @@ class FiberBlock {
   BarrierCount gathering_;
   BarrierCount released_;
 };
+
+inline abi::Index to_index(const Dim3& extent) {
+  return {static_cast<std::uint32_t>(extent.x), static_cast<std::uint32_t>(extent.y),
+          static_cast<std::uint32_t>(extent.z)};
+}
 
 // Steps to the next index in a grid or a block, x first.
 inline void advance(abi::Index& index, const abi::Index& extent) {

@@ -8,9 +8,11 @@
 #include <cmath>
 #include <cstdlib>
 
+#include "cpu/run/cooperative_grid.h"
 #include "cpu/run/device_printf.h"
 #include "cpu/run/fiber_block.h"
 #include "lanewise/error.h"
+#include "protocol/grid_sync.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -46,6 +48,9 @@ void* find_in_runtime(std::string_view name) {
   if (name == abi::barrier) return address(FiberBlock::barrier);
   if (name == abi::warp_operation) return address(FiberBlock::warp_operation);
   if (name == abi::pause) return address(FiberBlock::pause);
+  if (name == abi::yield) return address(yield_to_other_blocks);
+  if (name == protocol::grid_barrier_function) return address(wait_for_grid);
+  if (name == protocol::is_cooperative_function) return address(is_cooperative);
   if (name == abi::trap) return address(trap);
   if (name == abi::clock) return address(read_clock);
   if (name == abi::memory_kind) return address(memory_kind);

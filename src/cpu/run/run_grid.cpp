@@ -5,16 +5,12 @@
 #include <cstdio>
 
 #include "cpu/run/block_order.h"
+#include "cpu/run/cooperative_grid.h"
 #include "cpu/run/fiber_block.h"
 #include "cpu/run/workspace.h"
 
 namespace lanewise::cpu {
 namespace {
-
-abi::Index to_index(const Dim3& extent) {
-  return {static_cast<std::uint32_t>(extent.x), static_cast<std::uint32_t>(extent.y),
-          static_cast<std::uint32_t>(extent.z)};
-}
 
 // It holds copies, so that a helper on another core has few cache lines to fetch.
 class alignas(64) GridJob final : public Job {
@@ -88,17 +84,27 @@ class alignas(64) GridJob final : public Job {
   std::string failure_;
 };
 
+void run_independent_blocks(const CpuCode& code, const LaunchConfig& config,
+                            const std::byte* arguments, ThreadPool& pool, Wakeup& audience) {
+  GridJob job(code, config, code.planner.plan(config), arguments);
+  pool.run(job, audience);
+  if (const std::string* failure = job.failure()) throw DeviceError(*failure);
+  code.work_per_block.store(job.measured_work() / config.grid.volume(), std::memory_order_relaxed);
+}
+
 }  // namespace
 
 void run_grid(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
-              ThreadPool& pool, Wakeup& audience) {
-  GridJob job(code, config, code.planner.plan(config), arguments);
-  pool.run(job, audience);
-  if (code.prints) std::fflush(stdout);
-  if (const std::string* failure = job.failure()) {
-    throw DeviceError(fmt::format("kernel '{}' failed: {}", code.name, *failure));
+              ThreadPool& pool, Wakeup& audience) try {
+  if (config.cooperative) {
+    run_cooperative_grid(code, config, arguments, pool, audience);
+  } else {
+    run_independent_blocks(code, config, arguments, pool, audience);
   }
-  code.work_per_block.store(job.measured_work() / config.grid.volume(), std::memory_order_relaxed);
+  if (code.prints) std::fflush(stdout);
+} catch (const DeviceError& error) {
+  std::fflush(stdout);
+  throw DeviceError(fmt::format("kernel '{}' failed: {}", code.name, error.what()));
 }
 
 }  // namespace lanewise::cpu

@@ -23,6 +23,8 @@ class Workspace {
  public:
   using Body = void (*)(void* argument);
 
+  Workspace();
+
   static Workspace& of_this_thread();
   // Null unless this thread is inside a kernel.
   static Workspace* running();
@@ -45,7 +47,6 @@ class Workspace {
   using Context = boost::context::detail::fcontext_t;
   using Transfer = boost::context::detail::transfer_t;
 
-  Workspace();
   static void run_body(Transfer from);
   static bool on_crash(const siginfo_t& fault, ucontext_t& context);
   void enter(Context fiber);

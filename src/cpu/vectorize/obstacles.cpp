@@ -9,8 +9,11 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "analysis/source_line.h"
+#include "cpu/abi.h"
+#include "cpu/compile/rewrite.h"
 #include "cpu/vectorize/placement.h"
 #include "cpu/vectorize/row_access.h"
+#include "lanes/block_memory.h"
 #include "lanes/control_edits.h"
 #include "lanes/lane_ops.h"
 #include "lanes/normalize.h"
@@ -64,13 +67,16 @@ SetVector<Instruction*> exit_conditions(const Loop& loop) {
   return found;
 }
 
+bool has_barrier(const Loop& loop) {
+  return any_of(loop.blocks(), [](BasicBlock* block) { return any_of(*block, is_barrier); });
+}
+
 std::optional<std::string> find_waiting_loop(Function& function) {
   DominatorTree dominators(function);
   LoopInfo loops(dominators);
   for (const Loop* loop : loops.getLoopsInPreorder()) {
     // Every thread of the block gets its turn in a loop with a barrier.
-    if (any_of(loop->blocks(), [](BasicBlock* block) { return any_of(*block, is_barrier); }))
-      continue;
+    if (has_barrier(*loop)) continue;
     for (Instruction* condition : exit_conditions(*loop)) {
       if (polls(*condition, *loop)) return describe(*condition, "a loop waits for another thread");
     }
@@ -159,6 +165,20 @@ std::optional<std::string> find_scheduling_obstacle(Function& function, const Di
   }
   if (auto obstacle = find_waiting_loop(function)) return obstacle;
   return find_split_collective(function, block);
+}
+
+void yield_where_blocks_poll(Function& function) {
+  DominatorTree dominators(function);
+  LoopInfo loops(dominators);
+  for (Instruction& access : instructions(function)) {
+    const Loop* loop = loops.getLoopFor(access.getParent());
+    if (!loop || access.use_empty() || !polls(access, *loop) || !has_barrier(*loop) ||
+        is_block_memory(accessed_pointer(access))) {
+      continue;
+    }
+    IRBuilder<> builder(&access);
+    call_runtime(builder, abi::yield, builder.getVoidTy());
+  }
 }
 
 std::optional<std::string> find_unsupported_operation(Function& function) {

@@ -19,4 +19,8 @@ std::optional<std::string> find_scheduling_obstacle(llvm::Function& function, co
 // Operations with no vector form. Runs after warp operations are lowered.
 std::optional<std::string> find_unsupported_operation(llvm::Function& function);
 
+// A loop with a barrier is no obstacle even if it waits, but what it waits for may be a block that
+// has no thread to run on. This makes such loops give way.
+void yield_where_blocks_poll(llvm::Function& function);
+
 }  // namespace lanewise::cpu

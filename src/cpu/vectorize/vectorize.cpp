@@ -56,6 +56,7 @@ std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
   if (auto obstacle = find_scheduling_obstacle(*thread, specialization.block)) return obstacle;
   lower_warp_ops(*thread);
   if (auto obstacle = find_unsupported_operation(*thread)) return obstacle;
+  yield_where_blocks_poll(*thread);
   close_loops(*thread);
   mark_outputs(*thread, job);
   const DeferredAtomics atomics(*thread, job);

@@ -6,6 +6,7 @@
 #include "cuda/compile/coarsen.h"
 #include "cuda/compile/link_libdevice.h"
 #include "cuda/compile/lower_atomics.h"
+#include "cuda/compile/lower_grid_sync.h"
 #include "cuda/compile/place_memory.h"
 #include "cuda/compile/scoped_option.h"
 #include "cuda/compile/target.h"
@@ -72,7 +73,8 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
 
   protocol::GpuBinary binary{.variables = std::move(prepared.variables)};
   move_tables_to_global_memory(module);
-  const CodeChoices choices = transform::choices_at(request.optimization, request.variant.choices);
+  CodeChoices choices = transform::choices_at(request.optimization, request.variant.choices);
+  if (lower_grid_sync(module)) choices.coarsening = 1;
   binary.coarsening =
       coarsen(prepared, choices.coarsening.value_or(prepared.specialization.large_grid ? 0 : 1));
   Function& kernel = *prepared.kernel;

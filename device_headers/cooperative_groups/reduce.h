@@ -1,0 +1,59 @@
+// Reductions over a tile or a coalesced group, with the order of operands that scan.h promises.
+#pragma once
+
+#include <cooperative_groups/scan.h>
+
+namespace cooperative_groups {
+namespace details {
+
+template <unsigned Size, class T, class Operator>
+__LW_DEVICE T butterfly(T value, Operator& combine) {
+#pragma unroll
+  for (unsigned distance = Size / 2; distance > 0; distance /= 2) {
+    T other = tile_of_lanes<Size>::shfl_xor(value, distance);
+    value = combine(value, other);
+  }
+  return value;
+}
+
+template <class T, class Operator>
+__LW_DEVICE T reduce_warp(T value, Operator& combine) {
+#if __CUDA_ARCH__ >= 800
+  if constexpr (__is_same(T, int) || __is_same(T, unsigned)) {
+    if constexpr (__is_same(Operator, plus<T>)) return __reduce_add_sync(~0U, value);
+    if constexpr (__is_same(Operator, less<T>)) return __reduce_min_sync(~0U, value);
+    if constexpr (__is_same(Operator, greater<T>)) return __reduce_max_sync(~0U, value);
+    if constexpr (__is_same(Operator, bit_and<T>)) return __reduce_and_sync(~0U, value);
+    if constexpr (__is_same(Operator, bit_or<T>)) return __reduce_or_sync(~0U, value);
+    if constexpr (__is_same(Operator, bit_xor<T>)) return __reduce_xor_sync(~0U, value);
+  }
+#endif
+  return butterfly<32>(value, combine);
+}
+
+template <class T, class Operator>
+__LW_DEVICE T reduce_group(const coalesced_group& group, T value, Operator& combine) {
+  if (group.size() == 32) return reduce_warp(value, combine);
+  return group.shfl(scan_lanes(group, 32, value, combine), group.size() - 1);
+}
+
+template <unsigned Size, class T, class Operator>
+__LW_DEVICE T reduce_group(const thread_block_tile<Size>& tile, T value, Operator& combine) {
+  if constexpr (Size < 32) {
+    return butterfly<Size>(value, combine);
+  } else if constexpr (Size == 32) {
+    return reduce_warp(value, combine);
+  } else {
+    value = tile.__from_warp(reduce_warp(value, combine), lane() % (Size / 32));
+    return butterfly<Size / 32>(value, combine);
+  }
+}
+
+}  // namespace details
+
+template <class Group, class T, class Operator>
+__LW_DEVICE auto reduce(const Group& group, T value, Operator combine) {
+  return details::reduce_group(group, details::result_of<Operator, T>(value), combine);
+}
+
+}  // namespace cooperative_groups
