@@ -74,7 +74,7 @@ bool Job::move_on(Cursor& cursor, Nanoseconds so_far) {
 Clock::duration Job::help(int seat) {
   // The owner's core holds these lines, and this one would otherwise wait for each in turn.
   __builtin_prefetch(&shares_[seat % Split::most_shares], /*for writing*/ 1);
-  __builtin_prefetch(this + 1);  // the derived class's members
+  __builtin_prefetch(shares_.data() + shares_.size());  // the derived class's members
   if (sharing_.threads > 0) {
     const int arrival = ++helpers_;
     if (arrival >= sharing_.threads) return {};
