@@ -47,7 +47,8 @@ class RawKernel {
   void leave() { check(api_.context_pop(&context_)); }
 
   void launch(int n, float a, const void* x, void* y) const {
-    const std::array<const void*, 4> parameters{&n, &a, &x, &y};
+    const std::array<const void*, 4> parameters{&n, &a, static_cast<const void*>(&x),
+                                                static_cast<const void*>(&y)};
     check(api_.launch(function_, 1, 1, 1, block, 1, 1, 0, stream_, parameters.data(), nullptr));
   }
   void synchronize() const { check(api_.stream_synchronize(stream_)); }

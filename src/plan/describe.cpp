@@ -43,7 +43,7 @@ ExecutionPlan plan::describe(const runtime::KernelState& kernel,
                      .block = config.block,
                      .shared_bytes = config.shared_bytes +
                                      static_cast<std::int64_t>(code.info.static_shared_bytes),
-                     .choices = {code.info.engine, variant.origin().choices.optimization},
+                     .choices = {code.info.engine, variant.origin().fixed.optimization},
                      .requested = kernel.requested(),
                      .tuned = variant.origin().tuned,
                      .instruction_set = kernel.device().properties().architecture};

@@ -13,7 +13,7 @@ KernelState::KernelState(ProgramState& program,
       device_(program.device()),
       parsed_(std::move(parsed)),
       info_(info),
-      requested_(requested) {}
+      requested_(std::move(requested)) {}
 
 KernelState& KernelState::with(const PlanChoices& choices) {
   const PlanChoices merged = choices.over(requested_);
@@ -47,7 +47,7 @@ LoadedVariant& KernelState::prepare_for_any_grid(const protocol::Specialization&
 
 std::unique_ptr<LoadedVariant> KernelState::build(const protocol::Specialization& facts,
                                                   const PlanChoices& tuned) const {
-  return program_.build(*parsed_, info_, {facts, program_.resolve(requested_).over(tuned), tuned});
+  return program_.build(*parsed_, info_, {facts, program_.resolve(requested_), tuned});
 }
 
 LoadedVariant& KernelState::adopt_winner(const protocol::Specialization& facts, const Dim3& grid,

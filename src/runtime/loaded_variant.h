@@ -23,8 +23,10 @@ class LoadedVariant {
   // What it was built from.
   struct Origin {
     protocol::Specialization facts;
-    PlanChoices choices;  // all that were fixed: by the user, the program's options or tuning
+    PlanChoices fixed;  // by the user and the program's options
     PlanChoices tuned;
+
+    PlanChoices choices() const { return fixed.over(tuned); }
   };
 
   LoadedVariant(DeviceState& device, const Signature& signature, const Origin& origin,

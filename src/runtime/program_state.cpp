@@ -29,7 +29,7 @@ protocol::ParseRequest make_request(const DeviceProperties& device, std::vector<
 protocol::KernelOrder make_order(const protocol::ParsedProgram& parsed,
                                  const protocol::KernelInfo& kernel,
                                  const LoadedVariant::Origin& origin) {
-  const auto& [engine, optimization, code, dispatch, hints] = origin.choices;
+  const auto [engine, optimization, code, dispatch, hints] = origin.choices();
   return {{parsed.bitcode, kernel.symbol, origin.facts, code},
           *engine,
           *optimization,
@@ -214,9 +214,13 @@ std::unique_ptr<LoadedVariant> ProgramState::build(const protocol::ParsedProgram
     code->info.cache_key = binary.key;
   }
   std::scoped_lock lock(mutex_);
-  if (store->recorder().is_on()) record(store->recorder(), parsed, kernel, order);
+  if (store->recorder().is_on()) {
+    // Winners belong to this cache, and a profile may warm another.
+    record(store->recorder(), parsed, kernel,
+           make_order(parsed, kernel, {origin.facts, origin.fixed}));
+  }
   if (compiler_ == Compiler::nvrtc) code = vendor_.at(&parsed)->load(kernel);
-  code->follow(origin.choices);
+  code->follow(origin.choices());
   return std::make_unique<LoadedVariant>(
       device_, kernel.signature, origin, std::move(code),
       [&](const std::string& symbol) { return variables_.storage(symbol); });
