@@ -98,7 +98,8 @@ struct LANEWISE_API ExecutionPlan {
   PlanChoices requested;  ///< by the user
   PlanChoices tuned;      ///< by an earlier `tune`
 
-  std::string instruction_set;  ///< such as "avx2" or "sm_90"
+  std::string instruction_set;     ///< such as "avx2" or "sm_90"
+  bool uses_tensor_cores = false;  ///< as found in the code that runs; never on the CPU
   /// On the CPU, unless `blocks_per_task` was chosen: later tasks are smaller, to balance the load.
   bool tasks_shrink = false;
   /// On the CPU: the time of one block in the kernel's last launch, which sizes the tasks.

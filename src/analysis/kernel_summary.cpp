@@ -130,6 +130,12 @@ void note_call(KernelSummary& kernel, CallInst& call) {
   } else if (is_barrier(call) || joins_lanes(call) ||
              calls(call, {"llvm.nvvm.read.ptx.sreg.lane", "llvm.nvvm.membar.cta"})) {
     kernel.cooperates = true;
+  } else if (calls(call, {"llvm.nvvm.wmma."})) {
+    refuse(kernel, call, "it has warp matrix operations");
+    kernel.cooperates = true;
+    if (call.mayReadOrWriteMemory()) {
+      add_access(kernel, {&call, 0, 0, call.mayReadFromMemory(), call.mayWriteToMemory()});
+    }
   } else if (calls(call, {"llvm.trap", "__assertfail"})) {
     kernel.can_fail = true;
   } else if (calls(call, {"llvm.nvvm.membar."})) {

@@ -41,6 +41,7 @@ struct Code {
 
   std::string name;  // the kernel's, for errors
   CodeInfo info;
+  bool uses_tensor_cores = false;
   protocol::VariableParameters variables;
   std::vector<ConstantCopy> constants;
 };

@@ -17,23 +17,29 @@ using analysis::Stride;
 namespace {
 
 constexpr StringRef prefix = "lane.";
-constexpr std::array<StringRef, 19> names = {
-    "thread",    "slot",    "slots",  "warp_lane", "column",   "row",     "row_first",
-    "first",     "leader",  "all",    "likely",    "stepping", "address", "aligned",
-    "block_all", "shuffle", "ballot", "permute",   "reduce"};
+constexpr std::array<StringRef, 22> names = {
+    "thread", "slot",    "slots",  "warp_lane", "column",  "row",     "row_first", "first",
+    "leader", "all",     "likely", "stepping",  "address", "aligned", "block_all", "shuffle",
+    "ballot", "permute", "reduce", "pick",      "place",   "meet"};
 
 bool exchanges(LaneOp op) { return op >= LaneOp::block_all; }
+
+MemoryEffects effects_of(LaneOp op) {
+  if (op == LaneOp::pick) return MemoryEffects::argMemOnly(ModRefInfo::Ref);
+  if (op == LaneOp::place) return MemoryEffects::argMemOnly(ModRefInfo::Mod);
+  return op == LaneOp::meet ? MemoryEffects::unknown() : MemoryEffects::none();
+}
 
 }  // namespace
 
 Value* emit(IRBuilderBase& builder, LaneOp op, Type* result, ArrayRef<Value*> arguments) {
   std::string name = (prefix + names[std::size_t(op)] + ".").str();
-  raw_string_ostream(name) << *result;
+  raw_string_ostream(name) << *(op == LaneOp::place ? arguments.back()->getType() : result);
   auto types = map_to_vector(arguments, [](Value* argument) { return argument->getType(); });
   Module& module = *builder.GetInsertBlock()->getModule();
   auto* callee = cast<Function>(
       module.getOrInsertFunction(name, FunctionType::get(result, types, false)).getCallee());
-  callee->setDoesNotAccessMemory();
+  callee->setMemoryEffects(effects_of(op));
   callee->setDoesNotThrow();
   callee->setWillReturn();
   if (exchanges(op)) {
@@ -100,6 +106,7 @@ Shapes tile_shapes(Function& function, const Tile& tile) {
         if (operand(1).is_uniform()) return Shape{};
         [[fallthrough]];
       case LaneOp::shuffle:
+      case LaneOp::pick:
         return Shape{Stride::varying(), rows == 1 ? Stride{} : Stride::varying()};
       default:
         return Shape{};

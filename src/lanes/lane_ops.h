@@ -34,6 +34,11 @@ enum class LaneOp {
   ballot,     // (c): a bit for each active lane in which it holds
   permute,    // (v, lane): that lane's value, or zero if it is not active
   reduce,     // (v, id): the vector reduction with that intrinsic id, over the active lanes
+
+  // A whole warp's accesses to memory, which both CPU engines know: see cpu/matrix/warp_access.h.
+  pick,   // (p, row bytes, pattern): a load
+  place,  // (p, row bytes, pattern, v): a store
+  meet,   // orders the accesses of different lanes
 };
 
 llvm::Value* emit(llvm::IRBuilderBase& builder, LaneOp op, llvm::Type* result,

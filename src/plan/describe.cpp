@@ -46,7 +46,8 @@ ExecutionPlan plan::describe(const runtime::KernelState& kernel,
                      .choices = {code.info.engine, variant.origin().fixed.optimization},
                      .requested = kernel.requested(),
                      .tuned = variant.origin().tuned,
-                     .instruction_set = kernel.device().properties().architecture};
+                     .instruction_set = kernel.device().properties().architecture,
+                     .uses_tensor_cores = code.uses_tensor_cores};
   code.describe(config, plan);
   if (const std::string& reason = code.info.reason; !reason.empty()) {
     plan.remarks.insert(plan.remarks.begin(), explain_fibers(reason));

@@ -41,10 +41,12 @@ struct GpuBinary {
   std::uint64_t moved_shared_bytes = 0;  // static shared memory that must be launched as dynamic
   Coarsening coarsening;
   BlockLoop block_loop;
+  bool uses_tensor_cores = false;
   std::string ir;  // if it was asked for
 
   void serialize(auto& archive) {
-    archive(code, entry, variables, constants, moved_shared_bytes, coarsening, block_loop, ir);
+    archive(code, entry, variables, uses_tensor_cores, constants, moved_shared_bytes, coarsening,
+            block_loop, ir);
   }
 };
 

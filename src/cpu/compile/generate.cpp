@@ -21,6 +21,7 @@
 #include "cpu/compile/retarget.h"
 #include "cpu/compile/stage_dump.h"
 #include "cpu/compile/x86.h"
+#include "cpu/matrix/lower_wmma.h"
 #include "cpu/vectorize/vectorize.h"
 #include "lanewise/error.h"
 #include "transform/inline_calls.h"
@@ -33,6 +34,12 @@ namespace {
 
 // The vectoriser has chosen its instructions, which instcombine would undo.
 constexpr std::string_view final_passes = "function(dce),globaldce";
+
+// Before the math library is linked, because the code that this makes may call it.
+void lower_gpu_instructions(llvm::Module& module, const Dim3& block, const VectorTarget& target) {
+  Multiplier multiplier(block.volume(), target.registers * target.register_bits);
+  lower_wmma(module, multiplier);
+}
 
 // Both engines start from this code, math included, so they give the same bits.
 void lower_to_scalar_code(llvm::Function& kernel, llvm::TargetMachine& machine,
@@ -49,7 +56,9 @@ void lower_to_scalar_code(llvm::Function& kernel, llvm::TargetMachine& machine,
   check_supported(module);
 }
 
-void lower_for_fibers(llvm::Module& module) {
+void lower_for_fibers(llvm::Module& module, const Dim3& block) {
+  lower_warp_accesses(module);
+  lower_lane_registers(module, block);
   for (llvm::Function& function : module) guard_division(function);
   insert_pauses(module);
   lower_cooperation(module);
@@ -88,6 +97,7 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
   const std::vector<PackedParameter> parameters = lay_out_parameters(kernel);
   dump.finish_stage("prepare", &module);
 
+  lower_gpu_instructions(module, prepared.specialization.block, vector_target(request.target));
   lower_to_scalar_code(kernel, machine, request.optimization);
   lower_lane_registers(module, prepared.specialization.block);
   binary.dispatch.block_wait = find_block_wait(module);
@@ -106,7 +116,7 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
     if (binary.made.streaming_stores == true) binary.dispatch.streamed_bytes = job.output_bytes;
     binary.remarks = std::move(job.remarks);
   }
-  if (binary.engine == Engine::fibers) lower_for_fibers(module);
+  if (binary.engine == Engine::fibers) lower_for_fibers(module, prepared.specialization.block);
   llvm::StripDebugInfo(module);
   dump.finish_stage(binary.engine == Engine::vector ? "vector" : "fibers", &module);
 

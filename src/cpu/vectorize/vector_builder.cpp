@@ -49,12 +49,15 @@ Value* call_vector_function(VectorBuilder& builder, CallInst& call, const Vector
                                          return builder.slice(argument, first, function.lanes);
                                        })));
   }
-  Value* joined = parts.size() == 1 ? parts.front() : concatenateVectors(builder, parts);
-  return builder.slice(joined, 0, builder.tile.width);
+  return builder.slice(builder.join(parts), 0, builder.tile.width);
 }
 
 void widen_call(VectorBuilder& builder, CallInst& call) {
   if (call.getIntrinsicID() == Intrinsic::nvvm_bar_warp_sync) return;
+  if (const auto op = lane_op(&call); op >= LaneOp::pick) {
+    if (op != LaneOp::meet) widen_warp_access(builder, call);
+    return;
+  }
   if (lane_op(&call)) return widen_exchange(builder, call);
   std::optional<VectorFunction> function;
   if (call.doesNotAccessMemory()) {
@@ -104,6 +107,10 @@ bool VectorBuilder::uses(std::optional<bool> CodeChoices::* choice) {
 
 void VectorBuilder::remark(const Instruction& instruction, std::string text) {
   if (!is_fallback && tile.lanes() > 1) job.remark(instruction, std::move(text));
+}
+
+Value* VectorBuilder::join(ArrayRef<Value*> vectors) {
+  return vectors.size() == 1 ? vectors.front() : concatenateVectors(*this, vectors);
 }
 
 Value* VectorBuilder::to_bits(Value* lanes) {

@@ -25,6 +25,7 @@ class VectorBuilder final : public lanes::LaneBuilder {
   bool uses(std::optional<bool> CodeChoices::* choice);
   void remark(const llvm::Instruction& instruction, std::string text);
 
+  llvm::Value* join(llvm::ArrayRef<llvm::Value*> vectors);
   llvm::Value* to_bits(llvm::Value* lanes);
   // The lowest active lane, or the last lane if there is none.
   llvm::Value* first_active(llvm::Value* lanes);
@@ -33,6 +34,7 @@ class VectorBuilder final : public lanes::LaneBuilder {
 
 // Each of these emits the tile's code for one kind of instruction.
 void widen_exchange(VectorBuilder& builder, llvm::CallInst& call);
+void widen_warp_access(VectorBuilder& builder, llvm::CallInst& call);
 void widen_load(VectorBuilder& builder, llvm::LoadInst& load);
 void widen_store(VectorBuilder& builder, llvm::StoreInst& store);
 void widen_atomic(VectorBuilder& builder, llvm::Instruction& atomic);

@@ -16,8 +16,7 @@ using namespace llvm;
 namespace {
 
 Value* join_rows(VectorBuilder& builder, function_ref<Value*(unsigned)> row) {
-  auto rows = map_to_vector(seq(builder.tile.rows), row);
-  return rows.size() == 1 ? rows.front() : concatenateVectors(builder, rows);
+  return builder.join(map_to_vector(seq(builder.tile.rows), row));
 }
 
 // The value in every lane of the tile, with `idle` in the inactive ones.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/IR/DebugInfo.h>
 
+#include "cuda/compile/address_matrices.h"
 #include "cuda/compile/coarsen.h"
 #include "cuda/compile/link_libdevice.h"
 #include "cuda/compile/lower_atomics.h"
@@ -48,6 +49,15 @@ std::uint64_t parameter_bytes(const Function& kernel) {
   return bytes;
 }
 
+bool has_inline_ptx(const Module& module) {
+  return any_of(module, [](const Function& function) {
+    return any_of(instructions(function), [](const Instruction& instruction) {
+      const auto* call = dyn_cast<CallInst>(&instruction);
+      return call && call->isInlineAsm();
+    });
+  });
+}
+
 void optimize(Module& module, TargetMachine& machine, OptimizationLevel level) {
   // The assembler unrolls further by itself. With LLVM's usual eight copies, short loops spend most
   // of their iterations in the remainder, one load at a time.
@@ -65,8 +75,9 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   transform::PreparedKernel prepared = transform::prepare_kernel(
       context, request.variant, transform::ConstantMemory::module_globals, /*honor_noinline=*/true);
   Module& module = *prepared.module;
-  TargetMachine& machine =
-      target_machine(request.compute_capability, parameter_bytes(*prepared.kernel) + 8);
+  const bool needs_recent_ptx =
+      parameter_bytes(*prepared.kernel) + 8 > 4096 || has_inline_ptx(module);
+  TargetMachine& machine = target_machine(request.compute_capability, needs_recent_ptx);
   module.setDataLayout(machine.createDataLayout());
   check_libdevice(module, request.libdevice);
   StripDebugInfo(module);
@@ -88,6 +99,7 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   link_libdevice(kernel, request.libdevice, request.compute_capability);
   align_arrays(module);
   optimize(module, machine, request.optimization);
+  address_matrices(module);
   lower_atomics(module, request.compute_capability);
   // After optimisation, which needs to see that separate arrays do not overlap.
   binary.moved_shared_bytes = move_large_shared_memory(module);

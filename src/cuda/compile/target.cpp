@@ -42,19 +42,19 @@ std::string architecture(const Target& target, int compute_capability) {
 }
 
 // Left empty, LLVM takes the architecture's first version.
-const char* ptx_version(int compute_capability, bool has_large_parameters) {
-  if (has_large_parameters && compute_capability < 100) return "+ptx81";
+const char* ptx_version(int compute_capability, bool needs_recent_ptx) {
+  if (needs_recent_ptx && compute_capability < 100) return "+ptx81";
   return compute_capability < 75 ? "+ptx63" : "";  // warp operations and nanosleep
 }
 
-std::unique_ptr<TargetMachine> create_machine(int compute_capability, bool has_large_parameters) {
+std::unique_ptr<TargetMachine> create_machine(int compute_capability, bool needs_recent_ptx) {
   const Target& target = nvptx();
   TargetOptions options;
   options.AllowFPOpFusion = FPOpFusion::Strict;  // the front end has formed every FMA
   const ScopedOption short_shared_addresses("nvptx-short-ptr", "true");
   return std::unique_ptr<TargetMachine>(
       target.createTargetMachine(Triple(triple), architecture(target, compute_capability),
-                                 ptx_version(compute_capability, has_large_parameters), options,
+                                 ptx_version(compute_capability, needs_recent_ptx), options,
                                  std::nullopt, std::nullopt, CodeGenOptLevel::Aggressive));
 }
 
@@ -67,11 +67,10 @@ void collect_error(const DiagnosticInfo* diagnostic, void* errors) {
 
 }  // namespace
 
-TargetMachine& target_machine(int compute_capability, std::uint64_t parameter_bytes) {
+TargetMachine& target_machine(int compute_capability, bool needs_recent_ptx) {
   thread_local std::map<std::pair<int, bool>, std::unique_ptr<TargetMachine>> machines;
-  const bool has_large_parameters = parameter_bytes > 4096;
-  auto& machine = machines[{compute_capability, has_large_parameters}];
-  if (!machine) machine = create_machine(compute_capability, has_large_parameters);
+  auto& machine = machines[{compute_capability, needs_recent_ptx}];
+  if (!machine) machine = create_machine(compute_capability, needs_recent_ptx);
   return *machine;
 }
 

@@ -77,9 +77,10 @@ class AbsentBackend final : public backend::Backend {
   }
   Listing list(const protocol::KernelOrder& order) override { return compiler_.list(order); }
 
-  std::unique_ptr<backend::Code> load(std::string_view, const Signature& signature) override {
+  std::unique_ptr<backend::Code> load(std::string_view bytes, const Signature& signature) override {
     auto code = std::make_unique<backend::Code>();
     code->name = signature.name;
+    code->uses_tensor_cores = GpuCompiler::read_binary(bytes).uses_tensor_cores;
     return code;
   }
 

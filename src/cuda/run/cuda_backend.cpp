@@ -86,6 +86,7 @@ class CudaBackend final : public backend::Backend {
     const auto module = std::make_shared<Module>(context_, binary.code);
     auto function = std::make_unique<Function>(
         module, binary.entry, signature, std::move(binary.variables), binary.moved_shared_bytes);
+    function->uses_tensor_cores = binary.uses_tensor_cores;
     function->allow_coarsening(binary.coarsening, properties_.processors);
     for (const auto& [symbol, name] : binary.constants) {
       // The assembler drops a copy that it finds unused.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cuda/run/tensor_cores.h"
 #include "cuda/run/toolkit.h"
 #include "protocol/client.h"
 #include "support/align.h"
@@ -35,7 +36,8 @@ const Libdevice& libdevice() {
 CacheEntry generate_ptx(protocol::GpuRequest request, CacheMetadata metadata) {
   request.libdevice = libdevice().path;
   metadata.format = CacheFormat::ptx;
-  const StoredKernel kernel{protocol::run_compiler(request), libdevice().contents};
+  StoredKernel kernel{protocol::run_compiler(request), libdevice().contents};
+  kernel.binary.uses_tensor_cores = uses_tensor_cores(kernel.binary.code, kernel.binary.entry);
   return {protocol::encode(kernel), std::move(metadata)};
 }
 

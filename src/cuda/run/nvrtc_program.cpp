@@ -5,6 +5,7 @@
 #include "cuda/run/module.h"
 #include "cuda/run/nvrtc_inputs.h"
 #include "cuda/run/nvrtc_signatures.h"
+#include "cuda/run/tensor_cores.h"
 #include "cuda/run/toolkit.h"
 #include "protocol/wire.h"
 #include "support/build_id.h"
@@ -15,8 +16,9 @@ namespace {
 struct StoredProgram {
   std::string cubin;
   protocol::ParsedProgram description;
+  std::vector<std::string> on_tensor_cores;  // the symbols of the kernels that use them
 
-  void serialize(auto& archive) { archive(cubin, description); }
+  void serialize(auto& archive) { archive(cubin, description, on_tensor_cores); }
 };
 
 class NvrtcProgram final : public backend::VendorProgram {
@@ -24,6 +26,7 @@ class NvrtcProgram final : public backend::VendorProgram {
   NvrtcProgram(Context& context, StoredProgram stored, const CacheKey& key)
       : module_(std::make_shared<Module>(context, stored.cubin)),
         description_(std::move(stored.description)),
+        on_tensor_cores_(std::move(stored.on_tensor_cores)),
         key_(key) {
     for (auto& variable : description_.variables) {
       variable.size = module_->variable(variable.symbol).size();
@@ -37,6 +40,7 @@ class NvrtcProgram final : public backend::VendorProgram {
     auto function = std::make_unique<Function>(module_, kernel.symbol, kernel.signature,
                                                protocol::VariableParameters{}, 0);
     function->info.cache_key = key_;
+    function->uses_tensor_cores = std::ranges::count(on_tensor_cores_, kernel.symbol) != 0;
     return function;
   }
 
@@ -47,6 +51,7 @@ class NvrtcProgram final : public backend::VendorProgram {
  private:
   std::shared_ptr<Module> module_;
   protocol::ParsedProgram description_;
+  std::vector<std::string> on_tensor_cores_;
   CacheKey key_;
 };
 
@@ -66,6 +71,10 @@ std::unique_ptr<backend::VendorProgram> build_nvrtc_program(Context& context,
     const NvrtcOutput output = run_nvrtc(request);
     StoredProgram program{output.cubin, describe_nvrtc_output(request, output)};
     program.description.inputs = std::move(inputs);
+    for (const protocol::KernelInfo& kernel : program.description.kernels) {
+      if (uses_tensor_cores(output.ptx, kernel.symbol))
+        program.on_tensor_cores.push_back(kernel.symbol);
+    }
     CacheEntry entry{protocol::encode(program),
                      cache::describe_program(program.description, CacheFormat::cubin,
                                              request.compute_capability)};

@@ -45,6 +45,12 @@ UInt64 nvvm_d2ull_rz(double x) { return truncate<UInt64>(x); }
 float nvvm_sqrt_approx_f(float x) { return sqrt(x); }
 float nvvm_saturate_f(float x) { return at_most(select(x > 0, x, 0.0f), 1.0f); }
 
+// To 10 bits, with ties away from zero. A NaN is only cut.
+UInt32 nvvm_f2tf32_rna(float x) {
+  const auto bits = __builtin_bit_cast(UInt32, x);
+  return select(is_nan(x), bits, bits + 0x1000) & 0xffffe000;
+}
+
 Int32 nvvm_idp4a_s_s(Int32 a, Int32 b, Int32 sum) { return dot_product<signed char>(a, b, sum); }
 UInt32 nvvm_idp4a_u_u(UInt32 a, UInt32 b, UInt32 sum) {
   return dot_product<unsigned char>(a, b, sum);
