@@ -59,16 +59,5 @@ TEST_P(CpuFaults, HostFaultsReachTheEarlierHandler) {
   EXPECT_EXIT(crash_after_a_launch(false), testing::KilledBySignal(SIGSEGV), "");
 }
 
-TEST_P(CpuFaults, InlinePtxIsRefusedWithItsLine) {
-  EXPECT_THAT(
-      [] {
-        kernel(R"(__global__ void k(int* p) {
-      asm("mov.u32 %0, %%smid;" : "=r"(*p));
-    })")
-            .compile(1);
-      },
-      test::throws<CompileError>(":2", "inline PTX", "mov.u32"));
-}
-
 }  // namespace
 }  // namespace lanewise

@@ -1,7 +1,6 @@
 #include "cpu/compile/check_supported.h"
 
 #include <fmt/format.h>
-#include <llvm/IR/InlineAsm.h>
 
 #include "cpu/compile/build_entry.h"
 #include "cpu/compile/lower_cooperation.h"
@@ -14,11 +13,6 @@ namespace {
 using namespace llvm;
 
 void check_call(const CallInst& call) {
-  if (const auto* assembly = dyn_cast<InlineAsm>(call.getCalledOperand())) {
-    const StringRef text = assembly->getAsmString().trim();
-    if (text.empty() && call.getType()->isVoidTy() && call.arg_empty()) return;  // only a fence
-    refuse(call, fmt::format("inline PTX ('{}')", text.split('\n').first.str()));
-  }
   const Function* callee = call.getCalledFunction();
   if (!callee) refuse(call, "an indirect call");
   if (callee->isTargetIntrinsic() && !is_cooperation(call) && !reads_position(call) &&

@@ -22,6 +22,7 @@
 #include "cpu/compile/stage_dump.h"
 #include "cpu/compile/x86.h"
 #include "cpu/matrix/lower_wmma.h"
+#include "cpu/ptx/lower_inline_ptx.h"
 #include "cpu/vectorize/vectorize.h"
 #include "lanewise/error.h"
 #include "transform/inline_calls.h"
@@ -39,6 +40,7 @@ constexpr std::string_view final_passes = "function(dce),globaldce";
 void lower_gpu_instructions(llvm::Module& module, const Dim3& block, const VectorTarget& target) {
   Multiplier multiplier(block.volume(), target.registers * target.register_bits);
   lower_wmma(module, multiplier);
+  lower_inline_ptx(module, block, multiplier);
 }
 
 // Both engines start from this code, math included, so they give the same bits.

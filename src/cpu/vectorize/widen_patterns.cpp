@@ -1,6 +1,6 @@
 // The vector forms of a warp's accesses in a known pattern: one access for each row, and a shuffle.
 
-#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/ADT/SmallVectorExtras.h>
 
 #include <bit>
 

@@ -1,5 +1,6 @@
 #include "cuda/compile/address_matrices.h"
 
+#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Support/NVPTXAddrSpace.h>
 
 namespace lanewise::cuda {
