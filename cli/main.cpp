@@ -77,7 +77,9 @@ void add_run(CLI::App& app, Status& status) {
   command.add_option("--out", options.out, "Write each output to DIR/NAME.npy")->type_name("DIR");
   command.add_option("--profile", options.profile, "Write the kernels used, for `cache warm`")
       ->type_name("FILE");
-  command.add_option("--report", options.report, "Write times and engines as JSON")
+  command.add_option("--report", options.report, "Write times, metrics and engines as JSON")
+      ->type_name("FILE");
+  command.add_option("--trace", options.trace, "Write a timeline that Perfetto opens")
       ->type_name("FILE");
 }
 

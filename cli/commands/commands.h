@@ -17,6 +17,7 @@ struct RunOptions {
   Target target;
   std::filesystem::path out;      // empty for none
   std::filesystem::path report;   // empty for none
+  std::filesystem::path trace;    // empty for none
   std::filesystem::path profile;  // empty for none
 };
 Status run(const RunOptions& options);

@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 
+#include "commands/metrics_report.h"
 #include "commands/plan_report.h"
 
 namespace lanewise::cli {
@@ -100,12 +101,14 @@ void add_plan(Json& entry, const Executable& executable, std::size_t step, Listi
 
 }  // namespace
 
-std::string run_report(const LoadedJob& loaded, double run_ms) {
+std::string run_report(const LoadedJob& loaded, double run_ms, const Metrics& metrics) {
   return to_text({{"device", loaded.device().id()},
                   {"compiles", compile_count()},
                   {"prepare_ms", loaded.prepare_ms()},
                   {"cache", describe(loaded.device().cache().statistics())},
                   {"run_ms", run_ms},
+                  {"metrics", describe_metrics(metrics)},
+                  {"nested", describe_nested(metrics.nested)},
                   {"launches", loaded.executable().launches().size()},
                   {"kernels", describe_launches(loaded)}});
 }

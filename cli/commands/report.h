@@ -6,6 +6,7 @@
 
 #include "job/loaded_job.h"
 #include "lanewise/cache.h"
+#include "lanewise/metrics.h"
 
 namespace lanewise::cli {
 
@@ -29,7 +30,7 @@ struct ListingParts {
 };
 
 // All the JSON that the commands write. Each text ends with a newline. See docs/jobs.md.
-std::string run_report(const LoadedJob& loaded, double run_ms);
+std::string run_report(const LoadedJob& loaded, double run_ms, const Metrics& metrics);
 std::string bench_report(const LoadedJob& loaded, const Timing& timing, const Throughput& rates);
 std::string explain_report(const LoadedJob& loaded, ListingParts parts);
 std::string devices_report(std::span<const Device> devices);

@@ -48,11 +48,25 @@ Status check_and_save(const LoadedJob& loaded, const std::filesystem::path& fold
 
 Status run(const RunOptions& options) {
   if (!options.profile.empty()) KernelCache::default_cache().start_recording();
+  std::optional<Trace> trace;
+  if (!options.trace.empty()) trace.emplace();
   const LoadedJob loaded(read_job(options.job), options.target);
   if (!options.out.empty()) create_folder(options.out);
 
+  std::optional<Meter> meter;
+  if (!options.report.empty()) meter.emplace(loaded.device());
+  const auto write_measurements = [&](double run_ms) {
+    if (meter) write_text(options.report, run_report(loaded, run_ms, meter->total()));
+    if (trace) trace->save(options.trace);
+  };
+
   const Stopwatch stopwatch;
-  loaded.run();
+  try {
+    loaded.run();
+  } catch (const DeviceError&) {
+    write_measurements(stopwatch.milliseconds());
+    throw;
+  }
   const double run_ms = stopwatch.milliseconds();
 
   const std::size_t launches = loaded.executable().launches().size();
@@ -63,7 +77,7 @@ Status run(const RunOptions& options) {
 
   const Status status = check_and_save(loaded, options.out);
   std::fflush(stdout);
-  if (!options.report.empty()) write_text(options.report, run_report(loaded, run_ms));
+  write_measurements(run_ms);
   if (!options.profile.empty()) KernelCache::default_cache().stop_recording().save(options.profile);
   return status;
 }

@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "cache/cleanup.h"
+#include "observe/host_range.h"
 #include "support/digest.h"
 
 namespace lanewise::cache {
@@ -26,6 +27,15 @@ CacheOptions with_absolute_folder(CacheOptions options) {
   std::error_code no_current_directory;  // then there is no disk tier
   options.folder = std::filesystem::absolute(options.folder, no_current_directory);
   return options;
+}
+
+void name_range(observe::HostRange& range, std::string_view what, const CacheKey& key,
+                const CacheEntry& entry) {
+  if (!range) return;
+  const CacheMetadata& made = entry.metadata;
+  range.describe(
+      fmt::format("{}{}{}", what, made.kernels.empty() ? "" : ": ", fmt::join(made.kernels, ", ")),
+      fmt::format("{} {}", to_string(made.format), key.to_string()));
 }
 
 SharedEntry make_timed(const Store::Make& make) {
@@ -115,6 +125,7 @@ void Store::log(LogLevel level, std::string_view message) const {
 
 Found Store::obtain(CacheKey key, const Make& make, const Objection& objection) {
   std::optional<Claim> claim;
+  std::optional<observe::HostRange> range(std::in_place, "cache");
   Lookup lookup = look_up(key);
   for (;; lookup = look_up(key)) {
     if (!lookup.entry) {
@@ -129,9 +140,17 @@ Found Store::obtain(CacheKey key, const Make& make, const Objection& objection) 
     key = digest_parts({bytes_of(key), *reason});
   }
   count(lookup);
-  if (lookup.entry) return {key, lookup.entry};
+  if (lookup.entry) {
+    name_range(*range, lookup.tier == Tier::memory ? "cache hit in memory" : "cache hit on disk",
+               key, *lookup.entry);
+    return {key, lookup.entry};
+  }
+  if (*range) range->describe("cache miss", key.to_string());
 
+  range.emplace("compile");
   const SharedEntry made = make_timed(make);
+  name_range(*range, "compile", key, *made);
+  range.reset();
   log(LogLevel::info,
       fmt::format("compiled {} [{}] in {:.1f} ms", key.to_string(),
                   fmt::join(made->metadata.kernels, ", "), made->metadata.compile_ms));

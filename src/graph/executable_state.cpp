@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "observe/submit.h"
 #include "runtime/check_transfer.h"
 #include "runtime/numbers.h"
 #include "support/types.h"
@@ -12,6 +13,8 @@ namespace {
 using runtime::Access;
 using runtime::end_of;
 using runtime::start_of;
+
+std::atomic<std::uint64_t> executables_made = 0;
 
 void check_replacement(const AnyBuffer& original, const AnyBuffer& replacement) {
   runtime::check_has_memory(original);
@@ -30,7 +33,10 @@ void check_replacement(const AnyBuffer& original, const AnyBuffer& replacement) 
 }  // namespace
 
 ExecutableState::ExecutableState(Recording recording, const GraphOptions& options)
-    : recording_(std::move(recording)), fuse_(options.fuse), bindings_(recording_.initial()) {
+    : recording_(std::move(recording)),
+      name_(fmt::format("graph {}", ++executables_made)),
+      fuse_(options.fuse),
+      bindings_(recording_.initial()) {
   for (std::uint32_t use = 0; use < bindings_.buffers.size(); ++use) {
     uses_by_address_.emplace(start_of(bindings_.buffers[use]), use);
   }
@@ -103,10 +109,10 @@ void ExecutableState::run(runtime::StreamState& stream) {
   Schedule& schedule = current();
   if (last_queue_ != stream.queue) {
     // Runs share their scratch memory.
-    if (last_queue_ && !last_queue_->is_idle()) stream.queue->wait(last_queue_->record(false));
+    if (last_queue_ && !last_queue_->is_idle()) observe::wait(stream, last_queue_->record(false));
     last_queue_ = stream.queue;
   }
-  schedule.submit(stream);
+  schedule.submit(stream, name_);
 }
 
 ExecutableState::View ExecutableState::view() {

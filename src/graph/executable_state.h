@@ -16,6 +16,8 @@ class ExecutableState {
   ExecutableState(Recording recording, const GraphOptions& options);
 
   runtime::DeviceState& device() const { return recording_.device(); }
+  // In metrics and traces.
+  const std::string& name() const { return name_; }
 
   void set(const Argument::Changing& parameter);
   void bind(const AnyBuffer& original, const AnyBuffer& replacement);
@@ -39,6 +41,7 @@ class ExecutableState {
   Schedule& current();
 
   const Recording recording_;
+  const std::string name_;
   const bool fuse_;
   std::multimap<std::uintptr_t, std::uint32_t> uses_by_address_;  // as first given
 

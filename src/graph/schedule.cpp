@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "graph/write_commands.h"
+#include "observe/submit.h"
 #include "runtime/program_state.h"
 
 namespace lanewise::graph {
@@ -103,9 +104,10 @@ void Schedule::replace_code(std::span<runtime::LoadedVariant* const> variants,
   replay_ = recording_.device().backend().create_replay(commands_for(steps_, bases_, bindings));
 }
 
-void Schedule::submit(runtime::StreamState& stream) {
+void Schedule::submit(runtime::StreamState& stream, std::string_view name) {
   for (runtime::LoadedVariant* variant : constant_users_) variant->refresh_constants(stream);
-  stream.queue->replay(*replay_);
+  observe::submit(
+      stream, {observe::Kind::graph, name}, [&] { stream.queue->replay(*replay_); }, replay_.get());
   for (runtime::Allocation* variable : written_variables_) ++variable->host_writes;
 }
 

@@ -23,7 +23,7 @@ class Schedule {
 
   // Takes new buffers and values, or else says why it cannot.
   std::optional<std::string> update(const Bindings& bindings);
-  void submit(runtime::StreamState& stream);
+  void submit(runtime::StreamState& stream, std::string_view name);
 
   // For tuning: the commands of steps with other code, on other memory; and new code for each step.
   backend::Commands commands_for(std::span<const Step> steps, const Layout::Bases& bases,

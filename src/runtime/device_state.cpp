@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cache/store.h"
+#include "observe/host_range.h"
 #include "runtime/access.h"
 #include "runtime/allocation.h"
 
@@ -68,12 +69,16 @@ void DeviceState::trim() {
 
 void DeviceState::copy_now(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
+  observe::HostRange range("copy");
+  if (range) range.describe("copy", fmt::format("{} bytes, to or from {}", bytes, id_));
   transfers_->copy(to, from, bytes);
   finish_transfer();
 }
 
 void DeviceState::zero_now(void* to, std::size_t bytes) {
   if (bytes == 0) return;
+  observe::HostRange range("fill");
+  if (range) range.describe("fill", fmt::format("{} bytes, on {}", bytes, id_));
   transfers_->zero(to, bytes);
   finish_transfer();
 }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "backend/backend.h"
+#include "observe/stream_watch.h"
 #include "runtime/memory_pool.h"
 #include "runtime/timeline.h"
 #include "support/fork_safe_mutex.h"
@@ -17,6 +18,7 @@ class StreamState {
   DeviceState& device;
   const std::shared_ptr<backend::Queue> queue;
   const std::uint32_t number;
+  observe::StreamWatch watch;
 };
 
 // One for each device, never destroyed: handles may outlive main().

@@ -6,6 +6,7 @@
 #include <array>
 #include <vector>
 
+#include "observe/submit.h"
 #include "runtime/bound_launch.h"
 #include "runtime/check_shape.h"
 #include "runtime/check_transfer.h"
@@ -24,7 +25,7 @@ using runtime::LoadedVariant;
 class Binding {
  public:
   Binding(KernelState& kernel, const LaunchConfig& config, Kernel::Arguments arguments,
-          runtime::References* references = nullptr) {
+          runtime::References* references = nullptr) try {
     const Signature& signature = kernel.signature();
     const runtime::DeviceState& device = kernel.device();
     runtime::check_shape(device.properties(), signature, config);
@@ -33,6 +34,10 @@ class Binding {
     variant_ = &kernel.variant(reach.facts(config.block), config.grid);
     runtime::check_shared_memory(device.properties(), variant_->code(), config);
     arguments_ = variant_->complete(packed_.data());
+  } catch (const Error&) {
+    if (references) throw;  // it is only being prepared
+    observe::count_refusal(kernel.device(),
+                           {observe::Kind::launch, kernel.signature().name, config});
   }
 
   LoadedVariant& variant() const { return *variant_; }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "observe/submit.h"
 #include "support/align.h"
 
 namespace lanewise::runtime {
@@ -48,8 +49,10 @@ void LoadedVariant::refresh_constants(StreamState& stream) {
 
 void LoadedVariant::submit(StreamState& stream, const LaunchConfig& config,
                            std::span<const std::byte> arguments) {
-  refresh_constants(stream);
-  stream.queue->launch(*code_, config, arguments);
+  observe::submit(stream, {observe::Kind::launch, code_->name, config}, [&] {
+    refresh_constants(stream);
+    stream.queue->launch(*code_, config, arguments);
+  });
 }
 
 }  // namespace lanewise::runtime

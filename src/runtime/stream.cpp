@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "observe/submit.h"
 #include "runtime/check_transfer.h"
 #include "runtime/recorder.h"
 
@@ -39,7 +40,8 @@ void Stream::copy(const AnyBuffer& to, const AnyBuffer& from) const {
   if (auto* recorder = Diversion::recorder_for(*state_)) return recorder->add_copy(to, from);
   runtime::check_has_memory(to);
   runtime::check_has_memory(from);
-  state_->queue->copy(to.address(), from.address(), to.size_bytes());
+  observe::submit(*state_, {.kind = observe::Kind::copy, .name = "copy", .bytes = to.size_bytes()},
+                  [&] { state_->queue->copy(to.address(), from.address(), to.size_bytes()); });
   ++Access::allocation(to)->host_writes;
 }
 
@@ -50,7 +52,9 @@ void Stream::zero(const AnyBuffer& buffer) const {
     return recorder->add_fill(buffer, std::array<std::byte, 1>{});
   }
   runtime::check_has_memory(buffer);
-  state_->queue->zero(buffer.address(), buffer.size_bytes());
+  observe::submit(*state_,
+                  {.kind = observe::Kind::fill, .name = "fill", .bytes = buffer.size_bytes()},
+                  [&] { state_->queue->zero(buffer.address(), buffer.size_bytes()); });
   ++Access::allocation(buffer)->host_writes;
 }
 
@@ -64,7 +68,7 @@ void Stream::wait(const Event& event) const {
   const runtime::EventState& point = Access::state(event);
   check_device(state_->device, point.stream->device, "event");
   Diversion::forbid(*state_, "wait for an event");
-  state_->queue->wait(point.marker);
+  observe::wait(*state_, point.marker);
 }
 
 bool Stream::is_idle() const { return state_->queue->is_idle(); }

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "cpu/run/imports.h"
+#include "cpu/run/perf_map.h"
 #include "cpu/run/x86.h"
 
 namespace lanewise::cpu {
@@ -31,6 +32,7 @@ CpuCode::CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
     prints |= fixup.import == "vprintf";
   }
   image.make_executable();
+  name_for_perf(image, name);
 }
 
 void CpuCode::follow(const PlanChoices& choices) { planner.follow(choices); }

@@ -16,6 +16,7 @@ constexpr Nanoseconds longest_immediate_work = 100us;
 struct CpuMarker final : backend::Marker {
   bool is_reached() const override { return sequence->has_reached(ticket); }
   void wait() const override { sequence->wait_for(ticket); }
+  bool follows_fault() const override { return saw_fault; }
   double milliseconds_since(const Marker& start) const override {
     const Clock::duration elapsed = time - static_cast<const CpuMarker&>(start).time;
     return std::chrono::duration<double, std::milli>(elapsed).count();
@@ -24,6 +25,7 @@ struct CpuMarker final : backend::Marker {
   std::shared_ptr<TaskSequence> sequence;
   TaskSequence::Ticket ticket = 0;
   Clock::time_point time;
+  bool saw_fault = false;
 };
 
 const CpuCode& code_of(const backend::LaunchCommand& launch) {
@@ -81,7 +83,11 @@ class CpuQueue final : public backend::Queue {
   std::shared_ptr<backend::Marker> record(bool timed) override {
     auto marker = std::make_shared<CpuMarker>();
     marker->sequence = sequence_;
-    if (timed) run_or_submit(true, [marker] { marker->time = Clock::now(); });
+    if (timed)
+      run_or_submit(true, [marker] {
+        marker->time = Clock::now();
+        marker->saw_fault = marker->sequence->has_fault();
+      });
     marker->ticket = sequence_->last_ticket();
     return marker;
   }

@@ -30,6 +30,11 @@ class Marker final : public backend::Marker {
     context_.note(context_.api.event_synchronize(event_));
   }
 
+  bool follows_fault() const override {
+    const Context::Scope scope(context_);
+    return context_.note(context_.api.event_query(event_)) != Result::success;
+  }
+
   double milliseconds_since(const backend::Marker& start) const override {
     const Context::Scope scope(context_);
     float milliseconds = 0;

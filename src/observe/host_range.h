@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "observe/listener.h"
+#include "observe/nvtx.h"
+
+namespace lanewise::observe {
+
+// Shows what this thread does while it lives, in traces and in Nsight.
+class HostRange {
+ public:
+  explicit HostRange(const char* category) {
+    if (!is_on()) return;
+    nvtx_.emplace(category);
+    span_ = {.category = category, .name = category, .start = Clock::now()};
+  }
+  ~HostRange() {
+    if (!span_) return;
+    span_->end = Clock::now();
+    for (const auto& listener : listeners().all) listener->add_span(*span_);
+  }
+
+  explicit operator bool() const { return span_.has_value(); }
+  // Only if it is true.
+  void describe(std::string name, std::string detail) {
+    span_->name = std::move(name);
+    span_->detail = std::move(detail);
+  }
+
+ private:
+  std::optional<NvtxRange> nvtx_;
+  std::optional<HostSpan> span_;
+};
+
+}  // namespace lanewise::observe

@@ -1,0 +1,103 @@
+#include "observe/submit.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "observe/nvtx.h"
+
+namespace lanewise::observe {
+namespace {
+
+using backend::Command;
+using runtime::StreamState;
+
+Listeners listeners_for(runtime::DeviceState& device, Kind kind) {
+  Listeners interested = listeners();
+  std::erase_if(interested.all, [&](const auto& each) { return !each->wants(device, kind); });
+  return interested;
+}
+
+// A marker costs a GPU microseconds, so work that queues up behind other work starts at its end.
+std::shared_ptr<backend::Marker> mark_start(StreamState& stream) {
+  auto marker = std::exchange(stream.watch.last_end, nullptr);
+  return marker && !marker->is_reached() ? marker : stream.queue->record(true);
+}
+
+void measure(StreamState& stream, Sample& sample, const std::function<void()>& enqueue) {
+  sample.start = mark_start(stream);
+  stream.queue->start_tally();
+  try {
+    enqueue();
+  } catch (...) {
+    stream.queue->finish_tally();
+    throw;
+  }
+  sample.tally = stream.queue->finish_tally();
+  sample.end = stream.watch.last_end = stream.queue->record(true);
+}
+
+Work describe(const Command& command) {
+  if (const auto* launch = std::get_if<backend::LaunchCommand>(&command.work)) {
+    return {Kind::launch, launch->code->name, launch->config};
+  }
+  if (const auto* copy = std::get_if<backend::CopyCommand>(&command.work)) {
+    return {.kind = Kind::copy, .name = "copy", .bytes = copy->bytes};
+  }
+  const auto& fill = std::get<backend::FillCommand>(command.work);
+  return {.kind = Kind::fill, .name = "fill", .bytes = fill.count * fill.word_bytes};
+}
+
+void measure_steps(StreamState& stream, Sample& graph, const std::vector<Command>& commands) {
+  // All are prepared first, so that the steps follow each other closely.
+  std::vector<std::unique_ptr<backend::Replay>> replays;
+  replays.reserve(commands.size());
+  for (const Command& command : commands) {
+    replays.push_back(stream.device.backend().create_replay(
+        std::make_shared<const std::vector<Command>>(1, Command{command.work})));
+  }
+  graph.start = stream.watch.last_end = mark_start(stream);
+  for (std::size_t i = 0; i < commands.size(); ++i) {
+    graph.steps.push_back(
+        std::make_unique<Sample>(describe(commands[i]), stream.device, stream.number));
+    measure(stream, *graph.steps.back(), [&] { stream.queue->replay(*replays[i]); });
+  }
+  graph.end = stream.watch.last_end;
+}
+
+}  // namespace
+
+void submit_observed(StreamState& stream, const Work& work, const std::function<void()>& enqueue,
+                     const backend::Replay* graph) {
+  const NvtxRange range(work.name);
+  const Listeners listeners = listeners_for(stream.device, work.kind);
+  const std::scoped_lock lock(stream.watch.mutex);
+  // Before a listener came, work may have passed unseen.
+  const bool may_have_missed_work =
+      std::exchange(stream.watch.subscriptions, listeners.subscriptions) != listeners.subscriptions;
+  if (may_have_missed_work || listeners.all.empty()) stream.watch.last_end = nullptr;
+  if (listeners.all.empty()) return enqueue();
+
+  const auto sample = std::make_shared<Sample>(work, stream.device, stream.number);
+  const auto publish = [&] {
+    for (const auto& listener : listeners.all) listener->add_sample(sample);
+  };
+  try {
+    if (graph && std::ranges::any_of(listeners.all, &Listener::wants_steps)) {
+      measure_steps(stream, *sample, *graph->commands());
+    } else {
+      measure(stream, *sample, enqueue);
+    }
+  } catch (const Error&) {
+    publish();
+    throw;
+  }
+  publish();
+}
+
+void count_refusal(runtime::DeviceState& device, const Work& work) {
+  if (!is_on()) return;
+  const auto sample = std::make_shared<Sample>(work, device, 0);
+  for (const auto& listener : listeners_for(device, work.kind).all) listener->add_sample(sample);
+}
+
+}  // namespace lanewise::observe
