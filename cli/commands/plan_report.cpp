@@ -54,9 +54,14 @@ Json describe_plan(const ExecutionPlan& plan) {
     entry["gpu"] = {{"registers", gpu->registers},
                     {"local_bytes", gpu->local_bytes},
                     {"blocks_per_processor", gpu->blocks_per_processor},
-                    {"occupancy", gpu->occupancy}};
+                    {"occupancy", gpu->occupancy},
+                    {"carveout", gpu->carveout}};
   }
   if (plan.analysis) entry["analysis"] = describe_analysis(*plan.analysis);
+  Json& ignored = entry["ignored_hints"] = Json::array();
+  for (const auto& [name, reason] : plan.ignored_hints) {
+    ignored.push_back({{"name", name}, {"reason", reason}});
+  }
   Json& remarks = entry["remarks"] = Json::array();
   for (const auto& [place, text] : plan.remarks) {
     remarks.push_back({{"place", place}, {"text", text}});

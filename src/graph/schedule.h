@@ -32,6 +32,7 @@ class Schedule {
 
   const Layout::Bases& bases() const { return bases_; }
   bool has_memory_for(std::uint32_t placeholder) const { return scratch_.holds(placeholder); }
+  const backend::Replay& replay() const { return *replay_; }
   const Layout& layout() const { return layout_; }
   const protocol::FusionPlan& plan() const { return plan_; }
   const std::vector<Step>& steps() const { return steps_; }

@@ -8,6 +8,7 @@
 #include "runtime/program_state.h"
 #include "runtime/reach.h"
 #include "support/in_parallel.h"
+#include "support/types.h"
 
 namespace lanewise::graph {
 namespace {
@@ -46,6 +47,28 @@ PlanChoices requested_for(const protocol::FusionStep& step, const std::vector<No
     if (nodes[i].kernel) choices = choices.over(Access::state(*nodes[i].kernel).requested());
   }
   return choices;
+}
+
+// What the earliest of a step's launches that asks for a persisting window points to.
+std::optional<protocol::Address> find_persisting(const Step& step, const std::vector<Node>& nodes,
+                                                 const Layout& layout) {
+  for (const std::uint32_t i : step.plan.nodes) {
+    const Node& node = nodes[i];
+    if (!node.kernel) continue;
+    const auto& name = Access::state(*node.kernel).requested().hints.persist;
+    if (!name) continue;
+    const Field* pointer = find_pointer_parameter(node.kernel->signature(), *name);
+    if (!pointer) break;
+    const auto use = std::ranges::find(node.uses, pointer->offset, &Use::place);
+    if (use == node.uses.end()) break;
+    // Fusion may have left the buffer in registers.
+    const protocol::Address address = layout.address_of(*use);
+    if (std::ranges::count(step.addresses(layout), address.allocation,
+                           &protocol::Address::allocation) > 0)
+      return address;
+    break;
+  }
+  return std::nullopt;
 }
 
 // A fused kernel is the only one of a program that has no variables.
@@ -113,6 +136,7 @@ std::vector<Step> build_steps(const Recording& recording, const Layout& layout,
       step.arguments = layout.arguments_of(node);
       step.facts = facts_of(node, layout);
     }
+    step.persisting = find_persisting(step, recording.nodes(), layout);
   }
   load_code(steps);
   return steps;

@@ -20,6 +20,7 @@ struct Step {
   runtime::LoadedVariant* variant = nullptr;
   LaunchConfig config;
   protocol::PackedArguments arguments;
+  std::optional<protocol::Address> persisting;  // where the hinted L2 window starts
 
   // A fused launch has its own name, and any other step has its node's.
   std::string name() const;

@@ -60,7 +60,8 @@ class Writer {
       std::memcpy(&packed_[place], &values_[part.value][part.offset], part.size);
     }
     append(backend::LaunchCommand{&step.variant->code(), step.config,
-                                  AlignedBytes(step.variant->complete(packed_.data()))});
+                                  AlignedBytes(step.variant->complete(packed_.data())),
+                                  step.persisting ? resolve(*step.persisting) : nullptr});
   }
 
   // Devices fill with aligned words of up to four bytes, so a longer pattern takes several passes.

@@ -36,6 +36,7 @@ std::vector<PlanChoices> list_candidates(const ExecutionPlan& planned, const Pla
   const std::int64_t blocks = planned.grid.volume();
   if (processors == 1 || blocks == 1) return candidates;
   add_numbers("threads", {1, processors / 2, processors});
+  if (fixed.hints.scheduling) return candidates;
   const std::int64_t share =
       std::min<std::int64_t>(ceil_div(blocks, processors), std::numeric_limits<int>::max());
   add_numbers("blocks_per_task", {ceil_div(share, 256), ceil_div(share, 8), share});

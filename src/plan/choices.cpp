@@ -67,6 +67,17 @@ struct Words {
   }
 };
 
+struct Identifier {
+  static std::string describe() { return "a parameter's name"; }
+  static Value to_value(const std::string& field) { return field; }
+  static bool assign(std::optional<std::string>& field, const Value& value) {
+    const auto* name = std::get_if<std::string>(&value);
+    if (!name || name->empty() || name->find_first_of(",= ") != std::string::npos) return false;
+    field = *name;
+    return true;
+  }
+};
+
 // Calls visit(name, allowed values, that field of each of `all`) for every field.
 void for_each_field(auto visit, auto&... all) {
   constexpr bool powers_of_two = true;
@@ -86,6 +97,11 @@ void for_each_field(auto visit, auto&... all) {
   visit("blocks_per_task", Numbers{1, std::numeric_limits<int>::max()},
         all.dispatch.blocks_per_task...);
   visit("block_order", Words{{"row_major", "tiled"}}, all.dispatch.block_order...);
+  visit("cache", Words{{"none", "shared", "l1", "equal"}}, all.hints.cache...);
+  visit("persist", Identifier{}, all.hints.persist...);
+  visit("persist_bytes", Numbers{1, std::numeric_limits<int>::max()}, all.hints.persist_bytes...);
+  visit("scheduling", Words{{"default", "persistent", "dynamic"}}, all.hints.scheduling...);
+  visit("priority", Numbers{0, 100}, all.hints.priority...);
 }
 
 std::string to_text(const Value& value) {

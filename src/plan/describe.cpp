@@ -6,6 +6,7 @@
 
 #include "graph/executable_state.h"
 #include "plan/analysis.h"
+#include "plan/hints.h"
 #include "plan/lone_launch.h"
 #include "runtime/program_state.h"
 
@@ -57,6 +58,8 @@ ExecutionPlan plan::describe(const runtime::KernelState& kernel,
 
 ExecutionPlan Launch::plan() const {
   ExecutionPlan plan = plan::describe(*state_->kernel, state_->variant, state_->config);
+  plan::check_hints(state_->kernel->signature(), plan);
+  plan::explain_unapplied_hints(state_->kernel->device().properties(), plan);
   runtime::BoundLaunch analysed = *state_;
   analysed.config.cooperative = false;  // or else a graph would not look into it
   const graph::Recording recording = plan::record_alone(analysed);
@@ -71,6 +74,13 @@ ExecutionPlan Executable::plan(std::size_t index) const {
   const graph::Step& step = launch_step(view.schedule, index);
   ExecutionPlan plan = plan::describe(*step.kernel, *step.variant, step.config);
   plan.kernel = step.name();
+  plan::check_hints(step, view.recording.nodes(), plan);
+  if (plan.choices.hints != LaunchHints{}) {
+    const auto is_launch = [](const graph::Step& each) { return each.variant != nullptr; };
+    const auto earlier = std::span(view.schedule.steps()).first(index);
+    view.schedule.replay().describe(std::ranges::count_if(earlier, is_launch), plan);
+  }
+  plan::explain_unapplied_hints(state_->device().properties(), plan);
   plan.analysis = plan::analyse_step(view.recording, view.schedule.layout(), step.plan);
   return plan;
 }

@@ -79,6 +79,14 @@ Lines describe_dispatch(const ExecutionPlan& plan) {
   return lines;
 }
 
+Lines describe_hints(const ExecutionPlan& plan) {
+  Lines lines{spelled({.hints = plan.choices.hints})};
+  for (const auto& [name, reason] : plan.ignored_hints) {
+    lines.push_back(fmt::format("{} is ignored: {}", name, reason));
+  }
+  return lines;
+}
+
 Lines describe_remarks(const std::vector<Remark>& remarks) {
   Lines lines;
   for (const auto& [place, text] : remarks) {
@@ -102,6 +110,7 @@ std::string ExecutionPlan::to_string() const {
   }
   add("code", describe_code(*this));
   add("dispatch", describe_dispatch(*this));
+  add("hints", describe_hints(*this));
   add("requested", {spelled(requested)});
   add("tuned", {spelled(tuned)});
   add("remarks", describe_remarks(remarks));

@@ -13,6 +13,7 @@ namespace lanewise::protocol {
 
 // The shared memory that a block gets without asking, and the most that may be static.
 constexpr std::uint64_t gpu_default_shared_bytes = 48 << 10;
+constexpr std::uint64_t gpu_parameter_bytes = 32764;
 
 // How a kernel may be launched with fewer threads, each of which plays `factor` of those asked for.
 // With a factor above 1, its last parameter is the x extent of the grid that was asked for.

@@ -188,7 +188,8 @@ void ProgramState::record(cache::Recorder& recorder, const protocol::ParsedProgr
   for (const auto& [expression, symbol] : parsed.symbols_by_expression) {
     if (symbol == kernel.symbol) lookup = expression;
   }
-  const PlanChoices choices{order.engine, order.optimization, order.variant.choices};
+  PlanChoices choices{order.engine, order.optimization, order.variant.choices};
+  if (order.scheduling != Scheduling::standard) choices.hints.scheduling = order.scheduling;
   protocol::Specialization facts = order.variant.specialization;
   facts.large_grid = false;
   recorder.add(request_, compiler_, {{name, lookup, facts, choices}});

@@ -42,6 +42,12 @@ bool is_made_of(const Type& type, ElementType element) {
                              [&](const Field& field) { return is_made_of(field.type, element); });
 }
 
+const Field* find_pointer_parameter(const Signature& kernel, std::string_view name) {
+  const auto found = std::ranges::find(kernel.parameters, name, &Field::name);
+  return found != kernel.parameters.end() && found->type.kind == Type::Kind::pointer ? &*found
+                                                                                     : nullptr;
+}
+
 std::string describe(ElementType element) {
   const std::size_t bits = element.size * 8;
   switch (element.kind) {

@@ -3,6 +3,7 @@
 // Questions about a kernel's types.
 
 #include <string>
+#include <string_view>
 
 #include "lanewise/buffer.h"
 #include "lanewise/signature.h"
@@ -10,6 +11,9 @@
 namespace lanewise {
 
 bool holds_pointer(const Type& type);
+
+// Null if the kernel has no such parameter, or it is no pointer.
+const Field* find_pointer_parameter(const Signature& kernel, std::string_view name);
 
 // Whether memory of `element`s may be read as `type`: it is that type, or a part that it is made
 // of.

@@ -10,7 +10,21 @@ namespace {
 
 using namespace llvm;
 
-// Moves a function's body into a new function with more parameters.
+void redirect_call(CallInst& call, Function& callee, unsigned count) {
+  SmallVector<Value*> arguments(call.args());
+  for (unsigned i = 0; i < count; ++i) {
+    arguments.push_back(trailing_parameter(*call.getFunction(), count, i));
+  }
+  CallInst* longer = IRBuilder<>(&call).CreateCall(&callee, arguments);
+  longer->setCallingConv(call.getCallingConv());
+  longer->setAttributes(call.getAttributes());
+  longer->removeFnAttr(Attribute::Memory);
+  call.replaceAllUsesWith(longer);
+  call.eraseFromParent();
+}
+
+}  // namespace
+
 Function* move_to_longer_signature(Function& old, ArrayRef<Type*> types) {
   SmallVector<Type*> parameters(old.getFunctionType()->params());
   append_range(parameters, types);
@@ -28,21 +42,6 @@ Function* move_to_longer_signature(Function& old, ArrayRef<Type*> types) {
   }
   return longer;
 }
-
-void redirect_call(CallInst& call, Function& callee, unsigned count) {
-  SmallVector<Value*> arguments(call.args());
-  for (unsigned i = 0; i < count; ++i) {
-    arguments.push_back(trailing_parameter(*call.getFunction(), count, i));
-  }
-  CallInst* longer = IRBuilder<>(&call).CreateCall(&callee, arguments);
-  longer->setCallingConv(call.getCallingConv());
-  longer->setAttributes(call.getAttributes());
-  longer->removeFnAttr(Attribute::Memory);
-  call.replaceAllUsesWith(longer);
-  call.eraseFromParent();
-}
-
-}  // namespace
 
 Function& append_parameters(Function& kernel, ArrayRef<Type*> types) {
   if (types.empty()) return kernel;

@@ -5,6 +5,9 @@
 
 namespace lanewise::transform {
 
+// Moves a function's body into a new function with more parameters.
+llvm::Function* move_to_longer_signature(llvm::Function& old, llvm::ArrayRef<llvm::Type*> types);
+
 // Gives every defined function trailing parameters of these types, which each call passes on.
 // The functions are replaced; returns the one that takes the place of `kernel`.
 llvm::Function& append_parameters(llvm::Function& kernel, llvm::ArrayRef<llvm::Type*> types);

@@ -4,10 +4,10 @@
 
 #include <llvm/IR/DebugInfo.h>
 
+#include "analysis/find_block_wait.h"
 #include "cpu/compile/build_entry.h"
 #include "cpu/compile/check_supported.h"
 #include "cpu/compile/emit_code.h"
-#include "cpu/compile/find_block_wait.h"
 #include "cpu/compile/guard_division.h"
 #include "cpu/compile/insert_pauses.h"
 #include "cpu/compile/link_image.h"
@@ -102,7 +102,7 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
   lower_gpu_instructions(module, prepared.specialization.block, vector_target(request.target));
   lower_to_scalar_code(kernel, machine, request.optimization);
   lower_lane_registers(module, prepared.specialization.block);
-  binary.dispatch.block_wait = find_block_wait(module);
+  binary.dispatch.block_wait = analysis::find_block_wait(module);
   dump.finish_stage("scalar", &module);
 
   if (request.engine != Engine::fibers) {

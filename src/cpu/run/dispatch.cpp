@@ -19,11 +19,36 @@ void DispatchPlanner::follow(const PlanChoices& choices) {
   const auto& [threads, blocks_per_task, block_order] = choices.dispatch;
   sharing_.threads = threads.value_or(0);
   sharing_.chunk_size = blocks_per_task.value_or(sharing_.chunk_size);
+  follow(choices.hints.scheduling, blocks_per_task.has_value());
   refused_order_ = block_order == BlockOrder::tiled && sharing_.in_order;
   if (block_order && !refused_order_) order_ = *block_order;
   if (choices.code.streaming_stores == true && facts_.streamed_bytes > 0) {
     least_streaming_blocks_ = 0;
   }
+}
+
+void DispatchPlanner::follow(std::optional<Scheduling> scheduling, bool has_task_size) {
+  scheduling_ = scheduling;
+  if (scheduling.value_or(Scheduling::standard) == Scheduling::standard) return;
+  if (has_task_size) {
+    scheduling_obstacle_ = "blocks_per_task has fixed the tasks";
+  } else if (scheduling == Scheduling::dynamic) {
+    sharing_.chunk_size = 1;
+  } else if (sharing_.in_order) {
+    scheduling_obstacle_ =
+        facts_.block_wait +
+        ": a block may wait here for another, which only dynamic scheduling allows";
+  } else {
+    has_fixed_chunks_ = true;
+  }
+}
+
+Sharing DispatchPlanner::in_fixed_chunks(const LaunchConfig& config) const {
+  const int threads = sharing_.threads > 0 ? std::min(sharing_.threads, pool_size_) : pool_size_;
+  Sharing sharing = sharing_;
+  sharing.chunk_size = static_cast<int>(std::min<std::int64_t>(
+      ceil_div(config.grid.volume(), threads), std::numeric_limits<int>::max()));
+  return sharing;
 }
 
 void DispatchPlanner::describe(const LaunchConfig& config, Nanoseconds expected_work,
@@ -39,6 +64,14 @@ void DispatchPlanner::describe(const LaunchConfig& config, Nanoseconds expected_
       dispatch.order};
   plan.tasks_shrink = threads > 1 && dispatch.sharing.chunk_size == 0;
   if (plan.choices.code.streaming_stores) plan.choices.code.streaming_stores = dispatch.streams;
+  if (scheduling_ && config.cooperative) {
+    plan.ignored_hints.push_back(
+        {"scheduling", "a cooperative launch runs all its blocks at once"});
+  } else if (!scheduling_obstacle_.empty()) {
+    plan.ignored_hints.push_back({"scheduling", scheduling_obstacle_});
+  } else {
+    plan.choices.hints.scheduling = scheduling_;
+  }
   if (refused_order_) {
     plan.remarks.push_back(
         {facts_.block_wait,

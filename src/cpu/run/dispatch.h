@@ -26,17 +26,24 @@ class DispatchPlanner {
   Dispatch plan(const LaunchConfig& config) const {
     const bool streams = config.grid.volume() >= least_streaming_blocks_;
     if (config.cooperative) return {{.threads = sharing_.threads}, BlockOrder::row_major, streams};
-    return {sharing_, config.grid.y > 1 ? order_ : BlockOrder::row_major, streams};
+    return {has_fixed_chunks_ ? in_fixed_chunks(config) : sharing_,
+            config.grid.y > 1 ? order_ : BlockOrder::row_major, streams};
   }
 
   void describe(const LaunchConfig& config, Nanoseconds expected_work, ExecutionPlan& plan) const;
 
  private:
+  Sharing in_fixed_chunks(const LaunchConfig& config) const;
+  void follow(std::optional<Scheduling> scheduling, bool has_task_size);
+
   protocol::DispatchFacts facts_;
   int pool_size_;
   Sharing sharing_;
   BlockOrder order_ = BlockOrder::row_major;
   bool refused_order_ = false;
+  std::optional<Scheduling> scheduling_;
+  std::string scheduling_obstacle_;
+  bool has_fixed_chunks_ = false;
   std::int64_t least_streaming_blocks_ = std::numeric_limits<std::int64_t>::max();
 };
 

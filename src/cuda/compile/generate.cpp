@@ -4,8 +4,10 @@
 #include <llvm/IR/DebugInfo.h>
 
 #include "cuda/compile/address_matrices.h"
+#include "cuda/compile/block_loop_obstacles.h"
 #include "cuda/compile/coarsen.h"
 #include "cuda/compile/link_libdevice.h"
+#include "cuda/compile/loop_over_blocks.h"
 #include "cuda/compile/lower_atomics.h"
 #include "cuda/compile/lower_grid_sync.h"
 #include "cuda/compile/place_memory.h"
@@ -58,6 +60,15 @@ bool has_inline_ptx(const Module& module) {
   });
 }
 
+protocol::BlockLoop choose_block_loop(const transform::PreparedKernel& prepared, Scheduling asked,
+                                      std::uint64_t parameter_bytes) {
+  if (asked == Scheduling::standard) return {};
+  if (parameter_bytes > protocol::gpu_parameter_bytes)
+    return {.obstacle = "the kernel's parameters leave no room for the loop's"};
+  std::string obstacle = find_block_loop_obstacle(prepared, asked);
+  return {obstacle.empty() ? asked : Scheduling::standard, std::move(obstacle)};
+}
+
 void optimize(Module& module, TargetMachine& machine, OptimizationLevel level) {
   // The assembler unrolls further by itself. With LLVM's usual eight copies, short loops spend most
   // of their iterations in the remainder, one load at a time.
@@ -72,14 +83,19 @@ void optimize(Module& module, TargetMachine& machine, OptimizationLevel level) {
 protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   LLVMContext context;
   context.setDiscardValueNames(true);
-  transform::PreparedKernel prepared = transform::prepare_kernel(
-      context, request.variant, transform::ConstantMemory::module_globals, /*honor_noinline=*/true);
+  const bool wants_loop = request.scheduling != Scheduling::standard;
+  transform::PreparedKernel prepared =
+      transform::prepare_kernel(context, request.variant, transform::ConstantMemory::module_globals,
+                                /*honor_noinline=*/!wants_loop);
   Module& module = *prepared.module;
-  const bool needs_recent_ptx =
-      parameter_bytes(*prepared.kernel) + 8 > 4096 || has_inline_ptx(module);
+  const std::uint64_t most_parameter_bytes =
+      parameter_bytes(*prepared.kernel) + 8 + (wants_loop ? block_loop_parameter_bytes : 0);
+  const bool needs_recent_ptx = most_parameter_bytes > 4096 || has_inline_ptx(module);
   TargetMachine& machine = target_machine(request.compute_capability, needs_recent_ptx);
   module.setDataLayout(machine.createDataLayout());
   check_libdevice(module, request.libdevice);
+  const protocol::BlockLoop block_loop =
+      choose_block_loop(prepared, request.scheduling, most_parameter_bytes);
   StripDebugInfo(module);
 
   protocol::GpuBinary binary{.variables = std::move(prepared.variables)};
@@ -88,6 +104,9 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   if (lower_grid_sync(module)) choices.coarsening = 1;
   binary.coarsening =
       coarsen(prepared, choices.coarsening.value_or(prepared.specialization.large_grid ? 0 : 1));
+  binary.block_loop = block_loop;
+  if (block_loop.scheduling != Scheduling::standard)
+    loop_over_blocks(prepared, block_loop.scheduling);
   Function& kernel = *prepared.kernel;
   binary.constants = declare_constant_copies(module);
   if (request.declare_block) {

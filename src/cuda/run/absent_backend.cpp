@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "cuda/run/gpu_compiler.h"
+#include "cuda/run/hints.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -15,6 +16,14 @@ class ReachedMarker final : public backend::Marker {
   bool is_reached() const override { return true; }
   void wait() const override {}
   double milliseconds_since(const Marker&) const override { return 0; }
+};
+
+struct AbsentCode final : backend::Code {
+  void describe(const LaunchConfig&, ExecutionPlan& plan) const override {
+    describe_scheduling(plan.requested.hints, block_loop, plan);
+  }
+
+  protocol::BlockLoop block_loop;
 };
 
 class HostQueue final : public backend::Queue {
@@ -78,9 +87,11 @@ class AbsentBackend final : public backend::Backend {
   Listing list(const protocol::KernelOrder& order) override { return compiler_.list(order); }
 
   std::unique_ptr<backend::Code> load(std::string_view bytes, const Signature& signature) override {
-    auto code = std::make_unique<backend::Code>();
+    const protocol::GpuBinary binary = GpuCompiler::read_binary(bytes);
+    auto code = std::make_unique<AbsentCode>();
+    code->block_loop = binary.block_loop;
     code->name = signature.name;
-    code->uses_tensor_cores = GpuCompiler::read_binary(bytes).uses_tensor_cores;
+    code->uses_tensor_cores = binary.uses_tensor_cores;
     return code;
   }
 

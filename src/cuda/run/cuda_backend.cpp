@@ -88,6 +88,7 @@ class CudaBackend final : public backend::Backend {
         module, binary.entry, signature, std::move(binary.variables), binary.moved_shared_bytes);
     function->uses_tensor_cores = binary.uses_tensor_cores;
     function->allow_coarsening(binary.coarsening, properties_.processors);
+    function->allow_block_loop(std::move(binary.block_loop));
     for (const auto& [symbol, name] : binary.constants) {
       // The assembler drops a copy that it finds unused.
       if (void* copy = module->variable(name).data()) function->constants.push_back({symbol, copy});

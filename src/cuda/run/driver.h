@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
 
 #include "cuda/run/shared_library.h"
@@ -46,6 +47,8 @@ enum class DeviceAttribute {
   capability_major = 75,
   capability_minor = 76,
   max_shared_bytes_opt_in = 97,
+  max_persisting_bytes = 108,
+  max_window_bytes = 109,
 };
 
 enum class FunctionAttribute {
@@ -54,6 +57,7 @@ enum class FunctionAttribute {
   local_bytes = 3,
   registers = 4,
   max_dynamic_shared_bytes = 8,
+  carveout = 9,
 };
 
 enum class PointerAttribute { device_pointer = 3 };
@@ -68,8 +72,37 @@ enum class LinkInput { ptx = 1 };
 enum class StreamFlags : unsigned { non_blocking = 1 };
 enum class EventFlags : unsigned { timed = 0, untimed = 2 };
 enum class HostFlags : unsigned { portable_and_mapped = 3 };
-enum class NodeAttribute { cooperative = 2 };
+enum class Limit { persisting_bytes = 6 };
+enum class GraphFlags : std::uint64_t { none = 0, use_node_priority = 8 };
+enum class NodeAttribute { access_window = 1, cooperative = 2, priority = 8 };
 using NodeAttributeValue = std::array<std::int64_t, 8>;
+
+struct AccessWindow {
+  const void* start = nullptr;
+  std::size_t bytes = 0;
+  float hit_ratio = 0;
+  int on_hit = 2;   // persisting
+  int on_miss = 1;  // streaming
+};
+
+// Of a launch, or of a graph's node.
+struct LaunchAttribute {
+  LaunchAttribute(NodeAttribute which, const auto& setting) : which(which) {
+    std::memcpy(value.data(), &setting, sizeof setting);
+  }
+
+  NodeAttribute which;
+  NodeAttributeValue value{};
+};
+
+struct LaunchShape {
+  std::array<unsigned, 3> grid;
+  std::array<unsigned, 3> block;
+  unsigned shared_bytes;
+  StreamHandle stream;
+  const LaunchAttribute* attributes;
+  unsigned attribute_count;
+};
 
 struct KernelNode {
   FunctionHandle function;
@@ -126,11 +159,18 @@ struct Driver {
   Result (*context_current)(ContextHandle*) = library["cuCtxGetCurrent"];
   Result (*context_push)(ContextHandle) = library["cuCtxPushCurrent_v2"];
   Result (*context_pop)(ContextHandle*) = library["cuCtxPopCurrent_v2"];
+  Result (*context_synchronize)() = library["cuCtxSynchronize"];
+  Result (*limit_get)(std::size_t*, Limit) = library["cuCtxGetLimit"];
+  Result (*limit_set)(Limit, std::size_t) = library["cuCtxSetLimit"];
+  Result (*reset_persisting)() = library["cuCtxResetPersistingL2Cache"];
+  Result (*priority_range)(int* last, int* first) = library["cuCtxGetStreamPriorityRange"];
 
   Result (*allocate)(void**, std::size_t) = library["cuMemAlloc_v2"];
   Result (*release)(void*) = library["cuMemFree_v2"];
   Result (*allocate_host)(void**, std::size_t, HostFlags) = library["cuMemHostAlloc"];
   Result (*release_host)(void*) = library["cuMemFreeHost"];
+  Result (*address_range)(const std::byte**, std::size_t*,
+                          const void*) = library["cuMemGetAddressRange_v2"];
   Result (*pointer_attribute)(void*, PointerAttribute,
                               const void*) = library["cuPointerGetAttribute"];
   Result (*copy)(void*, const void*, std::size_t, StreamHandle) = library["cuMemcpyAsync"];
@@ -173,6 +213,9 @@ struct Driver {
   Result (*launch_cooperative)(FunctionHandle, unsigned, unsigned, unsigned, unsigned, unsigned,
                                unsigned, unsigned, StreamHandle, const void* const* parameters) =
       library["cuLaunchCooperativeKernel"];
+  Result (*launch_with_attributes)(const LaunchShape*, FunctionHandle,
+                                   const void* const* parameters,
+                                   void** extra) = library["cuLaunchKernelEx"];
 
   Result (*graph_create)(GraphHandle*, unsigned) = library["cuGraphCreate"];
   Result (*graph_destroy)(GraphHandle) = library["cuGraphDestroy"];
@@ -185,8 +228,10 @@ struct Driver {
                            const FillNode*, ContextHandle) = library["cuGraphAddMemsetNode"];
   Result (*graph_set_attribute)(NodeHandle, NodeAttribute, const NodeAttributeValue*) =
       library["cuGraphKernelNodeSetAttribute"];
+  Result (*graph_get_attribute)(NodeHandle, NodeAttribute,
+                                NodeAttributeValue*) = library["cuGraphKernelNodeGetAttribute"];
   Result (*graph_instantiate)(GraphExecHandle*, GraphHandle,
-                              std::uint64_t flags) = library["cuGraphInstantiateWithFlags"];
+                              GraphFlags) = library["cuGraphInstantiateWithFlags"];
   Result (*graph_exec_destroy)(GraphExecHandle) = library["cuGraphExecDestroy"];
   Result (*graph_launch)(GraphExecHandle, StreamHandle) = library["cuGraphLaunch"];
   Result (*graph_patch_kernel)(GraphExecHandle, NodeHandle,

@@ -33,6 +33,13 @@ const Libdevice& libdevice() {
   return found;
 }
 
+protocol::GpuRequest make_request(const protocol::KernelOrder& order, int compute_capability) {
+  return {.variant = order.variant,
+          .compute_capability = compute_capability,
+          .optimization = order.optimization,
+          .scheduling = order.scheduling};
+}
+
 CacheEntry generate_ptx(protocol::GpuRequest request, CacheMetadata metadata) {
   request.libdevice = libdevice().path;
   metadata.format = CacheFormat::ptx;
@@ -51,7 +58,7 @@ bool fits(const GpuResources& kernel, Dim3 block) {
 
 cache::Found GpuCompiler::compile(const protocol::KernelOrder& order, const std::string& name,
                                   cache::Store& store) const {
-  const protocol::GpuRequest request{order.variant, compute_capability_, order.optimization};
+  const protocol::GpuRequest request = make_request(order, compute_capability_);
   const auto make = [&] {
     CacheEntry entry = generate_ptx(request, {.kernels = {name},
                                               .target = fmt::format("sm_{}", compute_capability_),
@@ -75,8 +82,8 @@ cache::Found GpuCompiler::compile(const protocol::KernelOrder& order, const std:
 }
 
 Listing GpuCompiler::list(const protocol::KernelOrder& order) const {
-  protocol::GpuRequest request{order.variant, compute_capability_, order.optimization,
-                               libdevice().path};
+  protocol::GpuRequest request = make_request(order, compute_capability_);
+  request.libdevice = libdevice().path;
   request.keeps_ir = true;
   protocol::GpuBinary binary = protocol::run_compiler(request);
   if (assembler_ && !fits(assembler_->assemble(binary.code, binary.entry).resources,

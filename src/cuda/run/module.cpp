@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "support/align.h"
+#include "support/types.h"
 
 namespace lanewise::cuda {
 
@@ -47,7 +48,8 @@ Function::Function(std::shared_ptr<Module> module, const std::string& entry,
     : module_(std::move(module)),
       handle_(module_->function(entry)),
       interned_name_(module_->context().intern(signature.name)),
-      moved_shared_bytes_(moved_shared_bytes) {
+      moved_shared_bytes_(moved_shared_bytes),
+      signature_(signature) {
   name = signature.name;
   variables = std::move(variable_parameters);
   for (const Field& parameter : signature.parameters) offsets_.push_back(parameter.offset);
@@ -81,6 +83,16 @@ LaunchConfig Function::coarsened(LaunchConfig config) const {
   return config;
 }
 
+void Function::follow(const PlanChoices& choices) {
+  if (choices.hints == LaunchHints{}) return;
+  const Context::Scope scope(module_->context());
+  hints_ = std::make_unique<Hints>(module_->context(), handle_, choices.hints, block_loop_);
+  if (!choices.hints.persist) return;
+  if (const Field* pointer = find_pointer_parameter(signature_, *choices.hints.persist)) {
+    persisting_offset_ = pointer->offset;
+  }
+}
+
 void Function::describe(const LaunchConfig& asked, ExecutionPlan& plan) const {
   const LaunchConfig config = coarsened(asked);
   plan.grid = config.grid;
@@ -100,6 +112,7 @@ void Function::describe(const LaunchConfig& asked, ExecutionPlan& plan) const {
       module_->attribute(handle_, FunctionAttribute::registers),
       module_->attribute(handle_, FunctionAttribute::local_bytes), blocks,
       blocks * in_whole_warps / context.attribute(DeviceAttribute::max_threads_per_multiprocessor)};
+  if (hints_) hints_->describe(asked.cooperative, plan);
 }
 
 KernelNode Function::bind(const LaunchConfig& asked, const std::byte* arguments,
@@ -128,9 +141,32 @@ void Function::launch(StreamHandle stream, LaunchLog& log, const LaunchConfig& c
     return function(handle_, node.grid[0], node.grid[1], node.grid[2], node.block[0], node.block[1],
                     node.block[2], node.shared_bytes, stream, parameters, extra...);
   };
-  check_launch(config.cooperative ? call(api.launch_cooperative) : call(api.launch, nullptr),
-               config);
+  if (hints_) [[unlikely]] {
+    check_launch(launch_with_hints(stream, node, config.cooperative, arguments), config);
+  } else {
+    check_launch(config.cooperative ? call(api.launch_cooperative) : call(api.launch, nullptr),
+                 config);
+  }
   log.add(interned_name_);
+}
+
+Result Function::launch_with_hints(StreamHandle stream, const KernelNode& plain, bool cooperative,
+                                   const std::byte* arguments) const {
+  const void* persisting = nullptr;
+  if (persisting_offset_) {
+    std::memcpy(static_cast<void*>(&persisting), arguments + *persisting_offset_,
+                sizeof persisting);
+  }
+  const Hints::Launch launch(*hints_, plain, used_parameters(), cooperative, persisting,
+                             hints_->counter_for(stream));
+  const KernelNode& node = launch.node;
+  const LaunchShape shape{node.grid,
+                          node.block,
+                          node.shared_bytes,
+                          stream,
+                          launch.attributes.data(),
+                          static_cast<unsigned>(launch.attributes.size())};
+  return module_->context().api.launch_with_attributes(&shape, handle_, node.parameters, nullptr);
 }
 
 void Function::allow_shared_bytes(std::size_t bytes) const {

@@ -8,6 +8,7 @@
 
 #include "backend/backend.h"
 #include "cuda/run/context.h"
+#include "cuda/run/hints.h"
 #include "protocol/cuda.h"
 
 namespace lanewise::cuda {
@@ -42,10 +43,17 @@ class Function : public backend::Code {
   // The grid and block to launch, in place of those that were asked for.
   LaunchConfig coarsened(LaunchConfig config) const;
 
+  void allow_block_loop(protocol::BlockLoop loop) { block_loop_ = std::move(loop); }
+
+  void follow(const PlanChoices& choices) override;
   void describe(const LaunchConfig& asked, ExecutionPlan& plan) const override;
 
   const std::string* interned_name() const { return interned_name_; }
   std::size_t parameter_count() const { return offsets_.size() + 1; }
+  // Those that the kernel takes, before any for its hints.
+  std::size_t used_parameters() const { return offsets_.size() + (coarsening_.factor > 1); }
+  // Null if it has none.
+  const Hints* hints() const { return hints_.get(); }
   // Throws if the driver has refused a launch, or a graph's node.
   void check_launch(Result result, const LaunchConfig& config) const {
     if (result != Result::success) refuse(result, config);
@@ -59,6 +67,8 @@ class Function : public backend::Code {
               const std::byte* arguments) const;
 
  private:
+  Result launch_with_hints(StreamHandle stream, const KernelNode& plain, bool cooperative,
+                           const std::byte* arguments) const;
   void allow_shared_bytes(std::size_t bytes) const;
   [[noreturn]] void refuse(Result result, const LaunchConfig& config) const;
 
@@ -69,6 +79,10 @@ class Function : public backend::Code {
   std::size_t moved_shared_bytes_;
   protocol::Coarsening coarsening_;
   std::int64_t least_threads_to_coarsen_ = 0;
+  const Signature signature_;
+  protocol::BlockLoop block_loop_;
+  std::unique_ptr<const Hints> hints_;
+  std::optional<std::size_t> persisting_offset_;  // of the pointer, among the arguments
   mutable std::mutex opting_in_;
   mutable std::atomic<std::size_t> allowed_shared_bytes_;
 };

@@ -20,16 +20,28 @@ const Function& function_of(const LaunchCommand& launch) {
 // The driver's description of a launch. It points into the command.
 class KernelDescription {
  public:
-  explicit KernelDescription(const LaunchCommand& launch)
+  KernelDescription(const LaunchCommand& launch, const BlockCounter* counter)
       : parameters_(function_of(launch).parameter_count()),
-        node_(
-            function_of(launch).bind(launch.config, launch.arguments.data(), parameters_.data())) {}
+        node_(function_of(launch).bind(launch.config, launch.arguments.data(), parameters_.data())),
+        is_cooperative_(launch.config.cooperative) {
+    const Function& function = function_of(launch);
+    if (!function.hints()) return;
+    hinted_.emplace(*function.hints(), node_, function.used_parameters(), is_cooperative_,
+                    launch.persisting, counter);
+  }
 
-  const KernelNode* get() const { return &node_; }
+  const KernelNode* get() const { return hinted_ ? &hinted_->node : &node_; }
+  std::vector<LaunchAttribute> attributes() const {
+    if (hinted_) return hinted_->attributes;
+    if (is_cooperative_) return {{NodeAttribute::cooperative, 1}};
+    return {};
+  }
 
  private:
   std::vector<const void*> parameters_;
   KernelNode node_;
+  bool is_cooperative_;
+  std::optional<Hints::Launch> hinted_;
 };
 
 CopyNode to_node(const CopyCommand& copy) {
@@ -65,7 +77,15 @@ void Replay::destroy() {
   if (executable_) context_.api.graph_exec_destroy(std::exchange(executable_, nullptr));
   if (graph_) context_.api.graph_destroy(std::exchange(graph_, nullptr));
   nodes_.clear();
+  launch_nodes_.clear();
   kernel_names_.clear();
+}
+
+// Nodes may run side by side, so each has its own.
+const BlockCounter* Replay::counter_for(std::size_t node, const LaunchCommand& launch) {
+  const Hints* hints = function_of(launch).hints();
+  if (!hints || !hints->needs_counter()) return nullptr;
+  return &counters_.try_emplace(node, context_).first->second;
 }
 
 void Replay::build(const std::vector<Command>& commands) try {
@@ -75,6 +95,7 @@ void Replay::build(const std::vector<Command>& commands) try {
   const auto check = [&](Result result) { context_.check(result, "build a CUDA graph"); };
   check(api.graph_create(&graph_, 0));
   std::set<const std::string*> names;
+  GraphFlags flags = GraphFlags::none;
   for (const Command& command : commands) {
     std::vector<NodeHandle> after(command.after.size());
     std::ranges::transform(command.after, after.begin(), [&](auto i) { return nodes_[i]; });
@@ -84,13 +105,13 @@ void Replay::build(const std::vector<Command>& commands) try {
     };
     if (const auto* launch = std::get_if<LaunchCommand>(&command.work)) {
       const Function& function = function_of(*launch);
-      function.check_launch(add(api.graph_add_kernel, KernelDescription(*launch).get()),
-                            launch->config);
-      if (launch->config.cooperative) {
-        const NodeAttributeValue yes{1};
-        function.check_launch(api.graph_set_attribute(node, NodeAttribute::cooperative, &yes),
-                              launch->config);
+      const KernelDescription description(*launch, counter_for(nodes_.size(), *launch));
+      function.check_launch(add(api.graph_add_kernel, description.get()), launch->config);
+      for (const auto& [which, value] : description.attributes()) {
+        function.check_launch(api.graph_set_attribute(node, which, &value), launch->config);
+        if (which == NodeAttribute::priority) flags = GraphFlags::use_node_priority;
       }
+      launch_nodes_.push_back(node);
       if (names.insert(function.interned_name()).second)
         kernel_names_.push_back(function.interned_name());
     } else if (const auto* copy = std::get_if<CopyCommand>(&command.work)) {
@@ -102,7 +123,7 @@ void Replay::build(const std::vector<Command>& commands) try {
     }
     nodes_.push_back(node);
   }
-  check(api.graph_instantiate(&executable_, graph_, 0));
+  check(api.graph_instantiate(&executable_, graph_, flags));
 } catch (...) {
   destroy();
   throw;
@@ -119,7 +140,10 @@ bool Replay::patch(const std::vector<Command>& commands) {
     if (work == before.work) continue;
     Result result = Result::success;
     if (const auto* launch = std::get_if<LaunchCommand>(&work)) {
-      result = api.graph_patch_kernel(executable_, nodes_[i], KernelDescription(*launch).get());
+      // A node's attributes cannot be patched.
+      if (launch->persisting != std::get<LaunchCommand>(before.work).persisting) return false;
+      const KernelDescription description(*launch, counter_for(i, *launch));
+      result = api.graph_patch_kernel(executable_, nodes_[i], description.get());
     } else if (const auto* copy = std::get_if<CopyCommand>(&work)) {
       const CopyNode description = to_node(*copy);
       result = api.graph_patch_copy(executable_, nodes_[i], &description, context_.handle());
@@ -136,6 +160,23 @@ void Replay::update(backend::Commands commands) {
   const Context::Scope scope(context_);
   if (!patch(*commands)) build(*commands);
   backend::Replay::update(std::move(commands));
+}
+
+void Replay::describe(std::size_t launch, ExecutionPlan& plan) const {
+  const Context::Scope scope(context_);
+  const auto read = [&](NodeAttribute which, auto setting) {
+    NodeAttributeValue value{};
+    context_.check(context_.api.graph_get_attribute(launch_nodes_.at(launch), which, &value),
+                   "inspect a CUDA graph");
+    std::memcpy(static_cast<void*>(&setting), value.data(), sizeof setting);
+    return setting;
+  };
+  LaunchHints& applied = plan.choices.hints;
+  if (applied.priority) applied.priority = -read(NodeAttribute::priority, 0);
+  if (applied.persist) {
+    applied.persist_bytes =
+        static_cast<int>(read(NodeAttribute::access_window, AccessWindow{}).bytes);
+  }
 }
 
 void Replay::launch(StreamHandle stream, LaunchLog& log) const {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "backend/replay.h"
+#include "cuda/run/block_counter.h"
 #include "cuda/run/context.h"
 
 namespace lanewise::cuda {
@@ -14,10 +16,12 @@ class Replay final : public backend::Replay {
   ~Replay() override;
 
   void update(backend::Commands commands) override;
+  void describe(std::size_t launch, ExecutionPlan& plan) const override;
   // The context is current.
   void launch(StreamHandle stream, LaunchLog& log) const;
 
  private:
+  const BlockCounter* counter_for(std::size_t node, const backend::LaunchCommand& launch);
   void build(const std::vector<backend::Command>& commands);
   bool patch(const std::vector<backend::Command>& commands);
   void destroy();
@@ -25,6 +29,8 @@ class Replay final : public backend::Replay {
   Context& context_;
   GraphHandle graph_ = nullptr;  // kept because patches name its nodes
   GraphExecHandle executable_ = nullptr;
+  std::map<std::size_t, BlockCounter> counters_;
+  std::vector<NodeHandle> launch_nodes_;
   std::vector<NodeHandle> nodes_;
   std::vector<const std::string*> kernel_names_;
 };

@@ -1,4 +1,4 @@
-#include "cpu/compile/find_block_wait.h"
+#include "analysis/find_block_wait.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/InstIterator.h>
@@ -7,7 +7,7 @@
 
 #include "analysis/source_line.h"
 
-namespace lanewise::cpu {
+namespace lanewise::analysis {
 namespace {
 
 using namespace llvm;
@@ -35,10 +35,10 @@ bool observes_other_blocks(const Instruction& instruction) {
 std::string find_block_wait(const Module& module) {
   for (const Function& function : module) {
     for (const Instruction& instruction : instructions(function)) {
-      if (observes_other_blocks(instruction)) return analysis::source_line(instruction);
+      if (observes_other_blocks(instruction)) return source_line(instruction);
     }
   }
   return "";
 }
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::analysis

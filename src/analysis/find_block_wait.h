@@ -4,10 +4,10 @@
 
 #include <string>
 
-namespace lanewise::cpu {
+namespace lanewise::analysis {
 
 // The source line at which a block might see another's progress, and so wait for it. Empty if there
 // is none, in which case blocks may run in any order.
 std::string find_block_wait(const llvm::Module& module);
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::analysis
