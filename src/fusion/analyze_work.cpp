@@ -12,7 +12,24 @@ namespace {
 
 using namespace llvm;
 
+// One thread's share of "llvm.nvvm.wmma.m16n16k16.mma.row.col.f32.f32", or else 0.
+double matrix_operations(const Instruction& instruction) {
+  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+  StringRef name = call ? call->getCalledFunction()->getName() : "";
+  if (!name.consume_front("llvm.nvvm.wmma.") || !name.contains(".mma.") ||
+      !call->getType()->getContainedType(0)->isFPOrFPVectorTy()) {
+    return 0;
+  }
+  double operations = 2.0 / 32;
+  for (unsigned extent = 0;
+       !name.starts_with(".") && !(name = name.drop_front()).consumeInteger(10, extent);) {
+    operations *= extent;
+  }
+  return operations;
+}
+
 double float_operations(const Instruction& instruction) {
+  if (const double operations = matrix_operations(instruction); operations != 0) return operations;
   const llvm::Type* type = instruction.getType();
   if (!type->isFPOrFPVectorTy()) return 0;
   const auto* vector = dyn_cast<FixedVectorType>(type);

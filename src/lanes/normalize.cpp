@@ -23,8 +23,10 @@ void expand_memory_call(MemIntrinsic& call) {
   auto* transfer = dyn_cast<MemTransferInst>(&call);
   Value* length = builder.CreateZExt(call.getLength(), builder.getInt64Ty());
   auto* known = dyn_cast<ConstantInt>(length);
-  Align unit = std::min(Align(8), call.getDestAlign().valueOrOne());
-  if (transfer) unit = std::min(unit, transfer->getSourceAlign().valueOrOne());
+  // Clang may know the alignment of the copied type for only one side.
+  const Align to = call.getDestAlign().valueOrOne();
+  const Align from = transfer ? transfer->getSourceAlign().valueOrOne() : to;
+  Align unit = std::min(Align(8), std::max(to, from));
   unit = commonAlignment(
       unit,
       1ULL << std::min(3U, computeKnownBits(length, call.getDataLayout()).countMinTrailingZeros()));
@@ -33,12 +35,13 @@ void expand_memory_call(MemIntrinsic& call) {
   auto read = [&](Value* offset) -> Value* {
     if (transfer)
       return builder.CreateAlignedLoad(type, builder.CreatePtrAdd(transfer->getRawSource(), offset),
-                                       unit);
+                                       std::min(unit, from));
     return builder.CreateMul(builder.CreateZExt(cast<MemSetInst>(call).getValue(), type),
                              builder.getInt(APInt::getSplat(type->getBitWidth(), APInt(8, 1))));
   };
   auto write = [&](Value* offset, Value* value) {
-    builder.CreateAlignedStore(value, builder.CreatePtrAdd(call.getRawDest(), offset), unit);
+    builder.CreateAlignedStore(value, builder.CreatePtrAdd(call.getRawDest(), offset),
+                               std::min(unit, to));
   };
 
   constexpr unsigned max_unrolled = 16;

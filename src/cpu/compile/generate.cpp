@@ -36,17 +36,13 @@ namespace {
 // The vectoriser has chosen its instructions, which instcombine would undo.
 constexpr std::string_view final_passes = "function(dce),globaldce";
 
-// Before the math library is linked, because the code that this makes may call it.
-void lower_gpu_instructions(llvm::Module& module, const Dim3& block, const VectorTarget& target) {
-  Multiplier multiplier(block.volume(), target.registers * target.register_bits);
-  lower_wmma(module, multiplier);
-  lower_inline_ptx(module, block, multiplier);
-}
-
 // Both engines start from this code, math included, so they give the same bits.
-void lower_to_scalar_code(llvm::Function& kernel, llvm::TargetMachine& machine,
+void lower_to_scalar_code(llvm::Function& kernel, const Dim3& block, const VectorTarget& target,
                           OptimizationLevel level) {
   llvm::Module& module = *kernel.getParent();
+  llvm::TargetMachine& machine = *target.machine;
+  const Multiplier multiplier(block.volume(), target.registers * target.register_bits);
+  lower_inline_ptx(module, block, multiplier);
   link_library(module);
   retarget(module, machine);
   transform::inline_calls(kernel, /*honor_noinline=*/false);
@@ -54,6 +50,11 @@ void lower_to_scalar_code(llvm::Function& kernel, llvm::TargetMachine& machine,
   lower_narrow_floats(module);
   transform::run_pipeline(
       module, fmt::format("function({}),globaldce", transform::thread_passes_at(level)), &machine);
+  if (lower_wmma(module, multiplier)) {
+    lower_narrow_floats(module);
+    transform::run_pipeline(module, "function(early-cse,instcombine<no-verify-fixpoint>,adce)",
+                            &machine);
+  }
   lower_arithmetic(module);
   check_supported(module);
 }
@@ -99,8 +100,8 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
   const std::vector<PackedParameter> parameters = lay_out_parameters(kernel);
   dump.finish_stage("prepare", &module);
 
-  lower_gpu_instructions(module, prepared.specialization.block, vector_target(request.target));
-  lower_to_scalar_code(kernel, machine, request.optimization);
+  lower_to_scalar_code(kernel, prepared.specialization.block, vector_target(request.target),
+                       request.optimization);
   lower_lane_registers(module, prepared.specialization.block);
   binary.dispatch.block_wait = analysis::find_block_wait(module);
   dump.finish_stage("scalar", &module);

@@ -31,40 +31,40 @@ std::size_t rows_touched(const Layout& layout) {
   return rows.size();
 }
 
-// A factor in memory. Its lines are the rows of a, or the columns of b.
-class StagedFactor {
+Type* working_type(const Element& element) {
+  return element.type->isDoubleTy() ? element.type : Type::getFloatTy(element.type->getContext());
+}
+
+// Loads element k of the line that each lane's sum needs.
+class LineReader {
  public:
-  // `layout` has a row for each line.
-  StagedFactor(IRBuilderBase& builder, const Fragment& factor, const Layout& layout, Type* type,
-               Value* address, bool by_line)
-      : builder_(builder), type_(type), by_line_(by_line) {
-    const Layout in_memory = by_line ? layout : transposed(layout);
-    const unsigned columns = in_memory.back().back().column + 1;
-    matrix_ = {address, builder.getInt64(columns * type->getScalarSizeInBits() / 8)};
-    for (auto [pattern, value] : zip(in_memory, factor.values)) {
-      store_by_warp(builder, widen(builder, value, factor.element, type), matrix_, pattern);
-    }
+  LineReader(IRBuilderBase& builder, const StagedFactor& factor, Type* type, Value* k,
+             unsigned Spot::* line)
+      : builder_(builder),
+        type_(type),
+        line_(line),
+        by_line_(factor.by_line),
+        matrix_(factor.matrix) {
+    Value* step = by_line_ ? builder.getInt64(type->getScalarSizeInBits() / 8) : matrix_.row_bytes;
+    matrix_.address = builder.CreatePtrAdd(matrix_.address, builder.CreateMul(k, step));
   }
 
-  // Element k of the line that each lane's sum needs.
-  Value* load(Value* k, const Pattern& sums, unsigned Spot::* line) {
+  Value* load(const Pattern& sums) {
     const Pattern pattern = make_pattern([&](unsigned lane) {
-      return by_line_ ? Spot{sums[lane].*line, 0} : Spot{0, sums[lane].*line};
+      return by_line_ ? Spot{sums[lane].*line_, 0} : Spot{0, sums[lane].*line_};
     });
-    Value*& loaded = loaded_[{k, pattern}];
-    if (loaded) return loaded;
-    Value* start =
-        by_line_ ? builder_.CreateGEP(type_, matrix_.address, k)
-                 : builder_.CreatePtrAdd(matrix_.address, builder_.CreateMul(k, matrix_.row_bytes));
-    return loaded = load_by_warp(builder_, type_, {start, matrix_.row_bytes}, pattern);
+    Value*& loaded = loaded_[pattern];
+    if (!loaded) loaded = load_by_warp(builder_, type_, matrix_, pattern);
+    return loaded;
   }
 
  private:
   IRBuilderBase& builder_;
   Type* type_;
+  unsigned Spot::* line_;
   bool by_line_;
-  Matrix matrix_{};
-  std::map<std::pair<Value*, Pattern>, Value*> loaded_;
+  Matrix matrix_;
+  std::map<Pattern, Value*> loaded_;
 };
 
 // Unrolled, a kernel with many products would take seconds to compile.
@@ -98,28 +98,45 @@ Multiplier::Multiplier(unsigned threads, unsigned register_file_bits)
     : warps_(divideCeil(threads, lanes::warp_size)),
       sums_at_once_(std::max(1U, register_file_bits / 2 / (32 * lanes::warp_size))) {}
 
-Value* Multiplier::staging_memory(IRBuilderBase& builder, unsigned bytes) {
-  Value*& memory = staging_[bytes];
-  if (!memory) {
-    memory = lanes::allocate_block_memory(*builder.GetInsertBlock()->getModule(), warps_ * bytes,
-                                          "factors");
-  }
+StagedFactor Multiplier::stage(IRBuilderBase& builder, bool is_a, const Fragment& factor,
+                               function_ref<Value*(unsigned)> element_at, bool lasts) {
+  // Elements of a are broadcast, so it can be stored either way round.
+  const Layout flipped = transposed(factor.layout);
+  const bool by_line = is_a && rows_touched(factor.layout) < rows_touched(flipped);
+  const Layout& layout = is_a && !by_line ? flipped : factor.layout;
+  Type* type = working_type(factor.element);
+  const Spot& last = layout.back().back();
+  const unsigned row_bytes = (last.column + 1) * type->getScalarSizeInBits() / 8;
+  const unsigned bytes = (last.row + 1) * row_bytes;
+
+  Value* memory = lasts || spare_[bytes].empty()
+                      ? lanes::allocate_block_memory(*builder.GetInsertBlock()->getModule(),
+                                                     warps_ * bytes, "factor")
+                      : spare_[bytes].pop_back_val();
   Value* warp = builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_warpid, {});
-  return builder.CreatePtrAdd(memory, builder.CreateMul(warp, builder.getInt32(bytes)));
+  const Matrix matrix{
+      builder.CreatePtrAdd(memory, builder.CreateMul(warp, builder.getInt32(bytes))),
+      builder.getInt64(row_bytes)};
+  meet_warp(builder);
+  for (auto [index, pattern] : enumerate(layout)) {
+    store_by_warp(builder, widen(builder, element_at(index), factor.element, type), matrix,
+                  pattern);
+  }
+  meet_warp(builder);
+  return {memory, bytes, matrix, by_line};
 }
 
-Values Multiplier::multiply(IRBuilderBase& builder, const MatrixProduct& product) {
-  Type* type = product.result.type->isDoubleTy() ? builder.getDoubleTy() : builder.getFloatTy();
-  const unsigned line_bytes = product.k * type->getScalarSizeInBits() / 8;
-  Value* memory = staging_memory(builder, (product.m + product.n) * line_bytes);
-  const Layout& a_layout = product.a.layout;
-  meet_warp(builder);
-  StagedFactor a(builder, product.a, a_layout, type, memory,
-                 rows_touched(a_layout) < rows_touched(transposed(a_layout)));
-  StagedFactor b(builder, product.b, transposed(product.b.layout), type,
-                 builder.CreatePtrAdd(memory, builder.getInt64(product.m * line_bytes)), false);
-  meet_warp(builder);
+Values Multiplier::multiply(IRBuilderBase& builder, const MatrixProduct& product,
+                            const StagedFactor* a, const StagedFactor* b) {
+  SmallVector<StagedFactor, 2> own;
+  const auto stage_values = [&](bool is_a, const Fragment& factor) {
+    return &own.emplace_back(
+        stage(builder, is_a, factor, [&](unsigned index) { return factor.values[index]; }));
+  };
+  if (!a) a = stage_values(true, product.a);
+  if (!b) b = stage_values(false, product.b);
 
+  Type* type = working_type(product.result);
   const Fragment& c = product.c;
   Values sums;
   for (Value* addend : ArrayRef(c.values).take_front(c.layout.size())) {
@@ -129,9 +146,11 @@ Values Multiplier::multiply(IRBuilderBase& builder, const MatrixProduct& product
   }
   for (std::size_t first = 0; first < sums.size(); first += sums_at_once_) {
     lanes::emit_loop(builder, builder.getInt64(0), builder.getInt64(product.k), 1, [&](Value* k) {
+      LineReader rows(builder, *a, type, k, &Spot::row);
+      LineReader columns(builder, *b, type, k, &Spot::column);
       for (std::size_t i = first; i < std::min(first + sums_at_once_, sums.size()); ++i) {
-        Value* left = a.load(k, c.layout[i], &Spot::row);
-        Value* right = b.load(k, c.layout[i], &Spot::column);
+        Value* left = rows.load(c.layout[i]);
+        Value* right = columns.load(c.layout[i]);
         builder.CreateStore(builder.CreateFMA(left, right, builder.CreateLoad(type, sums[i])),
                             sums[i]);
       }
@@ -141,6 +160,7 @@ Values Multiplier::multiply(IRBuilderBase& builder, const MatrixProduct& product
   for (auto [sum, addend] : zip(sums, c.values)) {
     sum = finish(builder, product, builder.CreateLoad(type, sum), addend);
   }
+  for (const StagedFactor& factor : own) release(factor);
   return sums;
 }
 

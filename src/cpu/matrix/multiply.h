@@ -19,6 +19,14 @@ struct MatrixProduct {
   bool set_shape(llvm::StringRef name);
 };
 
+// A factor that the warp has written to memory. Its lines are the rows of a, or the columns of b.
+struct StagedFactor {
+  llvm::Value* memory;  // of all warps
+  unsigned bytes;       // for each warp
+  Matrix matrix;
+  bool by_line;  // each line is a row in memory
+};
+
 // Emits the matrix products of one kernel's warps. Leaves variables that must be promoted.
 class Multiplier {
  public:
@@ -26,15 +34,20 @@ class Multiplier {
   Multiplier(unsigned threads, unsigned register_file_bits);
 
   // The result's elements, in the layout of c. Each is summed in order of k, with one rounding for
-  // each term, in single precision or in double.
-  Values multiply(llvm::IRBuilderBase& builder, const MatrixProduct& product);
+  // each term, in single precision or in double. Stages the factors that are not given.
+  Values multiply(llvm::IRBuilderBase& builder, const MatrixProduct& product,
+                  const StagedFactor* a = nullptr, const StagedFactor* b = nullptr);
+
+  // Asks for the elements one by one, so that each needs a register only briefly. A factor that
+  // `lasts` gets memory of its own; any other must be released within its basic block.
+  StagedFactor stage(llvm::IRBuilderBase& builder, bool is_a, const Fragment& factor,
+                     llvm::function_ref<llvm::Value*(unsigned)> element_at, bool lasts = false);
+  void release(const StagedFactor& factor) { spare_[factor.bytes].push_back(factor.memory); }
 
  private:
-  llvm::Value* staging_memory(llvm::IRBuilderBase& builder, unsigned bytes);
-
   unsigned warps_;
   unsigned sums_at_once_;
-  std::map<unsigned, llvm::Value*> staging_;  // by the bytes for each warp
+  std::map<unsigned, Values> spare_;  // memory, by the bytes for each warp
 };
 
 }  // namespace lanewise::cpu

@@ -197,7 +197,7 @@ class AssemblyLowering {
 
 }  // namespace
 
-void lower_inline_ptx(Module& module, const Dim3& block, Multiplier& multiplier) {
+void lower_inline_ptx(Module& module, const Dim3& block, Multiplier multiplier) {
   for (Function& function : module) {
     SmallVector<CallInst*> statements;
     bool has_shared_address = false;

@@ -13,6 +13,8 @@
 #include "cuda/compile/place_memory.h"
 #include "cuda/compile/scoped_option.h"
 #include "cuda/compile/target.h"
+#include "cuda/compile/type_copies.h"
+#include "cuda/compile/unroll_matrix_loops.h"
 #include "cuda/compile/unroll_strided_loops.h"
 #include "transform/optimization.h"
 #include "transform/pipeline.h"
@@ -75,7 +77,9 @@ void optimize(Module& module, TargetMachine& machine, OptimizationLevel level) {
   const ScopedOption four_copies("unroll-max-count", "4");
   module.setDataLayout(machine.createDataLayout());
   transform::run_pipeline(module, transform::standard_passes_at(level), &machine);
-  if (level == OptimizationLevel::o3) unroll_strided_loops(module);
+  if (level != OptimizationLevel::o3) return;
+  unroll_strided_loops(module);
+  unroll_matrix_loops(module, machine);
 }
 
 }  // namespace
@@ -117,6 +121,7 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
 
   link_libdevice(kernel, request.libdevice, request.compute_capability);
   align_arrays(module);
+  type_copies(module);
   optimize(module, machine, request.optimization);
   address_matrices(module);
   lower_atomics(module, request.compute_capability);
