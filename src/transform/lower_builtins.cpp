@@ -120,6 +120,14 @@ void mark_pure(Function& function) {
   }
 }
 
+// LLVM does not know that a whole warp must run these, and might sink one into a branch.
+void mark_warp_wide(Function& intrinsic) {
+  for (User* user : intrinsic.users()) {
+    cast<CallInst>(user)->setConvergent();
+    cast<CallInst>(user)->addFnAttr(Attribute::WillReturn);
+  }
+}
+
 // These come from __builtin_expf and its kin. LLVM would fold them with the host's libm, and NVPTX
 // cannot lower them.
 void call_library_instead(Function& intrinsic) {
@@ -156,6 +164,7 @@ void lower_builtins(Module& module) {
     if (name.starts_with("__nv_") && function.doesNotAccessMemory()) mark_pure(function);
     if (!function.isIntrinsic()) continue;
     if (function.isSpeculatable()) mark_pure(function);
+    if (name.starts_with("llvm.nvvm.wmma.")) mark_warp_wide(function);
     call_library_instead(function);
   }
 }

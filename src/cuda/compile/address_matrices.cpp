@@ -19,20 +19,19 @@ unsigned space_of_object(const Value* object) {
 }
 
 void address_matrix(CallInst& call) {
-  SmallVector<Value*> operands(call.args());
+  Use& address = call.getArgOperandUse(0);
   SmallVector<const Value*> objects;
-  getUnderlyingObjects(operands.front(), objects, nullptr, /*MaxLookup=*/0);
+  getUnderlyingObjects(address, objects, nullptr, /*MaxLookup=*/0);
   const auto spaces = map_to_vector(objects, space_of_object);
   if (spaces.empty() || !all_equal(spaces) ||
       (spaces.front() != ADDRESS_SPACE_GLOBAL && spaces.front() != ADDRESS_SPACE_SHARED)) {
     return;
   }
   IRBuilder<> builder(&call);
-  operands.front() =
-      builder.CreateAddrSpaceCast(operands.front(), builder.getPtrTy(spaces.front()));
-  call.replaceAllUsesWith(
-      builder.CreateIntrinsic(call.getIntrinsicID(), {operands.front()->getType()}, operands));
-  call.eraseFromParent();
+  Type* pointer = builder.getPtrTy(spaces.front());
+  address.set(builder.CreateAddrSpaceCast(address, pointer));
+  call.setCalledFunction(
+      Intrinsic::getOrInsertDeclaration(call.getModule(), call.getIntrinsicID(), pointer));
 }
 
 }  // namespace

@@ -121,8 +121,8 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
 
   link_libdevice(kernel, request.libdevice, request.compute_capability);
   align_arrays(module);
-  type_copies(module);
   optimize(module, machine, request.optimization);
+  type_copies(module, machine);
   address_matrices(module);
   lower_atomics(module, request.compute_capability);
   // After optimisation, which needs to see that separate arrays do not overlap.

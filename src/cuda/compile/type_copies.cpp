@@ -1,5 +1,7 @@
 #include "cuda/compile/type_copies.h"
 
+#include "transform/pipeline.h"
+
 namespace lanewise::cuda {
 namespace {
 
@@ -7,30 +9,33 @@ using namespace llvm;
 
 constexpr std::uint64_t vector_bytes = 16;
 
-void type_copy(MemCpyInst& copy) {
-  const auto is_local = [](Value* pointer) {
-    return isa<AllocaInst>(getUnderlyingObject(pointer));
-  };
+bool type_copy(MemCpyInst& copy) {
+  using namespace PatternMatch;
   const Align to = copy.getDestAlign().valueOrOne();
   const Align from = copy.getSourceAlign().valueOrOne();
-  if (!PatternMatch::match(copy.getLength(), PatternMatch::m_SpecificInt(vector_bytes)) ||
-      copy.isVolatile() || to == from || is_local(copy.getDest()) || is_local(copy.getSource())) {
-    return;
+  if (!match(copy.getLength(), m_SpecificInt(vector_bytes)) || copy.isVolatile() ||
+      std::min(to, from) >= vector_bytes) {
+    return false;
   }
   IRBuilder<> builder(&copy);
   Type* words = FixedVectorType::get(builder.getInt32Ty(), vector_bytes / 4);
   builder.CreateAlignedStore(builder.CreateAlignedLoad(words, copy.getRawSource(), from),
                              copy.getRawDest(), to);
   copy.eraseFromParent();
+  return true;
 }
 
 }  // namespace
 
-void type_copies(Module& module) {
+void type_copies(Module& module, TargetMachine& machine) {
+  bool changed = false;
   for (Function& function : module) {
     if (function.getIntrinsicID() != Intrinsic::memcpy) continue;
-    for (User* call : make_early_inc_range(function.users())) type_copy(cast<MemCpyInst>(*call));
+    for (User* call : make_early_inc_range(function.users()))
+      changed |= type_copy(cast<MemCpyInst>(*call));
   }
+  if (changed)
+    transform::run_pipeline(module, "function(infer-address-spaces,infer-alignment)", &machine);
 }
 
 }  // namespace lanewise::cuda

@@ -33,23 +33,21 @@ SmallVector<CallInst*> matrix_operations(const Loop& loop) {
 void unroll(Function& function, TargetMachine& machine) {
   DominatorTree dominators(function);
   LoopInfo loops(dominators);
-  SmallPtrSet<Function*, 4> convergent;
   bool found = false;
   for (Loop* loop : loops.getLoopsInPreorder()) {
     const auto calls = matrix_operations(*loop);
     if (calls.empty()) continue;
     found = true;
     addStringMetadataToLoop(loop, "llvm.loop.unroll.count", copies);
-    for (CallInst* call : calls) {
-      call->setNotConvergent();
-      if (call->isConvergent()) convergent.insert(call->getCalledFunction());
-    }
+    for (CallInst* call : calls) call->setNotConvergent();
   }
   if (!found) return;
-  for (Function* intrinsic : convergent) intrinsic->setNotConvergent();
   transform::run_pipeline(
       function, "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound>", &machine);
-  for (Function* intrinsic : convergent) intrinsic->setConvergent();
+  for (Instruction& instruction : instructions(function)) {
+    auto* call = dyn_cast<CallInst>(&instruction);
+    if (call && is_wmma(*call->getCalledOperand())) call->setConvergent();
+  }
   transform::run_pipeline(function, "instcombine<no-verify-fixpoint>", &machine);
 }
 
