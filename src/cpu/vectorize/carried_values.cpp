@@ -175,6 +175,28 @@ class Carrier {
     });
   }
 
+  // The value that a loop's phi takes next, if that is kept too and only made once the phi's uses
+  // are over. Then they can share memory, which saves a copy in each iteration.
+  Instruction* successor_in_place(Instruction& value, ArrayRef<Use*> uses) const {
+    const LoopInfo& loops = shapes_.flow().loops();
+    if (!isa<PHINode>(value) || !loops.isLoopHeader(value.getParent())) return nullptr;
+    const Loop* loop = loops.getLoopFor(value.getParent());
+    auto* next =
+        dyn_cast<Instruction>(cast<PHINode>(value).getIncomingValueForBlock(loop->getLoopLatch()));
+    if (!next || loops.getLoopFor(next->getParent()) != loop ||
+        next->getParent() == value.getParent() || shapes_.of(next).is_uniform() ||
+        inherited_.contains(next) || uses_after_barriers(*next).empty()) {
+      return nullptr;
+    }
+    const bool comes_last = all_of(uses, [&](Use* use) {
+      const Instruction* site = site_of(*use);
+      if (site->getParent() != next->getParent())
+        return dominators_.dominates(site->getParent(), next->getParent());
+      return !next->comesBefore(site);
+    });
+    return comes_last ? next : nullptr;
+  }
+
   void keep(Instruction& value) {
     SmallVector<Use*> uses = uses_after_barriers(value);
     if (uses.empty()) return;
@@ -188,14 +210,24 @@ class Carrier {
     } else {
       if (type->isIntegerTy(1)) type = builder.getInt32Ty();
       std::uint64_t size = function_.getDataLayout().getTypeAllocSize(type);
-      memory = allocate_block_memory(*function_.getParent(), size * slots_, "carried");
+      memory = inherited_.lookup(&value);
+      if (!memory) memory = allocate_block_memory(*function_.getParent(), size * slots_, "carried");
+    }
+    Value* stored = &value;
+    if (Instruction* next = is_uniform ? nullptr : successor_in_place(value, uses);
+        next && !is_recomputable(next)) {
+      inherited_[next] = memory;
+      BasicBlock* preheader =
+          shapes_.flow().loops().getLoopFor(value.getParent())->getLoopPreheader();
+      stored = cast<PHINode>(value).getIncomingValueForBlock(preheader);
+      builder.SetInsertPoint(preheader->getTerminator());
     }
     auto address = [&]() -> Value* {
       if (is_uniform) return memory;
       Value* thread = builder.CreateZExt(emit_index(builder, LaneOp::thread), builder.getInt64Ty());
       return builder.CreateGEP(type, memory, thread);
     };
-    builder.CreateStore(builder.CreateSExt(&value, type), address());
+    builder.CreateStore(builder.CreateSExt(stored, type), address());
     for (Use* use : uses) {
       builder.SetInsertPoint(site_of(*use));
       Value* kept = builder.CreateLoad(type, address());
@@ -209,6 +241,8 @@ class Carrier {
   const BlockSet& resumes_;
   unsigned slots_;
   Shapes shapes_;
+  DominatorTree dominators_{function_};
+  DenseMap<Value*, Value*> inherited_;  // memory, from the phi that the value replaces
   CarriedValues result_;
   DenseMap<Value*, unsigned> costs_;
   DenseMap<std::pair<BasicBlock*, Value*>, Instruction*> copies_;
