@@ -11,7 +11,8 @@ TEST(PlanChoices, EveryFieldSurvivesItsText) {
   const PlanChoices all{Engine::fibers,
                         OptimizationLevel::size,
                         {256, 16, 4, 512, true, false, true, false, true, 8},
-                        {3, 7, BlockOrder::tiled}};
+                        {3, 7, BlockOrder::tiled},
+                        {CachePreference::l1, "x", 64, Scheduling::dynamic, 2}};
   EXPECT_EQ(all.entries().size(), PlanChoices::names().size());
   EXPECT_EQ(PlanChoices::parse(all.to_string()), all);
   EXPECT_EQ(PlanChoices::parse(""), PlanChoices());

@@ -158,7 +158,7 @@ TEST_P(Hints, SchedulingChangesTheDispatch) {
     EXPECT_EQ(dynamic.grid, Dim3(processors * dynamic.gpu->blocks_per_processor));
   } else {
     EXPECT_EQ(persistent.choices.dispatch.blocks_per_task, many_blocks / std::min(processors, 2));
-    EXPECT_EQ(dynamic.choices.dispatch.blocks_per_task, 1);
+    EXPECT_EQ(dynamic.choices.dispatch.blocks_per_task, processors > 1 ? 1 : many_blocks);
   }
 }
 

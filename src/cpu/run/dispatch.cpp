@@ -33,7 +33,7 @@ void DispatchPlanner::follow(std::optional<Scheduling> scheduling, bool has_task
   if (has_task_size) {
     scheduling_obstacle_ = "blocks_per_task has fixed the tasks";
   } else if (scheduling == Scheduling::dynamic) {
-    sharing_.chunk_size = 1;
+    sharing_.is_fine = true;
   } else if (sharing_.in_order) {
     scheduling_obstacle_ =
         facts_.block_wait +
@@ -62,7 +62,7 @@ void DispatchPlanner::describe(const LaunchConfig& config, Nanoseconds expected_
       threads,
       static_cast<int>(std::min<std::uint64_t>(first_task, std::numeric_limits<int>::max())),
       dispatch.order};
-  plan.tasks_shrink = threads > 1 && dispatch.sharing.chunk_size == 0;
+  plan.tasks_shrink = threads > 1 && dispatch.sharing.chunk_size == 0 && !dispatch.sharing.is_fine;
   if (plan.choices.code.streaming_stores) plan.choices.code.streaming_stores = dispatch.streams;
   if (scheduling_ && config.cooperative) {
     plan.ignored_hints.push_back(

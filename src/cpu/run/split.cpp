@@ -38,6 +38,7 @@ Split::Split(std::uint64_t count, Nanoseconds expected_work, int threads, Sharin
   };
   least_size_ = items_for(least_chunk_work);
   most_size_ = std::max(items_for(usual_chunk_work), count / threads / chunks_in_long_share);
+  if (sharing.is_fine) most_size_ = least_size_;
   least_stolen_ = static_cast<std::uint32_t>(items_for(least_stolen_work) - 1);
   is_short_ = expected_work <= threads * least_stolen_work;
   part_ = 0.75F * static_cast<float>(shares_) / static_cast<float>(threads);

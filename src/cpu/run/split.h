@@ -21,6 +21,7 @@ struct Sharing {
   int threads = 0;
   int chunk_size = 0;
   bool in_order = false;  // items start in rising order, so that one may wait for an earlier one
+  bool is_fine = false;   // every chunk is the least that is worth taking
 
   // How many of a pool's threads may work on a job.
   int threads_for(std::uint64_t count, Nanoseconds expected_work, int pool_size) const;
