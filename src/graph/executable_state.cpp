@@ -106,13 +106,18 @@ Schedule& ExecutableState::current() {
 
 void ExecutableState::run(runtime::StreamState& stream) {
   const std::scoped_lock lock(mutex_);
-  Schedule& schedule = current();
+  try {
+    current();
+  } catch (const Error&) {
+    observe::count_refusal(device(), {observe::Kind::graph, name_});
+    throw;
+  }
   if (last_queue_ != stream.queue) {
     // Runs share their scratch memory.
     if (last_queue_ && !last_queue_->is_idle()) observe::wait(stream, last_queue_->record(false));
     last_queue_ = stream.queue;
   }
-  schedule.submit(stream, name_);
+  current_->submit(stream, name_);
 }
 
 ExecutableState::View ExecutableState::view() {

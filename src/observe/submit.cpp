@@ -47,19 +47,25 @@ Work describe(const Command& command) {
   return {.kind = Kind::fill, .name = "fill", .bytes = fill.count * fill.word_bytes};
 }
 
-void measure_steps(StreamState& stream, Sample& graph, const std::vector<Command>& commands) {
-  // All are prepared first, so that the steps follow each other closely.
-  std::vector<std::unique_ptr<backend::Replay>> replays;
-  replays.reserve(commands.size());
-  for (const Command& command : commands) {
-    replays.push_back(stream.device.backend().create_replay(
-        std::make_shared<const std::vector<Command>>(1, Command{command.work})));
+// A replay of its own can run any command, but takes a GPU far longer to make than a launch.
+void measure_step(StreamState& stream, Sample& step, const Command& command) {
+  const auto* launch = std::get_if<backend::LaunchCommand>(&command.work);
+  if (launch && !launch->persisting) {
+    return measure(stream, step, [&] {
+      stream.queue->launch(*launch->code, launch->config, launch->arguments.span());
+    });
   }
+  const auto replay = stream.device.backend().create_replay(
+      std::make_shared<const std::vector<Command>>(1, Command{command.work}));
+  measure(stream, step, [&] { stream.queue->replay(*replay); });
+}
+
+void measure_steps(StreamState& stream, Sample& graph, const std::vector<Command>& commands) {
   graph.start = stream.watch.last_end = mark_start(stream);
-  for (std::size_t i = 0; i < commands.size(); ++i) {
+  for (const Command& command : commands) {
     graph.steps.push_back(
-        std::make_unique<Sample>(describe(commands[i]), stream.device, stream.number));
-    measure(stream, *graph.steps.back(), [&] { stream.queue->replay(*replays[i]); });
+        std::make_unique<Sample>(describe(command), stream.device, stream.number));
+    measure_step(stream, *graph.steps.back(), command);
   }
   graph.end = stream.watch.last_end;
 }

@@ -87,6 +87,18 @@ TEST_P(Meters, CountRefusedLaunches) {
   EXPECT_EQ(meter.of(kernel).success_rate(), 0.5);
 }
 
+TEST_P(Meters, CountARefusedGraph) {
+  const Buffer<float> x = data();
+  const Buffer<float> y = data();
+  Graph graph(device());
+  graph.copy(y, x);
+  const Executable executable = graph.compile();
+  executable.bind(x, y);
+  const Meter meter(device());
+  EXPECT_THROW(executable.run(), UsageError);
+  EXPECT_EQ(meter.of(executable).errors, 1);
+}
+
 TEST_P(Meters, CountAFaultAndLeaveItToBeReported) {
   expect_device_fault(
       [] {
