@@ -27,7 +27,8 @@ void measure(const Kernel& kernel, const char* name, int blocks, int block, auto
   const Buffer<int> rounds = device.upload(counts);
   const Buffer<float> x = device.zeros<float>(static_cast<std::size_t>(blocks) * block);
   const auto trial = [&](const char* hint) {
-    return [&, launch = kernel.with(hint).prepare({blocks, block}, x, rounds)] {
+    return [&, hint] {
+      const Launch launch = kernel.with(hint).prepare({blocks, block}, x, rounds);
       return microseconds([&] {
         launch.run();
         device.default_stream().synchronize();
