@@ -19,6 +19,7 @@ dependencies:
   - zstd
   - zlib
   - sleef
+  - onednn=*=omp*
   - libboost-devel
   - fmt
   - spdlog

@@ -45,6 +45,7 @@ Throughput find_throughput(const LoadedJob& loaded, const Timing& timing) try {
   const std::vector<Operation> steps = loaded.executable().operations();
   for (std::size_t i = 0; i < steps.size(); ++i) {
     if (!steps[i].code) {
+      if (steps[i].matmul) operations += steps[i].matmul->float_operations;
       for (const OperationArgument& side : steps[i].arguments) {
         bytes += static_cast<double>(side.bytes_read + side.bytes_written);
       }

@@ -29,7 +29,7 @@ Json describe(const OperationArgument& argument) {
 }
 
 Json describe(const Operation& operation) {
-  constexpr std::array types{"launch", "copy", "fill"};
+  constexpr std::array types{"launch", "copy", "fill", "matmul"};
   Json entry{{"name", operation.name},
              {"type", types.at(static_cast<std::size_t>(operation.type))},
              {"kind", to_string(operation.kind)},
@@ -52,6 +52,12 @@ Json describe_step(const Operation& step) {
                 {"forms", step.forms},
                 {"bytes_saved", step.bytes_saved}});
   if (step.code) entry["engine"] = engine_name(step.code->engine);
+  if (const std::optional<MatmulPlan>& plan = step.matmul) {
+    entry["plan"] = {{"library", plan->library},
+                     {"tensor_cores", plan->uses_tensor_cores},
+                     {"tile", plan->tile ? Json(*plan->tile) : Json()},
+                     {"remarks", plan->remarks}};
+  }
   return entry;
 }
 

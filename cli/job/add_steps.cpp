@@ -25,6 +25,15 @@ Kernel find_kernel(const Program& program, const JobLaunch& launch) try {
   launch.kernel_place.fail("cannot instantiate '{}':\n{}", launch.kernel, error.what());
 }
 
+NumberType number_type(const DeviceBuffer& buffer, const Value& value) {
+  using enum NumberType;
+  if (buffer.type.name == "uint16") return bfloat16;
+  for (const NumberType type : {float64, float32, float16, int8, int32}) {
+    if (to_string(type) == buffer.type.name) return type;
+  }
+  value.place.fail("a matrix product cannot use a buffer of {}", buffer.type.name);
+}
+
 struct Adder {
   const PlanChoices& forced;
   const PlanChoices& defaults;
@@ -36,6 +45,7 @@ struct Adder {
     if (const auto* launch = std::get_if<JobLaunch>(&step.work)) add(*launch, step.place);
     if (const auto* fill = std::get_if<JobFill>(&step.work)) add(*fill, step.place);
     if (const auto* copy = std::get_if<JobCopy>(&step.work)) add(*copy, step.place);
+    if (const auto* matmul = std::get_if<JobMatmul>(&step.work)) add(*matmul, step.place);
   }
 
   void add(const JobLaunch& launch, const Place& place) const {
@@ -52,6 +62,23 @@ struct Adder {
     const DeviceBuffer to = to_buffer(fill.buffer, buffers, fill.count);
     const std::vector<std::byte> element = to_element(fill.value, to.type);
     place.blame("", [&] { graph.fill_bytes(to.bytes, element); });
+  }
+
+  void add(const JobMatmul& step, const Place& place) const {
+    Matmul product = step.product;
+    product.type = number_type(to_buffer(step.a, buffers), step.a);
+    product.result_type = number_type(to_buffer(step.c, buffers), step.c);
+    const auto holding = [&](const Value& value, NumberType type) {
+      const DeviceBuffer buffer = to_buffer(value, buffers);
+      const NumberType found = number_type(buffer, value);
+      if (found == type) return buffer.bytes;
+      value.place.fail("this buffer must hold {}, not {}", to_string(type), to_string(found));
+    };
+    const MatmulBuffers operands{
+        holding(step.a, product.type), holding(step.b, product.type),
+        holding(step.c, *product.result_type),
+        step.bias ? holding(*step.bias, *product.result_type) : AnyBuffer()};
+    place.blame("", [&] { graph.matmul(product, operands); });
   }
 
   void add(const JobCopy& copy, const Place& place) const {

@@ -11,6 +11,7 @@
 #include "io/array.h"
 #include "job/place.h"
 #include "lanewise/dim3.h"
+#include "lanewise/matmul.h"
 #include "lanewise/plan.h"
 #include "support/nearest.h"
 
@@ -81,9 +82,17 @@ struct JobCopy {
   std::optional<std::int64_t> count;
 };
 
+struct JobMatmul {
+  Value a;
+  Value b;
+  Value c;
+  std::optional<Value> bias;
+  Matmul product;  // but for its types, which are the buffers'
+};
+
 struct JobStep {
   Place place;
-  std::variant<std::vector<JobStep>, JobLaunch, JobFill, JobCopy> work;
+  std::variant<std::vector<JobStep>, JobLaunch, JobFill, JobCopy, JobMatmul> work;
   std::int64_t repeat = 1;
   // After each repeat, every name in one of these takes the next one's buffer, and the last the
   // first's.

@@ -21,6 +21,7 @@ void find_templates(const std::vector<JobStep>& steps, std::set<std::string>& te
 
 // Naming the templates at once saves parsing the source again for each.
 Program compile_job(const Job& job, const Target& target) {
+  if (job.sources.empty()) return target.open_device().compile("");
   std::set<std::string> templates;
   find_templates(job.steps, templates);
   CompileOptions options{.flags = job.options,

@@ -155,7 +155,7 @@ Job read_job(const fs::path& path) {
   root.allow_keys({"source", "options", "buffers", "symbols", "plan", "launch"});
 
   Job job{.folder = path.parent_path(), .plan = read_plan(root)};
-  job.sources = read_sources(root.at("source"), job.folder);
+  if (auto source = root.find("source")) job.sources = read_sources(*source, job.folder);
   if (auto options = root.find("options")) {
     for (const Node& option : options->items()) job.options.push_back(option.string());
   }

@@ -1,5 +1,6 @@
 #include "job/read_steps.h"
 
+#include "job/read_matmul.h"
 #include "job/read_plan.h"
 
 namespace lanewise::cli {
@@ -109,7 +110,12 @@ class StepReader {
         step.work = read_fill(node);
       } else if (node.find("copy")) {
         step.work = read_copy(node);
+      } else if (node.find("matmul")) {
+        allow_step_keys(node, matmul_keys());
+        step.work = read_matmul(node);
       } else {
+        if (job_.sources.empty())
+          step.place.fail("to launch a kernel, the job needs the key 'source'");
         step.work = read_launch(node);
       }
     }

@@ -77,7 +77,8 @@ class LANEWISE_API Executable {
   std::shared_ptr<graph::ExecutableState> state_;
 };
 
-/// Launches, copies and fills, with the result of running them in the order that they were added.
+/// Launches, copies, fills and matrix products, with the result of running them in the order that
+/// they were added.
 class LANEWISE_API Graph {
  public:
   explicit Graph(const Device& device);
@@ -111,6 +112,7 @@ class LANEWISE_API Graph {
     launch(kernel, config, Kernel::Arguments(arguments));
   }
   void launch(const Kernel& kernel, const LaunchConfig& config, Kernel::Arguments arguments);
+  void matmul(const Matmul& product, const MatmulBuffers& buffers);
   void copy(const AnyBuffer& to, const AnyBuffer& from);
   template <class T>
   void fill(const Buffer<T>& buffer, const std::type_identity_t<T>& value) {

@@ -10,6 +10,7 @@
 #include "lanewise/error.h"
 #include "lanewise/graph.h"
 #include "lanewise/kernel.h"
+#include "lanewise/matmul.h"
 #include "lanewise/metrics.h"
 #include "lanewise/operation.h"
 #include "lanewise/options.h"

@@ -10,6 +10,7 @@
 #include "lanewise/buffer.h"
 #include "lanewise/export.h"
 #include "lanewise/kernel.h"
+#include "lanewise/matmul.h"
 #include "lanewise/operation_kind.h"
 
 namespace lanewise {
@@ -31,7 +32,7 @@ struct OperationArgument {
 
 /// A node of a graph, or a step of an executable.
 struct LANEWISE_API Operation {
-  enum class Type { launch, copy, fill };
+  enum class Type { launch, copy, fill, matmul };
 
   Type type = Type::launch;
   std::string name;
@@ -48,6 +49,7 @@ struct LANEWISE_API Operation {
   std::vector<std::string> forms;      ///< how they were fused, such as "same thread"
   double bytes_saved = 0;              ///< of memory traffic in each run
   std::optional<CodeInfo> code;        ///< for a launch
+  std::optional<MatmulPlan> matmul;    ///< for a matrix product
 
   bool is_fused() const { return originals.size() > 1; }
   /// One for each buffer that it may read, or write.

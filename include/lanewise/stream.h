@@ -10,6 +10,8 @@
 namespace lanewise {
 
 class Device;
+struct Matmul;
+struct MatmulBuffers;
 
 /// A point in a stream, reached when the work submitted before it has finished.
 class LANEWISE_API Event {
@@ -35,6 +37,7 @@ class LANEWISE_API Stream {
   /// Copies between buffers of one size that do not overlap. Pinned buffers reach the host.
   void copy(const AnyBuffer& to, const AnyBuffer& from) const;
   void zero(const AnyBuffer& buffer) const;
+  void matmul(const Matmul& product, const MatmulBuffers& buffers) const;
 
   Event record() const;
   /// Later work on this stream starts after `event`, which must be of the same device.

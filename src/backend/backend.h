@@ -73,6 +73,7 @@ class Queue {
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   virtual void zero(void* to, std::size_t bytes) = 0;
   virtual void replay(const Replay& replay) = 0;
+  virtual void multiply(const ProductCommand& command) = 0;
 
   // Metrics put one launch or replay between these two. The tally is null if it had no kernel that
   // launches kernels.
@@ -123,6 +124,8 @@ class Backend {
   // Compiles it again, as text.
   virtual Listing list(const protocol::KernelOrder& order) = 0;
   virtual std::unique_ptr<Code> load(std::string_view binary, const Signature& signature) = 0;
+
+  virtual ProductChoice choose_product(const Product& product, cache::Store& store) = 0;
 
   virtual std::unique_ptr<VendorProgram> compile_with_nvrtc(const protocol::ParseRequest&,
                                                             cache::Store&) {

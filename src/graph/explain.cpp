@@ -47,6 +47,13 @@ std::string format_buffers(const Operation& step, std::int64_t OperationArgument
   return fmt::format("{}", fmt::join(buffers, ", "));
 }
 
+std::string format_plan(const MatmulPlan& plan) {
+  std::string text =
+      fmt::format("{}, {} tensor cores", plan.library, plan.uses_tensor_cores ? "on" : "without");
+  if (plan.tile) text += fmt::format(", in tiles of {}", fmt::join(*plan.tile, " x "));
+  return text;
+}
+
 std::string format_step(std::size_t index, const Operation& step,
                         std::span<const Operation> nodes) {
   std::string text = fmt::format("step {}: {}", ordinal(index), step.name);
@@ -73,6 +80,10 @@ std::string format_step(std::size_t index, const Operation& step,
     earlier.push_back(fmt::format("step {}", ordinal(other)));
   }
   add("after", fmt::format("{}", fmt::join(earlier, ", ")));
+  if (step.matmul) {
+    add("plan", format_plan(*step.matmul));
+    for (const std::string& remark : step.matmul->remarks) add("remark", remark);
+  }
   return text;
 }
 

@@ -41,6 +41,9 @@ class graph::GraphState final : public runtime::Recorder {
   void add_fill(const AnyBuffer& to, std::span<const std::byte> pattern) override {
     locked(&Recording::add_fill, to, pattern);
   }
+  void add_matmul(const matmul::BoundRequest& product) override {
+    locked(&Recording::add_matmul, product);
+  }
 
  private:
   std::mutex mutex_;
@@ -82,6 +85,10 @@ void Graph::label(const AnyBuffer& buffer, std::string name, Dimensions dimensio
 void Graph::launch(const Kernel& kernel, const LaunchConfig& config, Kernel::Arguments arguments) {
   runtime::check_device(state_->device, Access::state(kernel).device(), "kernel");
   runtime::record_launch(*state_, kernel, config, arguments);
+}
+
+void Graph::matmul(const Matmul& product, const MatmulBuffers& buffers) {
+  state_->add_matmul(matmul::check(state_->device, product, buffers));
 }
 
 void Graph::copy(const AnyBuffer& to, const AnyBuffer& from) {

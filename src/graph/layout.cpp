@@ -123,6 +123,17 @@ protocol::PackedArguments Layout::arguments_of(const Node& node) const {
 
 protocol::GraphNode Layout::describe(const Node& node, std::span<const AnyBuffer> buffers,
                                      std::uint32_t kernel) const {
+  if (node.product) {
+    protocol::Footprint footprint;
+    for (const Use& use : node.uses) {
+      const auto [region, offset] = address_of(use);
+      const auto bytes = static_cast<std::int64_t>(buffers[use.index].size_bytes());
+      const protocol::ByteRange range{region, offset, offset + bytes};
+      if (use.may_write) footprint.writes.push_back(range);
+      if (!use.may_write || node.product->reads_result()) footprint.reads.push_back(range);
+    }
+    return footprint;
+  }
   if (!node.kernel) {
     const protocol::Address to = address_of(node.uses[0]);
     const auto bytes = static_cast<std::int64_t>(buffers[node.uses[0].index].size_bytes());

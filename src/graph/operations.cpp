@@ -32,6 +32,13 @@ class NodeDescriber {
 
   Operation describe(std::uint32_t index, const protocol::NodeAnalysis& analysis) const {
     const Node& node = recording_.nodes()[index];
+    if (node.product) {
+      return {.type = node.type,
+              .name = node.name(),
+              .arguments = matmul_arguments(node),
+              .kind = OperationKind::matrix_product,
+              .pattern = AccessPattern::tiled};
+    }
     return {.type = node.type,
             .name = node.name(),
             .kernel = node.kernel,
@@ -68,6 +75,19 @@ class NodeDescriber {
       (use.may_write ? argument.bytes_written : argument.bytes_read) = argument.buffer.size_bytes();
       argument.pattern = AccessPattern::coalesced;
     }
+    return arguments;
+  }
+
+  std::vector<OperationArgument> matmul_arguments(const Node& node) const {
+    std::vector<OperationArgument> arguments;
+    for (const Use& use : node.uses) {
+      auto& argument = arguments.emplace_back(describe(node.product->name_of(use.place), use));
+      const auto bytes = static_cast<std::int64_t>(argument.buffer.size_bytes());
+      argument.bytes_read = !use.may_write || node.product->beta != 0 ? bytes : 0;
+      argument.bytes_written = use.may_write ? bytes : 0;
+      argument.pattern = AccessPattern::tiled;
+    }
+    if (node.product->is_restated) std::swap(arguments[matmul::a], arguments[matmul::b]);
     return arguments;
   }
 
@@ -214,6 +234,7 @@ std::vector<Operation> describe_steps(const Recording& recording, const Bindings
       operation.type = Operation::Type::launch;
       operation.code = step.variant->code().info;
     }
+    if (step.algorithm) operation.matmul = step.algorithm->plan(*step.node->product);
     if (!operation.is_fused()) continue;
     operation.name = step.name();
     operation.kernel.reset();

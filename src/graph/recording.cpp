@@ -60,6 +60,7 @@ bool is_slice_of(const AnyBuffer& part, const AnyBuffer& whole) {
 
 std::string Node::name() const {
   if (kernel) return kernel->name();
+  if (product) return "matmul";
   return type == Operation::Type::copy ? "copy" : "fill";
 }
 
@@ -142,8 +143,21 @@ void Recording::add_fill(const AnyBuffer& to, std::span<const std::byte> pattern
   add_use(node, 0, to, true);
 }
 
+void Recording::add_matmul(const matmul::BoundRequest& product) {
+  for (const AnyBuffer& buffer : product.buffers) check_usable(buffer);
+  Node& node = nodes_.emplace_back(Operation::Type::matmul);
+  node.product = std::make_shared<const matmul::Request>(product.request);
+  for (std::size_t i = 0; i < product.buffers.size(); ++i) {
+    add_use(node, i, product.buffers[i], i == matmul::c);
+  }
+}
+
 void Recording::check(const Bindings& bindings) const {
   for (const Node& node : nodes_) {
+    if (node.product) {
+      matmul::check_placement(
+          *node.product, std::span(bindings.buffers).subspan(node.uses[0].index, node.uses.size()));
+    }
     if (node.type != Operation::Type::copy) continue;
     runtime::check_copy(*device_, bindings.buffers[node.uses[0].index],
                         bindings.buffers[node.uses[1].index]);

@@ -27,6 +27,7 @@ struct Node {
   std::vector<Use> uses;
   std::map<std::uint32_t, protocol::RunTimeBytes> run_time;
   bool reaches_further = false;  // through raw addresses, or pointers in its buffers
+  std::shared_ptr<const matmul::Request> product;
 
   std::string name() const;
 };
@@ -63,8 +64,9 @@ class Recording {
                   std::span<const std::byte> packed, const runtime::References& references);
   void add_copy(const AnyBuffer& to, const AnyBuffer& from);
   void add_fill(const AnyBuffer& to, std::span<const std::byte> pattern);
+  void add_matmul(const matmul::BoundRequest& product);
 
-  // Throws a UsageError if other buffers make a copy overlap itself.
+  // Throws a UsageError if other buffers make a copy, or a matrix product, overlap itself.
   void check(const Bindings& bindings) const;
 
   runtime::DeviceState& device() const { return *device_; }

@@ -30,6 +30,17 @@ protocol::Specialization facts_of(const Node& node, const Layout& layout) {
   return reach.facts(node.config.block);
 }
 
+std::shared_ptr<const matmul::Algorithm> algorithm_for(const Node& node, const Layout& layout,
+                                                       runtime::DeviceState& device) {
+  std::vector<void*> least_aligned;
+  for (const Use& use : node.uses) {
+    const auto [region, offset] = layout.address_of(use);
+    least_aligned.push_back(
+        reinterpret_cast<void*>(layout.description().allocations[region].alignment | offset));
+  }
+  return matmul::Algorithm::find(device, *node.product, least_aligned);
+}
+
 // The program whose options a new kernel is built with. Copies and fills alone have none.
 runtime::ProgramState& program_for(const protocol::FusionStep& step,
                                    const std::vector<Node>& nodes) {
@@ -130,6 +141,8 @@ std::vector<Step> build_steps(const Recording& recording, const Layout& layout,
       step.config = {launch->grid, launch->block, static_cast<std::int64_t>(launch->shared_bytes)};
       step.arguments = launch->arguments;
       step.facts = code.variant.specialization;
+    } else if (node.product) {
+      step.algorithm = algorithm_for(node, layout, recording.device());
     } else if (node.kernel) {
       step.kernel = Access::shared_state(*node.kernel);
       step.config = node.config;

@@ -4,15 +4,17 @@
 #include <vector>
 
 #include "graph/layout.h"
+#include "matmul/algorithm.h"
 #include "runtime/kernel_state.h"
 
 namespace lanewise::graph {
 
-// One launch, copy or fill of an executable.
+// One launch, copy, fill or matrix product of an executable.
 struct Step {
   protocol::FusionStep plan;
-  const Node* node = nullptr;        // the first of its nodes
-  std::vector<std::uint32_t> after;  // the earlier steps that it waits for
+  const Node* node = nullptr;                          // the first of its nodes
+  std::vector<std::uint32_t> after;                    // the earlier steps that it waits for
+  std::shared_ptr<const matmul::Algorithm> algorithm;  // for a matrix product
 
   // The rest is for a launch.
   std::shared_ptr<runtime::KernelState> kernel;

@@ -20,6 +20,8 @@ class Writer {
     const protocol::GraphNode& node = layout_.description().nodes[step.plan.nodes.front()];
     if (step.kernel) {
       add_launch(step);
+    } else if (step.algorithm) {
+      add_matmul(step);
     } else if (const auto* copy = std::get_if<protocol::CopyNode>(&node)) {
       append(backend::CopyCommand{resolve(copy->to), resolve(copy->from),
                                   static_cast<std::size_t>(copy->bytes)});
@@ -62,6 +64,15 @@ class Writer {
     append(backend::LaunchCommand{&step.variant->code(), step.config,
                                   AlignedBytes(step.variant->complete(packed_.data())),
                                   step.persisting ? resolve(*step.persisting) : nullptr});
+  }
+
+  void add_matmul(const Step& step) {
+    std::vector<void*> addresses;
+    for (const protocol::Address& address : step.addresses(layout_)) {
+      addresses.push_back(resolve(address));
+    }
+    std::visit([&](auto command) { append(std::move(command)); },
+               step.algorithm->command(*step.node->product, addresses));
   }
 
   // Devices fill with aligned words of up to four bytes, so a longer pattern takes several passes.

@@ -61,7 +61,8 @@ class MeterState final : public Listener {
   explicit MeterState(const runtime::DeviceState& device) : device_(device) {}
 
   bool wants(runtime::DeviceState& device, Kind kind) override {
-    return &device == &device_ && (kind == Kind::launch || kind == Kind::graph);
+    return &device == &device_ &&
+           (kind == Kind::launch || kind == Kind::graph || kind == Kind::matmul);
   }
   void add_sample(const std::shared_ptr<Sample>& sample) override { backlog_.add({sample}); }
 

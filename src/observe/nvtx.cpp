@@ -5,14 +5,14 @@
 #include <string>
 
 #include "cache/store.h"
-#include "cuda/run/shared_library.h"
 #include "cuda/run/toolkit.h"
+#include "support/shared_library.h"
 
 namespace lanewise::observe {
 namespace {
 
 struct Nvtx {
-  cuda::SharedLibrary library;
+  SharedLibrary library;
   int (*push)(const char*) = library["nvtxRangePushA"];
   int (*pop)() = library["nvtxRangePop"];
 };
@@ -24,7 +24,7 @@ std::optional<Nvtx> load() try {
       {"lib64/libnvtx3interop.so.1", "lib/libnvtx3interop.so.1", "lib64/libnvToolsExt.so.1",
        "lib/libnvToolsExt.so.1", "lib/x86_64-linux-gnu/libnvToolsExt.so.1"});
   if (path.empty()) throw DeviceError("its library is not in a CUDA toolkit; set CUDA_HOME");
-  return Nvtx{cuda::SharedLibrary(path)};
+  return Nvtx{SharedLibrary(path)};
 } catch (const DeviceError& error) {
   cache::warn(std::string("there will be no ranges from NVTX: ") + error.what());
   return std::nullopt;

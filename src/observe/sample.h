@@ -12,7 +12,7 @@
 
 namespace lanewise::observe {
 
-enum class Kind { launch, graph, copy, fill, wait };
+enum class Kind { launch, graph, copy, fill, matmul, wait };
 
 // Something that a stream is given.
 struct Work {

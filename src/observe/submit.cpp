@@ -43,6 +43,8 @@ Work describe(const Command& command) {
   if (const auto* copy = std::get_if<backend::CopyCommand>(&command.work)) {
     return {.kind = Kind::copy, .name = "copy", .bytes = copy->bytes};
   }
+  if (std::holds_alternative<backend::ProductCommand>(command.work))
+    return {Kind::matmul, "matmul"};
   const auto& fill = std::get<backend::FillCommand>(command.work);
   return {.kind = Kind::fill, .name = "fill", .bytes = fill.count * fill.word_bytes};
 }

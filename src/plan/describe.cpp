@@ -76,7 +76,9 @@ ExecutionPlan Executable::plan(std::size_t index) const {
   plan.kernel = step.name();
   plan::check_hints(step, view.recording.nodes(), plan);
   if (plan.choices.hints != LaunchHints{}) {
-    const auto is_launch = [](const graph::Step& each) { return each.variant != nullptr; };
+    const auto is_launch = [](const graph::Step& each) {
+      return each.variant || (each.algorithm && each.algorithm->is_launch());
+    };
     const auto earlier = std::span(view.schedule.steps()).first(index);
     view.schedule.replay().describe(std::ranges::count_if(earlier, is_launch), plan);
   }

@@ -3,6 +3,7 @@
 #include <memory>
 #include <span>
 
+#include "matmul/request.h"
 #include "runtime/pack_arguments.h"
 
 namespace lanewise::runtime {
@@ -14,6 +15,7 @@ class Recorder {
                           std::span<const std::byte> packed, const References& references) = 0;
   virtual void add_copy(const AnyBuffer& to, const AnyBuffer& from) = 0;
   virtual void add_fill(const AnyBuffer& to, std::span<const std::byte> pattern) = 0;
+  virtual void add_matmul(const matmul::BoundRequest& product) = 0;
 
  protected:
   ~Recorder() = default;

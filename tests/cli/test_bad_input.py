@@ -13,7 +13,7 @@ BAD_JOBS = [
     ("output =", "outptu =", 5, "did you mean 'output'?"),
     ("block =", "blocks =", 10, "unknown key 'blocks' in launch 1; did you mean 'block'?"),
     ("block =", "zzz =", 10, "the keys are kernel, grid, block"),
-    ('source = "kernel.cu"', "", 1, "the job needs the key 'source'"),
+    ('source = "kernel.cu"', "", 7, "the job needs the key 'source'"),
     ('"kernel.cu"', "[]", 1, "at least one path"),
     ('"kernel.cu"', '"gone.cu"', 1, "gone.cu': No such file"),
     ('"kernel.cu"', '"."', 1, "Is a directory"),

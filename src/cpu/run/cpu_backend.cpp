@@ -8,6 +8,7 @@
 #include "cpu/run/cpu_code.h"
 #include "cpu/run/cpu_queue.h"
 #include "cpu/run/machine_limits.h"
+#include "cpu/run/product.h"
 #include "cpu/run/x86.h"
 #include "protocol/client.h"
 
@@ -64,6 +65,10 @@ class CpuBackend final : public backend::Backend {
                                       const Signature& signature) override {
     return std::make_unique<CpuCode>(protocol::decode<protocol::CpuBinary>(binary), signature,
                                      properties_);
+  }
+
+  backend::ProductChoice choose_product(const backend::Product& product, cache::Store&) override {
+    return cpu::choose_product(product);
   }
 
  private:

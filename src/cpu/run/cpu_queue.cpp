@@ -1,6 +1,7 @@
 #include "cpu/run/cpu_queue.h"
 
 #include "cpu/run/cooperative_grid.h"
+#include "cpu/run/product.h"
 #include "cpu/run/run_grid.h"
 #include "cpu/run/transfer.h"
 
@@ -57,11 +58,12 @@ class CpuQueue final : public backend::Queue {
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
-    transfer(backend::CopyCommand{to, from, bytes});
+    submit(backend::CopyCommand{to, from, bytes});
   }
   void zero(void* to, std::size_t bytes) override {
-    transfer(backend::FillCommand{.to = to, .count = bytes});
+    submit(backend::FillCommand{.to = to, .count = bytes});
   }
+  void multiply(const backend::ProductCommand& command) override { submit(command); }
 
   // The commands are one task, so the workers wake for the first and stay awake for the rest.
   void replay(const backend::Replay& replay) override {
@@ -115,9 +117,12 @@ class CpuQueue final : public backend::Queue {
   void run(const backend::LaunchCommand& launch) {
     run(code_of(launch), launch.config, launch.arguments.data());
   }
+  void run(const backend::ProductCommand& product) {
+    if (!sequence_->has_fault()) run_product(product, pool_, sequence_->audience());
+  }
   void run(const auto& transfer) { run_transfer(transfer, pool_, sequence_->audience()); }
 
-  void transfer(const auto& command) {
+  void submit(const auto& command) {
     run_or_submit(is_short(expected_work(command)), [this, command] { run(command); });
   }
 

@@ -5,7 +5,6 @@
 
 #include <bit>
 #include <chrono>
-#include <cmath>
 #include <cstdlib>
 
 #include "cpu/run/cooperative_grid.h"
@@ -13,6 +12,7 @@
 #include "cpu/run/fiber_block.h"
 #include "lanewise/error.h"
 #include "protocol/grid_sync.h"
+#include "support/narrow_floats.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -38,9 +38,7 @@ abi::MemoryKind memory_kind(const void* address) { return Workspace::running()->
 // LLVM calls this where it must round to bfloat16 itself, as in an atomic, and older versions of
 // libgcc lack it. The result is the low half of a floating-point register.
 float round_to_bfloat16(float value) {
-  const auto bits = std::bit_cast<std::uint32_t>(value);
-  const std::uint32_t rounded = (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
-  return std::bit_cast<float>(std::isnan(value) ? 0x7fff : rounded);
+  return std::bit_cast<float>(std::uint32_t{BFloat16(value).bits});
 }
 
 void* find_in_runtime(std::string_view name) {

@@ -35,6 +35,9 @@ class HostQueue final : public backend::Queue {
     std::memmove(to, from, bytes);
   }
   void zero(void* to, std::size_t bytes) override { std::memset(to, 0, bytes); }
+  void multiply(const backend::ProductCommand&) override {
+    throw UsageError("a matrix product cannot run: its GPU is absent");
+  }
   void replay(const backend::Replay&) override {
     throw UsageError("a graph cannot run: its GPU is absent");
   }
@@ -83,6 +86,9 @@ class AbsentBackend final : public backend::Backend {
   cache::Found compile(const protocol::KernelOrder& order, const std::string& name,
                        cache::Store& store) override {
     return compiler_.compile(order, name, store);
+  }
+  backend::ProductChoice choose_product(const backend::Product&, cache::Store&) override {
+    return "cuBLASLt cannot choose an algorithm for a GPU that is absent";
   }
   Listing list(const protocol::KernelOrder& order) override { return compiler_.list(order); }
 

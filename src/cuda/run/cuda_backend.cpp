@@ -7,6 +7,7 @@
 #include "cuda/run/gpu_compiler.h"
 #include "cuda/run/module.h"
 #include "cuda/run/nvrtc_program.h"
+#include "cuda/run/product.h"
 #include "cuda/run/queue.h"
 #include "cuda/run/replay.h"
 
@@ -96,6 +97,11 @@ class CudaBackend final : public backend::Backend {
     return function;
   }
 
+  backend::ProductChoice choose_product(const backend::Product& product,
+                                        cache::Store& store) override {
+    return products_.choose(product, properties_.name, store);
+  }
+
   std::unique_ptr<backend::VendorProgram> compile_with_nvrtc(const protocol::ParseRequest& request,
                                                              cache::Store& store) override {
     return build_nvrtc_program(context_, request, store);
@@ -104,6 +110,7 @@ class CudaBackend final : public backend::Backend {
  private:
   Context context_;
   const DeviceProperties properties_;
+  ProductLibrary products_{context_};
   const GpuCompiler compiler_{properties_.compute_capability,
                               driver_assembler(context_, properties_.compute_capability)};
 };

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <string>
 
-#include "cuda/run/shared_library.h"
+#include "support/shared_library.h"
 
 namespace lanewise::cuda {
 
@@ -70,6 +70,7 @@ enum class LinkOption {
 };
 enum class LinkInput { ptx = 1 };
 enum class StreamFlags : unsigned { non_blocking = 1 };
+enum class CaptureMode { relaxed = 2 };
 enum class EventFlags : unsigned { timed = 0, untimed = 2 };
 enum class HostFlags : unsigned { portable_and_mapped = 3 };
 enum class Limit { persisting_bytes = 6 };
@@ -181,6 +182,8 @@ struct Driver {
   Result (*stream_query)(StreamHandle) = library["cuStreamQuery"];
   Result (*stream_synchronize)(StreamHandle) = library["cuStreamSynchronize"];
   Result (*stream_wait)(StreamHandle, EventHandle, unsigned) = library["cuStreamWaitEvent"];
+  Result (*capture_begin)(StreamHandle, CaptureMode) = library["cuStreamBeginCapture_v2"];
+  Result (*capture_end)(StreamHandle, GraphHandle*) = library["cuStreamEndCapture"];
 
   Result (*event_create)(EventHandle*, EventFlags) = library["cuEventCreate"];
   Result (*event_destroy)(EventHandle) = library["cuEventDestroy_v2"];
@@ -226,6 +229,8 @@ struct Driver {
                            const CopyNode*, ContextHandle) = library["cuGraphAddMemcpyNode"];
   Result (*graph_add_fill)(NodeHandle*, GraphHandle, const NodeHandle*, std::size_t,
                            const FillNode*, ContextHandle) = library["cuGraphAddMemsetNode"];
+  Result (*graph_add_child)(NodeHandle*, GraphHandle, const NodeHandle*, std::size_t,
+                            GraphHandle child) = library["cuGraphAddChildGraphNode"];
   Result (*graph_set_attribute)(NodeHandle, NodeAttribute, const NodeAttributeValue*) =
       library["cuGraphKernelNodeSetAttribute"];
   Result (*graph_get_attribute)(NodeHandle, NodeAttribute,
@@ -238,6 +243,8 @@ struct Driver {
                                const KernelNode*) = library["cuGraphExecKernelNodeSetParams"];
   Result (*graph_patch_copy)(GraphExecHandle, NodeHandle, const CopyNode*,
                              ContextHandle) = library["cuGraphExecMemcpyNodeSetParams"];
+  Result (*graph_patch_child)(GraphExecHandle, NodeHandle,
+                              GraphHandle child) = library["cuGraphExecChildGraphNodeSetParams"];
   Result (*graph_patch_fill)(GraphExecHandle, NodeHandle, const FillNode*,
                              ContextHandle) = library["cuGraphExecMemsetNodeSetParams"];
 

@@ -9,9 +9,9 @@
 
 #include "cuda/run/assembler.h"
 #include "cuda/run/nvrtc_options.h"
-#include "cuda/run/shared_library.h"
 #include "cuda/run/toolkit.h"
 #include "support/compile_count.h"
+#include "support/shared_library.h"
 
 namespace lanewise::cuda {
 namespace {

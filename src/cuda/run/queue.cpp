@@ -1,6 +1,7 @@
 #include "cuda/run/queue.h"
 
 #include "cuda/run/module.h"
+#include "cuda/run/product.h"
 #include "cuda/run/replay.h"
 
 namespace lanewise::cuda {
@@ -75,6 +76,11 @@ class Queue final : public backend::Queue {
     context_.check(api_.fill(to, 0, bytes, stream()), "clear memory");
   }
 
+  void multiply(const backend::ProductCommand& command) override {
+    const Context::Scope scope(context_);
+    products_.submit(command, stream(), *log_);
+  }
+
   void replay(const backend::Replay& replay) override {
     const Context::Scope scope(context_);
     static_cast<const Replay&>(replay).launch(stream(), *log_);
@@ -122,6 +128,7 @@ class Queue final : public backend::Queue {
   Context& context_;
   const Driver& api_;
   const std::list<LaunchLog>::iterator log_;
+  ProductRunner products_{context_};
   std::atomic<StreamHandle> stream_ = nullptr;
 };
 

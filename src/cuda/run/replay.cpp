@@ -12,6 +12,7 @@ using backend::Command;
 using backend::CopyCommand;
 using backend::FillCommand;
 using backend::LaunchCommand;
+using backend::ProductCommand;
 
 const Function& function_of(const LaunchCommand& launch) {
   return static_cast<const Function&>(*launch.code);
@@ -88,6 +89,10 @@ const BlockCounter* Replay::counter_for(std::size_t node, const LaunchCommand& l
   return &counters_.try_emplace(node, context_).first->second;
 }
 
+std::shared_ptr<OpaqueGraph> Replay::capture(std::size_t index, const ProductCommand& product) {
+  return products_.try_emplace(index, context_).first->second.capture(product);
+}
+
 void Replay::build(const std::vector<Command>& commands) try {
   destroy();
   if (commands.empty()) return;
@@ -114,6 +119,10 @@ void Replay::build(const std::vector<Command>& commands) try {
       launch_nodes_.push_back(node);
       if (names.insert(function.interned_name()).second)
         kernel_names_.push_back(function.interned_name());
+    } else if (const auto* product = std::get_if<ProductCommand>(&command.work)) {
+      check(add(api.graph_add_child, capture(nodes_.size(), *product).get()));
+      const std::string* name = context_.intern("matmul");
+      if (names.insert(name).second) kernel_names_.push_back(name);
     } else if (const auto* copy = std::get_if<CopyCommand>(&command.work)) {
       const CopyNode description = to_node(*copy);
       check(add(api.graph_add_copy, &description, context_.handle()));
@@ -144,6 +153,8 @@ bool Replay::patch(const std::vector<Command>& commands) {
       if (launch->persisting != std::get<LaunchCommand>(before.work).persisting) return false;
       const KernelDescription description(*launch, counter_for(i, *launch));
       result = api.graph_patch_kernel(executable_, nodes_[i], description.get());
+    } else if (const auto* product = std::get_if<ProductCommand>(&work)) {
+      result = api.graph_patch_child(executable_, nodes_[i], capture(i, *product).get());
     } else if (const auto* copy = std::get_if<CopyCommand>(&work)) {
       const CopyNode description = to_node(*copy);
       result = api.graph_patch_copy(executable_, nodes_[i], &description, context_.handle());

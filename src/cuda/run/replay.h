@@ -6,6 +6,7 @@
 #include "backend/replay.h"
 #include "cuda/run/block_counter.h"
 #include "cuda/run/context.h"
+#include "cuda/run/product.h"
 
 namespace lanewise::cuda {
 
@@ -25,6 +26,7 @@ class Replay final : public backend::Replay {
   void build(const std::vector<backend::Command>& commands);
   bool patch(const std::vector<backend::Command>& commands);
   void destroy();
+  std::shared_ptr<OpaqueGraph> capture(std::size_t index, const backend::ProductCommand& product);
 
   Context& context_;
   GraphHandle graph_ = nullptr;  // kept because patches name its nodes
@@ -32,6 +34,7 @@ class Replay final : public backend::Replay {
   std::map<std::size_t, BlockCounter> counters_;
   std::vector<NodeHandle> launch_nodes_;
   std::vector<NodeHandle> nodes_;
+  std::map<std::size_t, ProductRunner> products_;  // by command, since branches run at once
   std::vector<const std::string*> kernel_names_;
 };
 

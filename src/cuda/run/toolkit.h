@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <initializer_list>
+#include <string>
 #include <string_view>
 
 namespace lanewise::cuda {
@@ -13,5 +14,15 @@ std::filesystem::path find_in_toolkit(std::initializer_list<std::string_view> fi
 // The newest of NVIDIA's libraries with that name, such as "nvrtc", and the folder of its headers.
 std::filesystem::path find_toolkit_library(std::string_view name);
 std::filesystem::path find_toolkit_headers();
+
+// Calls one of the toolkit's pairs of functions that give a size and then the bytes.
+template <class Handle>
+std::string read(Handle handle, int (*get_size)(Handle, std::size_t*), int (*get)(Handle, char*)) {
+  std::size_t size = 0;
+  get_size(handle, &size);
+  std::string bytes(size, '\0');
+  if (size != 0) get(handle, bytes.data());
+  return bytes;
+}
 
 }  // namespace lanewise::cuda

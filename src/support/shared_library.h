@@ -6,7 +6,7 @@
 
 #include "lanewise/error.h"
 
-namespace lanewise::cuda {
+namespace lanewise {
 
 // A library that is loaded at run time and never unloaded. Failures are DeviceErrors.
 class SharedLibrary {
@@ -34,14 +34,4 @@ class SharedLibrary {
   void* handle_;
 };
 
-// Calls one of the toolkit's pairs of functions that give a size and then the bytes.
-template <class Handle>
-std::string read(Handle handle, int (*get_size)(Handle, std::size_t*), int (*get)(Handle, char*)) {
-  std::size_t size = 0;
-  get_size(handle, &size);
-  std::string bytes(size, '\0');
-  if (size != 0) get(handle, bytes.data());
-  return bytes;
-}
-
-}  // namespace lanewise::cuda
+}  // namespace lanewise

@@ -1,0 +1,34 @@
+// A matrix product on a stream.
+
+#include "observe/submit.h"
+#include "lanewise/stream.h"
+#include "matmul/algorithm.h"
+#include "runtime/check_transfer.h"
+#include "runtime/recorder.h"
+
+namespace lanewise {
+
+void Stream::matmul(const Matmul& product, const MatmulBuffers& buffers) const {
+  const matmul::BoundRequest bound = matmul::check(state_->device, product, buffers);
+  if (auto* recorder = runtime::Diversion::recorder_for(*state_))
+    return recorder->add_matmul(bound);
+  std::vector<void*> addresses;
+  for (const AnyBuffer& buffer : bound.buffers) {
+    runtime::check_has_memory(buffer);
+    addresses.push_back(buffer.address());
+  }
+  const matmul::Algorithm::Command command =
+      matmul::Algorithm::find(state_->device, bound.request, addresses)
+          ->command(bound.request, addresses);
+
+  observe::submit(*state_, {observe::Kind::matmul, "matmul"}, [&] {
+    if (const auto* launch = std::get_if<backend::LaunchCommand>(&command)) {
+      state_->queue->launch(*launch->code, launch->config, launch->arguments.span());
+    } else {
+      state_->queue->multiply(std::get<backend::ProductCommand>(command));
+    }
+  });
+  ++runtime::Access::allocation(buffers.c)->host_writes;
+}
+
+}  // namespace lanewise
