@@ -160,6 +160,8 @@ bool swaps_axes(const LaunchForms& launch, const Site& read, const Site& write) 
 }  // namespace
 
 AccessPattern access_pattern(const LaunchForms& launch, const Site& site) {
+  const auto* call = dyn_cast<CallInst>(site.access->instruction);
+  if (call && call->isConvergent()) return AccessPattern::tiled;  // a warp's matrix
   if (!site.offset) return AccessPattern::unknown;
   if (launch.atoms().is_from_memory(*site.offset)) {
     return site.access->writes ? AccessPattern::scatter : AccessPattern::gather;

@@ -1,5 +1,7 @@
 #include "transform/prepare_kernel.h"
 
+#include <llvm/IR/InlineAsm.h>
+
 #include "transform/inline_calls.h"
 #include "transform/load_kernel.h"
 #include "transform/pass_variables.h"
@@ -28,13 +30,23 @@ bool holds_known_pointers(const llvm::Value* address) {
   return isa<llvm::AllocaInst>(object);
 }
 
+// Inline PTX needs no cast to use an integer as an address.
+bool may_address_by_integer(const llvm::Instruction& instruction) {
+  const auto* call = dyn_cast<llvm::CallInst>(&instruction);
+  const auto* assembly = call ? dyn_cast<llvm::InlineAsm>(call->getCalledOperand()) : nullptr;
+  return assembly && assembly->getAsmString().contains('[') &&
+         any_of(call->args(), [](const llvm::Value* operand) {
+           return operand->getType()->isIntegerTy(64) && !isa<llvm::PtrToIntInst>(operand);
+         });
+}
+
 // Whether the kernel may reach a buffer through an integer, or a pointer that it finds in memory.
 bool finds_other_pointers(const llvm::Module& module) {
   bool loads_pointers = false;
   bool copies_unknown_bytes = false;
   for (const llvm::Function& function : module) {
     for (const llvm::Instruction& instruction : llvm::instructions(function)) {
-      if (isa<llvm::IntToPtrInst>(instruction)) return true;
+      if (isa<llvm::IntToPtrInst>(instruction) || may_address_by_integer(instruction)) return true;
       if (const auto* copy = dyn_cast<llvm::MemTransferInst>(&instruction)) {
         copies_unknown_bytes |= !holds_known_pointers(copy->getSource());
       } else if (isa<llvm::LoadInst>(instruction) && instruction.getType()->isPointerTy()) {

@@ -39,10 +39,22 @@ TEST(InlinePtx, AGpuTakesInstructionsNewerThanItsArchitecture) {
               testing::AllOf(testing::HasSubstr("L2::128B"), testing::HasSubstr(".version 8.1")));
 }
 
-class StoreMatrix : public test::DeviceTest {};
-LANEWISE_ON_EVERY_DEVICE(StoreMatrix);
+class PtxMemory : public test::DeviceTest {};
+LANEWISE_ON_EVERY_DEVICE(PtxMemory);
 
-TEST_P(StoreMatrix, Transposes) {
+TEST_P(PtxMemory, AnIntegerMayAddressAnotherArgument) {
+  const auto cell = device().zeros<int>(1);
+  const auto out = device().zeros<int>(1);
+  kernel(R"(__global__ void k(const int* cell, unsigned long long address, int* out) {
+    const int before = *cell;
+    asm volatile("st.global.u32 [%0], 7;" : : "l"(address) : "memory");
+    *out = *cell - before;
+  })")
+      .launch({}, cell, reinterpret_cast<std::uintptr_t>(cell.data()), out);
+  EXPECT_THAT(out.download(), testing::ElementsAre(7));
+}
+
+TEST_P(PtxMemory, StmatrixTransposes) {
   if (on_gpu() && device().properties().compute_capability < 90) GTEST_SKIP() << "needs sm_90";
   const auto out = device().zeros<short>(64);
   kernel(R"(__global__ void k(short* out) {
