@@ -16,7 +16,7 @@ inline double microseconds(auto&& work) {
 
 // The median of what each trial returns. They take turns, so that other load meets all alike.
 template <class... Trials>
-std::array<double, sizeof...(Trials)> medians(int rounds, Trials... trials) {
+std::array<double, sizeof...(Trials)> medians(int rounds, Trials&&... trials) {
   std::vector<std::array<double, sizeof...(Trials)>> samples(rounds);
   for (auto& sample : samples) sample = {trials()...};
   std::array<double, sizeof...(Trials)> result{};

@@ -129,7 +129,7 @@ TEST_P(LargeTiles, SpanSeveralWarps) {
       CHECK(cg::reduce(tile, t + round, cg::plus<int>()) == 128 * (first + round) + 127 * 64);
       CHECK(cg::inclusive_scan(tile, 1LL << 32) == (r + 1LL) << 32);
       CHECK(cg::exclusive_scan(tile, r) == r * (r - 1) / 2);
-      CHECK(tile.shfl(t, 70) == first + 70);
+      CHECK(cg::tiled_partition<128>(tile).shfl(t, 70) == first + 70);
       CHECK(tile.any(t == 100) == (first == 0));
     }
   )";

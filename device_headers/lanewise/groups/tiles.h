@@ -83,7 +83,8 @@ class tile_of_warps : public tile<Size> {
       : tile<Size>(parent.thread_rank(), parent.num_threads(), 0) {
     __shared__ unsigned counters[1024 / Size];
     this->counter_ = &counters[rank_in_block() / Size];
-    if (Size == block_size()) return;
+    // The whole block needs no counter, and a tile of this size has set it up.
+    if (Size == parent.num_threads()) return;
     // An earlier tile of these threads may still be waiting on the counter.
     parent.sync();
     if (this->thread_rank() == 0) *this->counter_ = 0;
