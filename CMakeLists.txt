@@ -22,7 +22,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 include(cmake/precompiled_headers.cmake)
 include(cmake/common.cmake)
 include(cmake/compiler.cmake)
-include(cmake/math_library.cmake)
+include(cmake/bitcode_libraries.cmake)
 include(cmake/runtime.cmake)
 add_subdirectory(cli)
 

@@ -12,15 +12,4 @@
 #include <cstdlib>
 #include <cstring>
 
-enum cudaError { cudaSuccess };
-enum cudaMemcpyKind {
-  cudaMemcpyHostToHost,
-  cudaMemcpyHostToDevice,
-  cudaMemcpyDeviceToHost,
-  cudaMemcpyDeviceToDevice,
-  cudaMemcpyDefault
-};
-using cudaError_t = cudaError;
-using cudaStream_t = struct CUstream_st*;
-using cudaEvent_t = struct CUevent_st*;
 struct cudaDeviceProp;

@@ -22,6 +22,7 @@ constexpr int warpSize = 32;
 
 #include <lanewise/atomics.h>
 #include <lanewise/c_runtime.h>
+#include <lanewise/device_runtime.h>
 #include <lanewise/float_intrinsics.h>
 #include <lanewise/integer_intrinsics.h>
 #include <lanewise/math.h>

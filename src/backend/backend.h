@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/lineage.h"
 #include "backend/nested_counts.h"
 #include "backend/replay.h"
 #include "cache/found.h"
@@ -124,6 +125,8 @@ class Backend {
   // Compiles it again, as text.
   virtual Listing list(const protocol::KernelOrder& order) = 0;
   virtual std::unique_ptr<Code> load(std::string_view binary, const Signature& signature) = 0;
+  // For code that calls the device runtime, before its first launch.
+  virtual void add_children(Code& code, Lineage lineage) = 0;
 
   virtual ProductChoice choose_product(const Product& product, cache::Store& store) = 0;
 

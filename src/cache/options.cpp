@@ -2,21 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-#include <cstdlib>
-
 #include "cache/store.h"
 #include "lanewise/error.h"
+#include "support/settings.h"
 
 namespace lanewise {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string_view setting(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
 
 // XDG says to ignore a relative path.
 fs::path default_folder() {
@@ -24,18 +17,6 @@ fs::path default_folder() {
   if (const fs::path xdg = setting("XDG_CACHE_HOME"); xdg.is_absolute()) return xdg / "lanewise";
   const fs::path home = setting("HOME");
   return home.is_absolute() ? home / ".cache" / "lanewise" : "";
-}
-
-template <class Number>
-Number number_setting(const char* name, Number fallback) {
-  const std::string_view text = setting(name);
-  if (text.empty()) return fallback;
-  Number number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end() || text.starts_with('-')) {
-    throw UsageError(fmt::format("{} is '{}'; use a whole number, with no unit", name, text));
-  }
-  return number;
 }
 
 }  // namespace

@@ -15,6 +15,7 @@
 #include "transform/form_fmas.h"
 #include "transform/inline_small_functions.h"
 #include "transform/lower_builtins.h"
+#include "transform/lower_launches.h"
 #include "transform/number_functions.h"
 
 namespace lanewise::frontend {
@@ -26,6 +27,11 @@ TranslationUnit compile_either_dialect(const protocol::ParseRequest& request, st
                                        Options options, std::span<const std::string> expressions,
                                        llvm::LLVMContext& context) {
   TranslationUnit bare = compile_source(request, index, options, expressions, context);
+  // Clang takes launches in kernels only as relocatable code, in which it renames static kernels.
+  if (!bare.module && bare.diagnostics.find("-fgpu-rdc") != std::string::npos) {
+    options.clang_arguments.insert(options.clang_arguments.end(), {"-fgpu-rdc", "-cuid=0"});
+    bare = compile_source(request, index, options, expressions, context);
+  }
   if (bare.module) return bare;
   options.clang_arguments.insert(options.clang_arguments.begin(),
                                  {"-include", "lanewise/implied.h"});
@@ -93,7 +99,7 @@ TranslationUnit compile_and_link(const protocol::ParseRequest& request, const Op
 
 // Leaves kernels and mutable variables as the only roots, and nothing that names a GPU model.
 void set_linkage_and_attributes(llvm::Module& module, const Options& options) {
-  for (const char* name : {"llvm.used", "llvm.compiler.used"}) {
+  for (const char* name : {"llvm.used", "llvm.compiler.used", "__clang_gpu_used_external"}) {
     if (llvm::GlobalVariable* list = module.getNamedGlobal(name)) list->eraseFromParent();
   }
   // Calling through a null pointer traps, as calling a pure or deleted virtual function should.
@@ -147,6 +153,7 @@ protocol::ParsedProgram parse(const protocol::ParseRequest& request) {
   fix_semantics(module, options);
   reject_undefined_symbols(module, request);
   transform::number_functions(module);
+  transform::lower_launches(module, program.kernels);
 
   protocol::ParsedProgram parsed{.kernels = std::move(program.kernels),
                                  .variables = export_variables(module, program.variables_by_symbol),

@@ -18,9 +18,11 @@ using runtime::start_of;
 
 std::uint32_t alignment_of(std::uintptr_t address) { return 1U << std::countr_zero(address | 16); }
 
-// A cooperative grid's blocks wait for each other, and NVRTC's kernels have no IR.
+// A cooperative grid's blocks wait for each other, children may touch anything, and NVRTC's kernels
+// have no IR.
 bool is_opaque(const Node& node) {
-  return node.config.cooperative || Access::state(*node.kernel).parsed().bitcode.empty();
+  const KernelState& kernel = Access::state(*node.kernel);
+  return node.config.cooperative || kernel.info().family || kernel.parsed().bitcode.empty();
 }
 
 std::vector<std::uint32_t> sorted_by(std::size_t count, auto key) {

@@ -40,14 +40,15 @@ struct GpuBinary {
   VariableParameters variables;
   std::map<std::string, std::string> constants;  // the name of each one's copy, by its symbol
   std::uint64_t moved_shared_bytes = 0;  // static shared memory that must be launched as dynamic
+  std::uint64_t team_shared_bytes = 0;   // a resident kernel: the most that a child has statically
   Coarsening coarsening;
   BlockLoop block_loop;
   bool uses_tensor_cores = false;
   std::string ir;  // if it was asked for
 
   void serialize(auto& archive) {
-    archive(code, entry, variables, uses_tensor_cores, constants, moved_shared_bytes, coarsening,
-            block_loop, ir);
+    archive(code, entry, variables, uses_tensor_cores, constants, moved_shared_bytes,
+            team_shared_bytes, coarsening, block_loop, ir);
   }
 };
 

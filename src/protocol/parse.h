@@ -10,6 +10,7 @@
 
 #include "lanewise/options.h"
 #include "lanewise/signature.h"
+#include "protocol/family.h"
 #include "protocol/inputs.h"
 
 namespace lanewise::protocol {
@@ -24,8 +25,9 @@ struct Source {
 struct KernelInfo {
   std::string symbol;  // the function's name in the IR
   Signature signature;
+  std::optional<Family> family;  // if it calls the device runtime
 
-  void serialize(auto& archive) { archive(symbol, signature); }
+  void serialize(auto& archive) { archive(symbol, signature, family); }
 };
 
 // A place in a variable's initial value that holds another variable's address.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,8 +34,10 @@ struct Variant {
   std::string symbol;
   Specialization specialization;
   CodeChoices choices;
+  // If set, what a GPU compiles is the resident kernel that runs these kernels for `symbol`.
+  std::optional<std::vector<std::string>> children;
 
-  void serialize(auto& archive) { archive(bitcode, symbol, specialization, choices); }
+  void serialize(auto& archive) { archive(bitcode, symbol, specialization, choices, children); }
 };
 
 // The symbols of the variables that a binary uses. Their addresses follow the packed arguments, in

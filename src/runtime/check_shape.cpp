@@ -23,8 +23,13 @@ void check_threads(const Signature& kernel, Dim3 block, int limit, const char* w
 
 }  // namespace
 
-void check_shape(const DeviceProperties& device, const Signature& kernel,
+void check_shape(const DeviceProperties& device, const protocol::KernelInfo& info,
                  const LaunchConfig& config) {
+  const Signature& kernel = info.signature;
+  if (config.cooperative && info.family) {
+    throw UsageError(fmt::format(
+        "kernel '{}' calls the device runtime, so its launch cannot be cooperative", kernel.name));
+  }
   if (kernel.argument_bytes > max_argument_bytes) {
     throw UsageError(fmt::format("kernel '{}' has {} bytes of parameters; the limit is {}",
                                  kernel.name, kernel.argument_bytes, max_argument_bytes));

@@ -5,7 +5,7 @@
 namespace lanewise::runtime {
 
 // Each throws a UsageError that names the kernel, the value and the limit.
-void check_shape(const DeviceProperties& device, const Signature& kernel,
+void check_shape(const DeviceProperties& device, const protocol::KernelInfo& info,
                  const LaunchConfig& config);
 void check_shared_memory(const DeviceProperties& device, const backend::Code& code,
                          const LaunchConfig& config);

@@ -28,7 +28,7 @@ class Binding {
           runtime::References* references = nullptr) try {
     const Signature& signature = kernel.signature();
     const runtime::DeviceState& device = kernel.device();
-    runtime::check_shape(device.properties(), signature, config);
+    runtime::check_shape(device.properties(), kernel.info(), config);
     runtime::Reach reach;
     runtime::pack_arguments(device, signature, arguments, packed_.data(), reach, references);
     variant_ = &kernel.variant(reach.facts(config.block), config.grid);
@@ -101,7 +101,7 @@ Launch Kernel::prepare(const LaunchConfig& config, Arguments arguments) const {
 }
 
 const CodeInfo& Kernel::compile(Dim3 block) const {
-  runtime::check_shape(state_->device().properties(), signature(), {.block = block});
+  runtime::check_shape(state_->device().properties(), state_->info(), {.block = block});
   return state_->prepare_for_any_grid(runtime::Reach().facts(block)).code().info;
 }
 

@@ -36,6 +36,19 @@ protocol::KernelOrder make_order(const protocol::ParsedProgram& parsed,
           hints.scheduling.value_or(Scheduling::standard)};
 }
 
+// Any child may use any variable, so the kernel's launches carry the addresses of them all.
+void add_children(backend::Backend& backend, backend::Code& code,
+                  const protocol::ParsedProgram& parsed, const protocol::KernelInfo& kernel,
+                  const protocol::KernelOrder& order, const std::shared_ptr<cache::Store>& store) {
+  for (const protocol::VariableInfo& variable : parsed.variables) {
+    if (std::ranges::count(code.variables, variable.symbol) == 0) {
+      code.variables.push_back(variable.symbol);
+    }
+  }
+  backend.add_children(code, {kernel.signature.name, *kernel.family, order, store, code.variables,
+                              kernel.signature.argument_bytes});
+}
+
 std::string without_spaces(std::string_view name) {
   std::string text(name);
   std::erase(text, ' ');
@@ -213,6 +226,7 @@ std::unique_ptr<LoadedVariant> ProgramState::build(const protocol::ParsedProgram
         device_, [&] { return device_.backend().compile(order, kernel.signature.name, *store); });
     code = device_.backend().load(binary.entry->bytes, kernel.signature);
     code->info.cache_key = binary.key;
+    if (kernel.family) add_children(device_.backend(), *code, parsed, kernel, order, store);
   }
   std::scoped_lock lock(mutex_);
   if (store->recorder().is_on()) {

@@ -13,7 +13,7 @@ void record_launch(Recorder& recorder, const Kernel& kernel, const LaunchConfig&
                    Kernel::Arguments arguments) {
   const DeviceState& device = Access::state(kernel).device();
   const Signature& signature = kernel.signature();
-  check_shape(device.properties(), signature, config);
+  check_shape(device.properties(), Access::state(kernel).info(), config);
   check_shared_memory(device.properties(), signature.name, 0, config);
   std::vector<std::byte> packed(signature.argument_bytes + 1);
   Reach reach;

@@ -70,8 +70,7 @@ std::vector<Source> current_sources(const cache::ProgramUse& program) {
 
 void build(ProgramState& program, const cache::KernelUse& use) {
   runtime::KernelState& kernel = program.kernel(use.lookup);
-  runtime::check_shape(program.device().properties(), kernel.signature(),
-                       {.block = use.facts.block});
+  runtime::check_shape(program.device().properties(), kernel.info(), {.block = use.facts.block});
   kernel.with(use.choices).prepare_for_any_grid(use.facts);
 }
 

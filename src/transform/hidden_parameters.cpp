@@ -10,10 +10,12 @@ namespace {
 
 using namespace llvm;
 
-void redirect_call(CallInst& call, Function& callee, unsigned count) {
+using Supplier = function_ref<Value*(Function& caller, unsigned index)>;
+
+void redirect_call(CallInst& call, Function& callee, Supplier supply) {
   SmallVector<Value*> arguments(call.args());
-  for (unsigned i = 0; i < count; ++i) {
-    arguments.push_back(trailing_parameter(*call.getFunction(), count, i));
+  for (unsigned i = 0; arguments.size() < callee.arg_size(); ++i) {
+    arguments.push_back(supply(*call.getFunction(), i));
   }
   CallInst* longer = IRBuilder<>(&call).CreateCall(&callee, arguments);
   longer->setCallingConv(call.getCallingConv());
@@ -21,6 +23,14 @@ void redirect_call(CallInst& call, Function& callee, unsigned count) {
   longer->removeFnAttr(Attribute::Memory);
   call.replaceAllUsesWith(longer);
   call.eraseFromParent();
+}
+
+void replace(Function& old, Function& longer, Supplier supply) {
+  for (User* user : make_early_inc_range(old.users())) {
+    if (auto* call = dyn_cast<CallInst>(user)) redirect_call(*call, longer, supply);
+  }
+  old.replaceAllUsesWith(&longer);
+  old.eraseFromParent();
 }
 
 }  // namespace
@@ -52,13 +62,38 @@ Function& append_parameters(Function& kernel, ArrayRef<Type*> types) {
   for (auto& [old, longer] : replacements) longer = move_to_longer_signature(*old, types);
   Function& result = *replacements[&kernel];
   for (auto [old, longer] : replacements) {
-    for (User* user : make_early_inc_range(old->users())) {
-      if (auto* call = dyn_cast<CallInst>(user)) redirect_call(*call, *longer, types.size());
-    }
-    old->replaceAllUsesWith(longer);
-    old->eraseFromParent();
+    replace(*old, *longer, [&](Function& caller, unsigned index) {
+      return trailing_parameter(caller, types.size(), index);
+    });
   }
   return result;
+}
+
+Function& append_kernel_parameter(Function& kernel, Type* type) {
+  Function* longer = move_to_longer_signature(kernel, type);
+  kernel.eraseFromParent();
+  return *longer;
+}
+
+PassedValue pass_down(Module& module, function_ref<Value*(Function& kernel)> make) {
+  PassedValue values;
+  MapVector<Function*, Function*> replacements;
+  for (Function& function : module) {
+    if (function.isDeclaration()) continue;
+    if (function.getCallingConv() == CallingConv::PTX_Kernel) {
+      values[&function] = make(function);
+    } else {
+      replacements[&function] = nullptr;
+    }
+  }
+  for (auto& [old, longer] : replacements) {
+    longer = move_to_longer_signature(*old, PointerType::get(module.getContext(), 0));
+    values[longer] = trailing_parameter(*longer, 1, 0);
+  }
+  for (auto [old, longer] : replacements) {
+    replace(*old, *longer, [&](Function& caller, unsigned) { return values.lookup(&caller); });
+  }
+  return values;
 }
 
 Argument* trailing_parameter(Function& function, unsigned count, unsigned index) {

@@ -12,6 +12,15 @@ llvm::Function* move_to_longer_signature(llvm::Function& old, llvm::ArrayRef<llv
 // The functions are replaced; returns the one that takes the place of `kernel`.
 llvm::Function& append_parameters(llvm::Function& kernel, llvm::ArrayRef<llvm::Type*> types);
 
+// The same for the kernel alone.
+llvm::Function& append_kernel_parameter(llvm::Function& kernel, llvm::Type* type);
+
+// Has each kernel pass a pointer of its own to every other defined function, which is replaced.
+// Returns that pointer as each function has it.
+using PassedValue = llvm::DenseMap<const llvm::Function*, llvm::Value*>;
+PassedValue pass_down(llvm::Module& module,
+                      llvm::function_ref<llvm::Value*(llvm::Function& kernel)> make);
+
 // One of a function's last `count` parameters.
 llvm::Argument* trailing_parameter(llvm::Function& function, unsigned count, unsigned index);
 

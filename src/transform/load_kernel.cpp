@@ -43,11 +43,18 @@ std::unique_ptr<Module> open_bitcode(LLVMContext& context, std::string_view bitc
 
 std::unique_ptr<Module> load_kernel(LLVMContext& context, std::string_view bitcode,
                                     const std::string& symbol) {
+  return load_kernels(context, bitcode, symbol);
+}
+
+std::unique_ptr<Module> load_kernels(LLVMContext& context, std::string_view bitcode,
+                                     ArrayRef<std::string> symbols) {
   std::unique_ptr<Module> module = open_bitcode(context, bitcode);
-  Function* kernel = module->getFunction(symbol);
-  if (!kernel) throw InternalError(fmt::format("the program has no kernel {}", symbol));
-  read_reachable(*kernel);
-  kernel->setLinkage(GlobalValue::ExternalLinkage);
+  for (const std::string& symbol : symbols) {
+    Function* kernel = module->getFunction(symbol);
+    if (!kernel) throw InternalError(fmt::format("the program has no kernel {}", symbol));
+    read_reachable(*kernel);
+    kernel->setLinkage(GlobalValue::ExternalLinkage);
+  }
   for (Function& function : *module) {
     if (!function.isMaterializable()) continue;
     function.deleteBody();

@@ -13,5 +13,7 @@ std::unique_ptr<llvm::Module> open_bitcode(llvm::LLVMContext& context, std::stri
 // Reads the kernel called `symbol` and the functions that it reaches. The rest become declarations.
 std::unique_ptr<llvm::Module> load_kernel(llvm::LLVMContext& context, std::string_view bitcode,
                                           const std::string& symbol);
+std::unique_ptr<llvm::Module> load_kernels(llvm::LLVMContext& context, std::string_view bitcode,
+                                           llvm::ArrayRef<std::string> symbols);
 
 }  // namespace lanewise::transform

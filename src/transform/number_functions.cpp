@@ -9,10 +9,9 @@ namespace {
 
 using namespace llvm;
 
-// Never null, and even, because an odd pointer to a member function means a virtual one.
 ConstantInt* number_of(const Function& function) {
-  const std::uint64_t number = (xxh3_64bits(function.getName()) << 5) | 16;
-  return ConstantInt::get(Type::getInt64Ty(function.getContext()), number);
+  return ConstantInt::get(Type::getInt64Ty(function.getContext()),
+                          function_number(function.getName()));
 }
 
 void dispatch(CallInst& call, ArrayRef<Function*> targets) {
@@ -52,6 +51,9 @@ void dispatch(CallInst& call, ArrayRef<Function*> targets) {
 }
 
 }  // namespace
+
+// Never null, and even, because an odd pointer to a member function means a virtual one.
+std::uint64_t function_number(StringRef symbol) { return (xxh3_64bits(symbol) << 5) | 16; }
 
 void number_functions(Module& module) {
   std::vector<Function*> targets;

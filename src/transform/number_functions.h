@@ -9,4 +9,6 @@ namespace lanewise::transform {
 // over direct calls to the functions of its type, and traps on any other value.
 void number_functions(llvm::Module& module);
 
+std::uint64_t function_number(llvm::StringRef symbol);
+
 }  // namespace lanewise::transform

@@ -29,20 +29,6 @@ bool holds_run_time_address(const Constant& value) {
                 [](const Use& part) { return holds_run_time_address(*cast<Constant>(part)); });
 }
 
-// Clang makes a constant of a local such as `float* tiles[] = {a, b}`, but the addresses of shared
-// and program variables are not known until the launch. Such a table moves to the stack.
-void build_address_tables_locally(Module& module) {
-  for (GlobalVariable& global : make_early_inc_range(module.globals())) {
-    if (!global.hasLocalLinkage() || !holds_run_time_address(*global.getInitializer())) continue;
-    replace_global(global, [&](IRBuilder<>& builder) {
-      AllocaInst* table = builder.CreateAlloca(global.getValueType());
-      table->setAlignment(std::max(table->getAlign(), global.getAlign().valueOrOne()));
-      builder.CreateStore(global.getInitializer(), table);
-      return table;
-    });
-  }
-}
-
 // The program fills its variables, so their initial values would only keep other globals alive.
 void drop_initial_addresses(Module& module) {
   for (GlobalVariable& global : module.globals()) {
@@ -68,6 +54,18 @@ void describe(Argument& parameter, const GlobalVariable& global) {
 }
 
 }  // namespace
+
+void build_address_tables_locally(Module& module) {
+  for (GlobalVariable& global : make_early_inc_range(module.globals())) {
+    if (!global.hasLocalLinkage() || !holds_run_time_address(*global.getInitializer())) continue;
+    replace_global(global, [&](IRBuilder<>& builder) {
+      AllocaInst* table = builder.CreateAlloca(global.getValueType());
+      table->setAlignment(std::max(table->getAlign(), global.getAlign().valueOrOne()));
+      builder.CreateStore(global.getInitializer(), table);
+      return table;
+    });
+  }
+}
 
 void pass_variables(PreparedKernel& prepared, ConstantMemory constant_memory) {
   Module& module = *prepared.module;

@@ -10,16 +10,6 @@
 namespace lanewise::transform {
 namespace {
 
-// Inlining would turn a callee's __restrict__ into a claim that its barriers touch no memory.
-void drop_restrict_in_callees(llvm::Function& kernel) {
-  for (llvm::Function& function : *kernel.getParent()) {
-    if (&function == &kernel || function.isDeclaration()) continue;
-    for (llvm::Argument& parameter : function.args()) {
-      parameter.removeAttr(llvm::Attribute::NoAlias);
-    }
-  }
-}
-
 // Locals, arguments and the binary's constants hold only pointers that the runtime has seen.
 bool holds_known_pointers(const llvm::Value* address) {
   const llvm::Value* object = llvm::getUnderlyingObject(address);
@@ -59,6 +49,15 @@ bool finds_other_pointers(const llvm::Module& module) {
 }
 
 }  // namespace
+
+void drop_restrict_in_callees(llvm::Function& kernel) {
+  for (llvm::Function& function : *kernel.getParent()) {
+    if (&function == &kernel || function.isDeclaration()) continue;
+    for (llvm::Argument& parameter : function.args()) {
+      parameter.removeAttr(llvm::Attribute::NoAlias);
+    }
+  }
+}
 
 PreparedKernel prepare_kernel(llvm::LLVMContext& context, const protocol::Variant& variant,
                               ConstantMemory constant_memory, bool honor_noinline) {

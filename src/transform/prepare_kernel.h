@@ -24,4 +24,7 @@ struct PreparedKernel {
 PreparedKernel prepare_kernel(llvm::LLVMContext& context, const protocol::Variant& variant,
                               ConstantMemory constant_memory, bool honor_noinline);
 
+// Inlining would turn a callee's __restrict__ into a claim that its barriers touch no memory.
+void drop_restrict_in_callees(llvm::Function& kernel);
+
 }  // namespace lanewise::transform

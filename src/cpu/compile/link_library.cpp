@@ -10,6 +10,7 @@
 #include "lanewise/error.h"
 #include "protocol/grid_sync.h"
 #include "transform/load_kernel.h"
+#include "transform/lower_launches.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -17,7 +18,8 @@ namespace {
 using namespace llvm;
 
 bool is_defined_by_runtime(StringRef name) {
-  return is_contained<StringRef>({"vprintf", "__assertfail", "malloc", "free"}, name) ||
+  return transform::is_in_device_runtime(name) ||
+         is_contained<StringRef>({"vprintf", "__assertfail", "malloc", "free"}, name) ||
          protocol::is_grid_function(name);
 }
 

@@ -1,15 +1,8 @@
 #include "cpu/library/library.h"
 
-asm(".pushsection .rodata\n"
-    ".balign 4\n"
-    "lanewise_math_begin: .incbin \"" LANEWISE_MATH_BITCODE
-    "\"\n"
-    "lanewise_math_end:\n"
-    ".popsection");
+#include "support/embed_file.h"
 
-#pragma GCC visibility push(hidden)
-extern "C" const char lanewise_math_begin[], lanewise_math_end[];
-#pragma GCC visibility pop
+LANEWISE_EMBED_FILE(lanewise_math, LANEWISE_BITCODE);
 
 namespace lanewise::cpu {
 

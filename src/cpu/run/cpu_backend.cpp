@@ -5,6 +5,7 @@
 
 #include "cache/store.h"
 #include "cpu/run/buffer_memory.h"
+#include "cpu/run/children.h"
 #include "cpu/run/cpu_code.h"
 #include "cpu/run/cpu_queue.h"
 #include "cpu/run/machine_limits.h"
@@ -69,6 +70,12 @@ class CpuBackend final : public backend::Backend {
 
   backend::ProductChoice choose_product(const backend::Product& product, cache::Store&) override {
     return cpu::choose_product(product);
+  }
+
+  void add_children(backend::Code& code, backend::Lineage lineage) override {
+    auto& parent = static_cast<CpuCode&>(code);
+    parent.children = std::make_shared<Children>(*this, std::move(lineage));
+    parent.may_poll = true;  // as any of its children may
   }
 
  private:

@@ -10,6 +10,8 @@
 
 namespace lanewise::cpu {
 
+class Children;
+
 // A kernel's image, mapped and ready to call.
 struct CpuCode : backend::Code {
   CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
@@ -31,6 +33,7 @@ struct CpuCode : backend::Code {
   Mapping image;
   abi::Entry entry = nullptr;
   std::size_t scratch_bytes = 0;
+  std::shared_ptr<Children> children;  // if the host launches it, and it calls the device runtime
   bool prints = false;
   bool may_poll = false;  // perhaps for a flag that the host sets after launching it
   // As measured in the last launch.

@@ -1,6 +1,9 @@
 #include "cpu/run/cpu_queue.h"
 
+#include <thread>
+
 #include "cpu/run/cooperative_grid.h"
+#include "cpu/run/nested_queue.h"
 #include "cpu/run/product.h"
 #include "cpu/run/run_grid.h"
 #include "cpu/run/transfer.h"
@@ -29,6 +32,12 @@ struct CpuMarker final : backend::Marker {
   bool saw_fault = false;
 };
 
+struct CpuTally final : backend::NestedTally {
+  backend::NestedCounts read() override { return std::move(counting->counts); }
+
+  std::shared_ptr<Counting> counting = std::make_shared<Counting>();
+};
+
 const CpuCode& code_of(const backend::LaunchCommand& launch) {
   return static_cast<const CpuCode&>(*launch.code);
 }
@@ -53,6 +62,7 @@ class CpuQueue final : public backend::Queue {
       return;
     }
     if (config.cooperative) check_cooperative_grid(code, config);
+    if (code.children) expect_children();
     sequence_->submit(
         [this, &code, config, copy = AlignedBytes(arguments)] { run(code, config, copy.data()); });
   }
@@ -71,6 +81,7 @@ class CpuQueue final : public backend::Queue {
     for (const backend::Command& command : *replay.commands()) {
       work += std::visit([](const auto& each) { return expected_work(each); }, command.work);
       const auto* launch = std::get_if<backend::LaunchCommand>(&command.work);
+      if (launch && code_of(*launch).children) expect_children();
       if (launch && launch->config.cooperative) {
         check_cooperative_grid(code_of(*launch), launch->config);
       }
@@ -80,6 +91,14 @@ class CpuQueue final : public backend::Queue {
         std::visit([this](const auto& each) { run(each); }, command.work);
       }
     });
+  }
+
+  void start_tally() override { tallying_thread_ = std::this_thread::get_id(); }
+
+  std::unique_ptr<backend::NestedTally> finish_tally() override {
+    tallying_thread_ = std::thread::id();
+    if (tally_) sequence_->submit([this] { counting_ = nullptr; });
+    return std::move(tally_);
   }
 
   std::shared_ptr<backend::Marker> record(bool timed) override {
@@ -109,9 +128,18 @@ class CpuQueue final : public backend::Queue {
     if (!is_short || !sequence_->try_run_now(task)) sequence_->submit(std::move(task));
   }
 
+  void expect_children() {
+    if (tallying_thread_ != std::this_thread::get_id() || tally_) return;
+    tally_ = std::make_unique<CpuTally>();
+    sequence_->submit([this, counting = tally_->counting] { counting_ = counting; });
+  }
+
   // Kernels after a fault would read unfinished results, so they are skipped until it is reported.
   void run(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments) {
-    if (!sequence_->has_fault()) run_grid(code, config, arguments, pool_, sequence_->audience());
+    if (sequence_->has_fault()) return;
+    Wakeup& audience = sequence_->audience();
+    if (!code.children) return run_grid(code, config, arguments, pool_, audience);
+    nested_.run(code, config, arguments, pool_, audience, counting_.get());
   }
 
   void run(const backend::LaunchCommand& launch) {
@@ -129,6 +157,11 @@ class CpuQueue final : public backend::Queue {
   Scheduler& scheduler_;
   ThreadPool& pool_;
   std::shared_ptr<TaskSequence> sequence_;
+  std::atomic<std::thread::id> tallying_thread_;
+  std::unique_ptr<CpuTally> tally_;
+  // The sequence's tasks use these.
+  NestedQueue nested_;
+  std::shared_ptr<Counting> counting_;
 };
 
 }  // namespace

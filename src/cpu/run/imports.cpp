@@ -9,6 +9,7 @@
 
 #include "cpu/run/cooperative_grid.h"
 #include "cpu/run/device_printf.h"
+#include "cpu/run/device_runtime.h"
 #include "cpu/run/fiber_block.h"
 #include "lanewise/error.h"
 #include "protocol/grid_sync.h"
@@ -55,7 +56,7 @@ void* find_in_runtime(std::string_view name) {
   if (name == "vprintf") return address(device_printf);
   if (name == "__assertfail") return address(fail_assertion);
   if (name == "__truncsfbf2") return address(round_to_bfloat16);
-  return nullptr;
+  return find_in_device_runtime(name);
 }
 
 // Searching from this library finds its own SLEEF, even if the process holds another.

@@ -13,6 +13,7 @@
 #include "lanes/lane_ops.h"
 #include "lanes/normalize.h"
 #include "protocol/grid_sync.h"
+#include "transform/lower_launches.h"
 #include "transform/pipeline.h"
 #include "transform/specialize.h"
 
@@ -52,6 +53,8 @@ bool waits_for_others(const Instruction& instruction) {
 std::string find_unplayable(const Instruction& instruction, const Function& kernel) {
   if (mentions(instruction, {protocol::grid_barrier_function}))
     return at(instruction, "its grid synchronises");
+  if (mentions(instruction, {transform::runtime_prefix}))
+    return at(instruction, "it calls the device runtime");
   if (mentions(instruction, {"nvvm.exit", "exit;", "ret;", "%ctaid", "%nctaid", "cluster"})) {
     return at(instruction, "PTX ends a thread, or asks for the block's place");
   }

@@ -10,12 +10,15 @@
 #include "cuda/compile/loop_over_blocks.h"
 #include "cuda/compile/lower_atomics.h"
 #include "cuda/compile/lower_grid_sync.h"
+#include "cuda/compile/nest.h"
 #include "cuda/compile/place_memory.h"
 #include "cuda/compile/scoped_option.h"
 #include "cuda/compile/target.h"
 #include "cuda/compile/type_copies.h"
 #include "cuda/compile/unroll_matrix_loops.h"
 #include "cuda/compile/unroll_strided_loops.h"
+#include "cuda/nested_abi.h"
+#include "transform/lower_launches.h"
 #include "transform/optimization.h"
 #include "transform/pipeline.h"
 #include "transform/prepare_kernel.h"
@@ -82,18 +85,32 @@ void optimize(Module& module, TargetMachine& machine, OptimizationLevel level) {
   unroll_matrix_loops(module, machine);
 }
 
+transform::PreparedKernel prepare(LLVMContext& context, const protocol::GpuRequest& request,
+                                  protocol::GpuBinary& binary) {
+  if (!request.variant.children) {
+    return transform::prepare_kernel(context, request.variant,
+                                     transform::ConstantMemory::module_globals,
+                                     /*honor_noinline=*/request.scheduling == Scheduling::standard);
+  }
+  ResidentKernel resident =
+      prepare_resident_kernel(context, request.variant, request.compute_capability);
+  binary.team_shared_bytes = resident.static_shared_bytes;
+  return std::move(resident.prepared);
+}
+
 }  // namespace
 
 protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   LLVMContext context;
   context.setDiscardValueNames(true);
   const bool wants_loop = request.scheduling != Scheduling::standard;
-  transform::PreparedKernel prepared =
-      transform::prepare_kernel(context, request.variant, transform::ConstantMemory::module_globals,
-                                /*honor_noinline=*/!wants_loop);
+  protocol::GpuBinary binary;
+  transform::PreparedKernel prepared = prepare(context, request, binary);
+  const bool is_parent = transform::calls_device_runtime(*prepared.module);
   Module& module = *prepared.module;
-  const std::uint64_t most_parameter_bytes =
-      parameter_bytes(*prepared.kernel) + 8 + (wants_loop ? block_loop_parameter_bytes : 0);
+  const std::uint64_t most_parameter_bytes = parameter_bytes(*prepared.kernel) + 8 +
+                                             (wants_loop ? block_loop_parameter_bytes : 0) +
+                                             (is_parent ? sizeof(abi::Setup) : 0);
   const bool needs_recent_ptx = most_parameter_bytes > 4096 || has_inline_ptx(module);
   TargetMachine& machine = target_machine(request.compute_capability, needs_recent_ptx);
   module.setDataLayout(machine.createDataLayout());
@@ -101,11 +118,12 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   const protocol::BlockLoop block_loop =
       choose_block_loop(prepared, request.scheduling, most_parameter_bytes);
   StripDebugInfo(module);
+  if (is_parent) link_device_runtime(prepared, request.compute_capability);
 
-  protocol::GpuBinary binary{.variables = std::move(prepared.variables)};
+  binary.variables = std::move(prepared.variables);
   move_tables_to_global_memory(module);
   CodeChoices choices = transform::choices_at(request.optimization, request.variant.choices);
-  if (lower_grid_sync(module)) choices.coarsening = 1;
+  if (lower_grid_sync(module) || is_parent) choices.coarsening = 1;
   binary.coarsening =
       coarsen(prepared, choices.coarsening.value_or(prepared.specialization.large_grid ? 0 : 1));
   binary.block_loop = block_loop;

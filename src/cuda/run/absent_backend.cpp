@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "cuda/run/children.h"
 #include "cuda/run/gpu_compiler.h"
 #include "cuda/run/hints.h"
 
@@ -99,6 +100,10 @@ class AbsentBackend final : public backend::Backend {
     code->name = signature.name;
     code->uses_tensor_cores = binary.uses_tensor_cores;
     return code;
+  }
+
+  void add_children(backend::Code&, backend::Lineage lineage) override {
+    compile(order_resident_kernel(lineage), resident_signature(lineage.name).name, *lineage.store);
   }
 
   std::unique_ptr<backend::VendorProgram> compile_with_nvrtc(const protocol::ParseRequest&,

@@ -8,6 +8,7 @@
 
 #include "cuda/run/driver.h"
 #include "cuda/run/launch_log.h"
+#include "cuda/run/nested_failures.h"
 
 namespace lanewise::cuda {
 
@@ -48,9 +49,11 @@ class Context {
     return result;
   }
   void report_fault() {
+    nested_failures_.report();
     if (noted_ != Result::success) check(noted_.exchange(Result::success), "wait for the GPU");
   }
 
+  NestedFailures& nested_failures() { return nested_failures_; }
   const std::string* intern(const std::string& kernel_name);
   std::list<LaunchLog>::iterator open_log();
   void close_log(std::list<LaunchLog>::iterator log);
@@ -65,6 +68,7 @@ class Context {
   std::set<std::string> kernel_names_;
   std::list<LaunchLog> logs_;
   std::string fault_;
+  NestedFailures nested_failures_;
 };
 
 }  // namespace lanewise::cuda

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "cuda/run/children.h"
 #include "cuda/run/gpu_compiler.h"
 #include "cuda/run/module.h"
 #include "cuda/run/nvrtc_program.h"
@@ -83,18 +84,17 @@ class CudaBackend final : public backend::Backend {
   Listing list(const protocol::KernelOrder& order) override { return compiler_.list(order); }
 
   std::unique_ptr<backend::Code> load(std::string_view bytes, const Signature& signature) override {
-    protocol::GpuBinary binary = GpuCompiler::read_binary(bytes);
-    const auto module = std::make_shared<Module>(context_, binary.code);
-    auto function = std::make_unique<Function>(
-        module, binary.entry, signature, std::move(binary.variables), binary.moved_shared_bytes);
-    function->uses_tensor_cores = binary.uses_tensor_cores;
-    function->allow_coarsening(binary.coarsening, properties_.processors);
-    function->allow_block_loop(std::move(binary.block_loop));
-    for (const auto& [symbol, name] : binary.constants) {
-      // The assembler drops a copy that it finds unused.
-      if (void* copy = module->variable(name).data()) function->constants.push_back({symbol, copy});
-    }
-    return function;
+    return load(GpuCompiler::read_binary(bytes), signature);
+  }
+
+  void add_children(backend::Code& code, backend::Lineage lineage) override {
+    const Signature signature = resident_signature(lineage.name);
+    const protocol::GpuBinary binary = GpuCompiler::read_binary(
+        compile(order_resident_kernel(lineage), signature.name, *lineage.store).entry->bytes);
+    std::unique_ptr<Function> resident = load(binary, signature);
+    std::ranges::copy(resident->constants, std::back_inserter(code.constants));
+    static_cast<Function&>(code).children = std::make_shared<Children>(
+        context_, lineage, std::move(resident), binary.team_shared_bytes);
   }
 
   backend::ProductChoice choose_product(const backend::Product& product,
@@ -108,6 +108,20 @@ class CudaBackend final : public backend::Backend {
   }
 
  private:
+  std::unique_ptr<Function> load(protocol::GpuBinary binary, const Signature& signature) {
+    const auto module = std::make_shared<Module>(context_, binary.code);
+    auto function = std::make_unique<Function>(
+        module, binary.entry, signature, std::move(binary.variables), binary.moved_shared_bytes);
+    function->uses_tensor_cores = binary.uses_tensor_cores;
+    function->allow_coarsening(binary.coarsening, properties_.processors);
+    function->allow_block_loop(std::move(binary.block_loop));
+    for (const auto& [symbol, name] : binary.constants) {
+      // The assembler drops a copy that it finds unused.
+      if (void* copy = module->variable(name).data()) function->constants.push_back({symbol, copy});
+    }
+    return function;
+  }
+
   Context context_;
   const DeviceProperties properties_;
   ProductLibrary products_{context_};

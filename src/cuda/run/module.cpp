@@ -116,13 +116,13 @@ void Function::describe(const LaunchConfig& asked, ExecutionPlan& plan) const {
 }
 
 KernelNode Function::bind(const LaunchConfig& asked, const std::byte* arguments,
-                          const void** parameters) const {
+                          const void** parameters, const void* setup) const {
   const LaunchConfig config = coarsened(asked);
   const std::size_t shared = config.shared_bytes + moved_shared_bytes_;
   if (shared > allowed_shared_bytes_) allow_shared_bytes(shared);
   for (std::size_t i = 0; i < offsets_.size(); ++i) parameters[i] = arguments + offsets_[i];
-  // Only a coarsened kernel has this one, and takes its low half.
-  parameters[offsets_.size()] = &asked.grid.x;
+  // Without a setup, only a coarsened kernel has this one, and takes its low half.
+  parameters[offsets_.size()] = setup ? setup : &asked.grid.x;
   const auto narrow = [](Dim3 extent) {
     return std::array{static_cast<unsigned>(extent.x), static_cast<unsigned>(extent.y),
                       static_cast<unsigned>(extent.z)};
@@ -132,10 +132,10 @@ KernelNode Function::bind(const LaunchConfig& asked, const std::byte* arguments,
 }
 
 void Function::launch(StreamHandle stream, LaunchLog& log, const LaunchConfig& config,
-                      const std::byte* arguments) const {
+                      const std::byte* arguments, const void* setup) const {
   // The runtime's limit on the arguments' size bounds this.
   auto* parameters = static_cast<const void**>(alloca(parameter_count() * sizeof(void*)));
-  const KernelNode node = bind(config, arguments, parameters);
+  const KernelNode node = bind(config, arguments, parameters, setup);
   const Driver& api = module_->context().api;
   const auto call = [&](auto function, auto... extra) {
     return function(handle_, node.grid[0], node.grid[1], node.grid[2], node.block[0], node.block[1],

@@ -32,6 +32,8 @@ class Module {
   ModuleHandle handle_ = nullptr;
 };
 
+class Children;
+
 // A kernel in a module.
 class Function : public backend::Code {
  public:
@@ -51,7 +53,9 @@ class Function : public backend::Code {
   const std::string* interned_name() const { return interned_name_; }
   std::size_t parameter_count() const { return offsets_.size() + 1; }
   // Those that the kernel takes, before any for its hints.
-  std::size_t used_parameters() const { return offsets_.size() + (coarsening_.factor > 1); }
+  std::size_t used_parameters() const {
+    return offsets_.size() + (coarsening_.factor > 1 || children);
+  }
   // Null if it has none.
   const Hints* hints() const { return hints_.get(); }
   // Throws if the driver has refused a launch, or a graph's node.
@@ -60,11 +64,13 @@ class Function : public backend::Code {
   }
 
   // For these two the module's context is current. `bind` fills `parameters` with pointers into
-  // `asked` and `arguments`.
-  KernelNode bind(const LaunchConfig& asked, const std::byte* arguments,
-                  const void** parameters) const;
+  // `asked` and `arguments`. A kernel that has children needs an abi::Setup.
+  KernelNode bind(const LaunchConfig& asked, const std::byte* arguments, const void** parameters,
+                  const void* setup = nullptr) const;
   void launch(StreamHandle stream, LaunchLog& log, const LaunchConfig& config,
-              const std::byte* arguments) const;
+              const std::byte* arguments, const void* setup = nullptr) const;
+
+  std::shared_ptr<const Children> children;  // if it calls the device runtime
 
  private:
   Result launch_with_hints(StreamHandle stream, const KernelNode& plain, bool cooperative,

@@ -1,6 +1,9 @@
 #include "cuda/run/queue.h"
 
+#include <thread>
+
 #include "cuda/run/module.h"
+#include "cuda/run/nested_tally.h"
 #include "cuda/run/product.h"
 #include "cuda/run/replay.h"
 
@@ -63,7 +66,9 @@ class Queue final : public backend::Queue {
   void launch(const backend::Code& code, const LaunchConfig& config,
               std::span<const std::byte> arguments) override {
     const Context::Scope scope(context_);
-    static_cast<const Function&>(code).launch(stream(), *log_, config, arguments.data());
+    const auto& function = static_cast<const Function&>(code);
+    if (function.children) return launch_with_children(function, config, arguments.data());
+    function.launch(stream(), *log_, config, arguments.data());
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
@@ -83,7 +88,16 @@ class Queue final : public backend::Queue {
 
   void replay(const backend::Replay& replay) override {
     const Context::Scope scope(context_);
-    static_cast<const Replay&>(replay).launch(stream(), *log_);
+    const auto& graph = static_cast<const Replay&>(replay);
+    if (!graph.nested().board()) return graph.launch(stream(), *log_);
+    submit_nested(graph.nested(), [&] { graph.launch(stream(), *log_); });
+  }
+
+  void start_tally() override { tallying_thread_ = std::this_thread::get_id(); }
+
+  std::unique_ptr<backend::NestedTally> finish_tally() override {
+    tallying_thread_ = std::thread::id();
+    return std::move(tally_);
   }
 
   std::shared_ptr<backend::Marker> record(bool timed) override {
@@ -106,6 +120,23 @@ class Queue final : public backend::Queue {
   void report_fault() override { context_.report_fault(); }
 
  private:
+  // No other parent may come between the two, because they share the queue.
+  void launch_with_children(const Function& parent, const LaunchConfig& config,
+                            const std::byte* arguments) {
+    const std::scoped_lock lock(launching_parent_);
+    nested_.reserve(parent);
+    const AlignedBytes setup = nested_.arguments(parent, arguments);
+    submit_nested(nested_, [&] {
+      parent.launch(stream(), *log_, config, arguments, setup.data());
+      parent.children->resident().launch(stream(), *log_, parent.children->config(), setup.data());
+    });
+  }
+
+  void submit_nested(const NestedQueue& queue, const std::function<void()>& submit) {
+    if (tallying_thread_ != std::this_thread::get_id()) return submit();
+    tally_ = tallies_.count(queue, stream(), submit);
+  }
+
   // The context is current. A device that is only listed never creates its streams.
   StreamHandle stream() {
     if (StreamHandle stream = stream_) return stream;
@@ -130,6 +161,11 @@ class Queue final : public backend::Queue {
   const std::list<LaunchLog>::iterator log_;
   ProductRunner products_{context_};
   std::atomic<StreamHandle> stream_ = nullptr;
+  std::mutex launching_parent_;
+  NestedQueue nested_{context_};
+  Tallies tallies_{context_};
+  std::atomic<std::thread::id> tallying_thread_;
+  std::unique_ptr<backend::NestedTally> tally_;
 };
 
 }  // namespace

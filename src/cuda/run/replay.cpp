@@ -18,12 +18,19 @@ const Function& function_of(const LaunchCommand& launch) {
   return static_cast<const Function&>(*launch.code);
 }
 
+const Function* parent_in(const Command& command) {
+  const auto* launch = std::get_if<LaunchCommand>(&command.work);
+  return launch && function_of(*launch).children ? &function_of(*launch) : nullptr;
+}
+
 // The driver's description of a launch. It points into the command.
 class KernelDescription {
  public:
-  KernelDescription(const LaunchCommand& launch, const BlockCounter* counter)
+  KernelDescription(const LaunchCommand& launch, const BlockCounter* counter,
+                    const void* setup = nullptr)
       : parameters_(function_of(launch).parameter_count()),
-        node_(function_of(launch).bind(launch.config, launch.arguments.data(), parameters_.data())),
+        node_(function_of(launch).bind(launch.config, launch.arguments.data(), parameters_.data(),
+                                       setup)),
         is_cooperative_(launch.config.cooperative) {
     const Function& function = function_of(launch);
     if (!function.hints()) return;
@@ -99,6 +106,9 @@ void Replay::build(const std::vector<Command>& commands) try {
   const Driver& api = context_.api;
   const auto check = [&](Result result) { context_.check(result, "build a CUDA graph"); };
   check(api.graph_create(&graph_, 0));
+  for (const Command& command : commands) {
+    if (const Function* parent = parent_in(command)) nested_.reserve(*parent);
+  }
   std::set<const std::string*> names;
   GraphFlags flags = GraphFlags::none;
   for (const Command& command : commands) {
@@ -110,13 +120,17 @@ void Replay::build(const std::vector<Command>& commands) try {
     };
     if (const auto* launch = std::get_if<LaunchCommand>(&command.work)) {
       const Function& function = function_of(*launch);
-      const KernelDescription description(*launch, counter_for(nodes_.size(), *launch));
+      std::optional<AlignedBytes> setup;
+      if (function.children) setup = nested_.arguments(function, launch->arguments.data());
+      const KernelDescription description(*launch, counter_for(nodes_.size(), *launch),
+                                          setup ? setup->data() : nullptr);
       function.check_launch(add(api.graph_add_kernel, description.get()), launch->config);
       for (const auto& [which, value] : description.attributes()) {
         function.check_launch(api.graph_set_attribute(node, which, &value), launch->config);
         if (which == NodeAttribute::priority) flags = GraphFlags::use_node_priority;
       }
       launch_nodes_.push_back(node);
+      if (setup) node = add_children(node, *function.children, *setup);
       if (names.insert(function.interned_name()).second)
         kernel_names_.push_back(function.interned_name());
     } else if (const auto* product = std::get_if<ProductCommand>(&command.work)) {
@@ -138,6 +152,17 @@ void Replay::build(const std::vector<Command>& commands) try {
   throw;
 }
 
+NodeHandle Replay::add_children(NodeHandle parent, const Children& children,
+                                const AlignedBytes& setup) {
+  const LaunchCommand launch{&children.resident(), children.config(), setup};
+  const KernelDescription description(launch, nullptr);
+  NodeHandle node = nullptr;
+  children.resident().check_launch(
+      context_.api.graph_add_kernel(&node, graph_, &parent, 1, description.get()),
+      children.config());
+  return node;
+}
+
 // The driver refuses some changes, such as from device memory to pinned memory.
 bool Replay::patch(const std::vector<Command>& commands) {
   if (!executable_ || commands.size() != nodes_.size()) return false;
@@ -147,6 +172,7 @@ bool Replay::patch(const std::vector<Command>& commands) {
     const Command& before = (*this->commands())[i];
     if (work.index() != before.work.index() || commands[i].after != before.after) return false;
     if (work == before.work) continue;
+    if (parent_in(commands[i]) || parent_in(before)) return false;
     Result result = Result::success;
     if (const auto* launch = std::get_if<LaunchCommand>(&work)) {
       // A node's attributes cannot be patched.

@@ -6,6 +6,7 @@
 #include "backend/replay.h"
 #include "cuda/run/block_counter.h"
 #include "cuda/run/context.h"
+#include "cuda/run/nested_queue.h"
 #include "cuda/run/product.h"
 
 namespace lanewise::cuda {
@@ -20,12 +21,15 @@ class Replay final : public backend::Replay {
   void describe(std::size_t launch, ExecutionPlan& plan) const override;
   // The context is current.
   void launch(StreamHandle stream, LaunchLog& log) const;
+  // Its parents share it, because each waits for all other work.
+  const NestedQueue& nested() const { return nested_; }
 
  private:
   const BlockCounter* counter_for(std::size_t node, const backend::LaunchCommand& launch);
   void build(const std::vector<backend::Command>& commands);
   bool patch(const std::vector<backend::Command>& commands);
   void destroy();
+  NodeHandle add_children(NodeHandle parent, const Children& children, const AlignedBytes& setup);
   std::shared_ptr<OpaqueGraph> capture(std::size_t index, const backend::ProductCommand& product);
 
   Context& context_;
@@ -36,6 +40,7 @@ class Replay final : public backend::Replay {
   std::vector<NodeHandle> nodes_;
   std::map<std::size_t, ProductRunner> products_;  // by command, since branches run at once
   std::vector<const std::string*> kernel_names_;
+  NestedQueue nested_{context_};
 };
 
 }  // namespace lanewise::cuda

@@ -1,0 +1,2 @@
+// The device runtime is in the prelude.
+#pragma once

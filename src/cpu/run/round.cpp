@@ -1,0 +1,105 @@
+#include "cpu/run/round.h"
+
+#include <fmt/format.h>
+
+#include <cstdio>
+#include <cstring>
+
+#include "cpu/run/block_runner.h"
+#include "cpu/run/device_runtime.h"
+
+namespace lanewise::cpu {
+
+class alignas(64) Round::Blocks final : public Job {
+ public:
+  Blocks(const Round& round, Sharing sharing)
+      : Job(round.grids_.back().end, round.expected_work_, sharing), round_(round) {}
+
+  std::uint64_t other_calls() const { return other_calls_; }
+  void throw_any_failure() const {
+    if (failed_) throw DeviceError(failure_);
+  }
+
+ private:
+  void run(Chunk chunk) noexcept override {
+    const std::vector<Grid>& grids = round_.grids_;
+    auto grid = std::ranges::upper_bound(grids, chunk.first, {}, &Grid::end);
+    try {
+      for (; chunk.count > 0 && !failed_.load(std::memory_order_relaxed); ++grid) {
+        const std::uint64_t begin = grid == grids.begin() ? 0 : std::prev(grid)->end;
+        const std::uint64_t count = std::min(chunk.count, grid->end - chunk.first);
+        run_blocks(*grid, {chunk.first - begin, count});
+        chunk = {chunk.first + count, chunk.count - count};
+      }
+    } catch (const std::exception& error) {
+      if (!failed_.exchange(true)) {
+        failure_ =
+            fmt::format("kernel '{}' failed: {}", round_.code_of(grid->child).name, error.what());
+      }
+      cancel();
+    }
+  }
+
+  void run_blocks(const Grid& grid, Chunk blocks) {
+    // The host's launch has passed the same limit, with all of the variables.
+    alignas(64) std::array<std::byte, 2 * (32 << 10)> packed;
+    if (grid.child) pack(grid, packed.data());
+    const BlockRunner runner(round_.code_of(grid.child), round_.config_of(grid.id),
+                             grid.child ? packed.data() : round_.arguments_, /*streams=*/false);
+    const CallingGrid caller(round_.queue_, grid.id);
+    runner.run({index_at(blocks.first, runner.grid()), blocks.count}, failed_);
+    if (caller.other_calls() != 0) other_calls_ += caller.other_calls();
+  }
+
+  void pack(const Grid& grid, std::byte* packed) const {
+    std::memcpy(packed, &round_.queue_[grid.id] + 1, grid.child->argument_bytes);
+    packed += align_up(grid.child->argument_bytes, sizeof(void*));
+    for (const std::size_t offset : grid.child->variable_offsets) {
+      packed = std::copy_n(round_.arguments_ + offset, sizeof(void*), packed);
+    }
+  }
+
+  const Round& round_;
+  std::atomic<bool> failed_ = false;
+  std::string failure_;
+  alignas(64) std::atomic<std::uint64_t> other_calls_ = 0;
+};
+
+LaunchConfig Round::config_of(nested::Id grid) const {
+  if (grid == nested::root) return config_;
+  const nested::Shape& shape = queue_[grid].shape;
+  return {{shape.grid_x, shape.grid_y, shape.grid_z},
+          {shape.block_x, shape.block_y, shape.block_z},
+          shape.shared_bytes};
+}
+
+void Round::add(nested::Id grid, const Children::Loaded* child) {
+  const CpuCode& code = code_of(child);
+  const LaunchConfig config = config_of(grid);
+  if (std::ranges::find(codes_, &code) == codes_.end()) codes_.push_back(&code);
+  expected_work_ += code.expected_work(config);
+  grids_.push_back({(grids_.empty() ? 0 : grids_.back().end) + config.grid.volume(), child, grid});
+}
+
+std::uint64_t Round::run(ThreadPool& pool, Wakeup& audience) {
+  if (grids_.empty()) return 0;
+  Sharing sharing{.threads = parent_.planner.plan(config_).sharing.threads};
+  for (const CpuCode* code : codes_) {
+    const Sharing own = code->planner.plan({}).sharing;
+    sharing.in_order |= own.in_order;
+    sharing.chunk_size = std::max(sharing.chunk_size, own.chunk_size);
+  }
+  Blocks job(*this, sharing);
+  pool.run(job, audience);
+  if (std::ranges::any_of(codes_, &CpuCode::prints)) std::fflush(stdout);
+  job.throw_any_failure();
+  for (const CpuCode* code : codes_) {
+    code->work_per_block.store(job.measured_work() / grids_.back().end, std::memory_order_relaxed);
+  }
+  grids_.clear();
+  codes_.clear();
+  expected_work_ = {};
+  return job.other_calls();
+}
+
+}  // namespace lanewise::cpu

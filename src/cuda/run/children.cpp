@@ -1,0 +1,77 @@
+#include "cuda/run/children.h"
+
+#include <fmt/format.h>
+
+namespace lanewise::cuda {
+namespace {
+
+protocol::BlockBounds largest_block(const protocol::Family& family) {
+  return {std::max(family.first_blocks.threads, family.later_blocks.threads),
+          std::max(family.first_blocks.shared_bytes, family.later_blocks.shared_bytes)};
+}
+
+// A multiprocessor has named barriers for only four such blocks, so they are not made smaller.
+int resident_threads(const protocol::Family& family) {
+  return largest_block(family).threads <= 512 ? 512 : 1024;
+}
+
+}  // namespace
+
+protocol::KernelOrder order_resident_kernel(const backend::Lineage& lineage) {
+  protocol::Variant variant{.bitcode = lineage.order.variant.bitcode,
+                            .specialization = {.block = resident_threads(lineage.family)},
+                            .children = std::vector<std::string>()};
+  for (const protocol::Child& child : lineage.family.children) {
+    variant.children->push_back(child.symbol);
+  }
+  return {.variant = std::move(variant), .optimization = lineage.order.optimization};
+}
+
+Signature resident_signature(const std::string& parent) {
+  return {.name = fmt::format("children of {}", parent),
+          .parameters = {Field{}},
+          .argument_bytes = sizeof(abi::Setup)};
+}
+
+Children::Children(Context& context, const backend::Lineage& lineage,
+                   std::unique_ptr<Function> resident, std::uint32_t static_shared_bytes)
+    : resident_(std::move(resident)),
+      variable_offsets_(lineage.offsets_of(resident_->variables)),
+      argument_bytes_(lineage.family.most_argument_bytes()) {
+  const protocol::Family& family = lineage.family;
+  const int threads = resident_threads(family);
+  // Room for the largest team, and for more as far as that leaves the multiprocessor full.
+  const std::size_t team_bytes = align_up(static_shared_bytes + largest_block(family).shared_bytes,
+                                          abi::team_shared_alignment);
+  const std::size_t warps = threads / 32;
+  config_ = {.block = threads,
+             .shared_bytes = static_cast<std::int64_t>(
+                 std::clamp(warps * 2048, team_bytes, warps * team_bytes))};
+  ExecutionPlan plan;
+  resident_->describe(config_, plan);
+  config_.grid = std::max(1, plan.gpu->blocks_per_processor) *
+                 context.attribute(DeviceAttribute::multiprocessors);
+  setup_ = {.root_kernel = family.id,
+            .later_threads = family.later_blocks.threads,
+            .later_shared_bytes = family.later_blocks.shared_bytes,
+            .static_shared_bytes = static_shared_bytes,
+            .resident_shared_bytes = static_cast<std::uint32_t>(config_.shared_bytes)};
+  const Context::Scope scope(context);
+  setup_.mailbox = context.nested_failures().open(context, lineage.name, family);
+}
+
+AlignedBytes Children::arguments(const nested::Storage& storage, abi::Board* board,
+                                 const std::byte* parents_arguments) const {
+  abi::Setup setup = setup_;
+  setup.storage = storage;
+  setup.board = board;
+  const auto first = std::as_bytes(std::span(&setup, 1));
+  std::vector<std::byte> bytes(first.begin(), first.end());
+  for (const std::size_t offset : variable_offsets_) {
+    bytes.insert(bytes.end(), parents_arguments + offset,
+                 parents_arguments + offset + sizeof(void*));
+  }
+  return AlignedBytes(bytes);
+}
+
+}  // namespace lanewise::cuda
