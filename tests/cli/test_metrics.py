@@ -95,3 +95,21 @@ def test_perf_map_names_kernels_on_request(command, job, setting):
         start, size, name = path.read_text().split()
         path.unlink()
         assert (int(start, 16) > 0, int(size, 16) > 0, name) == (True, True, "scale")
+
+
+def test_nested_levels_are_counted_and_traced(lanewise, job, device):
+    source = """__global__ void split(int levels) {
+      for (int i = 0; levels > 0 && i < 2; ++i) {
+        split<<<1, 1, 0, cudaStreamFireAndForget>>>(levels - 1);
+      }
+    }"""
+    job.launch_once("", kernel="split", args="3", source=source)
+    report, trace = job.folder / "report.json", job.folder / "trace.json"
+    for options in [], ["--trace", trace]:
+        lanewise("run", job.path, *device, "--report", report, *options)
+        nested = json.loads(report.read_text())["nested"]
+        assert (nested["child_launches"], nested["max_depth"]) == (14, 3)
+        assert nested["average_depth"] == pytest.approx((2 * 1 + 4 * 2 + 8 * 3) / 14)
+        assert 0 < nested["efficiency"] < 100
+    levels = [(s["name"], s["args"]["children"]) for s in spans(trace) if s["cat"] == "nested"]
+    assert levels == [("depth 1", 2), ("depth 2", 4), ("depth 3", 8)]
