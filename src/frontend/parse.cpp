@@ -21,21 +21,27 @@
 namespace lanewise::frontend {
 namespace {
 
+// Clang takes launches in kernels only as relocatable code, in which it renames static kernels. So
+// that option is added only if it is needed.
+TranslationUnit compile_with_launches(const protocol::ParseRequest& request, std::size_t index,
+                                      Options& options, std::span<const std::string> expressions,
+                                      llvm::LLVMContext& context) {
+  TranslationUnit unit = compile_source(request, index, options, expressions, context);
+  if (unit.module || unit.diagnostics.find("-fgpu-rdc") == std::string::npos) return unit;
+  options.clang_arguments.insert(options.clang_arguments.end(), {"-fgpu-rdc", "-cuid=0"});
+  return compile_source(request, index, options, expressions, context);
+}
+
 // Sources written for NVRTC may define uint64_t or M_PI themselves; those written for nvcc may use
 // them with no #include. So the C headers are implied only if that helps.
 TranslationUnit compile_either_dialect(const protocol::ParseRequest& request, std::size_t index,
                                        Options options, std::span<const std::string> expressions,
                                        llvm::LLVMContext& context) {
-  TranslationUnit bare = compile_source(request, index, options, expressions, context);
-  // Clang takes launches in kernels only as relocatable code, in which it renames static kernels.
-  if (!bare.module && bare.diagnostics.find("-fgpu-rdc") != std::string::npos) {
-    options.clang_arguments.insert(options.clang_arguments.end(), {"-fgpu-rdc", "-cuid=0"});
-    bare = compile_source(request, index, options, expressions, context);
-  }
+  TranslationUnit bare = compile_with_launches(request, index, options, expressions, context);
   if (bare.module) return bare;
   options.clang_arguments.insert(options.clang_arguments.begin(),
                                  {"-include", "lanewise/implied.h"});
-  TranslationUnit implied = compile_source(request, index, options, expressions, context);
+  TranslationUnit implied = compile_with_launches(request, index, options, expressions, context);
   return std::move(implied.error_count < bare.error_count ? implied : bare);
 }
 

@@ -36,8 +36,12 @@ struct Variant {
   CodeChoices choices;
   // If set, what a GPU compiles is the resident kernel that runs these kernels for `symbol`.
   std::optional<std::vector<std::string>> children;
+  // Its blocks may be narrower than the specialisation says: see transform/pad_block.h.
+  bool is_padded = false;
 
-  void serialize(auto& archive) { archive(bitcode, symbol, specialization, choices, children); }
+  void serialize(auto& archive) {
+    archive(bitcode, symbol, specialization, choices, children, is_padded);
+  }
 };
 
 // The symbols of the variables that a binary uses. Their addresses follow the packed arguments, in

@@ -69,12 +69,6 @@ Function& append_parameters(Function& kernel, ArrayRef<Type*> types) {
   return result;
 }
 
-Function& append_kernel_parameter(Function& kernel, Type* type) {
-  Function* longer = move_to_longer_signature(kernel, type);
-  kernel.eraseFromParent();
-  return *longer;
-}
-
 PassedValue pass_down(Module& module, function_ref<Value*(Function& kernel)> make) {
   PassedValue values;
   MapVector<Function*, Function*> replacements;

@@ -12,9 +12,6 @@ llvm::Function* move_to_longer_signature(llvm::Function& old, llvm::ArrayRef<llv
 // The functions are replaced; returns the one that takes the place of `kernel`.
 llvm::Function& append_parameters(llvm::Function& kernel, llvm::ArrayRef<llvm::Type*> types);
 
-// The same for the kernel alone.
-llvm::Function& append_kernel_parameter(llvm::Function& kernel, llvm::Type* type);
-
 // Has each kernel pass a pointer of its own to every other defined function, which is replaced.
 // Returns that pointer as each function has it.
 using PassedValue = llvm::DenseMap<const llvm::Function*, llvm::Value*>;

@@ -19,6 +19,8 @@ constexpr StringRef buffer_function = "cudaGetParameterBuffer";
 constexpr StringRef error_function = "__lanewise_last_error";
 constexpr StringRef launch_function = "__lanewise_nested_launch";
 
+constexpr std::uint64_t max_argument_bytes = 4096;  // as in CUDA
+
 enum LaunchOperand {
   kernel_operand = 2,
   arguments_operand,
@@ -94,6 +96,11 @@ Site complete_launch(CallInst& call, const std::vector<KernelInfo>& kernels) {
   const auto* buffer = dyn_cast<AllocaInst>(call.getArgOperand(arguments_operand));
   if (!buffer && !isa<ConstantPointerNull>(call.getArgOperand(arguments_operand))) refuse(call);
   const std::uint64_t bytes = buffer ? *buffer->getAllocationSize(call.getDataLayout()) : 0;
+  if (bytes > max_argument_bytes) {
+    throw CompileError(
+        fmt::format("{}: error: the launch has {} bytes of arguments; the limit is {}",
+                    analysis::source_line(call), bytes, max_argument_bytes));
+  }
   Site site{.kernels = find_targets(call, bytes, kernels),
             .threads = 1,
             .shared_bytes =

@@ -4,6 +4,7 @@
 
 #include "transform/inline_calls.h"
 #include "transform/load_kernel.h"
+#include "transform/pad_block.h"
 #include "transform/pass_variables.h"
 #include "transform/specialize.h"
 
@@ -65,6 +66,7 @@ PreparedKernel prepare_kernel(llvm::LLVMContext& context, const protocol::Varian
   prepared.kernel = prepared.module->getFunction(variant.symbol);
   drop_restrict_in_callees(*prepared.kernel);
   inline_calls(*prepared.kernel, honor_noinline);
+  if (variant.is_padded) prepared.kernel = &pad_block(*prepared.kernel);
   prepared.specialization = variant.specialization;
   if (finds_other_pointers(*prepared.module)) {
     prepared.specialization.disjoint = prepared.specialization.small_buffers = false;

@@ -110,6 +110,13 @@ TEST_P(NestedLimits, WaitingForChildrenPointsToTailLaunches) {
               throws<CompileError>(":2:", "cudaStreamTailLaunch"));
 }
 
+TEST_P(NestedLimits, OverlongArgumentsAreACompileError) {
+  const std::string source = R"(struct Big { char bytes[4097]; };
+    __global__ void child(Big) {}
+    __global__ void k() { child<<<1, 1>>>(Big{}); })";
+  EXPECT_THAT([&] { compile(source); }, throws<CompileError>(":3:", "4097", "4096"));
+}
+
 TEST_P(NestedLimits, ACooperativeGridCannotLaunch) {
   EXPECT_THAT([] { run(countdown, {.cooperative = true}, 1, 1); },
               throws<UsageError>("'k'", "cooperative"));

@@ -9,10 +9,13 @@
 namespace lanewise::cpu {
 
 // The code of a kernel's descendants, each compiled when it is first launched with a block shape.
+// A child whose block size depends on data soon gets a few padded shapes in place of many.
 class Children {
  public:
   struct Loaded {
     std::unique_ptr<backend::Code> owned;
+    Dim3 block;
+    bool is_padded;
     std::size_t argument_bytes;
     std::vector<std::size_t> variable_offsets;  // in the arguments of the host's launch
 
@@ -33,7 +36,8 @@ class Children {
   const backend::Lineage lineage_;
   const nested::Limits limits_ = nested::Limits::from_environment();
   std::mutex mutex_;
-  std::map<std::array<std::int64_t, 4>, Loaded> loaded_;
+  // By kernel, and then by block and whether it is padded.
+  std::map<std::uint32_t, std::map<std::array<std::int64_t, 4>, Loaded>> loaded_;
 };
 
 }  // namespace lanewise::cpu

@@ -41,19 +41,26 @@ class alignas(64) Round::Blocks final : public Job {
   }
 
   void run_blocks(const Grid& grid, Chunk blocks) {
-    // The host's launch has passed the same limit, with all of the variables.
-    alignas(64) std::array<std::byte, 2 * (32 << 10)> packed;
-    if (grid.child) pack(grid, packed.data());
-    const BlockRunner runner(round_.code_of(grid.child), round_.config_of(grid.id),
+    // Room for the largest arguments, and for as many variables as the host's launch can carry.
+    alignas(64) std::array<std::byte, 40 << 10> packed;
+    LaunchConfig config = round_.config_of(grid.id);
+    if (grid.child) {
+      pack(grid, config.block.x, packed.data());
+      config.block = grid.child->block;
+    }
+    const BlockRunner runner(round_.code_of(grid.child), config,
                              grid.child ? packed.data() : round_.arguments_, /*streams=*/false);
     const CallingGrid caller(round_.queue_, grid.id);
     runner.run({index_at(blocks.first, runner.grid()), blocks.count}, failed_);
     if (caller.other_calls() != 0) other_calls_ += caller.other_calls();
   }
 
-  void pack(const Grid& grid, std::byte* packed) const {
+  void pack(const Grid& grid, std::int64_t width, std::byte* packed) const {
     std::memcpy(packed, &round_.queue_[grid.id] + 1, grid.child->argument_bytes);
     packed += align_up(grid.child->argument_bytes, sizeof(void*));
+    if (grid.child->is_padded) {
+      packed = std::ranges::copy(std::as_bytes(std::span(&width, 1)), packed).out;
+    }
     for (const std::size_t offset : grid.child->variable_offsets) {
       packed = std::copy_n(round_.arguments_ + offset, sizeof(void*), packed);
     }

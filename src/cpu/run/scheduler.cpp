@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "cpu/run/machine_limits.h"
+#include "support/fork_safe_mutex.h"
 
 namespace lanewise::cpu {
 
@@ -13,6 +14,9 @@ Scheduler& Scheduler::instance() {
 }
 
 Scheduler::Scheduler() : pool_(thread_limit()) {
+  // The last handler to be registered runs first. Work must finish before those mutexes are locked,
+  // because it may compile a child.
+  const ForkSafeMutex registers_its_handlers;
   pthread_atfork([] { instance().prepare_for_fork(); }, [] { instance().mutex_.unlock(); },
                  [] { instance().reset_after_fork(); });
 }

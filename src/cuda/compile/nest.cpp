@@ -153,7 +153,8 @@ void link_device_runtime(transform::PreparedKernel& prepared, int compute_capabi
     return ArrayType::get(builder.getInt64Ty(), bytes / 8);
   };
 
-  prepared.kernel = &transform::append_kernel_parameter(*prepared.kernel, builder.getPtrTy());
+  Function* longer = transform::move_to_longer_signature(*prepared.kernel, builder.getPtrTy());
+  std::exchange(prepared.kernel, longer)->eraseFromParent();
   Argument* setup = transform::trailing_parameter(*prepared.kernel, 1, 0);
   setup->addAttr(Attribute::getWithByValType(module.getContext(), words(sizeof(abi::Setup))));
   setup->addAttr(Attribute::getWithAlignment(module.getContext(), Align(alignof(abi::Setup))));
