@@ -28,8 +28,9 @@ KernelState& KernelState::with(const PlanChoices& choices) {
 }
 
 LoadedVariant& KernelState::variant(protocol::Specialization facts, const Dim3& grid) {
+  constexpr std::int64_t large = protocol::threads_in_large_grid;
   facts.large_grid = device_.properties().kind == DeviceKind::cuda && !requested_.code.coarsening &&
-                     grid.volume() >= protocol::threads_in_large_grid / facts.block.volume();
+                     std::min(grid.volume(), large) * facts.block.volume() >= large;
   program_.drop_unusable_facts(facts);
   const int size_class = plan::size_class(grid);
   if (const Entry* entry = find(facts); entry && entry->winners_seen == plan::winners_stored) {

@@ -19,8 +19,11 @@ bool is_fault(Result result) {
 Context::Scope::Scope(Context& context) : api_(context.api) {
   ContextHandle current = nullptr;
   api_.context_current(&current);
+  if (current == context.handle()) return;
   // If this fails, so does the caller's next call, which can throw where a destructor could not.
-  if (current != context.handle()) pushed_ = api_.context_push(context.handle()) == Result::success;
+  pushed_ = api_.context_push(context.handle()) == Result::success;
+  // A thread with no context keeps the first GPU's, which is the one CUDA's runtime would give it.
+  if (!current && context.device_ == 0) pushed_ = false;
 }
 
 Context::Scope::~Scope() {

@@ -16,7 +16,7 @@ namespace lanewise::cuda {
 // first use, so listing devices costs no memory on them.
 class Context {
  public:
-  // Makes the context current, and afterwards leaves the caller's as it was.
+  // Makes the context current, and afterwards puts back the caller's, if it had one.
   class Scope {
    public:
     explicit Scope(Context& context);
