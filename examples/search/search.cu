@@ -51,7 +51,7 @@ __global__ void start_at(int source, int* depth) { reach(depth, source, 0); }
 
 // Leaves each vertex's distance from `source` in `depth`, or -1 if there is no path.
 __global__ void search(Graph graph, int source, int* depth) {
-  cudaMemsetAsync(depth, 0xff, graph.vertices * sizeof(int));
+  cudaMemsetAsync(depth, 0xff, graph.vertices * sizeof(int), 0);
   start_at<<<1, 1>>>(source, depth);
   next_level<<<1, 1>>>(graph, depth, 0);
 }

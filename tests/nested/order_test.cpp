@@ -14,14 +14,14 @@ class NestedOrder : public NestedTest {};
 LANEWISE_ON_EVERY_DEVICE(NestedOrder);
 
 // `append` writes a digit after those in a number, from the depth that it is told.
-const std::string digits = R"(
+constexpr const char* digits = R"(
   __global__ void append(int* number, int digit, int depth) {
     if (depth == 0) *number = *number * 10 + digit;
     else append<<<1, 1, 0, cudaStreamFireAndForget>>>(number, digit, depth - 1);
   })";
 
 TEST_P(NestedOrder, AStreamWaitsForEachGridsDescendants) {
-  const std::string source = digits + R"(
+  const std::string source = std::string(digits) + R"(
     __global__ void parent(int* numbers) {
       cudaStream_t stream = 0;
       if (blockIdx.x % 2) cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking);
@@ -33,7 +33,7 @@ TEST_P(NestedOrder, AStreamWaitsForEachGridsDescendants) {
 }
 
 TEST_P(NestedOrder, ABlocksThreadsShareItsNullStream) {
-  const std::string source = digits + R"(
+  const std::string source = std::string(digits) + R"(
     __global__ void k(int* numbers, bool is_child) {
       if (!is_child) {
         if (threadIdx.x == 0) k<<<50, 96>>>(numbers + 1, true);
@@ -48,7 +48,7 @@ TEST_P(NestedOrder, ABlocksThreadsShareItsNullStream) {
 }
 
 TEST_P(NestedOrder, TailLaunchesFollowEverythingElseAndPrecedeTheNextInTheStream) {
-  const std::string source = digits + R"(
+  const std::string source = std::string(digits) + R"(
     __global__ void parent(int* number) {
       append<<<1, 1, 0, cudaStreamTailLaunch>>>(number, 3, 2);
       append<<<1, 1, 0, cudaStreamTailLaunch>>>(number, 4, 0);
@@ -64,7 +64,7 @@ TEST_P(NestedOrder, TailLaunchesFollowEverythingElseAndPrecedeTheNextInTheStream
 }
 
 TEST_P(NestedOrder, EventsOrderStreams) {
-  const std::string source = digits + R"(
+  const std::string source = std::string(digits) + R"(
     __global__ void k(int* numbers, bool is_child) {
       if (!is_child && threadIdx.x == 0) k<<<1, 40>>>(numbers + 40, true);
       cudaStream_t first, second;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <llvm/Linker/Linker.h>
+#include <llvm/Support/NVPTXAddrSpace.h>
 
 #include "cuda/compile/play_in_teams.h"
 #include "cuda/library/library.h"
@@ -74,7 +75,10 @@ SmallVector<Value*> unpack(IRBuilder<>& builder, const Function& kernel, Value* 
     Value* address = builder.CreatePtrAdd(packed, builder.getInt64(offset));
     const Align known = commonAlignment(Align(alignof(nested::Record)), offset);
     if (!by_value) {
-      arguments.push_back(builder.CreateAlignedLoad(type, address, known));
+      // As in any kernel, a pointer parameter is known to be global.
+      llvm::Type* stored = type->isPointerTy() ? packed->getType() : type;
+      arguments.push_back(
+          builder.CreateAddrSpaceCast(builder.CreateAlignedLoad(stored, address, known), type));
       continue;
     }
     arguments.push_back(new AllocaInst(type, 0, nullptr, alignment, "",
@@ -114,7 +118,8 @@ Function& define_dispatch(Module& module, ArrayRef<Function*> children) {
     child->setCallingConv(CallingConv::C);
     child->removeFnAttr(Attribute::NoInline);
     for (Argument& parameter : child->args()) parameter.removeAttr(Attribute::NoAlias);
-    Value* packed = builder.CreateAddrSpaceCast(dispatch.getArg(1), builder.getPtrTy(1));
+    Value* packed = builder.CreateAddrSpaceCast(dispatch.getArg(1),
+                                                builder.getPtrTy(NVPTXAS::ADDRESS_SPACE_GLOBAL));
     CallInst* call = builder.CreateCall(child, unpack(builder, *child, packed));
     call->setAttributes(child->getAttributes().removeFnAttributes(module.getContext()));
     builder.CreateRetVoid();

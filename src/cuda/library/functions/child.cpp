@@ -8,16 +8,16 @@
 namespace lanewise::cuda {
 namespace {
 
-// Whether any thread of the team is still in the block.
-bool arrive(const Team& team, bool is_in_block) {
-  uint32_t any = 0;
-  asm volatile(
-      "{ .reg .pred p; setp.ne.u32 p, %3, 0; barrier.red.or.pred p, %1, %2, p; "
-      "selp.u32 %0, 1, 0, p; }"
-      : "=r"(any)
-      : "r"(team.barrier), "r"(team.threads), "r"(uint32_t{is_in_block})
-      : "memory");
-  return any != 0;
+// Returns whether any thread of the team is still in the block. Those that are say so with the
+// barrier's number, in one of two places by turns: a slow thread may still be reading the other.
+// A barrier that reduces would not do, as lanes that meet from two places share one's instruction,
+// and the assembler drops an unused result from it.
+bool arrive(Thread& thread, bool is_in_block) {
+  const uint32_t number = ++thread.barriers_passed;
+  uint32_t& last_attended = thread.team->last_attended[number % 2];
+  if (is_in_block) last_attended = number;
+  meet(*thread.team);
+  return is_in_block || last_attended == number;
 }
 
 // Lanes that come apart wait until each of the others has either come or left. None can leave
@@ -29,7 +29,10 @@ uint32_t gather(uint32_t mask, uint32_t& exited, uint32_t& arrived) {
   }
   const uint32_t self = 1U << lane();
   __atomic_fetch_or(&arrived, self, __ATOMIC_RELAXED);
-  while (((peek(arrived) | peek(exited)) & mask) != mask) asm volatile("nanosleep.u32 0;");
+  // Volatile loads make the loop yield to the lanes that it waits for.
+  const auto watch = [](const volatile uint32_t& lanes) { return lanes; };
+  while (((watch(arrived) | watch(exited)) & mask) != mask) {
+  }
   const uint32_t present = mask & ~peek(exited);
   __nvvm_bar_warp_sync(present);
   __atomic_fetch_and(&arrived, ~self, __ATOMIC_RELAXED);
@@ -44,11 +47,8 @@ void leave_block(Thread& thread) {
   if (lane() == static_cast<uint32_t>(__builtin_ctz(leaving))) {
     __atomic_fetch_or(thread.exited, leaving, __ATOMIC_RELAXED);
   }
-  if (thread.team->threads != warp_size) {
-    while (arrive(*thread.team, false)) {
-    }
+  while (arrive(thread, false)) {
   }
-  __nvvm_bar_warp_sync(all_lanes);
   if (lane() == 0) poke(*thread.exited, 0U);
   __nvvm_bar_warp_sync(all_lanes);
 }
@@ -73,16 +73,10 @@ uint32_t lanewise_present_lanes(uint32_t mask, const Thread& thread) {
   return gather(mask, thread.exited[0], thread.exited[1]);
 }
 
-void lanewise_barrier(const Thread& thread) {
-  if (thread.team->threads == warp_size) {
-    __nvvm_bar_warp_sync(lanewise_present_lanes(all_lanes, thread));
-  } else {
-    arrive(*thread.team, true);
-  }
-}
+void lanewise_barrier(Thread& thread) { arrive(thread, true); }
 
 // Nobody adds to the votes again before everyone has read them and reached the next barrier.
-uint32_t lanewise_barrier_popc(bool predicate, const Thread& thread) {
+uint32_t lanewise_barrier_popc(bool predicate, Thread& thread) {
   const uint32_t before = peek(thread.team->votes);
   lanewise_barrier(thread);
   if (predicate) fetch_add(thread.team->votes, 1);
@@ -90,11 +84,11 @@ uint32_t lanewise_barrier_popc(bool predicate, const Thread& thread) {
   return peek(thread.team->votes) - before;
 }
 
-bool lanewise_barrier_and(bool predicate, const Thread& thread) {
+bool lanewise_barrier_and(bool predicate, Thread& thread) {
   return lanewise_barrier_popc(!predicate, thread) == 0;
 }
 
-bool lanewise_barrier_or(bool predicate, const Thread& thread) {
+bool lanewise_barrier_or(bool predicate, Thread& thread) {
   return lanewise_barrier_popc(predicate, thread) != 0;
 }
 

@@ -34,6 +34,7 @@ struct Team {
   uint32_t blocks;     // 0 to stop
   Id null_streams[2];  // for blocks by turns, so that one can be cleared while the other is in use
   uint32_t votes;
+  uint32_t last_attended[2];
 
   uint32_t threads;
   uint32_t barrier;
@@ -55,6 +56,7 @@ struct Thread {
   uint32_t* exited;  // the lanes of its warp that have left the block
   uint32_t index[3];
   uint32_t block[3];
+  uint32_t barriers_passed;
 };
 
 inline void meet(const Team& team) {
