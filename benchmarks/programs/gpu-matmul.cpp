@@ -88,7 +88,7 @@ class DirectProduct {
 // Gives the time of one call among many.
 auto trial(auto submit, auto synchronize) {
   return [=] {
-    constexpr int repeats = 20;
+    constexpr int repeats = 40;
     return microseconds([&] {
              for (int i = 0; i < repeats; ++i) submit();
              synchronize();
@@ -155,7 +155,7 @@ void run() {
   cuda::ContextHandle context = nullptr;
   check(driver.retain_primary(&context, 0));
   check(driver.context_push(context));
-  for (const std::int64_t n : {1024, 2048, 4096}) {
+  for (const std::int64_t n : {1024, 2048, 4096, 8192}) {
     benchmark.compare_with_direct_call(n, NumberType::bfloat16);
   }
   benchmark.compare_with_direct_call(2048, NumberType::float32);

@@ -42,7 +42,7 @@ class Memo {
 
 Product with_alignments(Product product, std::span<void* const> addresses) {
   const std::array matrices{&product.a, &product.b, &product.c};
-  for (std::size_t i = 0; i < addresses.size(); ++i) {
+  for (std::size_t i = 0; i < matrices.size() + (product.has_bias ? 1 : 0); ++i) {
     auto bits = reinterpret_cast<std::uintptr_t>(addresses[i]) | 16;
     if (i != bias) bits |= matrices.at(i)->batch_stride * backend::size_of(matrices.at(i)->type);
     product.alignments.at(i) = 1U << std::countr_zero(bits);

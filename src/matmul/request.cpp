@@ -37,15 +37,17 @@ template <class... Values>
   throw UsageError("matmul: " + fmt::format(format, std::forward<Values>(values)...));
 }
 
+// A name comes in two parts, so that nothing is formatted unless it is wrong.
 std::int64_t checked(std::string_view name, std::int64_t value, std::int64_t least,
-                     std::int64_t most = INT32_MAX) {
+                     std::int64_t most = INT32_MAX, std::string_view matrix = "") {
   if (value >= least && value <= most) return value;
-  fail("{} is {}, but must be from {} to {}", name, value, least, most);
+  fail("{}{} is {}, but must be from {} to {}", name, matrix, value, least, most);
 }
 
-// The first choice is the default.
+// The first choice is the default. The others count only if `has_others`.
 NumberType choose(std::string_view name, std::optional<NumberType> asked, NumberType inputs,
-                  const std::vector<NumberType>& choices) {
+                  std::initializer_list<NumberType> all, bool has_others) {
+  const std::span choices(all.begin(), has_others ? all.size() : 1);
   if (!asked || std::ranges::count(choices, *asked) > 0) return asked.value_or(choices.front());
   std::string listed;
   for (const NumberType choice : choices) {
@@ -58,16 +60,14 @@ NumberType choose(std::string_view name, std::optional<NumberType> asked, Number
 void choose_types(const Matmul& matmul, Product& product) {
   const NumberType type = matmul.type;
   if (type == tf32 || type == int32) fail("A and B cannot be {}", to_string(type));
-  std::vector<NumberType> results{type == int8 ? int32 : type};
-  std::vector<NumberType> inputs{type};
-  std::vector<NumberType> sums{size_of(type) == 2 ? float32 : results.front()};
-  if (size_of(type) == 2) results.push_back(float32);
-  if (type == float32) inputs.insert(inputs.end(), {tf32, float16, bfloat16});
+  const bool is_narrow = size_of(type) == 2;
+  const NumberType result = type == int8 ? int32 : type;
   product.a.type = product.b.type = type;
-  product.c.type = choose("the result", matmul.result_type, type, results);
-  if (product.c.type == float16) sums.push_back(float16);
-  product.input = choose("the tensor cores' input", matmul.config.input, type, inputs);
-  product.accumulator = choose("the accumulator", matmul.config.accumulator, type, sums);
+  product.c.type = choose("the result", matmul.result_type, type, {result, float32}, is_narrow);
+  product.input = choose("the tensor cores' input", matmul.config.input, type,
+                         {type, tf32, float16, bfloat16}, type == float32);
+  product.accumulator = choose("the accumulator", matmul.config.accumulator, type,
+                               {is_narrow ? float32 : result, float16}, product.c.type == float16);
   if (!matmul.use_tensor_cores && product.input != type) {
     fail("{} input needs tensor cores, which are switched off", to_string(product.input));
   }
@@ -79,7 +79,7 @@ void choose_types(const Matmul& matmul, Product& product) {
   }
 }
 
-void lay_out(Matrix& matrix, char name, const MatrixStorage& storage, std::int64_t rows,
+void lay_out(Matrix& matrix, const char* name, const MatrixStorage& storage, std::int64_t rows,
              std::int64_t columns, const Matmul& matmul) {
   if (storage.transposed != (matmul.config.layout == MatrixLayout::column_major)) {
     std::swap(rows, columns);
@@ -87,11 +87,12 @@ void lay_out(Matrix& matrix, char name, const MatrixStorage& storage, std::int64
   matrix.transposed = storage.transposed;
   matrix.rows = rows;
   matrix.columns = columns;
-  matrix.leading_dimension = checked(fmt::format("the leading dimension of {}", name),
-                                     storage.leading_dimension.value_or(columns), columns);
+  matrix.leading_dimension =
+      checked("the leading dimension of ", storage.leading_dimension.value_or(columns), columns,
+              INT32_MAX, name);
   const std::int64_t stride =
-      checked(fmt::format("the batch stride of {}", name),
-              storage.batch_stride.value_or(rows * matrix.leading_dimension), 0, INT64_MAX);
+      checked("the batch stride of ",
+              storage.batch_stride.value_or(rows * matrix.leading_dimension), 0, INT64_MAX, name);
   matrix.batch_stride = matmul.batches > 1 ? stride : 0;
 }
 
@@ -126,8 +127,7 @@ AnyBuffer cut(const runtime::DeviceState& device, const char* name, const AnyBuf
   }
   const std::size_t held = buffer.size_bytes() / size_of(type);
   if (elements > held) fail("{} has {} elements, but needs {}", name, held, elements);
-  runtime::check_device(device, runtime::Access::allocation(buffer)->device,
-                        fmt::format("buffer for {}", name));
+  runtime::check_device(device, runtime::Access::allocation(buffer)->device, "matrix or bias");
   const std::size_t bytes = static_cast<std::size_t>(elements) * size_of(type);
   return buffer.slice(0, bytes / buffer.element_type().size);
 }
@@ -156,16 +156,19 @@ BoundRequest check(const runtime::DeviceState& device, const Matmul& matmul,
                   .tile = matmul.config.tile};
   choose_types(matmul, product);
   if (matmul.c.transposed) fail("C cannot be transposed; choose the other layout");
-  lay_out(product.a, 'A', matmul.a, m, k, matmul);
-  lay_out(product.b, 'B', matmul.b, k, n, matmul);
-  lay_out(product.c, 'C', matmul.c, m, n, matmul);
+  lay_out(product.a, "A", matmul.a, m, k, matmul);
+  lay_out(product.b, "B", matmul.b, k, n, matmul);
+  lay_out(product.c, "C", matmul.c, m, n, matmul);
   check_batches_apart(product);
 
   const auto cut_matrix = [&](const char* name, const AnyBuffer& buffer, const Matrix& matrix) {
     return cut(device, name, buffer, matrix.type, elements_spanned(matrix, product.batches));
   };
-  std::vector buffers{cut_matrix("A", given.a, product.a), cut_matrix("B", given.b, product.b),
-                      cut_matrix("C", given.c, product.c)};
+  std::vector<AnyBuffer> buffers;
+  buffers.reserve(most_operands);
+  buffers.push_back(cut_matrix("A", given.a, product.a));
+  buffers.push_back(cut_matrix("B", given.b, product.b));
+  buffers.push_back(cut_matrix("C", given.c, product.c));
   runtime::check_writable(device, given.c);
   if (product.has_bias) {
     buffers.push_back(cut(device, "the bias", given.bias, product.c.type, product.n()));

@@ -9,6 +9,7 @@ namespace lanewise::matmul {
 
 // The order in which a product's buffers are listed.
 enum Operand { a, b, c, bias };
+inline constexpr std::size_t most_operands = 4;
 
 // A matrix product that has been checked. A column-major one is restated as the row-major product
 // of the transposes, in which A and B change places.

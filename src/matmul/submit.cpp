@@ -12,10 +12,10 @@ void Stream::matmul(const Matmul& product, const MatmulBuffers& buffers) const {
   const matmul::BoundRequest bound = matmul::check(state_->device, product, buffers);
   if (auto* recorder = runtime::Diversion::recorder_for(*state_))
     return recorder->add_matmul(bound);
-  std::vector<void*> addresses;
-  for (const AnyBuffer& buffer : bound.buffers) {
-    runtime::check_has_memory(buffer);
-    addresses.push_back(buffer.address());
+  std::array<void*, matmul::most_operands> addresses{};
+  for (std::size_t i = 0; i < bound.buffers.size(); ++i) {
+    runtime::check_has_memory(bound.buffers[i]);
+    addresses.at(i) = bound.buffers[i].address();
   }
   const matmul::Algorithm::Command command =
       matmul::Algorithm::find(state_->device, bound.request, addresses)
