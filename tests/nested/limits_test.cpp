@@ -158,5 +158,14 @@ TEST_P(NestedLimits, AMeterCountsEachLaunchAndCall) {
   }
 }
 
+TEST(NestedOnGpu, AChildsPtxMayNotReadTheHardwaresIndices) {
+  const Kernel parent = Device::absent_cuda(90)
+                            .compile(R"(
+    __global__ void child(unsigned* out) { asm("mov.u32 %0, %%ctaid.x;" : "=r"(*out)); }
+    __global__ void k(unsigned* out) { child<<<2, 1>>>(out); })")
+                            .kernel("k");
+  EXPECT_THAT([&] { parent.compile(1); }, throws<CompileError>(":2:", "ctaid", "another kernel"));
+}
+
 }  // namespace
 }  // namespace lanewise::test
