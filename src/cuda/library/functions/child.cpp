@@ -16,7 +16,7 @@ bool arrive(Thread& thread, bool is_in_block) {
   const uint32_t number = ++thread.barriers_passed;
   uint32_t& last_attended = thread.team->last_attended[number % 2];
   if (is_in_block) last_attended = number;
-  meet(*thread.team);
+  meet(thread);
   return is_in_block || last_attended == number;
 }
 

@@ -9,14 +9,14 @@ namespace lanewise::cuda {
 namespace {
 
 constexpr uint32_t most_warps = 32;
-constexpr uint32_t most_named_barriers = 15;
+constexpr uint32_t most_teams = 15;  // each needs a named barrier
 // Beside records, the ring holds invitations to help with one, and an order to stop for each team.
 constexpr uint32_t invitation = 1U << 31;
 constexpr uint32_t most_invitations = slots_for_teams / 2;
 constexpr uint32_t stop = Queue::all_done;
 
 struct Block {
-  Team teams[most_warps];
+  Team teams[most_teams];
   uint32_t lanes[most_warps][2];  // that have exited, and that have arrived
   uint32_t first_ticket;
   uint32_t all_teams;  // in the grid
@@ -298,16 +298,12 @@ extern "C" void lanewise_children(const abi::Setup setup) {
       divide_up(setup.static_shared_bytes + most(board.most_shared_bytes, setup.later_shared_bytes),
                 abi::team_shared_alignment) *
       abi::team_shared_alignment;
-  uint32_t teams = __nvvm_read_ptx_sreg_ntid_x() / threads;
-  if (threads != warp_size) teams = least(teams, most_named_barriers);
+  uint32_t teams = least(__nvvm_read_ptx_sreg_ntid_x() / threads, most_teams);
   if (shared_bytes != 0) teams = least(teams, setup.resident_shared_bytes / shared_bytes);
   if (teams == 0) __builtin_trap();
 
   if (id < teams) {
-    block.teams[id] = {.threads = threads,
-                       .barrier = id + 1,
-                       .shared_offset = id * shared_bytes,
-                       .is_tallied = board.is_tallied != 0};
+    block.teams[id] = {.shared_offset = id * shared_bytes, .is_tallied = board.is_tallied != 0};
   }
   if (id < most_warps) block.lanes[id][0] = block.lanes[id][1] = 0;
   if (id < sizeof block.counts / 8) reinterpret_cast<uint64_t*>(&block.counts)[id] = 0;
@@ -324,13 +320,15 @@ extern "C" void lanewise_children(const abi::Setup setup) {
     Thread thread{.caller = {.queue = queue, .has_company = true},
                   .board = &board,
                   .team = &team,
-                  .exited = block.lanes[id / warp_size]};
+                  .exited = block.lanes[id / warp_size],
+                  .team_threads = threads,
+                  .barrier = number + 1};
     for (bool is_first = true;; is_first = false) {
       if (rank < warp_size) lead(thread, is_first, block.first_ticket + number);
-      meet(team);
+      meet(thread);
       if (team.blocks == 0) break;
       run_blocks(thread, rank);
-      meet(team);
+      meet(thread);
     }
   }
   __nvvm_barrier_sync(0);

@@ -36,8 +36,6 @@ struct Team {
   uint32_t votes;
   uint32_t last_attended[2];
 
-  uint32_t threads;
-  uint32_t barrier;
   uint32_t shared_offset;
   uint32_t chunk_blocks;
   uint32_t chunks;
@@ -56,12 +54,13 @@ struct Thread {
   uint32_t* exited;  // the lanes of its warp that have left the block
   uint32_t index[3];
   uint32_t block[3];
+  uint32_t team_threads;
+  uint32_t barrier;  // the team's own
   uint32_t barriers_passed;
 };
 
-inline void meet(const Team& team) {
-  if (team.threads == warp_size) return __nvvm_bar_warp_sync(all_lanes);
-  __nvvm_barrier_sync_cnt(team.barrier, team.threads);
+inline void meet(const Thread& thread) {
+  __nvvm_barrier_sync_cnt(thread.barrier, thread.team_threads);
 }
 
 // Runs one block's thread of a child. The compiler writes these two for each program.
