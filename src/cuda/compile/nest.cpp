@@ -127,9 +127,10 @@ Function& define_dispatch(Module& module, ArrayRef<Function*> children) {
   return dispatch;
 }
 
-void define_cooperates(Module& module, ArrayRef<ConstantInt*> ids) {
+// A function that tells whether a kernel is one of these.
+void define_test(Module& module, StringRef name, ArrayRef<ConstantInt*> ids) {
   IRBuilder<> builder(module.getContext());
-  Function& test = define(module, "lanewise_cooperates", builder.getInt1Ty(), builder.getInt32Ty());
+  Function& test = define(module, name, builder.getInt1Ty(), builder.getInt32Ty());
   builder.SetInsertPoint(BasicBlock::Create(module.getContext(), "", &test));
   Value* result = builder.getFalse();
   for (ConstantInt* id : ids) {
@@ -187,9 +188,11 @@ ResidentKernel prepare_resident_kernel(LLVMContext& context, const protocol::Var
   IRBuilder<> builder(context);
   SmallVector<Function*> children;
   SmallVector<ConstantInt*> cooperating;
+  SmallVector<ConstantInt*> using_masks;
   for (const std::string& symbol : *variant.children) {
-    children.push_back(module.getFunction(symbol));
-    if (cooperates(*children.back())) cooperating.push_back(id_of(builder, *children.back()));
+    Function& child = *children.emplace_back(module.getFunction(symbol));
+    if (cooperates(child)) cooperating.push_back(id_of(builder, child));
+    if (uses_warp_masks(child)) using_masks.push_back(id_of(builder, child));
   }
   const SharedLayout shared = lay_out_shared_memory(children);
   resident.static_shared_bytes = shared.bytes;
@@ -204,7 +207,8 @@ ResidentKernel prepare_resident_kernel(LLVMContext& context, const protocol::Var
   dispatch.setCallingConv(CallingConv::C);
   play_in_teams(module, threads, shared);
   redirect_runtime_calls(module, threads);
-  define_cooperates(module, cooperating);
+  define_test(module, "lanewise_cooperates", cooperating);
+  define_test(module, "lanewise_uses_warp_masks", using_masks);
 
   constexpr StringRef entry = "lanewise_children";
   module.getOrInsertFunction(entry, builder.getVoidTy(), builder.getPtrTy());

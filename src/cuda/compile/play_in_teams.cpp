@@ -58,10 +58,15 @@ CallInst* call_library(IRBuilder<>& builder, StringRef name, llvm::Type* result,
 
 void check_assembly(const CallInst& call) {
   static const Regex bound_to_hardware(
-      R"(%n?(tid|ctaid)|%(dynamic|total)_smem_size|(^|[^a-z_.])(bar\.|barrier\.|exit))");
+      R"(%n?(tid|ctaid)|%(dynamic|total)_smem_size|(^|[^a-z_.])((bar|barrier|shfl|vote|match|redux)\.|exit))");
   SmallVector<StringRef> found;
   const StringRef text = cast<InlineAsm>(call.getCalledOperand())->getAsmString();
   if (bound_to_hardware.match(text, &found)) refuse(call, text.trim().split('\n').first);
+}
+
+bool takes_warp_mask(const Function* function) {
+  static const Regex collective(R"(^llvm\.nvvm\.(shfl|vote|match|redux|bar\.warp)\..*sync)");
+  return collective.match(function->getName());
 }
 
 void redirect(CallInst& call, const PassedValue& threads) {
@@ -79,7 +84,7 @@ void redirect(CallInst& call, const PassedValue& threads) {
                          threads);
   } else if (name.starts_with("barrier.") || name == "exit" || name.ends_with("smem.size")) {
     refuse(call, name);
-  } else if (Regex(R"(^(shfl|vote|match|redux|bar\.warp)\..*sync)").match(name)) {
+  } else if (takes_warp_mask(call.getCalledFunction())) {
     Use& mask = call.getArgOperandUse(name.starts_with("redux") ? 1 : 0);
     IRBuilder<> builder(&call);
     mask.set(call_library(builder, "lanewise_present_lanes", mask->getType(), {mask}, threads));
@@ -117,6 +122,10 @@ bool cooperates(Function& kernel) {
   };
   return any_of(transform::functions_reached(kernel), involves_others) ||
          !shared_variables_of(kernel).empty();
+}
+
+bool uses_warp_masks(Function& kernel) {
+  return any_of(transform::functions_reached(kernel), takes_warp_mask);
 }
 
 SharedLayout lay_out_shared_memory(ArrayRef<Function*> kernels) {

@@ -9,6 +9,7 @@ namespace lanewise::cuda {
 
 // Whether a kernel's threads share memory or a stream, or wait for each other.
 bool cooperates(llvm::Function& kernel);
+bool uses_warp_masks(llvm::Function& kernel);
 
 // Static shared variables, in a team's memory. Those of different kernels overlap.
 struct SharedLayout {

@@ -42,15 +42,19 @@ uint32_t gather(uint32_t mask, uint32_t& exited, uint32_t& arrived) {
 
 }  // namespace
 
-void leave_block(Thread& thread) {
-  const uint32_t leaving = __nvvm_activemask();
-  if (lane() == static_cast<uint32_t>(__builtin_ctz(leaving))) {
-    __atomic_fetch_or(thread.exited, leaving, __ATOMIC_RELAXED);
+void leave_block(Thread& thread, bool uses_warp_masks) {
+  if (uses_warp_masks) {
+    const uint32_t leaving = __nvvm_activemask();
+    if (lane() == static_cast<uint32_t>(__builtin_ctz(leaving))) {
+      __atomic_fetch_or(thread.exited, leaving, __ATOMIC_RELAXED);
+    }
   }
   while (arrive(thread, false)) {
   }
-  if (lane() == 0) poke(*thread.exited, 0U);
-  __nvvm_bar_warp_sync(all_lanes);
+  if (uses_warp_masks) {
+    if (lane() == 0) poke(*thread.exited, 0U);
+    __nvvm_bar_warp_sync(all_lanes);
+  }
 }
 
 extern "C" {

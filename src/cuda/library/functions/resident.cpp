@@ -111,16 +111,15 @@ class Leader {
     const Record& record = queue_[team_.grid];
     team_.shape = record.shape;
     team_.arguments = &record + 1;
-    // Several chunks for each team even out the end of a large grid.
+    // More chunks for each team would even out the end of a large grid, but each costs a pause.
     const uint64_t blocks = team_.shape.blocks();
-    const uint32_t most_chunks = 6 * this_block().all_teams;
+    const uint32_t most_chunks = 3 * this_block().all_teams;
     if (blocks <= most_chunks) {
       team_.chunk_blocks = 1;
       team_.chunks = blocks;
     } else {
-      const uint32_t shift = least(__builtin_clzl(most_chunks) - __builtin_clzl(blocks), 31);
-      team_.chunk_blocks = 1U << shift;
-      team_.chunks = ((blocks - 1) >> shift) + 1;
+      team_.chunk_blocks = least<uint64_t>((blocks - 1) / most_chunks + 1, 1U << 31);
+      team_.chunks = (blocks - 1) / team_.chunk_blocks + 1;
     }
     if (team_.is_tallied && team_.shape.kernel != 0 && !team_.is_helper) count_child();
   }
@@ -232,7 +231,7 @@ void run_blocks(Thread& thread, uint32_t rank) {
     if (cooperates && rank == 0) team.null_streams[1 - left % 2] = 0;
     if (is_in_block) lanewise_run_child(kernel, team.arguments, thread);
     if (cooperates) {
-      leave_block(thread);
+      leave_block(thread, lanewise_uses_warp_masks(kernel));
     } else {
       __nvvm_bar_warp_sync(all_lanes);
     }

@@ -63,12 +63,13 @@ inline void meet(const Thread& thread) {
   __nvvm_barrier_sync_cnt(thread.barrier, thread.team_threads);
 }
 
-// Runs one block's thread of a child. The compiler writes these two for each program.
+// Runs one block's thread of a child. The compiler writes these three for each program.
 extern "C" void lanewise_run_child(uint32_t kernel, const void* arguments, Thread& thread);
 // Whether its threads share memory or a stream, or wait for each other.
 extern "C" bool lanewise_cooperates(uint32_t kernel);
+extern "C" bool lanewise_uses_warp_masks(uint32_t kernel);
 
 // Waits for the other threads of a block that cooperates.
-void leave_block(Thread& thread);
+void leave_block(Thread& thread, bool uses_warp_masks);
 
 }  // namespace lanewise::cuda
