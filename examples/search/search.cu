@@ -47,12 +47,15 @@ __global__ void next_level(Graph graph, int* depth, int level) {
   next_level<<<1, 1, 0, cudaStreamTailLaunch>>>(graph, depth, level + 1);
 }
 
-__global__ void start_at(int source, int* depth) { reach(depth, source, 0); }
+__global__ void start_at(int source, int vertices, int* depth) {
+  int vertex = blockIdx.x * blockDim.x + threadIdx.x;
+  if (vertex < vertices) depth[vertex] = -1;
+  if (vertex == source) reach(depth, source, 0);
+}
 
 // Leaves each vertex's distance from `source` in `depth`, or -1 if there is no path.
 __global__ void search(Graph graph, int source, int* depth) {
-  cudaMemsetAsync(depth, 0xff, graph.vertices * sizeof(int), 0);
-  start_at<<<1, 1>>>(source, depth);
+  start_at<<<blocks_for(graph.vertices), block>>>(source, graph.vertices, depth);
   next_level<<<1, 1>>>(graph, depth, 0);
 }
 
