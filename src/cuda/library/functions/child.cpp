@@ -8,6 +8,10 @@
 namespace lanewise::cuda {
 namespace {
 
+// For every loop in which lanes wait for others of their warp. Only a volatile load has the
+// assembler make such a loop yield to them; without that the warp can hang.
+uint32_t watch(const volatile uint32_t& word) { return word; }
+
 // Returns whether any thread of the team is still in the block. Those that are say so with the
 // barrier's number, in one of two places by turns: a slow thread may still be reading the other.
 // A barrier that reduces would not do, as lanes that meet from two places share one's instruction,
@@ -17,7 +21,7 @@ bool arrive(Thread& thread, bool is_in_block) {
   uint32_t& last_attended = thread.team->last_attended[number % 2];
   if (is_in_block) last_attended = number;
   meet(thread);
-  return is_in_block || last_attended == number;
+  return is_in_block || watch(last_attended) == number;
 }
 
 // Lanes that come apart wait until each of the others has either come or left. None can leave
@@ -29,8 +33,6 @@ uint32_t gather(uint32_t mask, uint32_t& exited, uint32_t& arrived) {
   }
   const uint32_t self = 1U << lane();
   __atomic_fetch_or(&arrived, self, __ATOMIC_RELAXED);
-  // Volatile loads make the loop yield to the lanes that it waits for.
-  const auto watch = [](const volatile uint32_t& lanes) { return lanes; };
   while (((watch(arrived) | watch(exited)) & mask) != mask) {
   }
   const uint32_t present = mask & ~peek(exited);
@@ -51,10 +53,8 @@ void leave_block(Thread& thread, bool uses_warp_masks) {
   }
   while (arrive(thread, false)) {
   }
-  if (uses_warp_masks) {
-    if (lane() == 0) poke(*thread.exited, 0U);
-    __nvvm_bar_warp_sync(all_lanes);
-  }
+  if (uses_warp_masks && lane() == 0) poke(*thread.exited, 0U);
+  __nvvm_bar_warp_sync(all_lanes);
 }
 
 extern "C" {
