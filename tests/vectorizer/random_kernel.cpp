@@ -143,12 +143,12 @@ const std::map<char, Rule>& grammar() {
        {1,
         {"$S", "$S", "$B $B", "$B $B",
          "tile[t] = $E; __syncthreads(); $V += tile[(unsigned)$I % threads]; __syncthreads();",
-         ("if ($C) tile[t] += $E; __syncthreads(); if (t >= #) $V ^= tile[max(t - 9, 0)]; "
-          "__syncthreads();"),
+         "if ($C) tile[t] += $E; $Y if (t >= #) $V ^= tile[max(t - 9, 0)]; $Y",
          "atomicAdd(&tile[$E % threads], $E); __syncthreads(); $V += tile[t]; __syncthreads();",
          "$V += __syncthreads_count($C);", "if ($U > $U) { $B } else { $B }",
          "for (int @ = 0; @ < width % 4; ++@) { $B $B }",
          "for (int @ = t; @ < 3 * threads; @ += threads) { $B }", "$X"}}},
+      {'Y', {1, {"__syncthreads();"}}},
       // Kernels use either early returns or warp operations, which need every lane.
       {'R', {1, {"if ($C && $C) { out[8 * total + i] = $E; return; }"}}},
       {'W',
@@ -156,8 +156,7 @@ const std::map<char, Rule>& grammar() {
         {"$V += __shfl_xor_sync(~0u, $E, # + 1);", "$V ^= __shfl_sync(~0u, $E, $I & 31);",
          "$V += __ballot_sync(~0u, $C);", "$V += __shfl_up_sync(~0u, $E, #, 8);",
          "$V += __reduce_add_sync(~0u, $E) + __all_sync(~0u, $C);",
-         ("{ bool @ = $C; unsigned @m = __ballot_sync(~0u, @); "
-          "if (@) $V += __reduce_max_sync(@m, v2); }"),
+         "{ bool @ = $C; unsigned @m = ballot(@); if (@) $V += __reduce_max_sync(@m, v2); }",
          "if (t / 32 % 2) { $W }"}}},
   };
   return rules;
@@ -166,6 +165,7 @@ const std::map<char, Rule>& grammar() {
 constexpr std::string_view prologue = R"(
 template <class T> __device__ unsigned within(const T* p, int i) { return i >= 0 && i < 2048 ? p[i] : 7; }
 __device__ unsigned sum(uint4 v) { return v.x + v.y * 3 + v.w; }
+__device__ unsigned ballot(bool c) { return __ballot_sync(~0u, c); }
 __device__ unsigned pair(const unsigned* p, int i) { return p[i] * 5 + p[i + 2]; }
 __device__ unsigned walk(const unsigned* p, int i, int n) {
   unsigned total = 0;
