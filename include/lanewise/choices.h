@@ -49,7 +49,7 @@ enum class CachePreference { none, shared, l1, equal };
 enum class Scheduling {
   standard,    ///< "default" as text: as the hardware or the planner hands them out
   persistent,  ///< a resident grid loops over them; on the CPU, one fixed chunk for each thread
-  dynamic,     ///< a resident grid takes them from a counter; on the CPU, threads steal single ones
+  dynamic,  ///< a resident grid takes them from a counter; on the CPU, threads steal small chunks
 };
 
 /// Advice on how to run a launch. None changes a result, and a plan says why any was ignored.

@@ -9,7 +9,8 @@
 
 namespace lanewise::protocol {
 
-constexpr std::int64_t threads_in_large_grid = 1 << 17;
+// Half as many again as the largest GPUs hold at once.
+constexpr std::int64_t threads_in_large_grid = 400'000;
 
 // The facts about a launch that its code may rely on. Never scalar values or the exact grid.
 struct Specialization {

@@ -21,6 +21,7 @@ KERNEL(flat_index_in_loop) {
 KERNEL(pooling) { FLAT; if (i < n && i % 5) out[2 * i] = max(in[i / width * 4 + i % width * 2], in[i / width * 4 + i % width * 2 + 1]); }
 KERNEL(row_walk) { FLAT; unsigned sum = 0; if (i < n) { for (int j = 0; j < width; ++j) sum = sum * 3 + in[i * 9 + j]; out[i] = sum; } }
 KERNEL(scattered_structs) { FLAT; if (i < n) ((uint3*)out)[n - 1 - i] = ((const uint3*)in)[in[i] % n]; }
+KERNEL(column_walk) { FLAT; unsigned sum = 0; for (int j = 0; j < 360; ++j) sum = sum * 3 + in[j * 200 + i]; out[i] = sum; }
 KERNEL(many_counters) { FLAT; if (i < n) for (int j = 0; j < 3; ++j) atomicAdd(&out[in[i + j] % (width * 100)], in[i]); }
 KERNEL(falling_counters) { FLAT; if (i < n) atomicSub(out + i % width, in[i]); }
 KERNEL(wide_maxima) { FLAT; if (i < n) atomicMax((long long*)out + i % width, (long long)in[i] << 9); }

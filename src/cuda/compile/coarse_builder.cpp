@@ -1,17 +1,13 @@
 #include "cuda/compile/coarse_builder.h"
 
-#include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
-#include <llvm/Transforms/Utils/Local.h>
 
-#include "lanes/address_sums.h"
 #include "lanes/control_edits.h"
 #include "lanes/hoist.h"
 #include "lanes/lane_ops.h"
 #include "lanes/warp_ops.h"
-#include "transform/pipeline.h"
 
 namespace lanewise::cuda {
 
@@ -123,34 +119,6 @@ std::optional<Assumption> assume_alignment(Instruction& instruction, const analy
         return std::pair(holds, emit(builder, LaneOp::aligned, pointer->getType(),
                                      {pointer, builder.getInt32(chunk), builder.getInt32(rest)}));
       }};
-}
-
-void share_bases(Function& function, bool small_buffers) {
-  transform::run_pipeline(function, "instsimplify");
-  removeUnreachableBlocks(function);
-  close_loops(function);
-  const DominatorTree dominators(function);
-  AddressSums sums(function.getDataLayout(), small_buffers);
-  std::map<decltype(AddressSum::terms), SmallVector<Instruction*>> bases;
-  for (BasicBlock* block : ReversePostOrderTraversal<Function*>(&function)) {
-    for (Instruction& load : make_filter_range(*block, IsaPred<LoadInst>)) {
-      auto* mark = dyn_cast<CallInst>(load.getOperand(0));
-      if (!mark || lane_op(mark) != LaneOp::aligned) continue;
-      auto& earlier = bases[sums.of(mark).terms];
-      auto* base =
-          find_if(earlier, [&](Instruction* other) { return dominators.dominates(other, &load); });
-      if (base == earlier.end()) {
-        earlier.push_back(&load);
-        continue;
-      }
-      IRBuilder<> builder(&load);
-      Value* known = (*base)->getOperand(0);
-      Value* distance = builder.getInt64(sums.of(mark).constant - sums.of(known).constant);
-      load.setOperand(0, emit(builder, LaneOp::aligned, mark->getType(),
-                              {builder.CreatePtrAdd(known, distance), mark->getArgOperand(1),
-                               mark->getArgOperand(2)}));
-    }
-  }
 }
 
 SmallVector<Value*> CoarseBuilder::elements(Value* vector) {

@@ -36,8 +36,4 @@ void mark_addresses(llvm::Function& function);
 std::optional<lanes::Assumption> assume_alignment(llvm::Instruction& instruction,
                                                   const analysis::Shapes& shapes, unsigned factor);
 
-// Computes each wide load's address from an earlier one that is a constant distance away, so that
-// the chunks which a window's loads have in common are read once.
-void share_bases(llvm::Function& function, bool small_buffers);
-
 }  // namespace lanewise::cuda

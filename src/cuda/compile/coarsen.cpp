@@ -7,6 +7,7 @@
 
 #include "cuda/compile/coarse_builder.h"
 #include "cuda/compile/coarsening_cost.h"
+#include "cuda/compile/share_bases.h"
 #include "cuda/compile/tabulate_bytes.h"
 #include "cuda/compile/unroll_counted_loops.h"
 #include "lanes/block_memory.h"
@@ -232,7 +233,7 @@ protocol::Coarsening coarsen(transform::PreparedKernel& prepared, unsigned facto
   Function* fast = choose_factor(factor, block, shares, trial);
   if (!fast) return {};
 
-  share_bases(*fast, prepared.specialization.small_buffers);
+  share_bases_of_wide_loads(*fast, prepared.specialization.small_buffers);
   const bool has_many_bytes = !shares && block.volume() * factor >= least_bytes_for_tables;
   Function* fill_tables =
       has_many_bytes ? tabulate_bytes(*fast, kernel.arg_size(), block) : nullptr;

@@ -13,8 +13,10 @@
 #include "cuda/compile/nest.h"
 #include "cuda/compile/place_memory.h"
 #include "cuda/compile/scoped_option.h"
+#include "cuda/compile/share_bases.h"
 #include "cuda/compile/target.h"
 #include "cuda/compile/type_copies.h"
+#include "cuda/compile/unroll_counted_loops.h"
 #include "cuda/compile/unroll_matrix_loops.h"
 #include "cuda/compile/unroll_strided_loops.h"
 #include "cuda/nested_abi.h"
@@ -140,6 +142,10 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   link_libdevice(kernel, request.libdevice, request.compute_capability);
   align_arrays(module);
   optimize(module, machine, request.optimization);
+  if (request.optimization == OptimizationLevel::o3) {
+    lengthen_counted_loops(kernel);
+    share_bases_in_loops(kernel, prepared.specialization.small_buffers);
+  }
   type_copies(module, machine);
   address_matrices(module);
   lower_atomics(module, request.compute_capability);
@@ -147,7 +153,11 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   binary.moved_shared_bytes = move_large_shared_memory(module);
   if (request.keeps_ir) raw_string_ostream(binary.ir) << module;
   binary.code = emit_ptx(module, machine);
-  return binary;
-}
+  if (auto* p = getenv("PTX")) {
+    std::error_code e;
+    raw_fd_ostream(std::string(p) + binary.entry.substr(0, 30) + ".ptx", e)
+        << binary.code << "// factor " << binary.coarsening.factor << "\n";
+    return binary;
+  }
 
 }  // namespace lanewise::cuda

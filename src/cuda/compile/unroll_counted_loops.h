@@ -9,4 +9,8 @@ namespace lanewise::cuda {
 // their loads are in flight together, and a second pass over the row reuses the first one's values.
 void unroll_counted_loops(llvm::Function& function);
 
+// Unrolls further the long loops of optimised code that have a known count and only read buffers.
+// They need more loads in flight, and the assembler often cannot count them.
+void lengthen_counted_loops(llvm::Function& kernel);
+
 }  // namespace lanewise::cuda

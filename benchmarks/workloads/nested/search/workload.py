@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 SIZES = {"small": 16_384, "large": 262_144}
-BENCHMARKS = Path(__file__).parents[3]
+BENCHMARKS = Path(__file__).resolve().parents[3]
 
 
 def make(size: str) -> dict:
