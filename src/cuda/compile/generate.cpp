@@ -153,11 +153,7 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   binary.moved_shared_bytes = move_large_shared_memory(module);
   if (request.keeps_ir) raw_string_ostream(binary.ir) << module;
   binary.code = emit_ptx(module, machine);
-  if (auto* p = getenv("PTX")) {
-    std::error_code e;
-    raw_fd_ostream(std::string(p) + binary.entry.substr(0, 30) + ".ptx", e)
-        << binary.code << "// factor " << binary.coarsening.factor << "\n";
-    return binary;
-  }
+  return binary;
+}
 
 }  // namespace lanewise::cuda
