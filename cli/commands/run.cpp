@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <list>
 
@@ -6,6 +7,7 @@
 #include "commands/report.h"
 #include "io/npy.h"
 #include "io/png.h"
+#include "job/add_steps.h"
 #include "job/compare.h"
 #include "job/loaded_job.h"
 #include "job/stopwatch.h"
@@ -44,6 +46,19 @@ Status check_and_save(const LoadedJob& loaded, const std::filesystem::path& fold
   return status;
 }
 
+std::string describe_work(const LoadedJob& loaded) {
+  const std::size_t launches = loaded.executable().launches().size();
+  const std::size_t products = count_matmuls(loaded.job().steps);
+  std::vector<std::string> parts;
+  if (launches > 0 || products == 0) {
+    parts.push_back(fmt::format("{} launch{}", launches, launches == 1 ? "" : "es"));
+  }
+  if (products > 0) {
+    parts.push_back(fmt::format("{} matrix product{}", products, products == 1 ? "" : "s"));
+  }
+  return fmt::format("{}", fmt::join(parts, " and "));
+}
+
 }  // namespace
 
 Status run(const RunOptions& options) {
@@ -69,10 +84,8 @@ Status run(const RunOptions& options) {
   }
   const double run_ms = stopwatch.milliseconds();
 
-  const std::size_t launches = loaded.executable().launches().size();
-  fmt::print("{} {} ran in {:.3f} ms on {} ({}), after {:.0f} ms to {}\n", launches,
-             launches == 1 ? "launch" : "launches", run_ms, loaded.device().id(),
-             loaded.device().properties().name, loaded.prepare_ms(),
+  fmt::print("{} ran in {:.3f} ms on {} ({}), after {:.0f} ms to {}\n", describe_work(loaded),
+             run_ms, loaded.device().id(), loaded.device().properties().name, loaded.prepare_ms(),
              compile_count() == 0 ? "load" : "compile");
 
   const Status status = check_and_save(loaded, options.out);

@@ -99,6 +99,15 @@ void add_steps(const Job& job, const PlanChoices& forced, const Program& program
        [&](const auto& a, const auto& b) { std::swap(buffers.at(a), buffers.at(b)); });
 }
 
+std::size_t count_matmuls(const std::vector<JobStep>& steps) {
+  std::size_t count = 0;
+  walk(
+      steps,
+      [&](const JobStep& step) { count += std::holds_alternative<JobMatmul>(step.work) ? 1 : 0; },
+      [](const auto&, const auto&) {});
+  return count;
+}
+
 std::map<std::string, std::string> trace_swaps(const std::vector<JobStep>& steps) {
   std::map<std::string, std::string> origins;
   const auto origin = [&](const std::string& name) -> std::string& {

@@ -13,4 +13,7 @@ void add_steps(const Job& job, const PlanChoices& forced, const Program& program
 // Each name that is swapped, with the name that its last buffer had at the start.
 std::map<std::string, std::string> trace_swaps(const std::vector<JobStep>& steps);
 
+// The matrix products, with their repeats written out.
+std::size_t count_matmuls(const std::vector<JobStep>& steps);
+
 }  // namespace lanewise::cli

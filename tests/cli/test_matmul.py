@@ -58,6 +58,12 @@ def test_explains_what_it_ignores_and_counts_its_work(lanewise, product):
     assert operations == pytest.approx(2 * 3 * 8 * 24 * 16)
 
 
+def test_run_counts_its_products(lanewise, device, product):
+    assert lanewise("run", product.path, *device).stdout.startswith("1 matrix product ran")
+    product.edit("alpha = 0.5", "beta = 1\nrepeat = 3")
+    assert lanewise("run", product.path, *device).stdout.startswith("3 matrix products ran")
+
+
 def test_own_kernel_compiles_for_a_gpu(lanewise, product):
     assert "Lanewise, without" in lanewise("explain", product.path, "--device", "sm_90").stdout
 
