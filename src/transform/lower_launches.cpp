@@ -1,7 +1,9 @@
 #include "transform/lower_launches.h"
 
 #include <fmt/format.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/ConstantRange.h>
+#include <llvm/Support/NVPTXAddrSpace.h>
 
 #include "analysis/source_line.h"
 #include "lanewise/error.h"
@@ -92,6 +94,24 @@ std::vector<const KernelInfo*> find_targets(const CallInst& call, std::uint64_t 
   return targets;
 }
 
+// The child runs after the thread and the block that own such memory have ended.
+void reject_short_lived_pointers(const CallInst& call, const AllocaInst& arguments) {
+  for (const Instruction& instruction : instructions(call.getFunction())) {
+    const auto* store = dyn_cast<StoreInst>(&instruction);
+    if (!store || !store->getValueOperand()->getType()->isPointerTy() ||
+        getUnderlyingObject(store->getPointerOperand()) != &arguments) {
+      continue;
+    }
+    const Value* target = getUnderlyingObject(store->getValueOperand());
+    const bool is_local = isa<AllocaInst>(target);
+    if (is_local || target->getType()->getPointerAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED) {
+      throw CompileError(fmt::format(
+          "{}: error: a pointer to {} memory cannot be passed to a launch; use global memory",
+          analysis::source_line(call), is_local ? "local" : "shared"));
+    }
+  }
+}
+
 Site complete_launch(CallInst& call, const std::vector<KernelInfo>& kernels) {
   const auto* buffer = dyn_cast<AllocaInst>(call.getArgOperand(arguments_operand));
   if (!buffer && !isa<ConstantPointerNull>(call.getArgOperand(arguments_operand))) refuse(call);
@@ -101,6 +121,7 @@ Site complete_launch(CallInst& call, const std::vector<KernelInfo>& kernels) {
         fmt::format("{}: error: the launch has {} bytes of arguments; the limit is {}",
                     analysis::source_line(call), bytes, max_argument_bytes));
   }
+  if (buffer) reject_short_lived_pointers(call, *buffer);
   Site site{.kernels = find_targets(call, bytes, kernels),
             .threads = 1,
             .shared_bytes =

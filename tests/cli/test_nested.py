@@ -52,3 +52,14 @@ def test_the_example_finds_every_distance(lanewise, device, tmp_path):
         level += 1
         want[reached[want[reached] < 0]] = level
     np.testing.assert_array_equal(depth, want)
+
+
+@pytest.mark.parametrize(("memory", "qualifier"), [("local", ""), ("shared", "__shared__")])
+def test_a_child_cannot_point_into_memory_that_ends_first(lanewise, job, memory, qualifier):
+    job.source.write_text(f"""__global__ void child(int* x) {{ *x = 1; }}
+        __global__ void parent() {{
+          {qualifier} int values[4];
+          child<<<1, 1>>>(values + threadIdx.x);
+        }}""")
+    error = lanewise("compile", job.source, status=2).stderr
+    assert f"kernel.cu:4: error: a pointer to {memory} memory" in error
