@@ -4,13 +4,19 @@
 #include <llvm/IR/DebugInfoMetadata.h>
 #include <llvm/IR/Function.h>
 
+#include "frontend/clang/prelude.h"
+
 namespace lanewise::analysis {
 
 std::string source_line(const llvm::Instruction& instruction) {
+  std::string line = instruction.getFunction()->getName().str();
   for (const llvm::DILocation* at = instruction.getDebugLoc(); at; at = at->getInlinedAt()) {
-    if (at->getLine() != 0) return fmt::format("{}:{}", at->getFilename().str(), at->getLine());
+    if (at->getLine() == 0) continue;
+    line = fmt::format("{}:{}", at->getFilename().str(), at->getLine());
+    // The user cannot open our headers, so the call that led there is of more use.
+    if (!line.starts_with(frontend::embedded_root)) break;
   }
-  return instruction.getFunction()->getName().str();
+  return line;
 }
 
 }  // namespace lanewise::analysis

@@ -210,7 +210,8 @@ Result combine(const Group& first, const Group& second, Ways ways, const Machine
   append_range(nodes, later);
   for (const Node* node : nodes) {
     if (!node->obstacle) continue;
-    const std::string name = node->code ? node->code->name : fmt::format("node {}", node->index);
+    const std::string name =
+        node->code ? node->code->name : fmt::format("node {}", node->index + 1);
     return Obstacle{fmt::format("{} is never fused: {}", name, node->obstacle->reason),
                     node->obstacle->line};
   }

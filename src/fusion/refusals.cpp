@@ -22,7 +22,8 @@ Obstacle why_apart(const Group& first, const Group& second, const Machine& machi
     obstacle.reason += ", and " + recomputing->reason;
   }
   if (!obstacle.line.empty()) return obstacle;
-  for (const auto& [earlier, later] : find_conflicts(nodes_of(first), nodes_of(second))) {
+  for (const auto& [earlier, later] :
+       find_conflicts(with_producers(nodes_of(first)), with_producers(nodes_of(second)))) {
     if (obstacle.line.empty())
       obstacle.line = later->line().empty() ? earlier->line() : later->line();
   }

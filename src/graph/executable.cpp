@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "graph/executable_state.h"
 #include "graph/operations.h"
 #include "runtime/check_transfer.h"
@@ -36,6 +38,12 @@ std::vector<Refusal> Executable::refusals() const {
   std::vector<Refusal> refusals;
   for (const auto& [earlier, later, reason, line] : view.schedule.plan().refusals) {
     refusals.push_back({earlier, later, reason, line});
+    for (const std::uint32_t index : {earlier, later}) {
+      const graph::Node& node = view.recording.nodes()[index];
+      if (const std::string_view why = node.why_opaque(); !why.empty()) {
+        refusals.back().reason = fmt::format("{} is never fused: {}", node.name(), why);
+      }
+    }
   }
   return refusals;
 }

@@ -18,13 +18,6 @@ using runtime::start_of;
 
 std::uint32_t alignment_of(std::uintptr_t address) { return 1U << std::countr_zero(address | 16); }
 
-// A cooperative grid's blocks wait for each other, children may touch anything, and NVRTC's kernels
-// have no IR.
-bool is_opaque(const Node& node) {
-  const KernelState& kernel = Access::state(*node.kernel);
-  return node.config.cooperative || kernel.info().family || kernel.parsed().bitcode.empty();
-}
-
 std::vector<std::uint32_t> sorted_by(std::size_t count, auto key) {
   std::vector<std::uint32_t> order(count);
   std::iota(order.begin(), order.end(), 0);
@@ -70,7 +63,7 @@ Layout::Layout(const Recording& recording, std::span<const AnyBuffer> buffers) {
   Catalog catalog(description_, variables_);
   std::vector<std::uint32_t> kernels;
   for (const Node& node : recording.nodes()) {
-    const bool has_ir = node.kernel && !is_opaque(node);
+    const bool has_ir = node.kernel && node.why_opaque().empty();
     kernels.push_back(has_ir ? catalog.add(Access::state(*node.kernel)) : 0);
   }
   std::vector<AnyBuffer> all(buffers.begin(), buffers.end());
@@ -142,7 +135,7 @@ protocol::GraphNode Layout::describe(const Node& node, std::span<const AnyBuffer
     if (node.type == Operation::Type::fill) return protocol::FillNode{to, bytes, node.bytes};
     return protocol::CopyNode{to, address_of(node.uses[1]), bytes};
   }
-  if (!is_opaque(node)) {
+  if (node.why_opaque().empty()) {
     return protocol::LaunchNode{kernel, node.config.grid, node.config.block,
                                 static_cast<std::uint64_t>(node.config.shared_bytes),
                                 arguments_of(node)};

@@ -8,6 +8,7 @@
 
 #include "graph/visit_parts.h"
 #include "runtime/check_transfer.h"
+#include "runtime/kernel_state.h"
 #include "support/align.h"
 
 namespace lanewise::graph {
@@ -62,6 +63,15 @@ std::string Node::name() const {
   if (kernel) return kernel->name();
   if (product) return "matmul";
   return type == Operation::Type::copy ? "copy" : "fill";
+}
+
+std::string_view Node::why_opaque() const {
+  if (product) return "it is a matrix product";
+  if (!kernel) return {};
+  const runtime::KernelState& state = Access::state(*kernel);
+  if (config.cooperative) return "it is a cooperative launch";
+  if (state.info().family) return "it launches kernels, or calls the device runtime";
+  return state.parsed().bitcode.empty() ? "it was compiled by NVRTC" : "";
 }
 
 AnyBuffer Recording::add_scratch(std::size_t bytes) {

@@ -30,6 +30,8 @@ struct Node {
   std::shared_ptr<const matmul::Request> product;
 
   std::string name() const;
+  // Why the planner is given only its footprint; empty if it gets the work itself.
+  std::string_view why_opaque() const;
 };
 
 // All that may change between runs.
