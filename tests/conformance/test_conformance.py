@@ -3,6 +3,7 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 HERE = Path(__file__).parent
@@ -16,6 +17,16 @@ MAY_NEED_FIBERS = {
     "basics/recursion",
     "warp/split_call_sites",
 }
+
+
+def defined_bytes(path):
+    """A sum of two NaNs may be either, so which NaN an element holds is not promised."""
+    if path.suffix != ".npy":
+        return path.read_bytes()
+    values = np.load(path)
+    if values.dtype.kind == "f":
+        values[np.isnan(values)] = np.nan
+    return values.tobytes()
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -40,7 +51,7 @@ def test_fusion_changes_no_byte(lanewise, device, case, tmp_path):
     outputs = sorted(path.name for path in unfused.iterdir())
     assert outputs
     for name in outputs:
-        assert (fused / name).read_bytes() == (unfused / name).read_bytes(), name
+        assert defined_bytes(fused / name) == defined_bytes(unfused / name), name
 
 
 @pytest.mark.parametrize("case", [case for case in CASES if case.startswith(("graphs", "warp"))])
