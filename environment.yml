@@ -31,4 +31,3 @@ dependencies:
   - libpng
   - gtest
   - gmock
-  - benchmark

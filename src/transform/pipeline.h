@@ -17,6 +17,10 @@ inline constexpr std::string_view thread_passes =
     "loop(loop-deletion,loop-unroll-full),sroa<modify-cfg>,gvn<no-pre;no-load-pre>,"
     "instcombine<no-verify-fixpoint>,simplifycfg,adce";
 
+// Unrolls loops by the counts in their metadata, and others only fully.
+inline constexpr std::string_view unroll_as_asked =
+    "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound>";
+
 // Runs LLVM passes, written as for `opt -passes=`, with the costs of `machine` if there is one.
 // No function counts as the C library's, so no call is folded with the host's libm or invented.
 void run_pipeline(llvm::Module& module, std::string_view passes,

@@ -98,18 +98,16 @@ class Profiler {
     }
     profile_.uses_columns |= tile_.rows > 1 && address.y.step == size && !instruction.isAtomic() &&
                              (isa<LoadInst>(instruction) || !profile_.has_loop);
-    if (shapes_.flow().step_of(instruction.getParent()).waiting.any()) {
-      profile_.vector_operations += 4;
-      return lane_access_cost;
-    }
     if (grouped_.contains(&instruction)) return 8 * register_cost;
+    profile_.vector_operations += 4;
+    const bool is_masked = shapes_.flow().step_of(instruction.getParent()).waiting.any();
+    if (is_masked) return lane_access_cost;
     const auto group = neighbouring_fields(instruction, max_fields, sums_);
     for (const FieldAccess& member : group) grouped_.insert(member.instruction);
     if (group.size() > 1) {
       note_struct(runs, group.size() * size);
       profile_.rows_share_loads |= runs > 1 && tile_.rows > 1 && address.y.is_uniform();
     }
-    profile_.vector_operations += 4;
     return lane_access_cost;
   }
 

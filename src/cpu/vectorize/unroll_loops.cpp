@@ -20,11 +20,6 @@ void ask_to_unroll(Loop& loop, unsigned factor) {
   addStringMetadataToLoop(&loop, "llvm.loop.unroll.count", factor);
 }
 
-void unroll_as_asked(Function& function, const VectorTarget& target) {
-  transform::run_pipeline(
-      function, "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound>", target.machine);
-}
-
 }  // namespace
 
 int unroll_loops(Function& function, std::optional<int> asked, const VectorTarget& target) {
@@ -36,7 +31,7 @@ int unroll_loops(Function& function, std::optional<int> asked, const VectorTarge
     if (loop->isInnermost()) ask_to_unroll(*loop, factor);
   }
   const unsigned before = function.getInstructionCount();
-  unroll_as_asked(function, target);
+  transform::run_pipeline(function, transform::unroll_as_asked, target.machine);
   return function.getInstructionCount() > before ? factor : 1;
 }
 
@@ -70,7 +65,7 @@ void unroll_row_walks(Function& function, const lanes::Tile& tile, const VectorJ
     }
   }
   if (!found) return;
-  unroll_as_asked(function, job.target);
+  transform::run_pipeline(function, transform::unroll_as_asked, job.target.machine);
   lanes::close_loops(function);
 }
 

@@ -63,8 +63,7 @@ void lengthen_counted_loops(Function& kernel) {
     found = true;
   }
   if (found) {
-    transform::run_pipeline(kernel,
-                            "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound>");
+    transform::run_pipeline(kernel, transform::unroll_as_asked);
   }
 }
 

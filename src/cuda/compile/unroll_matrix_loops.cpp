@@ -42,8 +42,7 @@ void unroll(Function& function, TargetMachine& machine) {
     for (CallInst* call : calls) call->setNotConvergent();
   }
   if (!found) return;
-  transform::run_pipeline(
-      function, "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound>", &machine);
+  transform::run_pipeline(function, transform::unroll_as_asked, &machine);
   for (Instruction& instruction : instructions(function)) {
     auto* call = dyn_cast<CallInst>(&instruction);
     if (call && is_wmma(*call->getCalledOperand())) call->setConvergent();
