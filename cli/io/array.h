@@ -11,8 +11,11 @@ namespace lanewise::cli {
 
 struct DataType {
   std::string_view name;  // NumPy's
-  char kind;              // NumPy's letter: b, i, u or f
+  char kind;              // NumPy's letter: b, i, u, f or c
   std::size_t size;
+
+  // A complex number's real part, or else the whole.
+  std::size_t part_size() const { return kind == 'c' ? size / 2 : size; }
 
   bool operator==(const DataType&) const = default;
 };

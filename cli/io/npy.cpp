@@ -57,7 +57,7 @@ NpyHeader read_header(std::istream& file, const std::filesystem::path& path) try
 }
 
 void swap_bytes(Array& array) {
-  const auto size = static_cast<std::ptrdiff_t>(array.layout.type().size);
+  const auto size = static_cast<std::ptrdiff_t>(array.layout.type().part_size());
   for (auto element = array.data.begin(); element != array.data.end(); element += size) {
     std::reverse(element, element + size);
   }

@@ -84,7 +84,8 @@ DataType parse_type(std::string_view description) {
   const auto type = std::ranges::find(types, description.substr(has_order ? 1 : 0), type_code);
   if (type == types.end()) {
     throw UsageError(
-        fmt::format("its type, '{}', is not supported; use bool, an integer, or float16 to float64",
+        fmt::format("its type, '{}', is not supported; use bool, an integer, float16 to float64, "
+                    "complex64 or complex128",
                     description));
   }
   return *type;

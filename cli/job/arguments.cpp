@@ -1,8 +1,10 @@
 #include "job/arguments.h"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
+#include <complex>
 #include <utility>
 
 namespace lanewise::cli {
@@ -21,6 +23,21 @@ std::optional<std::uint64_t> parse_unsigned(std::string_view text) {
       std::from_chars(text.begin() + (is_hex ? 2 : 0), text.end(), value, is_hex ? 16 : 10);
   if (error != std::errc() || end != text.end()) return std::nullopt;
   return value;
+}
+
+// As Python writes one: "1.5-2j" or "2j".
+std::optional<std::complex<double>> parse_complex(std::string_view text) {
+  if (!text.ends_with('j')) return std::nullopt;
+  const char* end = text.end() - 1;
+  double first = 0;
+  auto [next, error] = std::from_chars(text.begin(), end, first);
+  if (error != std::errc()) return std::nullopt;
+  if (next == end) return std::complex(0.0, first);
+  if (*next != '+' && *next != '-') return std::nullopt;
+  double second = 0;
+  const auto last = std::from_chars(*next == '+' ? next + 1 : next, end, second);
+  if (last.ec != std::errc() || last.ptr != end) return std::nullopt;
+  return std::complex(first, second);
 }
 
 // A buffer's name, or { buffer = NAME, offset = N }.
@@ -56,6 +73,7 @@ struct Converter {
     if (!buffers.contains(text)) {
       if (text == "nullptr") return nullptr;
       if (auto number = parse_unsigned(text)) return *number;
+      if (auto number = parse_complex(text)) return *number;
     }
     return find_buffer(value, buffers)->bytes;
   }
@@ -86,6 +104,16 @@ long double to_number(const Value& value) {
   value.place.fail("expected a number");
 }
 
+std::array<long double, 2> to_parts(const Value& value) {
+  if (const auto* list = std::get_if<Value::List>(&value.data); list && list->size() == 2) {
+    return {to_number(list->front()), to_number(list->back())};
+  }
+  if (const auto* text = std::get_if<std::string>(&value.data)) {
+    if (const auto number = parse_complex(*text)) return {number->real(), number->imag()};
+  }
+  return {to_number(value), 0};
+}
+
 std::vector<std::byte> low_bytes(const auto& number, std::size_t count) {
   const auto bytes = std::as_bytes(std::span(&number, 1)).first(count);
   return {bytes.begin(), bytes.end()};
@@ -99,9 +127,9 @@ std::optional<std::vector<std::byte>> round_to(long double number) {
 }
 
 std::optional<std::vector<std::byte>> encode(long double number, const DataType& type) {
-  if (type.kind == 'f') {
+  if (type.kind == 'f' || type.kind == 'c') {
     if (type.size == 2) return round_to<_Float16>(number);
-    return type.size == 4 ? round_to<float>(number) : round_to<double>(number);
+    return type.part_size() == 4 ? round_to<float>(number) : round_to<double>(number);
   }
   const bool is_signed = type.kind == 'i';
   const int bits = type.kind == 'b' ? 1 : static_cast<int>(8 * type.size) - (is_signed ? 1 : 0);
@@ -131,10 +159,18 @@ DeviceBuffer to_buffer(const Value& value, const DeviceBuffers& buffers,
 }
 
 std::vector<std::byte> to_element(const Value& value, const DataType& type) {
-  const long double number = to_number(value);
-  const auto bytes = encode(number, type);
-  if (!bytes) value.place.fail("{:.20g} does not fit in {}", number, type.name);
-  return *bytes;
+  std::vector<std::byte> element;
+  const auto append = [&](long double number) {
+    const auto bytes = encode(number, type);
+    if (!bytes) value.place.fail("{:.20g} does not fit in {}", number, type.name);
+    element.insert(element.end(), bytes->begin(), bytes->end());
+  };
+  if (type.kind == 'c') {
+    std::ranges::for_each(to_parts(value), append);
+  } else {
+    append(to_number(value));
+  }
+  return element;
 }
 
 }  // namespace lanewise::cli

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <complex>
 #include <cstring>
 #include <type_traits>
 
@@ -23,7 +24,23 @@ struct Tolerance {
     }
     return got == want;
   }
+
+  // Distances are in the plane, so a part that is nearly zero needs no tolerance of its own.
+  template <class T>
+  bool accepts(std::complex<T> got, std::complex<T> want) const {
+    const double distance = std::abs(std::complex<double>(got) - std::complex<double>(want));
+    if (std::isfinite(distance))
+      return distance <= absolute + std::abs(relative * std::complex<double>(want));
+    return accepts(got.real(), want.real()) && accepts(got.imag(), want.imag());
+  }
 };
+
+std::string show(auto number) { return fmt::to_string(number); }
+
+template <class T>
+std::string show(std::complex<T> number) {
+  return fmt::format("{}{:+}j", number.real(), number.imag());
+}
 
 std::vector<std::size_t> coordinates(const Layout& layout, std::size_t flat) {
   std::vector<std::size_t> index(layout.shape().size());
@@ -48,7 +65,7 @@ std::optional<std::string> compare_as(const Array& got, const Array& want, Toler
   if (wrong == 0) return std::nullopt;
   return fmt::format("{} of {} elements differ; the first, at [{}], is {}, expected {}", wrong,
                      got.layout.count(), fmt::join(coordinates(got.layout, first), ", "),
-                     at(got, first), at(want, first));
+                     show(at(got, first)), show(at(want, first)));
 }
 
 template <class Signed>
@@ -66,6 +83,10 @@ std::optional<std::string> describe_difference(const Array& got, const Array& wa
     if (type.size == 2) return compare_as<_Float16, float>(got, want, {rtol, atol});
     if (type.size == 4) return compare_as<float>(got, want, {rtol, atol});
     return compare_as<double>(got, want, {rtol, atol});
+  }
+  if (type.kind == 'c') {
+    if (type.size == 8) return compare_as<std::complex<float>>(got, want, {rtol, atol});
+    return compare_as<std::complex<double>>(got, want, {rtol, atol});
   }
   if (type.size == 1) return compare_integers<std::int8_t>(got, want);
   if (type.size == 2) return compare_integers<std::int16_t>(got, want);

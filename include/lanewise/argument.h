@@ -30,6 +30,9 @@ class Argument {
     double value;
     bool may_be_integer;
   };
+  struct Complex {
+    double real, imag;
+  };
   struct Address {
     const void* value;
   };
@@ -49,7 +52,7 @@ class Argument {
   using Elements = std::vector<Argument>;
   using Fields = std::vector<std::pair<std::string, Argument>>;
   using Value = std::variant<std::int64_t, std::uint64_t, Real, AnyBuffer, Address, Bytes, Elements,
-                             Fields, Changing>;
+                             Fields, Changing, Complex>;
 
   /// For an integer, bool, enumeration or floating-point parameter whose range holds the value.
   template <std::integral T>
@@ -64,6 +67,11 @@ class Argument {
   template <std::floating_point T>
   Argument(T value) : value_(Real{static_cast<double>(value), false}) {}
 
+  /// For a complex parameter, or any struct of two floating-point numbers; rounded to nearest.
+  template <ComplexNumber T>
+  Argument(const T& value)
+      : value_(Complex{static_cast<double>(value.real()), static_cast<double>(value.imag())}) {}
+
   template <class T>
   Argument(const Parameter<T>& parameter) : value_(Changing(parameter)) {}
 
@@ -75,7 +83,8 @@ class Argument {
 
   /// For a struct of the same size. Refers to `object`, which must outlive the Argument.
   template <class T>
-    requires((std::is_class_v<T> || std::is_union_v<T>) && std::is_trivially_copyable_v<T>)
+    requires((std::is_class_v<T> || std::is_union_v<T>) && std::is_trivially_copyable_v<T> &&
+             !ComplexNumber<T>)
   Argument(const T& object) : value_(Bytes(std::as_bytes(std::span(&object, 1)))) {}
 
   /// A number from text, which has no type of its own: 2.0 also suits an integer parameter.

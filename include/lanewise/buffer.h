@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstddef>
 #include <memory>
 #include <span>
@@ -17,6 +18,13 @@ class Device;
 template <class T>
 class Buffer;
 
+/// `std::complex` of float or double, or a class like it.
+template <class T>
+concept ComplexNumber = requires(T number) {
+  requires std::floating_point<decltype(number.real())>;
+  requires sizeof(T) == 2 * sizeof(number.imag());
+};
+
 /// What a buffer holds. The default is untyped bytes, which any pointer parameter may view.
 struct ElementType {
   Type::Kind kind = Type::Kind::none;
@@ -33,6 +41,7 @@ struct ElementType {
     if constexpr (std::is_signed_v<Plain>) return {Type::Kind::signed_integer, sizeof(T)};
     if constexpr (std::is_unsigned_v<Plain>) return {Type::Kind::unsigned_integer, sizeof(T)};
     if constexpr (std::is_pointer_v<Plain>) return {Type::Kind::pointer, sizeof(T)};
+    if constexpr (ComplexNumber<Plain>) return {Type::Kind::complex, sizeof(T)};
     return {Type::Kind::record, sizeof(T)};
   }
 

@@ -20,6 +20,7 @@ struct Type {
     pointer,
     array,
     record,
+    complex,  ///< cuComplex or a `complex<T>`; its two `fields` are the real and imaginary parts
   };
 
   Kind kind = Kind::none;

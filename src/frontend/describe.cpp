@@ -3,7 +3,9 @@
 #include <clang/AST/ASTContext.h>
 #include <clang/AST/Attr.h>
 #include <clang/AST/DeclCXX.h>
+#include <clang/AST/DeclTemplate.h>
 #include <clang/AST/RecordLayout.h>
+#include <llvm/ADT/SmallPtrSet.h>
 
 namespace lanewise::frontend {
 namespace {
@@ -16,6 +18,23 @@ clang::PrintingPolicy printing_policy(const clang::ASTContext& context) {
   policy.SuppressUnwrittenScope = true;
   policy.AnonymousTagLocations = false;
   return policy;
+}
+
+// cuComplex is only another name for float2. The libraries' classes are all `complex<T>`.
+bool is_complex(clang::QualType type) {
+  for (const auto* alias = type->getAs<clang::TypedefType>(); alias;
+       alias = alias->desugar()->getAs<clang::TypedefType>()) {
+    const llvm::StringRef name = alias->getDecl()->getName();
+    if (name == "cuFloatComplex" || name == "cuDoubleComplex") return true;
+  }
+  const auto* instance =
+      llvm::dyn_cast_or_null<clang::ClassTemplateSpecializationDecl>(type->getAsCXXRecordDecl());
+  if (!instance || instance->getName() != "complex") return false;
+  const clang::TemplateArgument& part = instance->getTemplateArgs()[0];
+  const clang::ASTContext& context = instance->getASTContext();
+  return part.getKind() == clang::TemplateArgument::Type &&
+         part.getAsType()->isRealFloatingType() &&
+         context.getTypeSize(type) == 2 * context.getTypeSize(part.getAsType());
 }
 
 class TypeDescriber {
@@ -40,6 +59,10 @@ class TypeDescriber {
     } else if (const auto* vector = type->getAs<clang::VectorType>()) {
       result.kind = Type::Kind::array;
       result.element = {describe(vector->getElementType(), pointer_depth)};
+    } else if (is_complex(type) && (result.size == 8 || result.size == 16)) {
+      const Type part = describe(result.size == 8 ? context_.FloatTy : context_.DoubleTy);
+      result.kind = Type::Kind::complex;
+      result.fields = {{"real", part, 0}, {"imag", part, part.size}};
     } else if (const clang::CXXRecordDecl* record = type->getAsCXXRecordDecl()) {
       describe_record(*record->getDefinition(), pointer_depth, result);
     } else {

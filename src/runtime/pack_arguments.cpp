@@ -41,6 +41,8 @@ bool overlap(const Field& a, const Field& b) {
   return a.offset < b.offset + b.type.size && b.offset < a.offset + a.type.size;
 }
 
+bool takes_fractions(const Type& type) { return is_floating(type) || type.kind == Kind::complex; }
+
 std::string list_parameters(const Signature& signature) {
   std::string list;
   for (const Field& parameter : signature.parameters) {
@@ -81,25 +83,36 @@ class Packer {
     const Type& type = slot.type;
     const char* wanted = type.kind == Kind::pointer ? "a buffer"
                          : type.kind == Kind::array ? "an array"
-                         : is_floating(type)        ? "a number"
+                         : takes_fractions(type)    ? "a number"
                          : is_number(type)          ? "an integer"
                                                     : "a struct";
     fail(slot, "expected {}, got {}", wanted, found);
   }
 
   void store(const Slot& slot, auto number) {
+    if (slot.type.kind == Kind::complex) return store(slot.field(0), number);
     if (!is_number(slot.type)) mismatch(slot, fmt::format("the number {}", number));
     if (!store_number(slot.bytes, slot.type, number)) fail(slot, "{} does not fit", number);
   }
 
   void store(const Slot& slot, Argument::Real real) {
-    if (!real.may_be_integer && !is_floating(slot.type)) {
+    if (!real.may_be_integer && !takes_fractions(slot.type)) {
       mismatch(slot, fmt::format("the floating-point number {}", real.value));
     }
     store(slot, real.value);
   }
 
+  void store(const Slot& slot, Argument::Complex number) {
+    const auto& parts = slot.type.fields;
+    if (parts.size() != 2 || !std::ranges::all_of(parts, is_floating, &Field::type)) {
+      mismatch(slot, "a complex number");
+    }
+    store(slot.field(0), number.real);
+    store(slot.field(1), number.imag);
+  }
+
   void store(const Slot& slot, const Argument::Changing& parameter) {
+    if (slot.type.kind == Kind::complex) return store(slot.field(0), parameter);
     if (const auto* real = std::get_if<double>(&parameter.value)) {
       store(slot, Argument::Real{*real, false});
     } else {
@@ -169,7 +182,7 @@ class Packer {
   void store(const Slot& slot, const Argument::Elements& values) {
     const Type& type = slot.type;
     const bool is_array = type.kind == Kind::array;
-    if (!is_array && type.kind != Kind::record) mismatch(slot, "a list");
+    if (!is_array && !is_struct(type)) mismatch(slot, "a list");
     const std::size_t count =
         is_array ? type.size / std::max<std::size_t>(type.element[0].size, 1) : type.fields.size();
     if (values.size() != count) fail(slot, "expected {} values, got {}", count, values.size());
@@ -179,7 +192,7 @@ class Packer {
   }
 
   void store(const Slot& slot, const Argument::Fields& values) {
-    if (slot.type.kind != Kind::record) mismatch(slot, "named fields");
+    if (!is_struct(slot.type)) mismatch(slot, "named fields");
     for (const auto& [name, value] : values) pack(slot.field(find_field(slot, name)), value);
     for (const Field& field : slot.type.fields) check_given_once(slot, field, values);
   }
@@ -189,6 +202,10 @@ class Packer {
     // From the end, because a struct's own field hides its base's.
     for (std::size_t i = fields.size(); i-- > 0;) {
       if (fields[i].name == name) return i;
+    }
+    if (slot.type.kind == Kind::complex) {
+      if (name == "real" || name == "re" || name == "x") return 0;
+      if (name == "imag" || name == "im" || name == "y") return 1;
     }
     std::vector<std::string> names(fields.size());
     std::ranges::transform(fields, names.begin(), &Field::name);

@@ -27,6 +27,8 @@ bool scalar_matches(const Type& type, ElementType element) {
 
 }  // namespace
 
+bool is_struct(const Type& type) { return type.kind == Kind::record || type.kind == Kind::complex; }
+
 bool holds_pointer(const Type& type) {
   if (type.kind == Kind::pointer) return true;
   if (type.kind == Kind::array) return holds_pointer(type.element.front());
@@ -35,7 +37,8 @@ bool holds_pointer(const Type& type) {
 
 bool is_made_of(const Type& type, ElementType element) {
   if (element.kind == Kind::none || type.kind == Kind::none) return true;
-  if (type.kind != Kind::array && type.kind != Kind::record) return scalar_matches(type, element);
+  if (element.kind == Kind::complex) return is_made_of(type, {Kind::floating, element.size / 2});
+  if (type.kind != Kind::array && !is_struct(type)) return scalar_matches(type, element);
   if (element.kind == Kind::record && element.size == type.size) return true;
   if (type.kind == Kind::array) return is_made_of(type.element.front(), element);
   return std::ranges::all_of(type.fields,
@@ -63,6 +66,8 @@ std::string describe(ElementType element) {
       return fmt::format("float{}", bits);
     case Kind::bfloat16:
       return "bfloat16";
+    case Kind::complex:
+      return fmt::format("complex{}", bits);
     case Kind::pointer:
       return "pointers";
     default:

@@ -10,6 +10,9 @@
 
 namespace lanewise {
 
+// A record or a complex number: a type with fields.
+bool is_struct(const Type& type);
+
 bool holds_pointer(const Type& type);
 
 // Null if the kernel has no such parameter, or it is no pointer.

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.lib import format as npy
 
-TYPES = ["bool", "float16", "float32", "float64"]
+TYPES = ["bool", "float16", "float32", "float64", "complex64", "complex128"]
 TYPES += [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
 
 
@@ -54,7 +54,7 @@ BAD_FILES = {
     "short data": (GOOD[:-1], "truncated: float32[4] needs 16 bytes of data, but it has 15"),
     "version": (GOOD.replace(b"\x01\x00", b"\x09\x00", 1), "version, 9.0"),
     "huge header": (b"\x93NUMPY\x02\x00\xff\xff\xff\xff", "header has 4294967295 bytes"),
-    "complex": (saved(np.zeros(4, np.complex64)), "'<c8', is not supported"),
+    "long_complex": (saved(np.zeros(4, np.clongdouble)), "'<c32', is not supported"),
     "text": (saved(np.array(["a"])), "'<U1', is not supported"),
     "objects": (saved(np.array([None])), "'|O', is not supported"),
     "structs": (saved(np.zeros(4, "f4,i4")), "structured type"),
