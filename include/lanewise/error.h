@@ -30,6 +30,12 @@ class LANEWISE_API DeviceError : public Error {
   using Error::Error;
 };
 
+/// Checked mode found bugs in a kernel. The message describes each, and the device stays usable.
+class LANEWISE_API CheckError : public DeviceError {
+ public:
+  using DeviceError::DeviceError;
+};
+
 /// A fault in Lanewise itself.
 class LANEWISE_API InternalError : public Error {
  public:

@@ -41,6 +41,8 @@ struct CompileOptions {
   Compiler compiler = Compiler::clang;
   CodeChoices choices;                                     ///< for every kernel of the program
   OptimizationLevel optimization = OptimizationLevel::o3;  ///< unless a flag such as -O1 gives it
+  /// On the CPU: run slowly, and throw a CheckError for bad accesses, races and deadlock.
+  bool check = false;
 };
 
 }  // namespace lanewise

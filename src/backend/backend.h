@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "backend/known_memory.h"
 #include "backend/lineage.h"
 #include "backend/nested_counts.h"
 #include "backend/replay.h"
@@ -113,6 +114,8 @@ class Backend {
   virtual void release(void* address, std::size_t bytes, Memory memory) = 0;
   // Whether kernels can use memory that someone else allocated.
   virtual bool can_reach(const void* /*address*/) { return true; }
+  // Null unless the device runs checked kernels.
+  virtual KnownMemory* known_memory() { return nullptr; }
 
   virtual std::unique_ptr<Queue> create_queue() = 0;
   virtual std::unique_ptr<Replay> create_replay(Commands commands) {

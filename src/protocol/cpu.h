@@ -3,10 +3,12 @@
 // The compiler's second stage for the CPU: one kernel to an image that is ready to map.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "lanewise/options.h"
+#include "protocol/checks.h"
 #include "protocol/variant.h"
 
 namespace lanewise::protocol {
@@ -60,10 +62,11 @@ struct CpuBinary {
   std::string level;  // of the target
   std::string ir;     // these two if they were asked for
   std::string assembly;
+  std::optional<CheckTables> checks;
 
   void serialize(auto& archive) {
     archive(image, engine, obstacle, variables, static_shared_bytes, scratch_bytes, made, remarks,
-            dispatch, level, ir, assembly);
+            dispatch, level, ir, assembly, checks);
   }
 };
 

@@ -64,9 +64,11 @@ struct ParsedProgram {
   std::string notes;                              // warnings, and options that were ignored
   std::optional<OptimizationLevel> optimization;  // if an option gives it
   Inputs inputs;
+  bool is_checked = false;
 
   void serialize(auto& archive) {
-    archive(bitcode, kernels, variables, symbols_by_expression, notes, optimization, inputs);
+    archive(bitcode, kernels, variables, symbols_by_expression, notes, optimization, inputs,
+            is_checked);
   }
 };
 
@@ -80,9 +82,11 @@ struct ParseRequest {
   std::vector<std::string> name_expressions;   // kernels to instantiate, such as "scale<float>"
   int compute_capability = 80;
   std::vector<std::string> roots;  // see inputs.h
+  bool is_checked = false;
 
   void serialize(auto& archive) {
-    archive(sources, headers, options, directory, name_expressions, compute_capability, roots);
+    archive(sources, headers, options, directory, name_expressions, compute_capability, roots,
+            is_checked);
   }
 };
 

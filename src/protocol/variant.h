@@ -39,9 +39,10 @@ struct Variant {
   std::optional<std::vector<std::string>> children;
   // Its blocks may be narrower than the specialisation says: see transform/pad_block.h.
   bool is_padded = false;
+  bool is_checked = false;
 
   void serialize(auto& archive) {
-    archive(bitcode, symbol, specialization, choices, children, is_padded);
+    archive(bitcode, symbol, specialization, choices, children, is_padded, is_checked);
   }
 };
 

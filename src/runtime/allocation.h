@@ -24,7 +24,11 @@ class Allocation {
 
   Allocation(DeviceState& device, std::byte* base, std::size_t bytes,
              std::shared_ptr<const void> owner)
-      : device(device), base(base), bytes(bytes), owner_(std::move(owner)) {}
+      : device(device),
+        base(base),
+        bytes(bytes),
+        known(device.backend().known_memory(), base, bytes),
+        owner_(std::move(owner)) {}
   ~Allocation() {
     if (owner_) device.timeline().retire(std::move(owner_), bytes);
   }
@@ -32,6 +36,7 @@ class Allocation {
   DeviceState& device;
   std::byte* const base;
   const std::size_t bytes;
+  backend::KnownMemory::Entry known;
 
   // A graph's scratch buffer, whose addresses lead to no memory.
   bool is_placeholder = false;

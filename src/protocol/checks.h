@@ -1,0 +1,49 @@
+#pragma once
+
+// What a checked binary's calls to the checker refer to, by number.
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace lanewise::protocol {
+
+// An instruction that the checker hears of.
+struct CheckSite {
+  enum class Effect : std::uint8_t { none, read, write, update };
+  // How far an atomic or a fence orders memory. Volatile accesses count as relaxed atomics.
+  enum class Scope : std::uint8_t { none, block, device };
+
+  std::string line;
+  Effect effect = Effect::none;
+  Scope scope = Scope::none;
+  bool releases = false;
+  bool is_volatile = false;
+  bool is_in_library = false;  // such as CUB, which loads padding that it never uses
+  std::uint8_t alignment = 1;
+
+  void serialize(auto& archive) {
+    archive(line, effect, scope, releases, is_volatile, is_in_library, alignment);
+  }
+};
+
+// Memory whose extent the compiler knows.
+struct CheckObject {
+  enum class Kind : std::uint8_t { unknown, variable, constant, shared, dynamic_shared, local };
+
+  Kind kind = Kind::unknown;
+  std::string description;  // such as "shared variable 'tile'"
+  std::uint64_t bytes = 0;
+
+  void serialize(auto& archive) { archive(kind, description, bytes); }
+};
+
+// The first entry of each stands for none.
+struct CheckTables {
+  std::vector<CheckSite> sites{1};
+  std::vector<CheckObject> objects{1};
+
+  void serialize(auto& archive) { archive(sites, objects); }
+};
+
+}  // namespace lanewise::protocol
