@@ -14,7 +14,7 @@ namespace lanewise::cli {
 namespace {
 
 constexpr const char* exit_statuses =
-    "Exit status: 0 success; 1 a result differs from what the job expects;\n"
+    "Exit status: 0 success; 1 a result differs, from `expect` or between two runs;\n"
     "2 a bad job, source or command line; 3 a kernel or device fault.";
 
 // Adds a command whose options live as long as the parser.
@@ -81,6 +81,20 @@ void add_run(CLI::App& app, Status& status) {
       ->type_name("FILE");
   command.add_option("--trace", options.trace, "Write a timeline that Perfetto opens")
       ->type_name("FILE");
+}
+
+void add_compare(CLI::App& app, Status& status) {
+  auto [command, options] = add_command(app, status, compare, "compare",
+                                        "Run a job two ways, and find the first difference");
+  add_job(command, options.job, options.target);
+  using enum Comparison;
+  add_choice(command, "--between", options.between,
+             {{"devices", devices}, {"fusion", fusion}, {"engines", engines}},
+             "CPU and GPU (the default with a GPU), fused and unfused, or vector and fibers");
+  command.add_option("--ulps", options.ulps, "Allow floating-point elements to be this far apart")
+      ->check(CLI::Range(std::int64_t{0}, INT64_MAX).description(""))
+      ->type_name("N");
+  command.add_flag("--json", options.json, "Print JSON");
 }
 
 void add_bench(CLI::App& app, Status& status) {
@@ -169,8 +183,10 @@ Status dispatch(int argc, char** argv) {
   app.require_subcommand(1);
   app.footer(exit_statuses);
   Status status = Status::success;
-  for (auto add : {add_run, add_bench, add_explain, add_tune, add_compile, add_cache, add_devices})
+  for (auto add : {add_run, add_compare, add_bench, add_explain, add_tune, add_compile, add_cache,
+                   add_devices}) {
     add(app, status);
+  }
 
   if (argc < 2) {
     std::fputs(app.help().c_str(), stderr);

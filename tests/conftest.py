@@ -50,6 +50,12 @@ def command():
     return COMMAND
 
 
+@pytest.fixture
+def gpu():
+    """The options for the GPU."""
+    return target_options("cuda")
+
+
 @pytest.fixture(params=TARGETS)
 def target(request):
     """The options for each device and engine in turn."""

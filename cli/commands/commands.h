@@ -22,6 +22,17 @@ struct RunOptions {
 };
 Status run(const RunOptions& options);
 
+enum class Comparison { automatic, devices, fusion, engines };
+
+struct CompareOptions {
+  std::filesystem::path job;
+  Target target;
+  Comparison between = Comparison::automatic;
+  std::int64_t ulps = 0;
+  bool json = false;
+};
+Status compare(const CompareOptions& options);
+
 struct BenchOptions {
   std::filesystem::path job;
   Target target;

@@ -38,6 +38,14 @@ Layout::Layout(DataType type, std::vector<std::int64_t> shape)
   }
 }
 
+std::vector<std::size_t> Layout::coordinates(std::size_t flat) const {
+  std::vector<std::size_t> index(shape_.size());
+  for (std::size_t axis = index.size(); axis-- > 0; flat /= shape_[axis]) {
+    index[axis] = flat % shape_[axis];
+  }
+  return index;
+}
+
 std::string Layout::to_string() const {
   return fmt::format("{}[{}]", type_.name, fmt::join(shape_, ", "));
 }

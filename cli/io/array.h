@@ -33,6 +33,9 @@ class Layout {
   std::size_t count() const { return count_; }
   std::size_t bytes() const { return count_ * type_.size; }
 
+  // The index along each axis of the element that is `flat` from the first.
+  std::vector<std::size_t> coordinates(std::size_t flat) const;
+
   // For example "float32[4, 8]".
   std::string to_string() const;
 

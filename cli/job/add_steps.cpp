@@ -99,6 +99,14 @@ void add_steps(const Job& job, const PlanChoices& forced, const Program& program
        [&](const auto& a, const auto& b) { std::swap(buffers.at(a), buffers.at(b)); });
 }
 
+std::vector<JobStep> write_out_repeats(const std::vector<JobStep>& steps) {
+  std::vector<JobStep> all;
+  walk(
+      steps, [&](const JobStep& step) { all.push_back({step.place, step.work}); },
+      [&](const auto& a, const auto& b) { all.back().swaps.push_back({a, b}); });
+  return all;
+}
+
 std::size_t count_matmuls(const std::vector<JobStep>& steps) {
   std::size_t count = 0;
   walk(

@@ -10,6 +10,9 @@ namespace lanewise::cli {
 void add_steps(const Job& job, const PlanChoices& forced, const Program& program,
                DeviceBuffers& buffers, Graph& graph);
 
+// The same work as a list in which each step is one launch, fill, copy or product.
+std::vector<JobStep> write_out_repeats(const std::vector<JobStep>& steps);
+
 // Each name that is swapped, with the name that its last buffer had at the start.
 std::map<std::string, std::string> trace_swaps(const std::vector<JobStep>& steps);
 

@@ -42,14 +42,6 @@ std::string show(std::complex<T> number) {
   return fmt::format("{}{:+}j", number.real(), number.imag());
 }
 
-std::vector<std::size_t> coordinates(const Layout& layout, std::size_t flat) {
-  std::vector<std::size_t> index(layout.shape().size());
-  for (std::size_t axis = index.size(); axis-- > 0; flat /= layout.shape()[axis]) {
-    index[axis] = flat % layout.shape()[axis];
-  }
-  return index;
-}
-
 template <class Stored, class Shown = Stored>
 std::optional<std::string> compare_as(const Array& got, const Array& want, Tolerance tolerance) {
   auto at = [](const Array& array, std::size_t index) {
@@ -64,7 +56,7 @@ std::optional<std::string> compare_as(const Array& got, const Array& want, Toler
   }
   if (wrong == 0) return std::nullopt;
   return fmt::format("{} of {} elements differ; the first, at [{}], is {}, expected {}", wrong,
-                     got.layout.count(), fmt::join(coordinates(got.layout, first), ", "),
+                     got.layout.count(), fmt::join(got.layout.coordinates(first), ", "),
                      show(at(got, first)), show(at(want, first)));
 }
 

@@ -19,6 +19,8 @@ void find_templates(const std::vector<JobStep>& steps, std::set<std::string>& te
   }
 }
 
+}  // namespace
+
 // Naming the templates at once saves parsing the source again for each.
 Program compile_job(const Job& job, const Target& target) {
   if (job.sources.empty()) return target.open_device().compile("");
@@ -37,7 +39,6 @@ Program compile_job(const Job& job, const Target& target) {
   return target.compile(job.sources, options);
 }
 
-// Refuses before anything is read or touched.
 void check_buffers_fit(const Job& job, const Device& device) {
   const std::size_t capacity = device.properties().memory_bytes;
   std::size_t used = 0;
@@ -52,8 +53,6 @@ void check_buffers_fit(const Job& job, const Device& device) {
   }
 }
 
-}  // namespace
-
 LoadedJob::LoadedJob(Job job, const Target& target)
     : job_(std::move(job)), device_(target.open_device()) {
   check_buffers_fit(job_, device_);
@@ -67,9 +66,7 @@ LoadedJob::LoadedJob(Job job, const Target& target)
   buffers_ = load_data(job_, program, graph, target.fuse);
 
   const Stopwatch generating;
-  PlanChoices forced = target.plan;
-  if (!forced.engine && target.engine != Engine::automatic) forced.engine = target.engine;
-  add_steps(job_, forced, program, buffers_, graph);
+  add_steps(job_, target.forced_plan(), program, buffers_, graph);
   executable_ = graph.compile({.fuse = target.fuse});
   prepare_ms_ += generating.milliseconds();
   if (const std::string reason = executable_->fallback_reason(); !reason.empty()) {

@@ -10,6 +10,11 @@
 
 namespace lanewise::cli {
 
+Program compile_job(const Job& job, const Target& target);
+
+// Refuses a job that is too large before anything is read or touched.
+void check_buffers_fit(const Job& job, const Device& device);
+
 // A job as a compiled graph, with its data on the device.
 class LoadedJob {
  public:
@@ -23,6 +28,7 @@ class LoadedJob {
 
   const Job& job() const { return job_; }
   const Device& device() const { return device_; }
+  const DeviceBuffers& buffers() const { return buffers_; }
   const Executable& executable() const { return *executable_; }
   // The time to make the code launchable, without that to load the data.
   double prepare_ms() const { return prepare_ms_; }

@@ -29,6 +29,12 @@ Device Target::open_device() const {
       "--device must be cpu, cuda or cuda:N, or sm_N for an absent GPU, not '{}'", device));
 }
 
+PlanChoices Target::forced_plan() const {
+  PlanChoices forced = plan;
+  if (!forced.engine && engine != Engine::automatic) forced.engine = engine;
+  return forced;
+}
+
 Program Target::compile(std::span<const std::filesystem::path> sources,
                         CompileOptions options) const {
   options.engine = engine;

@@ -16,6 +16,8 @@ struct Target {
   PlanChoices plan;  // over the job's own
 
   Device open_device() const;
+  // `plan`, with the engine.
+  PlanChoices forced_plan() const;
 
   // Prints the compiler's warnings to standard error.
   Program compile(std::span<const std::filesystem::path> sources, CompileOptions options) const;
