@@ -36,6 +36,13 @@ class Argument {
   struct Address {
     const void* value;
   };
+  /// Memory of the kernel's device that the caller keeps until the launch has finished, and for as
+  /// long as a Launch or a graph refers to it. Unlike Device::view it costs nothing to make.
+  struct Borrowed {
+    std::span<std::byte> memory;  ///< all that the kernel may reach through the pointer
+    ElementType element;
+    std::size_t offset = 0;  ///< of the pointer, in bytes
+  };
   struct Changing {
     template <class T>
     explicit Changing(Parameter<T> parameter)
@@ -52,7 +59,7 @@ class Argument {
   using Elements = std::vector<Argument>;
   using Fields = std::vector<std::pair<std::string, Argument>>;
   using Value = std::variant<std::int64_t, std::uint64_t, Real, AnyBuffer, Address, Bytes, Elements,
-                             Fields, Changing, Complex>;
+                             Fields, Changing, Complex, Borrowed>;
 
   /// For an integer, bool, enumeration or floating-point parameter whose range holds the value.
   template <std::integral T>
@@ -79,6 +86,7 @@ class Argument {
   Argument(AnyBuffer buffer) : value_(std::move(buffer)) {}
   template <class T>
   Argument(const Buffer<T>& buffer) : value_(std::in_place_type<AnyBuffer>, buffer) {}
+  Argument(Borrowed memory) : value_(memory) {}
   Argument(std::nullptr_t) : value_(Address{nullptr}) {}
 
   /// For a struct of the same size. Refers to `object`, which must outlive the Argument.

@@ -66,6 +66,9 @@ class LANEWISE_API AnyBuffer {
 
   /// The address as kernels see it. The host may use it for pinned memory and on the CPU device.
   void* address() const { return address_; }
+  /// The same, for code that will write there unseen: from now on, a GPU's kernels read a
+  /// __constant__ variable afresh at each launch.
+  void* share_address() const;
 
   /// The elements from `first` on, or `count` of them.
   AnyBuffer slice(std::size_t first) const;

@@ -102,6 +102,10 @@ class LANEWISE_API Device {
   /// Where launches go unless they name a stream.
   const Stream& default_stream() const;
   Stream create_stream() const;
+  /// Another library's cudaStream_t, which must outlive the handle, its copies and its events.
+  /// While that library captures it, launches go into the capture and waits pass the stream by.
+  Stream adopt_stream(void* native_handle) const;
+  bool is_idle() const;
   /// Waits for every stream. Throws a DeviceError if a kernel crashed or failed an assertion.
   void synchronize() const;
 

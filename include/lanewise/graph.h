@@ -125,6 +125,8 @@ class LANEWISE_API Graph {
   /// that. Other threads are not affected. Waiting for the stream meanwhile is a UsageError.
   void record(const std::function<void()>& submit);
   void record(const Stream& stream, const std::function<void()>& submit);
+  /// Records until the result is dropped: by this thread, and before any earlier such result.
+  [[nodiscard]] std::shared_ptr<void> start_recording(const Stream& stream);
 
   /// The nodes so far, analysed.
   std::vector<Operation> operations() const;

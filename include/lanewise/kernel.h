@@ -35,7 +35,9 @@ struct CodeInfo {
   Engine engine = Engine::native;
   std::string reason;  ///< why the kernel runs on fibers, with the source line
   std::size_t static_shared_bytes = 0;
-  CacheKey cache_key;  ///< of the entry that holds this code
+  CacheKey cache_key;           ///< of the entry that holds this code
+  int registers = 0;            ///< of each thread, on a GPU
+  std::size_t local_bytes = 0;  ///< each thread's stack, on a GPU
 };
 
 /// A launch that is checked and compiled, to run any number of times. It keeps its buffers alive.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,8 @@ struct Field {
   std::string name;
   Type type;
   std::size_t offset = 0;  ///< in bytes, within the struct or the packed arguments
+  /// For a pointer parameter: whether the kernel writes through it, if its code settles that.
+  std::optional<bool> is_written;
 };
 
 /// What a kernel is called and what it takes.

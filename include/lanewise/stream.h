@@ -33,6 +33,10 @@ class LANEWISE_API Event {
 class LANEWISE_API Stream {
  public:
   Device device() const;
+  /// The cudaStream_t, for other libraries to submit to. Null on the CPU.
+  void* native_handle() const;
+  /// Whether it is adopted, and its owner is capturing it into a CUDA graph.
+  bool is_captured() const;
 
   /// Copies between buffers of one size that do not overlap. Pinned buffers reach the host.
   void copy(const AnyBuffer& to, const AnyBuffer& from) const;

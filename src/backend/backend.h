@@ -90,6 +90,11 @@ class Queue {
   virtual void drain() = 0;
   // Throws a DeviceError that names the kernel, if one has faulted since the last call.
   virtual void report_fault() = 0;
+
+  virtual void* native_handle() { return nullptr; }
+  virtual bool is_captured() { return false; }
+  // Its stream has lost its last handle, so no more work will come.
+  virtual void close() noexcept {}
 };
 
 // A whole program from the device vendor's compiler. It has no IR, and holds its own variables.
@@ -118,6 +123,9 @@ class Backend {
   virtual KnownMemory* known_memory() { return nullptr; }
 
   virtual std::unique_ptr<Queue> create_queue() = 0;
+  virtual std::unique_ptr<Queue> adopt_queue(void* /*native_handle*/) {
+    throw UsageError("only a GPU that is present has streams to adopt");
+  }
   virtual std::unique_ptr<Replay> create_replay(Commands commands) {
     return std::make_unique<Replay>(std::move(commands));
   }

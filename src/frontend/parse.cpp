@@ -6,6 +6,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/Linker/Linker.h>
 
+#include "analysis/written_parameters.h"
 #include "frontend/translation_unit.h"
 #include "frontend/undefined_symbols.h"
 #include "frontend/variables.h"
@@ -160,6 +161,11 @@ protocol::ParsedProgram parse(const protocol::ParseRequest& request) {
   reject_undefined_symbols(module, request);
   transform::number_functions(module);
   transform::lower_launches(module, program.kernels);
+  for (protocol::KernelInfo& kernel : program.kernels) {
+    if (const llvm::Function* function = module.getFunction(kernel.symbol)) {
+      analysis::find_written_parameters(*function, kernel.signature);
+    }
+  }
 
   protocol::ParsedProgram parsed{.kernels = std::move(program.kernels),
                                  .variables = export_variables(module, program.variables_by_symbol),

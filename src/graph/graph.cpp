@@ -106,9 +106,23 @@ void Graph::record(const std::function<void()>& submit) {
 }
 
 void Graph::record(const Stream& stream, const std::function<void()>& submit) {
-  runtime::check_device(state_->device, Access::state(stream).device, "stream");
-  const runtime::Diversion diversion(Access::state(stream), *state_);
+  const std::shared_ptr<void> recording = start_recording(stream);
   submit();
+}
+
+std::shared_ptr<void> Graph::start_recording(const Stream& stream) {
+  struct Scope {
+    Scope(Stream recorded, std::shared_ptr<graph::GraphState> recorder)
+        : stream(std::move(recorded)),
+          graph(std::move(recorder)),
+          diversion(Access::state(stream), *graph) {}
+
+    Stream stream;
+    std::shared_ptr<graph::GraphState> graph;
+    runtime::Diversion diversion;
+  };
+  runtime::check_device(state_->device, Access::state(stream).device, "stream");
+  return std::make_shared<Scope>(stream, state_);
 }
 
 std::vector<Operation> Graph::operations() const {

@@ -38,7 +38,9 @@ void serialize(auto& archive, Type& type) {
           type.fields);
 }
 
-void serialize(auto& archive, Field& field) { archive(field.name, field.type, field.offset); }
+void serialize(auto& archive, Field& field) {
+  archive(field.name, field.type, field.offset, field.is_written);
+}
 
 void serialize(auto& archive, Signature& signature) {
   archive(signature.name, signature.parameters, signature.argument_bytes,

@@ -32,6 +32,12 @@ Device AnyBuffer::device() const {
   return allocation_->device.handle();
 }
 
+void* AnyBuffer::share_address() const {
+  runtime::check_has_memory(*this);
+  if (allocation_ && allocation_->is_variable) allocation_->kernels_may_write = true;
+  return address_;
+}
+
 AnyBuffer AnyBuffer::slice(std::size_t first) const {
   return slice(first, size() - std::min(first, size()));
 }

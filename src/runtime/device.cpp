@@ -135,6 +135,12 @@ const Stream& Device::default_stream() const { return state_->default_stream(); 
 
 Stream Device::create_stream() const { return state_->create_stream(); }
 
+Stream Device::adopt_stream(void* native_handle) const {
+  return state_->open_stream(state_->backend().adopt_queue(native_handle));
+}
+
+bool Device::is_idle() const { return state_->timeline().is_idle(); }
+
 void Device::synchronize() const {
   runtime::Diversion::forbid(*state_, "wait for the device");
   state_->timeline().synchronize();

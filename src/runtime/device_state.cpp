@@ -25,7 +25,7 @@ DeviceState::DeviceState(std::unique_ptr<backend::Backend> backend)
       transfers_(backend_->create_queue()),
       default_stream_(create_stream()) {}
 
-Device DeviceState::handle() { return Access::wrap<Device>(this); }
+Device DeviceState::handle() const { return Access::wrap<Device>(const_cast<DeviceState*>(this)); }
 
 std::shared_ptr<cache::Store> DeviceState::cache() {
   {
@@ -40,8 +40,7 @@ void DeviceState::set_cache(std::shared_ptr<cache::Store> store) {
   cache_.swap(store);  // the old one ends after the lock
 }
 
-Stream DeviceState::create_stream() {
-  const std::shared_ptr<backend::Queue> queue = backend_->create_queue();
+Stream DeviceState::open_stream(const std::shared_ptr<backend::Queue>& queue) {
   timeline_.add(queue);
   return Access::wrap<Stream>(std::make_shared<StreamState>(*this, queue, ++streams_created_));
 }

@@ -15,6 +15,8 @@ namespace lanewise::runtime {
 
 class StreamState {
  public:
+  ~StreamState() { queue->close(); }
+
   DeviceState& device;
   const std::shared_ptr<backend::Queue> queue;
   const std::uint32_t number;
@@ -26,7 +28,7 @@ class DeviceState {
  public:
   explicit DeviceState(std::unique_ptr<backend::Backend> backend);
 
-  Device handle();
+  Device handle() const;
   backend::Backend& backend() const { return *backend_; }
   const DeviceProperties& properties() const { return properties_; }
   const std::string& id() const { return id_; }
@@ -37,7 +39,8 @@ class DeviceState {
   void set_cache(std::shared_ptr<cache::Store> store);
 
   const Stream& default_stream() const { return default_stream_; }
-  Stream create_stream();
+  Stream create_stream() { return open_stream(backend_->create_queue()); }
+  Stream open_stream(const std::shared_ptr<backend::Queue>& queue);
 
   AnyBuffer allocate(std::size_t bytes, Memory memory);
   void trim();

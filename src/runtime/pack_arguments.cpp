@@ -152,18 +152,37 @@ class Packer {
     std::memcpy(slot.bytes, static_cast<const void*>(&address), sizeof address);
   }
 
+  void store(const Slot& slot, const Argument::Borrowed& borrowed) {
+    const auto& [memory, element, offset] = borrowed;
+    if (slot.type.kind != Kind::pointer) mismatch(slot, "a buffer");
+    if (offset > memory.size()) fail(slot, "the offset lies outside the memory");
+    if (references_) {
+      const AnyBuffer whole = device_.handle().view_bytes(memory.data(), memory.size());
+      return store(slot, whole.slice(offset).reinterpret(element));
+    }
+    const Type& pointee = slot.type.element.front();
+    const void* address = memory.data() + offset;
+    check_elements(slot, address, element, pointee);
+    reach_.add(memory, address);
+    if (holds_pointer(pointee)) reach_further();
+    std::memcpy(slot.bytes, static_cast<const void*>(&address), sizeof address);
+  }
+
   void check_buffer(const Slot& slot, const AnyBuffer& buffer, const Type& pointee) const {
     const DeviceState& owner = Access::allocation(buffer)->device;
     if (&owner != &device_) {
       fail(slot, "the buffer is on {} but the kernel is on {}", owner.id(), device_.id());
     }
-    if (!is_made_of(pointee, buffer.element_type())) {
-      fail(slot, "got a buffer of {}", describe(buffer.element_type()));
-    }
+    check_elements(slot, buffer.address(), buffer.element_type(), pointee);
     if (buffer.is_read_only() && !pointee.is_const) {
       fail(slot, "the buffer is read-only but the pointer is not to const");
     }
-    if ((reinterpret_cast<std::uintptr_t>(buffer.address()) & (pointee.alignment - 1)) != 0) {
+  }
+
+  void check_elements(const Slot& slot, const void* address, ElementType element,
+                      const Type& pointee) const {
+    if (!is_made_of(pointee, element)) fail(slot, "got a buffer of {}", describe(element));
+    if ((reinterpret_cast<std::uintptr_t>(address) & (pointee.alignment - 1)) != 0) {
       fail(slot, "the address is not a multiple of {} bytes", pointee.alignment);
     }
   }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "protocol/variant.h"
 #include "runtime/allocation.h"
@@ -16,11 +17,16 @@ class Reach {
 
   // A slice counts as its whole allocation, since a kernel may index backwards from it.
   void add(const Allocation& allocation, const void* address) {
-    const auto first = reinterpret_cast<std::uintptr_t>(allocation.base);
-    const Range range{first, first + allocation.bytes};
+    disjoint_ &= !allocation.is_variable;
+    add({allocation.base, allocation.bytes}, address);
+  }
+
+  void add(std::span<const std::byte> memory, const void* address) {
+    const auto first = reinterpret_cast<std::uintptr_t>(memory.data());
+    const Range range{first, first + memory.size()};
     aligned_ &= reinterpret_cast<std::uintptr_t>(address) % 16 == 0;
-    small_ &= allocation.bytes < small_bytes;
-    disjoint_ &= !allocation.is_variable && count_ < ranges_.size();
+    small_ &= memory.size() < small_bytes;
+    disjoint_ &= count_ < ranges_.size();
     if (!disjoint_) return;
     for (std::size_t i = 0; i < count_; ++i) {
       disjoint_ &= range.end <= ranges_[i].begin || ranges_[i].end <= range.begin;

@@ -34,6 +34,10 @@ double Event::milliseconds_since(const Event& start) const {
 
 Device Stream::device() const { return state_->device.handle(); }
 
+void* Stream::native_handle() const { return state_->queue->native_handle(); }
+
+bool Stream::is_captured() const { return state_->queue->is_captured(); }
+
 void Stream::copy(const AnyBuffer& to, const AnyBuffer& from) const {
   runtime::check_copy(state_->device, to, from);
   if (to.empty()) return;

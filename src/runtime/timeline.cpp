@@ -54,6 +54,8 @@ void Timeline::collect(std::size_t bytes) {
   }
 }
 
+bool Timeline::is_idle() { return std::ranges::all_of(queues(), &backend::Queue::is_idle); }
+
 void Timeline::synchronize() {
   const Queues all = queues();
   for (const auto& queue : all) queue->drain();

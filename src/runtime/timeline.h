@@ -25,6 +25,7 @@ class Timeline {
   // Destroys what is no longer in use, and waits until at most `bytes` remain.
   void collect(std::size_t bytes = SIZE_MAX);
 
+  bool is_idle();
   // Waits for every queue, and throws the first fault among them.
   void synchronize();
 

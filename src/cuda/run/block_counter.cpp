@@ -11,9 +11,9 @@ BlockCounter::BlockCounter(Context& context) : context_(context) {
   check(api.stream_synchronize(nullptr));
 }
 
+// The driver first waits for the work that may use the memory.
 BlockCounter::~BlockCounter() {
   const Context::Scope scope(context_);
-  context_.note(context_.api.context_synchronize());
   context_.api.release(address_);
 }
 

@@ -16,7 +16,7 @@ bool is_fault(Result result) {
 
 }  // namespace
 
-Context::Scope::Scope(Context& context) : api_(context.api) {
+Context::Current::Current(Context& context) : api_(context.api) {
   ContextHandle current = nullptr;
   api_.context_current(&current);
   if (current == context.handle()) return;
@@ -26,7 +26,7 @@ Context::Scope::Scope(Context& context) : api_(context.api) {
   if (!current && context.device_ == 0) pushed_ = false;
 }
 
-Context::Scope::~Scope() {
+Context::Current::~Current() {
   ContextHandle popped = nullptr;
   if (pushed_) api_.context_pop(&popped);
 }

@@ -17,16 +17,31 @@ namespace lanewise::cuda {
 class Context {
  public:
   // Makes the context current, and afterwards puts back the caller's, if it had one.
-  class Scope {
+  class Current {
    public:
-    explicit Scope(Context& context);
-    ~Scope();
-    Scope(const Scope&) = delete;
-    Scope& operator=(const Scope&) = delete;
+    explicit Current(Context& context);
+    ~Current();
+    Current(const Current&) = delete;
+    Current& operator=(const Current&) = delete;
 
    private:
     const Driver& api_;
     bool pushed_ = false;
+  };
+
+  // The same, for anything but a plain launch. By default the driver refuses to allocate, free,
+  // query or wait while any library captures a stream, and spoils that capture; here it does not.
+  class Scope {
+   public:
+    explicit Scope(Context& context) : current_(context), api_(context.api) {
+      api_.exchange_capture_mode(&other_mode_);
+    }
+    ~Scope() { api_.exchange_capture_mode(&other_mode_); }
+
+   private:
+    Current current_;
+    const Driver& api_;
+    CaptureMode other_mode_ = CaptureMode::relaxed;
   };
 
   explicit Context(int device) : api(driver()), device_(device) {}

@@ -73,6 +73,9 @@ class CudaBackend final : public backend::Backend {
   }
 
   std::unique_ptr<backend::Queue> create_queue() override { return cuda::create_queue(context_); }
+  std::unique_ptr<backend::Queue> adopt_queue(void* stream) override {
+    return cuda::adopt_queue(context_, static_cast<StreamHandle>(stream));
+  }
   std::unique_ptr<backend::Replay> create_replay(backend::Commands commands) override {
     return std::make_unique<Replay>(context_, std::move(commands));
   }

@@ -30,6 +30,7 @@ enum class Result {
   launch_out_of_resources = 701,
   assertion_failed = 710,
   cooperative_launch_too_large = 720,
+  implicit_capture = 906,
 };
 
 enum class DeviceAttribute {
@@ -71,6 +72,7 @@ enum class LinkOption {
 enum class LinkInput { ptx = 1 };
 enum class StreamFlags : unsigned { non_blocking = 1 };
 enum class CaptureMode { relaxed = 2 };
+enum class CaptureStatus { none = 0 };
 enum class EventFlags : unsigned { timed = 0, untimed = 2 };
 enum class HostFlags : unsigned { portable_and_mapped = 3 };
 enum class Limit { persisting_bytes = 6 };
@@ -160,7 +162,6 @@ struct Driver {
   Result (*context_current)(ContextHandle*) = library["cuCtxGetCurrent"];
   Result (*context_push)(ContextHandle) = library["cuCtxPushCurrent_v2"];
   Result (*context_pop)(ContextHandle*) = library["cuCtxPopCurrent_v2"];
-  Result (*context_synchronize)() = library["cuCtxSynchronize"];
   Result (*limit_get)(std::size_t*, Limit) = library["cuCtxGetLimit"];
   Result (*limit_set)(Limit, std::size_t) = library["cuCtxSetLimit"];
   Result (*reset_persisting)() = library["cuCtxResetPersistingL2Cache"];
@@ -184,6 +185,8 @@ struct Driver {
   Result (*stream_wait)(StreamHandle, EventHandle, unsigned) = library["cuStreamWaitEvent"];
   Result (*capture_begin)(StreamHandle, CaptureMode) = library["cuStreamBeginCapture_v2"];
   Result (*capture_end)(StreamHandle, GraphHandle*) = library["cuStreamEndCapture"];
+  Result (*capture_status)(StreamHandle, CaptureStatus*) = library["cuStreamIsCapturing"];
+  Result (*exchange_capture_mode)(CaptureMode*) = library["cuThreadExchangeStreamCaptureMode"];
 
   Result (*event_create)(EventHandle*, EventFlags) = library["cuEventCreate"];
   Result (*event_destroy)(EventHandle) = library["cuEventDestroy_v2"];

@@ -58,6 +58,8 @@ Function::Function(std::shared_ptr<Module> module, const std::string& entry,
   }
   const int bytes = module_->attribute(handle_, FunctionAttribute::static_shared_bytes);
   info.static_shared_bytes = bytes + moved_shared_bytes;
+  info.registers = module_->attribute(handle_, FunctionAttribute::registers);
+  info.local_bytes = module_->attribute(handle_, FunctionAttribute::local_bytes);
   allowed_shared_bytes_ = protocol::gpu_default_shared_bytes -
                           std::min<std::size_t>(bytes, protocol::gpu_default_shared_bytes);
 }

@@ -289,11 +289,10 @@ void ProductRunner::reserve(std::size_t bytes) {
   workspace_bytes_ = std::bit_ceil(bytes);
 }
 
-// Earlier products may still be using it.
+// The driver first waits for the earlier products that may still be using it.
 void ProductRunner::release() {
   if (!workspace_) return;
   const Context::Scope scope(context_);
-  context_.note(context_.api.context_synchronize());
   context_.api.release(std::exchange(workspace_, nullptr));
   workspace_bytes_ = 0;
 }

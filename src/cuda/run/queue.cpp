@@ -2,6 +2,8 @@
 
 #include <thread>
 
+#include "cuda/run/lent_stream.h"
+#include "cuda/run/marker.h"
 #include "cuda/run/module.h"
 #include "cuda/run/nested_tally.h"
 #include "cuda/run/product.h"
@@ -10,52 +12,10 @@
 namespace lanewise::cuda {
 namespace {
 
-class Marker final : public backend::Marker {
+class Queue : public backend::Queue {
  public:
-  Marker(Context& context, bool timed) : context_(context) {
-    context_.check(
-        context_.api.event_create(&event_, timed ? EventFlags::timed : EventFlags::untimed),
-        "create an event");
-  }
-  ~Marker() override {
-    const Context::Scope scope(context_);
-    context_.api.event_destroy(event_);
-  }
-
-  EventHandle event() const { return event_; }
-
-  bool is_reached() const override {
-    const Context::Scope scope(context_);
-    return context_.note(context_.api.event_query(event_)) != Result::not_ready;
-  }
-
-  void wait() const override {
-    const Context::Scope scope(context_);
-    context_.note(context_.api.event_synchronize(event_));
-  }
-
-  bool follows_fault() const override {
-    const Context::Scope scope(context_);
-    return context_.note(context_.api.event_query(event_)) != Result::success;
-  }
-
-  double milliseconds_since(const backend::Marker& start) const override {
-    const Context::Scope scope(context_);
-    float milliseconds = 0;
-    EventHandle first = static_cast<const Marker&>(start).event_;
-    context_.check(context_.api.event_elapsed(&milliseconds, first, event_), "time two events");
-    return milliseconds;
-  }
-
- private:
-  Context& context_;
-  EventHandle event_ = nullptr;
-};
-
-class Queue final : public backend::Queue {
- public:
-  explicit Queue(Context& context)
-      : context_(context), api_(context.api), log_(context.open_log()) {}
+  explicit Queue(Context& context, StreamHandle stream = nullptr)
+      : context_(context), api_(context.api), log_(context.open_log()), stream_(stream) {}
   ~Queue() override {
     context_.close_log(log_);
     if (!stream_) return;
@@ -65,7 +25,7 @@ class Queue final : public backend::Queue {
 
   void launch(const backend::Code& code, const LaunchConfig& config,
               std::span<const std::byte> arguments) override {
-    const Context::Scope scope(context_);
+    const Context::Current current(context_);
     const auto& function = static_cast<const Function&>(code);
     if (function.children) return launch_with_children(function, config, arguments.data());
     function.launch(stream(), *log_, config, arguments.data());
@@ -103,7 +63,7 @@ class Queue final : public backend::Queue {
   std::shared_ptr<backend::Marker> record(bool timed) override {
     const Context::Scope scope(context_);
     auto marker = std::make_shared<Marker>(context_, timed);
-    context_.check(api_.event_record(marker->event(), stream()), "record an event");
+    context_.check(marker->record(stream()), "record an event");
     return marker;
   }
 
@@ -119,10 +79,19 @@ class Queue final : public backend::Queue {
 
   void report_fault() override { context_.report_fault(); }
 
+  void* native_handle() override {
+    const Context::Scope scope(context_);
+    return stream();
+  }
+
+ protected:
+  void disown_stream() { stream_ = nullptr; }
+
  private:
   // No other parent may come between the two, because they share the queue.
   void launch_with_children(const Function& parent, const LaunchConfig& config,
                             const std::byte* arguments) {
+    const Context::Scope scope(context_);
     const std::scoped_lock lock(launching_parent_);
     nested_.reserve(parent);
     const AlignedBytes setup = nested_.arguments(parent, arguments);
@@ -160,7 +129,7 @@ class Queue final : public backend::Queue {
   const Driver& api_;
   const std::list<LaunchLog>::iterator log_;
   ProductRunner products_{context_};
-  std::atomic<StreamHandle> stream_ = nullptr;
+  std::atomic<StreamHandle> stream_;
   std::mutex launching_parent_;
   NestedQueue nested_{context_};
   Tallies tallies_{context_};
@@ -168,7 +137,41 @@ class Queue final : public backend::Queue {
   std::unique_ptr<backend::NestedTally> tally_;
 };
 
+// Its stream's owner may be capturing it, and may destroy it once the queue is closed.
+class AdoptedQueue final : public Queue {
+ public:
+  AdoptedQueue(Context& context, StreamHandle stream)
+      : Queue(context, stream), lent_(std::make_shared<LentStream>(context, stream)) {}
+  ~AdoptedQueue() override { disown_stream(); }
+
+  std::shared_ptr<backend::Marker> record(bool timed) override {
+    return timed ? Queue::record(true) : lent_->mark();
+  }
+  bool is_idle() override {
+    return lent_->check([this] { return Queue::is_idle(); });
+  }
+  void drain() override {
+    if (is_idle()) return;
+    lent_->wait();
+    is_idle();  // clears the log of suspects
+  }
+  bool is_captured() override { return lent_->is_captured(); }
+  void close() noexcept override { lent_->give_back(); }
+
+ private:
+  const std::shared_ptr<LentStream> lent_;
+};
+
 }  // namespace
+
+std::unique_ptr<backend::Queue> adopt_queue(Context& context, StreamHandle stream) {
+  // The handles up to 2 name default streams. The legacy one means the same in every thread, and
+  // is ordered with the others.
+  constexpr std::uintptr_t legacy = 1;
+  const bool is_default = reinterpret_cast<std::uintptr_t>(stream) <= 2;
+  return std::make_unique<AdoptedQueue>(
+      context, is_default ? reinterpret_cast<StreamHandle>(legacy) : stream);
+}
 
 std::unique_ptr<backend::Queue> create_queue(Context& context) {
   return std::make_unique<Queue>(context);

@@ -1,0 +1,82 @@
+#include "cuda/run/lent_stream.h"
+
+namespace lanewise::cuda {
+
+// Takes its place in the stream at the first chance, which is after any capture.
+class LentStream::LateMarker final : public Marker {
+ public:
+  explicit LateMarker(std::shared_ptr<LentStream> lent)
+      : Marker(lent->context_, false), lent_(std::move(lent)) {
+    place();
+  }
+
+  bool is_reached() const override {
+    const Marker* placed = place();
+    return placed && placed->Marker::is_reached();
+  }
+  void wait() const override {
+    if (const Marker* placed = place()) placed->Marker::wait();
+  }
+
+ private:
+  const Marker* place() const {
+    const std::scoped_lock lock(lent_->mutex_);
+    if (!is_placed_ && lent_->end_) return lent_->end_.get();
+    is_placed_ = is_placed_ || lent_->record(*this);
+    return is_placed_ ? this : nullptr;
+  }
+
+  const std::shared_ptr<LentStream> lent_;
+  mutable bool is_placed_ = false;
+};
+
+bool LentStream::check(const std::function<bool()>& query) {
+  const std::scoped_lock lock(mutex_);
+  if (!stream_) return !end_ || end_->is_reached();
+  return !is_captured() && query();
+}
+
+std::shared_ptr<backend::Marker> LentStream::mark() {
+  const Context::Scope scope(context_);
+  auto marker = std::make_shared<LateMarker>(shared_from_this());
+  // A stream that waits for the marker takes its event, so that must be the one recorded.
+  const std::scoped_lock lock(mutex_);
+  return end_ ? std::shared_ptr<backend::Marker>(shared_from_this(), end_.get()) : marker;
+}
+
+void LentStream::wait() noexcept {
+  try {
+    mark()->wait();
+  } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch)
+    // Only a failed GPU refuses an event, and then nothing is left to wait for.
+  }
+}
+
+void LentStream::give_back() noexcept {
+  const std::scoped_lock lock(mutex_);
+  try {
+    const Context::Scope scope(context_);
+    end_ = std::make_unique<Marker>(context_, false);
+    record(*end_);
+  } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): as above
+  }
+  stream_ = nullptr;
+}
+
+// The legacy stream answers with an error while a stream that it would wait for is captured.
+bool LentStream::is_captured() const {
+  const Context::Current current(context_);
+  CaptureStatus status = CaptureStatus::none;
+  return context_.api.capture_status(stream_, &status) == Result::implicit_capture ||
+         status != CaptureStatus::none;
+}
+
+bool LentStream::record(const Marker& marker) {
+  if (!stream_) return true;
+  if (is_captured()) return false;
+  const Context::Scope scope(context_);
+  context_.note(marker.record(stream_));
+  return true;
+}
+
+}  // namespace lanewise::cuda
