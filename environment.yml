@@ -16,6 +16,7 @@ dependencies:
   - llvmdev=22
   - clangdev=22
   - libcxx-devel=22
+  - cccl=3.1.4
   - zstd
   - zlib
   - sleef

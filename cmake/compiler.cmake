@@ -30,6 +30,11 @@ target_link_directories(lanewise_clang PUBLIC ${llvm_lib_dir})
 target_link_libraries(lanewise_clang PUBLIC lanewise_common
   -Wl,--start-group ${clang_libraries} ${llvm_libraries} -Wl,--end-group z zstd ${CMAKE_DL_LIBS})
 target_link_options(lanewise_clang PUBLIC -Wl,--gc-sections)
+# SemaCUDA::checkAllowedInitializer, which shared_objects.cpp relaxes.
+set(clangs_check _ZN5clang8SemaCUDA23checkAllowedInitializerEPNS_7VarDeclE)
+set_source_files_properties(src/frontend/clang/shared_objects.cpp PROPERTIES
+  COMPILE_DEFINITIONS LANEWISE_CLANGS_CHECK="${clangs_check}")
+target_link_options(lanewise_clang PUBLIC -Wl,--wrap=${clangs_check},-u,__wrap_${clangs_check})
 include(${CMAKE_CURRENT_LIST_DIR}/device_headers.cmake)
 
 add_library(lanewise_compiler_core STATIC)

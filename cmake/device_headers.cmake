@@ -2,6 +2,7 @@
 
 find_path(LANEWISE_LIBCXX_HEADERS __config REQUIRED NO_DEFAULT_PATH
   PATHS ${llvm_include_dir}/c++/v1)
+include(${CMAKE_CURRENT_LIST_DIR}/cccl.cmake)
 
 add_executable(lanewise_embed)
 lanewise_add_folders(lanewise_embed frontend/embed)
@@ -12,7 +13,7 @@ file(GLOB_RECURSE device_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/device_
 set(embedded_source ${PROJECT_BINARY_DIR}/embedded_files.cpp)
 add_custom_command(OUTPUT ${embedded_source} ${embedded_source}.bin
   COMMAND lanewise_embed ${PROJECT_SOURCE_DIR}/device_headers ${LANEWISE_LIBCXX_HEADERS}
-    ${llvm_lib_dir}/clang/22/include ${embedded_source}
+    ${llvm_lib_dir}/clang/22/include ${LANEWISE_CCCL} ${embedded_source}
   DEPENDS lanewise_embed ${device_headers}
   COMMENT "Embedding the device headers"
   VERBATIM)

@@ -3,6 +3,8 @@
 
 #include <sys/types.h>
 
+#define TIME_UTC 1
+
 struct timespec {
   time_t tv_sec;
   long tv_nsec;

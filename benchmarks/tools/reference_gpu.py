@@ -398,8 +398,9 @@ def compare(got: Array, want: Array, rtol: float = 0.0, atol: float = 0.0) -> st
     """Apply the job format's rule. Return None on a pass, or else what differs."""
     if got.dtype != want.dtype or got.shape != want.shape:
         return f"got {got.dtype}{got.shape}, want {want.dtype}{want.shape}"
-    if got.dtype.kind == "f":
-        wide_got, wide_want = got.astype(np.float64), want.astype(np.float64)
+    if got.dtype.kind in "fc":
+        wide = np.promote_types(got.dtype, np.float64)
+        wide_got, wide_want = got.astype(wide), want.astype(wide)
         with np.errstate(over="ignore"):
             passed = np.isclose(wide_got, wide_want, rtol=rtol, atol=atol, equal_nan=True)
     else:

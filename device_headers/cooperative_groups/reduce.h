@@ -56,4 +56,24 @@ __LW_DEVICE auto reduce(const Group& group, T value, Operator combine) {
   return details::reduce_group(group, details::result_of<Operator, T>(value), combine);
 }
 
+// These take a cuda::atomic or a cuda::atomic_ref, which one thread of the group changes.
+template <class Group, class Atomic, class T, class Operator>
+__LW_DEVICE void reduce_update_async(const Group& group, Atomic&& total, T value,
+                                     Operator combine) {
+  const auto part = reduce(group, value, combine);
+  if (group.thread_rank() == 0) details::fetch_and_combine(total, part, combine);
+}
+
+template <class Group, class Atomic, class T, class Operator>
+__LW_DEVICE void reduce_store_async(const Group& group, Atomic&& result, T value,
+                                    Operator combine) {
+  const auto all = reduce(group, value, combine);
+  if (group.thread_rank() != 0) return;
+  if constexpr (__is_pointer(__decay(Atomic))) {
+    *result = all;
+  } else {
+    result.store(all, details::relaxed(result));
+  }
+}
+
 }  // namespace cooperative_groups

@@ -52,6 +52,14 @@ __LW_DEVICE T scan(const thread_block_tile<Size>& tile, T value, Operator& combi
   }
 }
 
+// Combines the last thread's `prefix` into `total`, and tells every thread what was there before.
+template <class Group, class Atomic, class T, class Operator>
+__LW_DEVICE T take_turn(const Group& group, Atomic& total, T prefix, Operator& combine) {
+  const unsigned last = group.num_threads() - 1;
+  if (group.thread_rank() == last) prefix = fetch_and_combine(total, prefix, combine);
+  return group.shfl(prefix, last);
+}
+
 }  // namespace details
 
 template <class Group, class T, class Operator = plus<T>>
@@ -62,6 +70,25 @@ __LW_DEVICE auto inclusive_scan(const Group& group, T value, Operator combine = 
 template <class Group, class T, class Operator = plus<T>>
 __LW_DEVICE auto exclusive_scan(const Group& group, T value, Operator combine = {}) {
   return details::scan<false>(group, details::result_of<Operator, T>(value), combine);
+}
+
+// These start from the value of a cuda::atomic or a cuda::atomic_ref, and add the group's total to
+// it.
+template <class Group, class Atomic, class T, class Operator = plus<T>>
+__LW_DEVICE auto inclusive_scan_update(const Group& group, Atomic&& total, T value,
+                                       Operator combine = {}) {
+  const auto prefix = inclusive_scan(group, value, combine);
+  return combine(prefix, details::take_turn(group, total, prefix, combine));
+}
+
+template <class Group, class Atomic, class T, class Operator = plus<T>>
+__LW_DEVICE auto exclusive_scan_update(const Group& group, Atomic&& total, T value,
+                                       Operator combine = {}) {
+  const auto prefix = exclusive_scan(group, value, combine);
+  const bool is_first = group.thread_rank() == 0;
+  const auto start =
+      details::take_turn(group, total, is_first ? value : combine(prefix, value), combine);
+  return is_first ? start : combine(prefix, start);
 }
 
 }  // namespace cooperative_groups

@@ -10,7 +10,8 @@ struct EmbeddedFile {
   std::string_view bytes;  // followed by a zero byte
 };
 
-// The device headers, libc++ and the precompiled preludes. The build generates the definition.
+// The device headers, libc++, CCCL and the precompiled preludes, sorted by path. The build
+// generates the definition.
 std::span<const EmbeddedFile> embedded_files();
 
 }  // namespace lanewise::frontend

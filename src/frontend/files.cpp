@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-#include "frontend/embedded_files.h"
+#include "frontend/embedded_file_system.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -15,25 +15,14 @@ void add_file(vfs::InMemoryFileSystem& files, const llvm::Twine& path, std::stri
   files.addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text));
 }
 
-// Made once and shared by all compiles, so it must not take on their working directories.
-class EmbeddedFileSystem : public vfs::InMemoryFileSystem {
- public:
-  EmbeddedFileSystem() {
-    for (const EmbeddedFile& file : embedded_files()) add_file(*this, file.path, file.bytes);
-  }
-
-  std::error_code setCurrentWorkingDirectory(const llvm::Twine&) override { return {}; }
-};
-
 }  // namespace
 
 llvm::IntrusiveRefCntPtr<vfs::FileSystem> make_file_system(const protocol::ParseRequest& request,
                                                            const protocol::Source& source,
                                                            Disk& disk) {
-  static const auto embedded = llvm::makeIntrusiveRefCnt<EmbeddedFileSystem>();
   const auto strings = llvm::makeIntrusiveRefCnt<vfs::InMemoryFileSystem>();
   auto files = llvm::makeIntrusiveRefCnt<vfs::OverlayFileSystem>(&disk);
-  files->pushOverlay(embedded);
+  files->pushOverlay(make_embedded_file_system());
   files->pushOverlay(strings);
 
   add_file(*strings, source.path, source.text);

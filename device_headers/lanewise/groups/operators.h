@@ -23,5 +23,26 @@ template <class Operator, class T>
 using result_of = __remove_cvref(decltype((*static_cast<Operator*>(nullptr))(
     *static_cast<T*>(nullptr), *static_cast<T*>(nullptr))));
 
+// cuda::memory_order_relaxed, found through the class so that libcu++ need not be included.
+template <class Result, class Class, class Order>
+__device__ Order order_of(Result (Class::*load)(Order) const noexcept);
+template <class Atomic>
+__LW_DEVICE auto relaxed(Atomic&) {
+  return decltype(order_of(&Atomic::load))(__ATOMIC_RELAXED);
+}
+
+template <class Atomic, class T, class Operator>
+__LW_DEVICE T fetch_and_combine(Atomic& total, T value, Operator& combine) {
+  const auto order = relaxed(total);
+  if constexpr (__is_same(Operator, plus<T>) && __is_arithmetic(T)) {
+    return total.fetch_add(value, order);
+  } else {
+    auto old = total.load(order);
+    while (!total.compare_exchange_weak(old, combine(old, value), order)) {
+    }
+    return old;
+  }
+}
+
 }  // namespace details
 }  // namespace cooperative_groups

@@ -34,6 +34,7 @@ AtomicOrdering take_ordering(Operation& op, std::initializer_list<StringRef> all
       .Case("acquire", AtomicOrdering::Acquire)
       .Case("release", AtomicOrdering::Release)
       .Case("acq_rel", AtomicOrdering::AcquireRelease)
+      .Case("sc", AtomicOrdering::SequentiallyConsistent)
       .Default(AtomicOrdering::NotAtomic);
 }
 
@@ -103,11 +104,21 @@ void lower_atomic(Operation& op) {
   if (first == 1) op.set_result(old);
 }
 
+void lower_fence(Operation& op) {
+  auto ordering = take_ordering(op, {"sc", "acq_rel", "acquire", "release"});
+  if (ordering == AtomicOrdering::NotAtomic) {
+    ordering = op.opcode == "membar" ? AtomicOrdering::SequentiallyConsistent
+                                     : AtomicOrdering::AcquireRelease;
+  }
+  op.builder.CreateFence(ordering, take_scope(op));
+}
+
 // The copy is made at once, so there is nothing to wait for.
 void lower_async_copy(Operation& op) {
   IRBuilderBase& builder = op.builder;
   op.require(op.take("async"));
   if (!op.take_one_of({"commit_group", "wait_group", "wait_all"}).empty()) return;
+  if (op.take("mbarrier")) return lower_arrival_of_copies(op);
   op.take_required({"ca", "cg"});
   op.require(take_shared_space(op) && op.take("global"));
   const bool has_source_size = op.has_operand(op.take("L2::cache_hint") ? 4 : 3);
@@ -168,14 +179,15 @@ bool lower_memory(Operation& op) {
     lower_atomic(op);
   } else if (name == "cp") {
     lower_async_copy(op);
+  } else if (name == "mbarrier") {
+    lower_mbarrier(op);
   } else if (name == "cvta") {
     lower_address_conversion(op);
   } else if (name == "isspacep") {
     const StringRef space = op.take_required({"global", "shared", "const", "local"});
     op.set_result(call_nvvm(op.builder, "isspacep." + space, read_address(op, 1, false)));
   } else if (name == "fence" || name == "membar") {
-    op.take_one_of({"sc", "acq_rel", "acquire", "release"});
-    op.builder.CreateFence(AtomicOrdering::SequentiallyConsistent, take_scope(op));
+    lower_fence(op);
   } else if (name == "prefetch" || name == "prefetchu") {
     op.take_one_of({"global", "local"});
     drop_cache_hints(op);

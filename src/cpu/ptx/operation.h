@@ -72,6 +72,8 @@ bool lower_memory(Operation& operation);
 bool lower_warp(Operation& operation);
 
 // What several families need.
+void lower_mbarrier(Operation& operation);
+void lower_arrival_of_copies(Operation& operation);
 void lower_conversion(Operation& operation);
 llvm::Value* flush_denormal(llvm::IRBuilderBase& builder, llvm::Value* value);
 // Applies .relu, .sat and .ftz, whichever is set.

@@ -36,7 +36,7 @@ std::unique_ptr<clang::CompilerInstance> make_clang(
     llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files, llvm::raw_ostream& log) {
   std::vector<std::string> words = arguments;
   words.push_back(fmt::format("-std=gnu++{}", standard));
-  for (const char* folder : {"include", "libc++", "clang"}) {
+  for (const char* folder : {"include", "libc++", "clang", "cccl"}) {
     words.insert(words.end(), {"-isystem", fmt::format("{}{}", embedded_root, folder)});
   }
   std::vector<const char*> command(fixed_arguments.begin(), fixed_arguments.end());

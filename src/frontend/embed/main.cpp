@@ -1,7 +1,7 @@
 // A build step: gathers the headers that kernels may include, precompiles the prelude, and writes
 // them all as a source file that defines embedded_files().
 //
-// Usage: lanewise_embed DEVICE_HEADERS LIBCXX_HEADERS CLANG_HEADERS OUTPUT.cpp
+// Usage: lanewise_embed DEVICE_HEADERS LIBCXX_HEADERS CLANG_HEADERS CCCL_HEADERS OUTPUT.cpp
 
 #include <clang/Frontend/FrontendActions.h>
 #include <clang/Lex/PreprocessorOptions.h>
@@ -16,6 +16,8 @@
 #include <sstream>
 
 #include "frontend/clang/instance.h"
+#include "frontend/embed/cccl.h"
+#include "frontend/embed/xorwow_jumps.h"
 #include "lanewise/error.h"
 
 namespace lanewise::frontend {
@@ -134,20 +136,24 @@ void embed(char** arguments) {
   add("libc++", read_libcxx(arguments[1]));
   add("libc++", read_folder(fs::path(arguments[0]) / "libc++", std::regex(".*")));
   add("clang", read_folder(arguments[2], std::regex("(__)?(std(arg|bool|def|align)|float|iso).*")));
+  add("include", {{"lanewise/random/xorwow_jumps.h", xorwow_jumps_header()}});
+  Files cccl = read_folder(arguments[3], std::regex("(cub|cuda|nv|thrust)/.*"));
+  adapt_cccl(cccl);
+  add("cccl", cccl);
   for (const int standard : language_standards) {
     for (const std::string_view header : precompiled_headers) {
       files.emplace(precompiled_prelude_path(standard, header),
                     precompile_prelude(files, standard, header));
     }
   }
-  write_source(files, arguments[3]);
+  write_source(files, arguments[4]);
 }
 
 }  // namespace
 }  // namespace lanewise::frontend
 
 int main(int count, char** arguments) try {
-  if (count != 5) throw lanewise::UsageError("expected three folders and an output file");
+  if (count != 6) throw lanewise::UsageError("expected four folders and an output file");
   lanewise::frontend::embed(arguments + 1);
   return 0;
 } catch (const std::exception& error) {

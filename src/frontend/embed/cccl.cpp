@@ -1,0 +1,98 @@
+// CCCL knows Clang with a host's libraries and the toolkit, and NVRTC with neither. Lanewise is
+// Clang with neither, so the embedded copy takes Clang's branches for the language and NVRTC's for
+// the libraries.
+
+#include "frontend/embed/cccl.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <regex>
+
+#include "lanewise/error.h"
+
+namespace lanewise::frontend {
+namespace {
+
+struct Edit {
+  const char* file;
+  std::string_view from, to;
+};
+
+constexpr Edit edits[] = {
+    {"cuda/std/__cccl/compiler.h", "defined(__NVCC__)", "0"},
+    {"cuda/std/__cccl/compiler.h", "CUDA_VERSION", "CUDART_VERSION"},
+    {"cuda/std/__cccl/compiler.h", "#define __CCCL_COMPILER_H",
+     "#define __CCCL_COMPILER_H\n#include <lanewise/cccl.h>"},
+    // The version of PTX that the GPU's back end emits.
+    {"cuda/std/__cccl/ptx_isa.h", "870ULL", "810ULL"},
+    // Thrust's algorithms then launch no kernels of their own, and still work within a thread.
+    {"thrust/detail/config/device_system.h", "THRUST_DEVICE_SYSTEM THRUST_DEVICE_SYSTEM_CUDA",
+     "THRUST_DEVICE_SYSTEM THRUST_DEVICE_SYSTEM_CPP"},
+    {"cuda/std/__floating_point/storage.h", ": __half\n{\n  using __half::__x;",
+     ": __lanewise::bits_of<__half>\n{\n"},
+    {"cuda/std/__floating_point/storage.h", ": __nv_bfloat16\n{\n  using __nv_bfloat16::__x;",
+     ": __lanewise::bits_of<__nv_bfloat16>\n{\n"},
+    // These take a standard library's macro for proof that all of it has been included.
+    {"cuda/std/__iterator/iterator_traits.h", "defined(_LIBCPP_VERSION)", "0"},
+    {"cuda/std/__iterator/iterator_traits.h", "defined(__GLIBCXX__)", "0"},
+    {"thrust/type_traits/is_contiguous_iterator.h", "defined(_LIBCPP_VERSION)", "0"},
+    {"thrust/type_traits/is_contiguous_iterator.h", "defined(__GLIBCXX__)", "0"},
+    {"cuda/std/string_view", "__cpp_lib_string_view >= 201606L", "0"},
+    {"cuda/__mdspan/host_device_accessor.h", "#if _CCCL_HAS_CTK()", "#if 0"},
+    // Little of these headers is needed, and they are slow to parse.
+    {"cuda/std/__memory/construct_at.h", "include <memory>",
+     "include <__memory/construct_at.h>\n#include <version>"},
+    {"cuda/std/__tuple_dir/structured_bindings.h", "include <utility>",
+     "include <__tuple/tuple_element.h>\n#include <__tuple/tuple_size.h>"},
+    // A device has no long double.
+    {"cuda/std/detail/libcxx/include/cmath",
+     "using ::erfcl;\nusing ::erfl;\nusing ::fdiml;\nusing ::nanl;", "\n\n\n"},
+};
+
+// NVRTC's branches in these define what the standard headers do, and would clash with them.
+constexpr std::array<std::string_view, 12> built_on_standard_headers{
+    "cuda/__barrier/barrier_block_scope.h",
+    "cuda/std/__cccl/compiler.h",
+    "cuda/std/__cmath/fpclassify.h",
+    "cuda/std/__cstddef/types.h",
+    "cuda/std/__memory/construct_at.h",
+    "cuda/std/__tuple_dir/structured_bindings.h",
+    "cuda/std/cfloat",
+    "cuda/std/climits",
+    "cuda/std/cstdint",
+    "cuda/std/ctime",
+    "cuda/std/detail/libcxx/include/cmath",
+    "cuda/std/initializer_list"};
+
+bool replace_all(std::string& text, std::string_view from, std::string_view to) {
+  std::size_t at = text.find(from);
+  if (at == std::string::npos) return false;
+  for (; at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return true;
+}
+
+}  // namespace
+
+void adapt_cccl(std::map<std::string, std::string>& files) {
+  for (const auto& [file, from, to] : edits) {
+    if (!replace_all(files[file], from, to)) {
+      throw InternalError(fmt::format("CCCL's {} lacks '{}'", file, from));
+    }
+  }
+  const std::regex for_the_host("cub/(cub|util_allocator|device/\\w+)\\.cuh");
+  const std::regex unused("(cub/(agent|device/dispatch)|thrust/system/(omp|tbb)/detail)/.*");
+  std::erase_if(files, [&](const auto& file) { return std::regex_match(file.first, unused); });
+  for (auto& [name, text] : files) {
+    if (std::regex_match(name, for_the_host)) {
+      text = "#include <lanewise/cub.h>\n";
+    } else if (std::ranges::count(built_on_standard_headers, name) == 0) {
+      replace_all(text, "_CCCL_COMPILER(NVRTC)", "1");
+    }
+  }
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+namespace lanewise::frontend {
+
+// Configures CCCL's headers, given by their names, for Lanewise. Throws InternalError if they are
+// of a version in which that fails.
+void adapt_cccl(std::map<std::string, std::string>& files);
+
+}  // namespace lanewise::frontend
