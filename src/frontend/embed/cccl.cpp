@@ -40,6 +40,7 @@ constexpr Edit edits[] = {
     {"thrust/type_traits/is_contiguous_iterator.h", "defined(_LIBCPP_VERSION)", "0"},
     {"thrust/type_traits/is_contiguous_iterator.h", "defined(__GLIBCXX__)", "0"},
     {"cuda/std/string_view", "__cpp_lib_string_view >= 201606L", "0"},
+    {"thrust/detail/complex/complex.inl", "#include <thrust/detail/complex/stream.h>", ""},
     {"cuda/__mdspan/host_device_accessor.h", "#if _CCCL_HAS_CTK()", "#if 0"},
     // Little of these headers is needed, and they are slow to parse.
     {"cuda/std/__memory/construct_at.h", "include <memory>",
