@@ -1,7 +1,15 @@
 cmake_minimum_required(VERSION 3.25)
-project(lanewise VERSION 0.1.0 LANGUAGES C CXX)
 
-option(LANEWISE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+if(NOT CMAKE_CURRENT_SOURCE_DIR STREQUAL CMAKE_SOURCE_DIR)
+  include(cmake/subproject.cmake)
+  return()
+endif()
+
+include(cmake/toolchain.cmake)
+project(lanewise VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Compiles CUDA C++ kernels at run time, for NVIDIA GPUs and CPUs")
+
+option(LANEWISE_BUILD_TESTS "Build the tests, examples and benchmarks" ON)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -19,6 +27,7 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
+include(cmake/dependencies.cmake)
 include(cmake/precompiled_headers.cmake)
 include(cmake/common.cmake)
 include(cmake/compiler.cmake)
@@ -29,5 +38,8 @@ add_subdirectory(cli)
 if(LANEWISE_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
   add_subdirectory(benchmarks)
 endif()
+
+include(cmake/install.cmake)

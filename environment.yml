@@ -23,7 +23,6 @@ dependencies:
   - onednn=*=omp*
   - libboost-devel
   - fmt
-  - spdlog
   - cereal
   - xxhash
   - cli11
@@ -32,3 +31,4 @@ dependencies:
   - libpng
   - gtest
   - gmock
+  - openmpi

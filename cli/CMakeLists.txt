@@ -1,8 +1,3 @@
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(PNG REQUIRED)
-find_package(tomlplusplus REQUIRED)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(lanewise_cli ${sources})
 set_target_properties(lanewise_cli PROPERTIES OUTPUT_NAME lanewise)

@@ -1,10 +1,5 @@
 # What the runtime library and the compiler process share.
 
-find_package(fmt REQUIRED)
-find_package(cereal REQUIRED)
-find_package(Threads REQUIRED)
-find_library(LANEWISE_XXHASH xxhash REQUIRED)
-
 # Adds every source in the given folders of src/ to a target.
 function(lanewise_add_folders target)
   foreach(folder IN LISTS ARGN)

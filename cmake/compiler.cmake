@@ -1,21 +1,5 @@
 # The compiler process: the only file that links Clang and LLVM.
 
-find_program(LANEWISE_LLVM_CONFIG NAMES llvm-config-22 llvm-config REQUIRED)
-
-function(lanewise_llvm_config variable)
-  execute_process(COMMAND ${LANEWISE_LLVM_CONFIG} ${ARGN}
-    OUTPUT_VARIABLE output OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-  separate_arguments(output UNIX_COMMAND "${output}")
-  set(${variable} ${output} PARENT_SCOPE)
-endfunction()
-
-lanewise_llvm_config(llvm_version --version)
-if(NOT llvm_version MATCHES "^22\\.")
-  message(FATAL_ERROR "Lanewise needs LLVM 22, not ${llvm_version}. Run ./dev build to install it.")
-endif()
-lanewise_llvm_config(llvm_bin_dir --bindir)
-lanewise_llvm_config(llvm_include_dir --includedir)
-lanewise_llvm_config(llvm_lib_dir --libdir)
 lanewise_llvm_config(llvm_libraries --link-static --libs
   native nvptx passes jitlink irreader linker option lto extensions coverage windowsdriver
   frontendopenmp frontendhlsl frontenddriver plugins)

@@ -2,7 +2,7 @@
 #
 # A precompiled header holds its checkout's path, as does the command that CMake uses it with. So
 # the command names the header without a folder, and ccache hashes a fixed ".sum" file in its place
-# (CCACHE_PCH_EXTSUM in the presets). Through -include, ccache still sees all the text behind it.
+# (CCACHE_PCH_EXTSUM in toolchain.cmake). Through -include, ccache still sees all the text behind it.
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH

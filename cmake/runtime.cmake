@@ -2,18 +2,16 @@
 
 add_library(lanewise SHARED)
 add_library(lanewise::lanewise ALIAS lanewise)
-lanewise_add_folders(lanewise backend cache runtime graph matmul nested observe plan cpu/run cuda/run)
+lanewise_add_folders(lanewise
+  backend cache runtime graph matmul nested observe plan ranks cpu/run cuda/run)
 target_include_directories(lanewise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(lanewise PUBLIC cxx_std_20)
 target_compile_definitions(lanewise PRIVATE LANEWISE_VERSION="${PROJECT_VERSION}")
-find_package(nlohmann_json REQUIRED)
 target_link_libraries(lanewise PRIVATE lanewise_common nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 add_dependencies(lanewise lanewise_compiler)
 
 # Compiled kernels find their math functions by name among the library's dependencies, and its
 # threads and signal handlers cannot be unloaded.
-find_package(Boost CONFIG REQUIRED COMPONENTS context)
-find_library(LANEWISE_SLEEF sleef REQUIRED)
 target_link_libraries(lanewise PRIVATE Boost::context
   -Wl,--push-state,--no-as-needed ${LANEWISE_SLEEF} m -Wl,--pop-state)
 target_link_options(lanewise PRIVATE -Wl,-z,nodelete)

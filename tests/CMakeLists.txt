@@ -31,3 +31,11 @@ set_target_properties(lanewise_race_tests PROPERTIES
   OUTPUT_NAME lanewise-race-tests
   RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
   EXPORT_COMPILE_COMMANDS OFF)
+
+# ranks/test_mpi.py starts this with mpirun.
+include(${PROJECT_SOURCE_DIR}/cmake/package/mpi.cmake)
+if(TARGET lanewise::mpi)
+  add_executable(lanewise-mpi-tests ranks/mpi/mpi_test.cpp)
+  target_link_libraries(lanewise-mpi-tests PRIVATE lanewise::mpi GTest::gmock)
+  target_compile_options(lanewise-mpi-tests PRIVATE -O0)
+endif()

@@ -32,6 +32,8 @@ llvm::IntrusiveRefCntPtr<vfs::FileSystem> make_file_system(const protocol::Parse
     // Quoted includes look beside the source first, where a file on disk must not win.
     const auto beside_source = std::filesystem::path(source.path).parent_path() / name;
     strings->addHardLink(beside_source.string(), path.string());
+    // With this, sources and headers that are named by their paths form a tree.
+    strings->addHardLink(name, path.string());
   }
   return files;
 }

@@ -6,7 +6,10 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <bit>
 #include <charconv>
+#include <climits>
 #include <cmath>
 #include <cstdlib>
 #include <fstream>
@@ -58,10 +61,12 @@ int count_listed_cpus(const std::string& file) {
   return count;
 }
 
-int affinity_count() {
-  std::array<cpu_set_t, 8> sets{};
-  if (sched_getaffinity(getpid(), sizeof sets, sets.data()) != 0) return 1;
-  return CPU_COUNT_S(sizeof sets, sets.data());
+std::atomic<Share> cores_share;
+std::atomic<Share> quota_share;
+
+int threads_for(Share share, double all_threads) {
+  const int threads = static_cast<int>(std::min<double>(std::ceil(all_threads), INT_MAX));
+  return std::clamp(threads / share.count + (share.index < threads % share.count), 1, most_threads);
 }
 
 int parse_thread_count(std::string_view text) {
@@ -76,18 +81,29 @@ int parse_thread_count(std::string_view text) {
 
 }  // namespace
 
+Cores usable_cores() {
+  std::array<cpu_set_t, Cores().size() / CPU_SETSIZE> sets{};
+  sched_getaffinity(getpid(), sizeof sets, sets.data());
+  return std::bit_cast<Cores>(sets);
+}
+
+void share_machine(Share of_cores, Share of_quota) {
+  cores_share = of_cores;
+  quota_share = of_quota;
+}
+
 int thread_limit() {
   const char* setting = std::getenv("LANEWISE_THREADS");
   if (setting && *setting) return parse_thread_count(setting);
-  double limit = std::min(affinity_count(), most_threads);
+  int limit = threads_for(cores_share, usable_cores().count());
   const auto apply = [&](double quota, double period) {
-    if (quota > 0 && period > 0) limit = std::min(limit, std::ceil(quota / period));
+    if (quota > 0 && period > 0) limit = std::min(limit, threads_for(quota_share, quota / period));
   };
   for (const std::string& folder : cgroup_folders("cpu")) {
     apply(read_limit(folder + "/cpu.max"), read_limit(folder + "/cpu.max", 1));
     apply(read_limit(folder + "/cpu.cfs_quota_us"), read_limit(folder + "/cpu.cfs_period_us"));
   }
-  return static_cast<int>(limit);
+  return limit;
 }
 
 // sysconf is no use here: on AMD's processors it adds up the caches of the whole package.

@@ -1,8 +1,23 @@
 #pragma once
 
+#include <bitset>
 #include <cstddef>
 
 namespace lanewise::cpu {
+
+using Cores = std::bitset<8192>;
+
+// The process's affinity mask.
+Cores usable_cores();
+
+// One process's part of something that `count` of them divide.
+struct alignas(8) Share {
+  int index = 0;
+  int count = 1;
+};
+
+// From now on, thread_limit() counts only these parts of the cores and of the cgroup's quota.
+void share_machine(Share of_cores, Share of_quota);
 
 // LANEWISE_THREADS, or else as many threads as the affinity mask and the cgroup's quota allow.
 int thread_limit();
