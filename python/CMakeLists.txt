@@ -1,0 +1,33 @@
+# The Python package. The build leaves an importable copy in python/lanewise of the build tree.
+
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+# nanobind looks for this before it uses the stable ABI. CMake 3.25 lacks it; on Linux it adds nothing.
+add_library(Python::SABIModule ALIAS Python::Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_package(nanobind 3.1 CONFIG REQUIRED)
+
+set(package ${CMAKE_CURRENT_BINARY_DIR}/lanewise)
+
+# From Python 3.12 on, one module serves every later version.
+file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
+nanobind_add_module(lanewise_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN lanewise ${sources})
+target_link_libraries(lanewise_python PRIVATE lanewise fmt::fmt)
+set_target_properties(lanewise_python PROPERTIES
+  OUTPUT_NAME _core
+  LIBRARY_OUTPUT_DIRECTORY ${package})
+lanewise_precompile_headers(lanewise_python src/binding.h <fmt/format.h>)
+
+file(MAKE_DIRECTORY ${package})
+file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/lanewise
+  lanewise/*.py lanewise/py.typed)
+foreach(file IN LISTS files)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/lanewise/${file} ${package}/${file} SYMBOLIC)
+endforeach()
+
+nanobind_add_stub(lanewise_python_stub
+  MODULE lanewise._core
+  OUTPUT ${package}/_core.pyi
+  PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR}
+  PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub_patterns.txt
+  DEPENDS lanewise_python)

@@ -1,0 +1,249 @@
+#include "arguments.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <complex>
+#include <ranges>
+
+#include "buffer.h"
+
+namespace lanewise::python {
+namespace {
+
+using Kind = Type::Kind;
+
+// For a value with no parameter or field to go to. The launch then says what is missing.
+const Argument placeholder = nullptr;
+
+bool is_aggregate(const Type& type) {
+  return type.kind == Kind::record || type.kind == Kind::array;
+}
+
+// A pointer to a struct, a vector type or void takes any elements, if its own divide them.
+ElementType element_for(const Type& pointee, ElementType element, std::size_t bytes) {
+  if (!is_aggregate(pointee)) return element;
+  if (pointee.size == 0 || bytes % pointee.size == 0) return {};
+  throw UsageError(fmt::format("the array's {} bytes are not a whole number of {}-byte elements",
+                               bytes, pointee.size));
+}
+
+double to_double(nb::handle number) {
+  const double value = PyFloat_AsDouble(number.ptr());
+  if (value != -1 || !PyErr_Occurred()) return value;
+  PyErr_Clear();
+  throw UsageError("the number does not fit");
+}
+
+[[noreturn, gnu::cold]] void blame(std::string_view owner, const Type& type, std::string_view name,
+                                   const UsageError& error) {
+  throw UsageError(fmt::format("{} ({}{}{}): {}", owner, type.name, name.empty() ? "" : " ", name,
+                               error.what()));
+}
+
+}  // namespace
+
+std::optional<Device> Arguments::find_device() {
+  std::optional<Device> device;
+  arrays_.reserve(values_.size());
+  for (const nb::handle value : values_) search_for_device(value, 0, device);
+  return device;
+}
+
+void Arguments::search_for_device(nb::handle value, int depth, std::optional<Device>& device) {
+  constexpr int deepest_struct = 8;
+  const auto note = [&](const Device& found) {
+    if (!device || device->kind() == DeviceKind::cpu) device = found;
+  };
+  const ValueKind kind = ValueKind::of(value);
+  if (kind.sort == ValueKind::array) {
+    try {
+      Array array = kind.reader(value);
+      const auto& [memory, element, offset] = array.place;
+      const bool is_one_struct = element.kind == Kind::record && memory.size() == element.size;
+      if (!is_one_struct || array.device.kind() != DeviceKind::cpu) note(array.device);
+      if (depth == 0) arrays_.emplace_back(value, std::move(array));
+    } catch (const UsageError&) {  // NOLINT(bugprone-empty-catch)
+      // Converting it fails again, and can name the parameter.
+    }
+  } else if (kind.sort == ValueKind::buffer) {
+    note(nb::cast<const Buffer&>(value).memory.device());
+  } else if (kind.sort == ValueKind::strided) {
+    search_for_device(nb::cast<const Strided&>(value).array, depth + 1, device);
+  } else if ((kind.sort == ValueKind::list || kind.sort == ValueKind::dict) &&
+             depth < deepest_struct) {
+    const nb::object parts =
+        kind.sort == ValueKind::dict ? value.attr("values")() : nb::borrow(value);
+    for (const nb::handle part : parts) search_for_device(part, depth + 1, device);
+  }
+}
+
+Kernel::Arguments Arguments::convert(const Kernel& kernel, Operands* kept) {
+  const Signature& signature = kernel.signature();
+  const nb::tuple values = values_;
+  const std::size_t count = values.size();
+  device_ = kernel.device();
+  kept_ = kept;
+  if (count != signature.parameters.size()) return converted_ = std::vector(count, placeholder);
+  converted_.reserve(count);
+  for (std::size_t i = 0; i < count; ++i) {
+    const Field& parameter = signature.parameters[i];
+    try {
+      const nb::handle value = PyTuple_GetItem(values.ptr(), static_cast<Py_ssize_t>(i));
+      converted_.push_back(convert(value, {parameter.type, parameter.is_written}));
+    } catch (const UsageError& error) {
+      blame(fmt::format("kernel '{}', argument {}", signature.name, i + 1), parameter.type,
+            parameter.name, error);
+    }
+  }
+  if (kept) kept->owners |= owners_;
+  return converted_;
+}
+
+const Argument& Arguments::convert(const Device& device, const Symbol& variable) try {
+  device_ = device;
+  return converted_.emplace_back(convert(nb::object(values_[0]), {variable.type}));
+} catch (const UsageError& error) {
+  blame("the variable", variable.type, variable.name, error);
+}
+
+// For an object that was made here, or that a list could lose while the GIL is released.
+void Arguments::hold(nb::handle value) { values_ = nb::make_tuple(values_, value); }
+
+Argument Arguments::convert(nb::handle value, const Target& target) {
+  if (arrays_used_ < arrays_.size() && arrays_[arrays_used_].first.is(value)) {
+    return from_array(value, arrays_[arrays_used_++].second, target, false);
+  }
+  const ValueKind kind = ValueKind::of(value);
+  switch (kind.sort) {
+    case ValueKind::none:
+      if (target.type.kind != Kind::pointer) throw UsageError("only a pointer can be None");
+      return nullptr;
+    case ValueKind::integer:
+      return from_integer(value, target.type);
+    case ValueKind::real:
+      return to_double(value);
+    case ValueKind::complex:
+      return std::complex(PyComplex_RealAsDouble(value.ptr()), PyComplex_ImagAsDouble(value.ptr()));
+    case ValueKind::array:
+      return from_array(value, kind.reader(value), target, false);
+    case ValueKind::buffer:
+      return from_buffer(value, target.type);
+    case ValueKind::strided: {
+      const nb::handle array = nb::cast<const Strided&>(value).array;
+      const ArrayReader reader = ValueKind::of(array).reader;
+      return reader ? from_array(array, reader(array), target, true) : convert(array, target);
+    }
+    case ValueKind::parameter:
+      return visit_parameter(nb::cast<const Argument::Changing&>(value),
+                             [](const auto& parameter) { return Argument(parameter); });
+    case ValueKind::list:
+      return from_list(value, target.type);
+    case ValueKind::dict:
+      return from_dict(value, target.type);
+    case ValueKind::other:
+      break;
+  }
+  const nb::object simple = simplify(value);
+  hold(simple);
+  return convert(simple, target);
+}
+
+Argument Arguments::from_integer(nb::handle value, const Type& type) {
+  int overflow = 0;
+  const std::int64_t number = PyLong_AsLongLongAndOverflow(value.ptr(), &overflow);
+  if (number == -1 && PyErr_Occurred()) throw nb::python_error();
+  if (overflow == 0 && type.kind != Kind::pointer) return number;
+  std::uint64_t wide = 0;
+  if (!nb::try_cast(nb::int_(value), wide)) {
+    if (type.kind == Kind::floating || type.kind == Kind::bfloat16) return to_double(value);
+    throw UsageError(overflow ? "the integer does not fit" : "an address cannot be negative");
+  }
+  if (type.kind != Kind::pointer) return wide;
+  if (wide == 0) return nullptr;
+  // Nothing more can be checked, but this much saves a GPU from an address on the host.
+  auto* address = reinterpret_cast<void*>(wide);
+  if (device_->kind() == DeviceKind::cuda && wide >> 63 == 0) device_->view_bytes(address, 1);
+  owners_ |= Owners::anyone(*device_);
+  owners_ |= owner::lanewise;
+  return Argument::address(address);
+}
+
+Argument Arguments::from_buffer(nb::handle value, const Type& type) {
+  const auto& buffer = nb::cast<const Buffer&>(value);
+  const AnyBuffer& memory = buffer.memory;
+  owners_ |= *buffer.owners;
+  if (type.kind != Kind::pointer || !is_aggregate(type.element.front())) return memory;
+  return memory.reinterpret(element_for(type.element.front(), {}, memory.size_bytes()));
+}
+
+Argument Arguments::from_array(nb::handle source, const Array& array, const Target& target,
+                               bool is_strided) {
+  if (target.type.kind != Kind::pointer) return from_contents(source, array, target.type);
+  const Type& pointee = target.type.element.front();
+  const bool is_written = target.is_written.value_or(!pointee.is_const);
+  if (array.device != *device_) {
+    throw UsageError(fmt::format("the array is on {} but the kernel is on {}", array.device.id(),
+                                 device_->id()));
+  }
+  if (!array.is_contiguous() && !is_strided) {
+    throw UsageError(
+        "the array is a strided view; pass a contiguous copy, or lanewise.strided(array) if the "
+        "kernel handles the strides");
+  }
+  if (array.is_read_only && is_written) {
+    throw UsageError("the array is read-only but the kernel may write it");
+  }
+  owners_ |= array.owners_if(is_written);
+  Argument::Borrowed place = array.place;
+  place.element = element_for(pointee, place.element, is_strided ? 0 : place.memory.size());
+  if (!kept_ && !array.lease.is_valid()) return place;
+  const AnyBuffer whole = kept_ ? kept_->add(array, source) : array.view(source);
+  const std::size_t rest = whole.size() - place.offset;
+  return whole.slice(place.offset, rest - rest % place.element.size).reinterpret(place.element);
+}
+
+// A NumPy array for a parameter that is passed by value.
+Argument Arguments::from_contents(nb::handle source, const Array& array, const Type& type) {
+  const auto& [memory, element, offset] = array.place;
+  const bool is_single = memory.size() == element.size;
+  if (!derives_from(source.type(), "numpy", "ndarray") || !(is_single || is_aggregate(type))) {
+    throw UsageError("got an array, but the parameter is not a pointer");
+  }
+  if (element.kind == Kind::record && array.is_row_major) {
+    // The bytes may hold addresses.
+    if (device_->kind() == DeviceKind::cpu) owners_ |= owner::host;
+    return Argument::bytes(memory);
+  }
+  return convert(source.attr(is_aggregate(type) ? "tolist" : "item")(), {type});
+}
+
+Argument Arguments::from_list(nb::handle values, const Type& type) {
+  if (type.kind == Kind::pointer) throw UsageError("expected an array, got a list");
+  const nb::tuple items(values);
+  hold(items);
+  Argument::Elements elements;
+  for (const nb::handle item : items) {
+    const std::size_t index = elements.size();
+    elements.push_back(type.kind == Kind::array     ? convert(item, {type.element.front()})
+                       : index < type.fields.size() ? convert(item, {type.fields[index].type})
+                                                    : placeholder);
+  }
+  return Argument::elements(std::move(elements));
+}
+
+Argument Arguments::from_dict(nb::handle values, const Type& type) {
+  const nb::tuple items(values.attr("items")());
+  hold(items);
+  const auto last_first = type.fields | std::views::reverse;
+  Argument::Fields fields;
+  for (const nb::handle item : items) {
+    const std::string name = nb::str(nb::handle(item[0])).c_str();
+    const auto field = std::ranges::find(last_first, name, &Field::name);
+    fields.emplace_back(name,
+                        field == last_first.end() ? placeholder : convert(item[1], {field->type}));
+  }
+  return Argument::fields(std::move(fields));
+}
+
+}  // namespace lanewise::python

@@ -1,0 +1,61 @@
+#pragma once
+
+// Python values as a kernel's arguments.
+
+#include "operands.h"
+#include "value_kind.h"
+
+namespace lanewise::python {
+
+class Arguments {
+ public:
+  explicit Arguments(nb::tuple values) : values_(std::move(values)) {}
+
+  // Where the arrays are, if there are any. A GPU wins, as host arrays may be structs by value.
+  std::optional<Device> find_device();
+
+  // Arrays are borrowed for one launch, unless `kept` is given to hold them. What is wrong in
+  // Python's terms is a UsageError here; the launch checks the rest.
+  Kernel::Arguments convert(const Kernel& kernel, Operands* kept = nullptr);
+  // The same for a variable's one value.
+  const Argument& convert(const Device& device, const Symbol& variable);
+
+  Owners owners() const { return owners_; }
+  // Holds every array.
+  nb::handle holder() const { return values_; }
+
+ private:
+  // A parameter, or a part of one.
+  struct Target {
+    const Type& type;
+    std::optional<bool> is_written;
+  };
+
+  void search_for_device(nb::handle value, int depth, std::optional<Device>& device);
+  void hold(nb::handle value);
+
+  Argument convert(nb::handle value, const Target& target);
+  Argument from_integer(nb::handle value, const Type& type);
+  Argument from_buffer(nb::handle value, const Type& type);
+  Argument from_array(nb::handle source, const Array& array, const Target& target, bool is_strided);
+  Argument from_contents(nb::handle source, const Array& array, const Type& type);
+  Argument from_list(nb::handle values, const Type& type);
+  Argument from_dict(nb::handle values, const Type& type);
+
+  nb::tuple values_;
+  std::vector<std::pair<nb::handle, Array>> arrays_;  // that `find_device` has read
+  std::size_t arrays_used_ = 0;
+  std::vector<Argument> converted_;
+  std::optional<Device> device_;
+  Operands* kept_ = nullptr;
+  Owners owners_;
+};
+
+// Calls `visit` with a Parameter of the type that `changing` holds.
+auto visit_parameter(const Argument::Changing& changing, const auto& visit) {
+  return std::visit(
+      [&](auto value) { return visit(Parameter<decltype(value)>{changing.id, value}); },
+      changing.value);
+}
+
+}  // namespace lanewise::python

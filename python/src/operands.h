@@ -1,0 +1,27 @@
+#pragma once
+
+#include <map>
+
+#include "array.h"
+
+namespace lanewise::python {
+
+// The memory that some work uses, and its owners. For work that is kept, such as a graph, each
+// array becomes a buffer that holds it, and the same array always becomes the same buffer.
+class Operands {
+ public:
+  // A Buffer, or a contiguous array. `name` is for errors.
+  AnyBuffer add(nb::handle value, std::string_view name);
+  // All of the array's memory, as bytes.
+  AnyBuffer add(const Array& array, nb::handle source);
+
+  // The buffers of the arrays that lie within `memory`.
+  std::vector<AnyBuffer> within(const AnyBuffer& memory) const;
+
+  Owners owners;
+
+ private:
+  std::map<std::pair<const std::byte*, std::size_t>, AnyBuffer> views_;
+};
+
+}  // namespace lanewise::python

@@ -1,0 +1,144 @@
+#include "owners.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+
+namespace lanewise::python {
+namespace {
+
+// Each has a bit in Owners, after the fixed ones.
+constexpr int first_library = 4;
+std::array<const dlpack::Exchange*, 32 - first_library> libraries{};
+
+// `holder` is whatever keeps the stream from being destroyed.
+Stream adopt(const Device& device, void* handle, nb::handle holder) {
+  struct Adopted {
+    nb::object holder;
+    Device device;
+    void* handle;
+    Stream stream;
+  };
+  constexpr std::size_t most_kept = 64;
+  static auto& recent = *new std::vector<std::unique_ptr<Adopted>>;
+  for (const auto& known : recent) {
+    if (known->handle == handle && known->device == device) return known->stream;
+  }
+  Stream stream = device.adopt_stream(handle);
+  recent.push_back(std::make_unique<Adopted>(nb::borrow(holder), device, handle, stream));
+  if (recent.size() > most_kept) {
+    const std::unique_ptr<Adopted> oldest = std::move(recent.front());
+    recent.erase(recent.begin());
+  }
+  return stream;
+}
+
+void* to_handle(nb::handle number) {
+  return reinterpret_cast<void*>(nb::cast<std::uintptr_t>(number));
+}
+
+Stream current_stream_of_cupy(const Device& device) {
+  static const nb::handle current =
+      nb::object(imported("cupy").attr("cuda").attr("get_current_stream")).release();
+  static const nb::handle ptr = PyUnicode_InternFromString("ptr");
+  const nb::object stream = current(device.properties().index);
+  return adopt(device, to_handle(nb::getattr(stream, ptr)), stream);
+}
+
+Stream current_stream(const Device& device, Owners one) {
+  if (one.includes(owner::legacy_stream)) return adopt(device, nullptr, nb::none());
+  if (one.includes(owner::cupy)) return current_stream_of_cupy(device);
+  const dlpack::Exchange& library = *libraries.at(std::countr_zero(one.bits) - first_library);
+  void* handle = nullptr;
+  if (library.current_stream(dlpack::cuda, device.properties().index, &handle) != 0) {
+    throw nb::python_error();
+  }
+  return adopt(device, handle, nb::none());
+}
+
+void for_each_foreign_stream(const Device& device, Owners owners, const auto& visit) {
+  if (device.kind() == DeviceKind::cpu) return;
+  for (auto bits = owners.bits & ~(owner::lanewise.bits | owner::host.bits); bits;
+       bits &= bits - 1) {
+    visit(current_stream(device, {bits & -bits}));
+  }
+}
+
+}  // namespace
+
+Owners Owners::of(const dlpack::Exchange& library) {
+  const auto slot = std::ranges::find_if(
+      libraries, [&](const dlpack::Exchange* known) { return !known || known == &library; });
+  if (slot == libraries.end()) throw UsageError("too many array libraries are in use");
+  *slot = &library;
+  return {1U << (first_library + (slot - libraries.begin()))};
+}
+
+Owners Owners::anyone(const Device& device) {
+  if (device.kind() == DeviceKind::cpu) return owner::host;
+  Owners owners = imported("cupy").is_none() ? Owners{} : owner::cupy;
+  const nb::object torch = imported("torch");
+  if (!torch.is_none() && nb::cast<bool>(torch.attr("cuda").attr("is_initialized")())) {
+    const dlpack::Exchange* library = find_exchange(torch.attr("Tensor"));
+    owners |= library ? of(*library) : owner::legacy_stream;
+  }
+  return owners;
+}
+
+const dlpack::Exchange* find_exchange(nb::handle type) {
+  constexpr const char* name = "dlpack_exchange_api";
+  const nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
+  if (!PyCapsule_IsValid(capsule.ptr(), name)) return nullptr;
+  const auto* library = static_cast<dlpack::Exchange*>(PyCapsule_GetPointer(capsule.ptr(), name));
+  while (library && library->version.major != 1) library = library->older;
+  return library && library->describe ? library : nullptr;
+}
+
+Stream to_stream(const Device& device, nb::handle stream) {
+  if (nb::isinstance<Stream>(stream)) return nb::cast<Stream>(stream);
+  if (nb::isinstance<nb::int_>(stream)) return device.adopt_stream(to_handle(stream));
+  if (nb::hasattr(stream, "__cuda_stream__")) {
+    return adopt(device, to_handle(stream.attr("__cuda_stream__")()[1]), stream);
+  }
+  for (const char* name : {"ptr", "cuda_stream"}) {
+    if (nb::hasattr(stream, name)) return adopt(device, to_handle(stream.attr(name)), stream);
+  }
+  throw UsageError(fmt::format("expected a stream, got {}", name_of_type(stream)));
+}
+
+Placement::Placement(const Device& device, Owners owners, nb::handle chosen) {
+  if (!chosen.is_none()) stream_ = to_stream(device, chosen);
+  add_owners(device, owners);
+  if (!stream_ || (chosen.is_none() && owners.includes(owner::lanewise))) {
+    add(device.default_stream());
+  }
+}
+
+Placement::Placement(Stream chosen, Owners owners) : stream_(std::move(chosen)) {
+  add_owners(stream_->device(), owners);
+}
+
+void Placement::add_owners(const Device& device, Owners owners) {
+  for_each_foreign_stream(device, owners, [this](Stream stream) { add(std::move(stream)); });
+  must_finish_ = owners.includes(owner::host) && !(stream_ && stream_->is_captured());
+}
+
+// Nothing runs during a capture, which can be joined with no stream outside it.
+void Placement::add(Stream stream) {
+  if (!stream_) {
+    stream_ = std::move(stream);
+  } else if (stream != *stream_ && !stream_->is_captured()) {
+    if (!stream.is_captured()) return others_.push_back(std::move(stream));
+    stream_ = std::move(stream);
+    others_.clear();
+  }
+}
+
+void wait_for(const Device& device, Owners owners) {
+  // The device waits for every stream that it has adopted.
+  for_each_foreign_stream(device, owners, [](const Stream&) {});
+  wait_for(device);
+}
+
+}  // namespace lanewise::python
