@@ -30,7 +30,7 @@ function(lanewise_is_llvm_22 result program)
 endfunction()
 
 set(conda_tools)
-if(EXISTS "$ENV{CONDA_PREFIX}/bin/clang-22")
+if(IS_DIRECTORY "$ENV{CONDA_PREFIX}" AND EXISTS "$ENV{CONDA_PREFIX}/bin/clang-22")
   set(conda_tools "$ENV{CONDA_PREFIX}/bin")
   list(APPEND CMAKE_PREFIX_PATH "$ENV{CONDA_PREFIX}")
 endif()
