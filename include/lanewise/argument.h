@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "lanewise/buffer.h"
+#include "lanewise/texture.h"
 
 namespace lanewise {
 
@@ -59,7 +60,7 @@ class Argument {
   using Elements = std::vector<Argument>;
   using Fields = std::vector<std::pair<std::string, Argument>>;
   using Value = std::variant<std::int64_t, std::uint64_t, Real, AnyBuffer, Address, Bytes, Elements,
-                             Fields, Changing, Complex, Borrowed>;
+                             Fields, Changing, Complex, Borrowed, AnyTexture>;
 
   /// For an integer, bool, enumeration or floating-point parameter whose range holds the value.
   template <std::integral T>
@@ -88,6 +89,11 @@ class Argument {
   Argument(const Buffer<T>& buffer) : value_(std::in_place_type<AnyBuffer>, buffer) {}
   Argument(Borrowed memory) : value_(memory) {}
   Argument(std::nullptr_t) : value_(Address{nullptr}) {}
+
+  /// For a cudaTextureObject_t or a cudaSurfaceObject_t. Another library's handle is an integer.
+  Argument(AnyTexture texture) : value_(std::move(texture)) {}
+  Argument(const Texture& texture) : Argument(AnyTexture(texture)) {}
+  Argument(const Surface& surface) : Argument(AnyTexture(surface)) {}
 
   /// For a struct of the same size. Refers to `object`, which must outlive the Argument.
   template <class T>

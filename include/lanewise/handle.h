@@ -10,6 +10,7 @@ class EventState;
 class KernelState;
 class ProgramState;
 class StreamState;
+class TextureState;
 struct BoundLaunch;
 
 }  // namespace lanewise::runtime

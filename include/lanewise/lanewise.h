@@ -19,5 +19,6 @@
 #include "lanewise/properties.h"
 #include "lanewise/signature.h"
 #include "lanewise/stream.h"
+#include "lanewise/texture.h"
 #include "lanewise/tune.h"
 #include "lanewise/version.h"

@@ -16,6 +16,7 @@
 #include "backend/lineage.h"
 #include "backend/nested_counts.h"
 #include "backend/replay.h"
+#include "backend/texture.h"
 #include "cache/found.h"
 #include "lanewise/device.h"
 #include "lanewise/error.h"
@@ -121,6 +122,12 @@ class Backend {
   virtual bool can_reach(const void* /*address*/) { return true; }
   // Null unless the device runs checked kernels.
   virtual KnownMemory* known_memory() { return nullptr; }
+
+  // Null if ordinary memory serves. Else it points to no memory, but Queue::copy and CopyCommand
+  // take that address for all of the array.
+  virtual std::shared_ptr<void> allocate_array(const TexelLayout& /*layout*/) { return nullptr; }
+  virtual std::unique_ptr<TextureObject> create_texture(void* address,
+                                                        const TextureDescription& description) = 0;
 
   virtual std::unique_ptr<Queue> create_queue() = 0;
   virtual std::unique_ptr<Queue> adopt_queue(void* /*native_handle*/) {

@@ -54,21 +54,26 @@ auto unpack_each(const Json& list, auto unpack_one) {
 }
 
 Json pack_kernel(const cache::KernelUse& kernel) {
-  const auto& [block, small_buffers, aligned, disjoint, large_grid] = kernel.facts;
-  return {{"name", pack(kernel.name)},
+  const auto& [block, small_buffers, aligned, disjoint, large_grid, textures] = kernel.facts;
+  Json json{{"name", pack(kernel.name)},
           {"lookup", pack(kernel.lookup)},
           {"block", {block.x, block.y, block.z}},
           {"small_buffers", small_buffers},
           {"aligned", aligned},
           {"disjoint", disjoint},
           {"choices", kernel.choices.to_string()}};
+  for (const auto [place, format] : textures) json["textures"].push_back({place, format});
+  return json;
 }
 
 cache::KernelUse unpack_kernel(const Json& json) {
   const auto [x, y, z] = json.at("block").get<std::array<std::int64_t, 3>>();
-  return {unpack(json.at("name")),
-          unpack(json.at("lookup")),
-          {{x, y, z}, json.at("small_buffers"), json.at("aligned"), json.at("disjoint")},
+  protocol::Specialization facts{
+      {x, y, z}, json.at("small_buffers"), json.at("aligned"), json.at("disjoint")};
+  facts.textures = unpack_each(json.value("textures", Json::array()), [](const Json& texture) {
+    return protocol::TextureFact{texture.at(0), texture.at(1)};
+  });
+  return {unpack(json.at("name")), unpack(json.at("lookup")), facts,
           PlanChoices::parse(json.at("choices").get<std::string>())};
 }
 

@@ -97,7 +97,7 @@ void Graph::copy(const AnyBuffer& to, const AnyBuffer& from) {
 }
 
 void Graph::fill_bytes(const AnyBuffer& buffer, std::span<const std::byte> pattern) {
-  runtime::check_writable(state_->device, buffer);
+  runtime::check_fill(state_->device, buffer);
   state_->add_fill(buffer, pattern);
 }
 

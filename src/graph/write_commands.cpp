@@ -52,7 +52,7 @@ class Writer {
       const AnyBuffer original = step.kernel->program().storage(symbol);
       append(backend::CopyCommand{copy, original.address(), original.size_bytes()});
     }
-    const auto& [bytes, pointers, run_time] = step.arguments;
+    const auto& [bytes, pointers, run_time, textures] = step.arguments;
     std::memcpy(packed_.data(), bytes.data(), bytes.size());
     for (const auto& [place, address] : pointers) {
       const auto value = std::bit_cast<std::uintptr_t>(resolve(address));

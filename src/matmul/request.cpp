@@ -189,6 +189,9 @@ void check_placement(const Request& request, std::span<const AnyBuffer> buffers)
   using runtime::start_of;
   for (std::size_t i = 0; i < buffers.size(); ++i) {
     const std::int64_t size = size_of(i < c ? request.product.a.type : request.product.c.type);
+    if (!buffers[i].empty() && runtime::Access::allocation(buffers[i])->array) {
+      fail("{} is an array, which only textures and surfaces reach", request.name_of(i));
+    }
     if (start_of(buffers[i]) % size != 0) {
       fail("{} does not start at a multiple of {} bytes", request.name_of(i), size);
     }

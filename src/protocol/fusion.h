@@ -51,14 +51,24 @@ struct RunTimeBytes {
   void serialize(auto& archive) { archive(value, offset, size); }
 };
 
-// A kernel's packed arguments, with zeros where the two maps say what to write before a run.
+// The memory behind the handle of a texture or a surface. The handle itself is a run-time value.
+struct TextureArgument {
+  ByteRange memory;
+  std::uint32_t format = 0;  // as in TextureFact
+
+  bool operator==(const TextureArgument&) const = default;
+  void serialize(auto& archive) { archive(memory, format); }
+};
+
+// A kernel's packed arguments, with zeros where the first two maps say what to write before a run.
 struct PackedArguments {
   std::string bytes;
   std::map<std::uint32_t, Address> pointers;  // by place in `bytes`; those inside structs too
   std::map<std::uint32_t, RunTimeBytes> run_time;
+  std::map<std::uint32_t, TextureArgument> textures;
 
   bool operator==(const PackedArguments&) const = default;
-  void serialize(auto& archive) { archive(bytes, pointers, run_time); }
+  void serialize(auto& archive) { archive(bytes, pointers, run_time, textures); }
 };
 
 struct LaunchNode {

@@ -12,6 +12,15 @@ namespace lanewise::protocol {
 // Half as many again as the largest GPUs hold at once.
 constexpr std::int64_t threads_in_large_grid = 400'000;
 
+// A texture or a surface among a launch's arguments.
+struct TextureFact {
+  std::uint32_t place = 0;   // of its handle, in the packed arguments
+  std::uint32_t format = 0;  // a cpu::abi::TextureFormat; on a GPU, 0
+
+  auto operator<=>(const TextureFact&) const = default;
+  void serialize(auto& archive) { archive(place, format); }
+};
+
 // The facts about a launch that its code may rely on. Never scalar values or the exact grid.
 struct Specialization {
   Dim3 block;
@@ -24,9 +33,10 @@ struct Specialization {
   bool disjoint = false;
   // On a GPU, the launch has enough threads for coarsening, which doubles the compile time, to pay.
   bool large_grid = false;
+  std::vector<TextureFact> textures;
 
   bool operator==(const Specialization&) const = default;
-  void serialize(auto& archive) { archive(block, small_buffers, aligned, disjoint, large_grid); }
+  void serialize(auto& archive) { archive(block, small_buffers, aligned, disjoint, large_grid, textures); }
 };
 
 // One kernel of a parsed program, specialised: what a back end compiles.

@@ -41,6 +41,9 @@ class Allocation {
   // A graph's scratch buffer, whose addresses lead to no memory.
   bool is_placeholder = false;
 
+  // Set for a TextureArray, which kernels reach only through textures and surfaces.
+  std::unique_ptr<const backend::TexelLayout> array;
+
   // The rest is for a program's variable, which kernels reach by name and may hold a copy of.
   bool is_variable = false;
   std::atomic<std::uint32_t> host_writes = 0;

@@ -47,6 +47,7 @@ AnyBuffer AnyBuffer::slice(std::size_t first, std::size_t count) const {
     throw UsageError(fmt::format("a slice of {} elements from {} does not fit in a buffer of {}",
                                  count, first, size()));
   }
+  if (count != size() && allocation_->array) throw UsageError("an array cannot be sliced");
   AnyBuffer part = *this;
   part.address_ += first * element_.size;
   part.bytes_ = count * element_.size;

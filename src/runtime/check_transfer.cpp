@@ -23,9 +23,20 @@ void check_copy(const DeviceState& device, const AnyBuffer& to, const AnyBuffer&
   if (to.empty()) return;
   check_writable(device, to);
   check_device(device, Access::allocation(from)->device, "source");
+  const auto& to_array = Access::allocation(to)->array;
+  const auto& from_array = Access::allocation(from)->array;
+  if (to_array && from_array && *to_array != *from_array) {
+    throw UsageError("a copy between two arrays needs them to have one shape and type");
+  }
   if (start_of(to) < end_of(from) && start_of(from) < end_of(to)) {
     throw UsageError("the source and the destination of a copy overlap");
   }
+}
+
+void check_fill(const DeviceState& device, const AnyBuffer& buffer) {
+  check_writable(device, buffer);
+  if (buffer.empty() || !Access::allocation(buffer)->array) return;
+  throw UsageError("an array cannot be filled; copy a buffer into it");
 }
 
 void check_has_memory(const AnyBuffer& buffer) {

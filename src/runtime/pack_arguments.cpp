@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "runtime/numbers.h"
+#include "runtime/texture_state.h"
 #include "support/nearest.h"
 #include "support/types.h"
 
@@ -173,6 +174,9 @@ class Packer {
     if (&owner != &device_) {
       fail(slot, "the buffer is on {} but the kernel is on {}", owner.id(), device_.id());
     }
+    if (Access::allocation(buffer)->array) {
+      fail(slot, "kernels reach an array only through a texture or a surface");
+    }
     check_elements(slot, buffer.address(), buffer.element_type(), pointee);
     if (buffer.is_read_only() && !pointee.is_const) {
       fail(slot, "the buffer is read-only but the pointer is not to const");
@@ -185,6 +189,24 @@ class Packer {
     if ((reinterpret_cast<std::uintptr_t>(address) & (pointee.alignment - 1)) != 0) {
       fail(slot, "the address is not a multiple of {} bytes", pointee.alignment);
     }
+  }
+
+  void store(const Slot& slot, const AnyTexture& given) {
+    const TextureState& texture = Access::state(given);
+    const Allocation& allocation = *Access::allocation(texture.memory());
+    const std::uint64_t handle = texture.handle();
+    const char* other_type = texture.is_surface() ? "cudaTextureObject_t" : "cudaSurfaceObject_t";
+    if (slot.type.kind != Kind::unsigned_integer || slot.type.size != sizeof handle ||
+        slot.type.name.ends_with(other_type)) {
+      fail(slot, "it cannot take a {}", texture.noun());
+    }
+    if (&allocation.device != &device_) {
+      fail(slot, "the {} is on {} but the kernel is on {}", texture.noun(), allocation.device.id(),
+           device_.id());
+    }
+    reach_.add_texture(allocation, {static_cast<std::uint32_t>(place_of(slot)), texture.format()});
+    if (references_) references_->textures.push_back({place_of(slot), Access::shared_state(given)});
+    std::memcpy(slot.bytes, &handle, sizeof handle);
   }
 
   void store(const Slot& slot, Argument::Bytes bytes) {

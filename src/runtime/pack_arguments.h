@@ -23,15 +23,19 @@ struct References {
     std::uint64_t id;
     const Type* type;  // in the signature
   };
+  struct Handle {
+    std::size_t place;
+    std::shared_ptr<const TextureState> texture;
+  };
 
   std::vector<Pointer> pointers;
+  std::vector<Handle> textures;
   std::vector<Parameter> parameters;
   bool reaches_further = false;  // through raw addresses, or pointers in the buffers
 };
 
 // Checks arguments against a signature, writes its `argument_bytes` to `packed`, and adds the
-// memory that they point to to `reach`. Allocates only to throw a UsageError, or for `references`,
-// with which a graph's scratch buffers are allowed too.
+// memory that they point to to `reach`. Allocates only to throw a UsageError, for textures, or for `references`, with which a graph's scratch buffers are allowed too.
 void pack_arguments(const DeviceState& device, const Signature& signature,
                     std::span<const Argument> arguments, std::byte* packed, Reach& reach,
                     References* references = nullptr);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "protocol/variant.h"
 #include "runtime/allocation.h"
@@ -34,11 +35,18 @@ class Reach {
     ranges_[count_++] = range;
   }
 
+  // No pointer can overlap an array.
+  void add_texture(const Allocation& allocation, protocol::TextureFact fact) {
+    if (!allocation.array) add(allocation, nullptr);
+    small_ &= allocation.bytes < small_bytes;
+    textures_.push_back(fact);
+  }
+
   void add_unknown() { small_ = disjoint_ = false; }
 
   // Alignment helps only where accesses can be reordered, so it is not a variant of its own.
   protocol::Specialization facts(Dim3 block) const {
-    return {block, small_, aligned_ && disjoint_, disjoint_};
+    return {.block = block, .small_buffers = small_, .aligned = aligned_ && disjoint_, .disjoint = disjoint_, .textures = textures_};
   }
 
  private:
@@ -51,6 +59,7 @@ class Reach {
   bool small_ = true;
   bool aligned_ = true;
   bool disjoint_ = true;
+  std::vector<protocol::TextureFact> textures_;
 };
 
 }  // namespace lanewise::runtime

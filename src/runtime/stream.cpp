@@ -50,7 +50,7 @@ void Stream::copy(const AnyBuffer& to, const AnyBuffer& from) const {
 }
 
 void Stream::zero(const AnyBuffer& buffer) const {
-  runtime::check_writable(state_->device, buffer);
+  runtime::check_fill(state_->device, buffer);
   if (buffer.empty()) return;
   if (auto* recorder = Diversion::recorder_for(*state_)) {
     return recorder->add_fill(buffer, std::array<std::byte, 1>{});

@@ -10,6 +10,7 @@
 #include "cpu/run/cpu_queue.h"
 #include "cpu/run/machine_limits.h"
 #include "cpu/run/product.h"
+#include "cpu/run/textures.h"
 #include "cpu/run/x86.h"
 #include "protocol/client.h"
 
@@ -33,6 +34,11 @@ class CpuBackend final : public backend::Backend {
   }
   void release(void* address, std::size_t bytes, Memory) override {
     BufferMemory::release(address, bytes);
+  }
+
+  std::unique_ptr<backend::TextureObject> create_texture(
+      void* address, const backend::TextureDescription& description) override {
+    return cpu::create_texture(address, description);
   }
 
   std::unique_ptr<backend::Queue> create_queue() override { return create_cpu_queue(scheduler_); }

@@ -82,6 +82,11 @@ class AbsentBackend final : public backend::Backend {
   }
   void release(void* address, std::size_t bytes, Memory) override { munmap(address, bytes); }
 
+  std::unique_ptr<backend::TextureObject> create_texture(
+      void*, const backend::TextureDescription&) override {
+    return std::make_unique<backend::TextureObject>();
+  }
+
   std::unique_ptr<backend::Queue> create_queue() override { return std::make_unique<HostQueue>(); }
 
   cache::Found compile(const protocol::KernelOrder& order, const std::string& name,

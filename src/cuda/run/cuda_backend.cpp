@@ -11,6 +11,7 @@
 #include "cuda/run/product.h"
 #include "cuda/run/queue.h"
 #include "cuda/run/replay.h"
+#include "cuda/run/textures.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -70,6 +71,14 @@ class CudaBackend final : public backend::Backend {
     const Result result = context_.api.pointer_attribute(static_cast<void*>(&mapped),
                                                          PointerAttribute::device_pointer, address);
     return result == Result::success && mapped == address;
+  }
+
+  std::shared_ptr<void> allocate_array(const backend::TexelLayout& layout) override {
+    return cuda::allocate_array(context_, layout);
+  }
+  std::unique_ptr<backend::TextureObject> create_texture(
+      void* address, const backend::TextureDescription& description) override {
+    return cuda::create_texture(context_, address, description);
   }
 
   std::unique_ptr<backend::Queue> create_queue() override { return cuda::create_queue(context_); }

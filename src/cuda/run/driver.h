@@ -42,9 +42,11 @@ enum class DeviceAttribute {
   max_grid_y = 6,
   max_grid_z = 7,
   warp_size = 10,
+  texture_alignment = 14,
   multiprocessors = 16,
   cache_bytes = 38,
   max_threads_per_multiprocessor = 39,
+  texture_pitch_alignment = 51,
   capability_major = 75,
   capability_minor = 76,
   max_shared_bytes_opt_in = 97,
@@ -116,14 +118,15 @@ struct KernelNode {
   void** extra = nullptr;
 };
 
-// The driver's graphs copy only boxes, of which this is one with a single row.
+// A copy of a box, which by default has a single row.
 struct CopyNode {
   struct Side {
     std::array<std::size_t, 4> origin{};
     int memory_type = 4;  // whichever the address says
     const void* host = nullptr;
     const void* address = nullptr;
-    std::array<void*, 2> unused{};
+    void* array = nullptr;
+    void* reserved = nullptr;
     std::size_t pitch = 0;
     std::size_t height = 0;
   };

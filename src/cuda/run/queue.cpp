@@ -8,6 +8,7 @@
 #include "cuda/run/nested_tally.h"
 #include "cuda/run/product.h"
 #include "cuda/run/replay.h"
+#include "cuda/run/textures.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -33,7 +34,7 @@ class Queue : public backend::Queue {
 
   void copy(void* to, const void* from, std::size_t bytes) override {
     const Context::Scope scope(context_);
-    context_.check(api_.copy(to, from, bytes, stream()), "copy memory");
+    context_.check(submit_copy(api_, to, from, bytes, stream()), "copy memory");
   }
 
   void zero(void* to, std::size_t bytes) override {

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cuda/run/module.h"
+#include "cuda/run/textures.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -53,7 +54,7 @@ class KernelDescription {
 };
 
 CopyNode to_node(const CopyCommand& copy) {
-  return {.from = {.address = copy.from}, .to = {.address = copy.to}, .bytes = copy.bytes};
+  return describe_copy(copy.to, copy.from, copy.bytes);
 }
 
 // Words that are not neighbours are the first column of a matrix.

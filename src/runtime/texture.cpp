@@ -1,0 +1,78 @@
+#include "lanewise/texture.h"
+
+#include "runtime/allocation.h"
+#include "runtime/check_texture.h"
+#include "runtime/texture_state.h"
+
+namespace lanewise {
+namespace {
+
+using backend::TexelLayout;
+using runtime::Access;
+using runtime::TextureState;
+
+AnyBuffer create_array(const Device& device, const TexelLayout& layout) {
+  runtime::check_array_layout(layout);
+  runtime::DeviceState& state = Access::state(device);
+  AnyBuffer array = device.zero_bytes(layout.bytes());
+  if (const std::shared_ptr<void> opaque = state.backend().allocate_array(layout)) {
+    state.copy_now(opaque.get(), array.address(), layout.bytes());
+    array = runtime::Allocation::adopt(state, opaque.get(), layout.bytes(), opaque);
+  }
+  Access::allocation(array)->array = std::make_unique<TexelLayout>(layout);
+  return array.reinterpret(layout.element);
+}
+
+std::shared_ptr<TextureState> view_array(const TextureArray& array,
+                                         const std::optional<Sampler>& sampler) {
+  const TexelLayout& layout = *Access::allocation(array)->array;
+  return std::make_shared<TextureState>(
+      array, backend::TextureDescription{layout, layout.row_bytes(), /*is_array=*/true, sampler});
+}
+
+std::shared_ptr<TextureState> view_buffer(const AnyBuffer& buffer, const TexelLayout& layout,
+                                          const Sampler& sampler, std::size_t pitch_bytes) {
+  if (pitch_bytes == 0) pitch_bytes = layout.row_bytes();
+  return std::make_shared<TextureState>(
+      buffer, backend::TextureDescription{layout, pitch_bytes, /*is_array=*/false, sampler});
+}
+
+}  // namespace
+
+TextureState::TextureState(AnyBuffer memory, const backend::TextureDescription& description)
+    : memory_(std::move(memory)), description_(description) {
+  check_texture(memory_, description_);
+  backend::Backend& backend = Access::allocation(memory_)->device.backend();
+  object_ = backend.create_texture(memory_.address(), description_);
+}
+
+// The memory retires after the object.
+TextureState::~TextureState() {
+  Access::allocation(memory_)->device.timeline().retire(std::move(object_));
+}
+
+TextureArray::TextureArray(const Device& device, ElementType element, const TextureShape& shape)
+    : AnyBuffer(create_array(device, {element, shape})) {}
+
+const TextureShape& TextureArray::shape() const { return Access::allocation(*this)->array->shape; }
+
+std::uint64_t AnyTexture::handle() const { return state_->handle(); }
+
+const AnyBuffer& AnyTexture::memory() const { return state_->memory(); }
+
+const TextureShape& AnyTexture::shape() const { return state_->description().layout.shape; }
+
+Texture::Texture(const TextureArray& array, const Sampler& sampler)
+    : AnyTexture(view_array(array, sampler)) {}
+
+Texture::Texture(const AnyBuffer& buffer, const TextureShape& shape, const Sampler& sampler,
+                 std::size_t pitch_bytes)
+    : AnyTexture(view_buffer(buffer, {buffer.element_type(), shape}, sampler, pitch_bytes)) {}
+
+const Sampler& Texture::sampler() const {
+  return *Access::state<AnyTexture>(*this).description().sampler;
+}
+
+Surface::Surface(const TextureArray& array) : AnyTexture(view_array(array, std::nullopt)) {}
+
+}  // namespace lanewise

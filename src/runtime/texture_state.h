@@ -1,0 +1,29 @@
+#pragma once
+
+#include <memory>
+
+#include "backend/texture.h"
+
+namespace lanewise::runtime {
+
+// What a Texture or a Surface holds.
+class TextureState {
+ public:
+  // Throws a UsageError if the description does not suit the memory, or a GPU would refuse it.
+  TextureState(AnyBuffer memory, const backend::TextureDescription& description);
+  ~TextureState();
+
+  const AnyBuffer& memory() const { return memory_; }
+  const backend::TextureDescription& description() const { return description_; }
+  bool is_surface() const { return !description_.sampler; }
+  const char* noun() const { return is_surface() ? "surface" : "texture"; }
+  std::uint64_t handle() const { return object_->handle; }
+  std::uint32_t format() const { return object_->format; }
+
+ private:
+  const AnyBuffer memory_;
+  const backend::TextureDescription description_;
+  std::unique_ptr<backend::TextureObject> object_;
+};
+
+}  // namespace lanewise::runtime
