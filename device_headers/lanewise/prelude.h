@@ -29,3 +29,4 @@ constexpr int warpSize = 32;
 #include <lanewise/memory.h>
 #include <lanewise/packed_integers.h>
 #include <lanewise/synchronization.h>
+#include <lanewise/textures.h>

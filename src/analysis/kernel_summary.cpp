@@ -9,6 +9,7 @@
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 #include "analysis/source_line.h"
+#include "transform/texture_calls.h"
 
 namespace lanewise::analysis {
 namespace {
@@ -114,6 +115,26 @@ void add_access(KernelSummary& kernel, MemoryAccess access) {
   kernel.accesses.push_back(std::move(access));
 }
 
+void add_texture_access(KernelSummary& kernel, const transform::TextureCall& texture) {
+  const bool writes = texture.kind() == transform::TextureCall::Kind::surface_write;
+  MemoryAccess access{.instruction = &texture.call(),
+                      .reads = !writes,
+                      .writes = writes,
+                      .is_through_texture = true,
+                      .line = source_line(texture.call())};
+  for (const Value* source : texture.handle_sources()) {
+    if (const auto* input = dyn_cast<Argument>(source)) {
+      access.inputs.push_back(input->getArgNo());
+    } else {
+      access.is_anywhere = true;
+      refuse(kernel, texture.call(),
+             "it uses a texture or surface that is not one of its arguments");
+    }
+  }
+  kernel.can_fail |= texture.may_trap();
+  kernel.accesses.push_back(std::move(access));
+}
+
 void note_call(KernelSummary& kernel, CallInst& call) {
   const auto* intrinsic = dyn_cast<IntrinsicInst>(&call);
   if (call.isInlineAsm()) {
@@ -122,6 +143,8 @@ void note_call(KernelSummary& kernel, CallInst& call) {
     kernel.touches_anything |= any_of(call.args(), [](const Use& operand) {
       return operand->getType()->isPointerTy() || operand->getType()->isIntegerTy(64);
     });
+  } else if (const auto texture = transform::TextureCall::of(call)) {
+    add_texture_access(kernel, *texture);
   } else if (auto* fill = dyn_cast<MemIntrinsic>(&call)) {
     const auto* length = dyn_cast<ConstantInt>(fill->getLength());
     const std::int64_t size = length ? length->getSExtValue() : 0;

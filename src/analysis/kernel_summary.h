@@ -31,6 +31,7 @@ struct MemoryAccess {
   bool reads = false;
   bool writes = false;
   bool is_plain = false;                  // a simple load or store of one value
+  bool is_through_texture = false;        // or a surface; its handle stands for the pointer
   llvm::SmallVector<unsigned, 1> inputs;  // the pointers that it may be based on
   bool has_one_base = false;
   bool is_anywhere = false;  // it may have another base

@@ -56,12 +56,12 @@ auto unpack_each(const Json& list, auto unpack_one) {
 Json pack_kernel(const cache::KernelUse& kernel) {
   const auto& [block, small_buffers, aligned, disjoint, large_grid, textures] = kernel.facts;
   Json json{{"name", pack(kernel.name)},
-          {"lookup", pack(kernel.lookup)},
-          {"block", {block.x, block.y, block.z}},
-          {"small_buffers", small_buffers},
-          {"aligned", aligned},
-          {"disjoint", disjoint},
-          {"choices", kernel.choices.to_string()}};
+            {"lookup", pack(kernel.lookup)},
+            {"block", {block.x, block.y, block.z}},
+            {"small_buffers", small_buffers},
+            {"aligned", aligned},
+            {"disjoint", disjoint},
+            {"choices", kernel.choices.to_string()}};
   for (const auto [place, format] : textures) json["textures"].push_back({place, format});
   return json;
 }

@@ -11,6 +11,7 @@
 #include "lanewise/error.h"
 #include "protocol/grid_sync.h"
 #include "transform/lower_launches.h"
+#include "transform/texture_calls.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -20,7 +21,7 @@ using namespace llvm;
 bool back_ends_define(const GlobalObject& global) {
   const StringRef name = global.getName();
   return name.starts_with("llvm.") || name.starts_with("__nv_") ||
-         transform::is_in_device_runtime(name) ||
+         transform::is_in_device_runtime(name) || transform::is_texture_function(name) ||
          is_contained({"vprintf", "__assertfail", "malloc", "free"}, name) ||
          protocol::is_grid_function(name) ||
          global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED;

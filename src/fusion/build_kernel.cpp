@@ -50,6 +50,7 @@ void write(protocol::PackedArguments& all, std::uint32_t at,
   all.bytes.replace(at, part.bytes.size(), part.bytes);
   for (const auto& [place, address] : part.pointers) all.pointers[at + place] = address;
   for (const auto& [place, bytes] : part.run_time) all.run_time[at + place] = bytes;
+  for (const auto& [place, texture] : part.textures) all.textures[at + place] = texture;
 }
 
 protocol::LaunchNode shape_of(const Launch& launch) {

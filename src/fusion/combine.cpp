@@ -157,6 +157,20 @@ Result inside(const Group& blocks, const Group& map, bool is_before) {
   return Obstacle{};
 }
 
+// A GPU's texture cache sees writes only once their launch has ended.
+std::optional<Obstacle> check_textures(ArrayRef<Node*> earlier, ArrayRef<Node*> later) {
+  const auto uses_textures = [](const Node* node) {
+    return any_of(node->touches, std::mem_fn(&Touch::is_through_texture));
+  };
+  if (none_of(earlier, uses_textures) && none_of(later, uses_textures)) return std::nullopt;
+  for (const auto [first, second] : find_conflicts(earlier, later)) {
+    if (!first->is_through_texture && !second->is_through_texture) continue;
+    return Obstacle{"one writes memory that they share through a texture or a surface",
+                    second->line()};
+  }
+  return std::nullopt;
+}
+
 // A single map can also keep the shape in which it was launched.
 std::optional<Group> as_blocks(const Group& group, Ways ways) {
   if (!group.is_map()) return group;
@@ -207,6 +221,7 @@ Result combine(const Group& first, const Group& second, Ways ways, const Machine
   const std::vector<Node*> later = nodes_of(second);
   if (!have_same_float_mode(nodes, later))
     return Obstacle{"only one flushes denormal numbers to zero"};
+  if (auto obstacle = check_textures(nodes, later)) return *obstacle;
   append_range(nodes, later);
   for (const Node* node : nodes) {
     if (!node->obstacle) continue;

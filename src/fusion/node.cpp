@@ -62,6 +62,18 @@ bool cuts_a_pointer(const protocol::PackedArguments& arguments, const Input& inp
       });
 }
 
+// Returns false for a handle that was given as a number.
+bool add_texture_touch(Node& node, const analysis::Site& site, unsigned input) {
+  constexpr double usual_texel_bytes = 4;
+  const auto& textures = node.launch.arguments.textures;
+  const auto found = textures.find(node.code->inputs[input].place);
+  if (found == textures.end()) return false;
+  node.touches.push_back({&node, &site, input, found->second.memory, site.access->reads,
+                          site.access->writes, site.executions * usual_texel_bytes});
+  node.touches.back().is_through_texture = true;
+  return true;
+}
+
 void add_bare_touches(Node& node, const protocol::Footprint& footprint) {
   node.obstacle = Obstacle{"it has no code that Lanewise can read"};
   node.reads_anywhere = footprint.reads_anywhere;
@@ -101,6 +113,10 @@ protocol::PackedArguments Node::argument(unsigned input) const {
   for (const auto& [place, address] :
        make_range(all.pointers.lower_bound(begin), all.pointers.lower_bound(end))) {
     part.pointers[place - begin] = address;
+  }
+  for (const auto& [place, texture] :
+       make_range(all.textures.lower_bound(begin), all.textures.lower_bound(end))) {
+    part.textures[place - begin] = texture;
   }
   for (const auto& [place, bytes] : all.run_time) {
     const std::uint32_t first = std::max(place, begin);
@@ -186,6 +202,10 @@ void Graph::add_touches(Node& node) const {
     const analysis::MemoryAccess& access = *site.access;
     bool is_anywhere = access.is_anywhere;
     for (const unsigned input : access.inputs) {
+      if (access.is_through_texture) {
+        is_anywhere |= !add_texture_touch(node, site, input);
+        continue;
+      }
       const std::optional<Address>& base = node.addresses[input];
       if (!base) {
         is_anywhere |= !node.analysis->forms.values().inputs[input].has_value();

@@ -45,6 +45,7 @@ struct Touch {
   double bytes = 0;  // moved by all threads, repeats included
   std::optional<Stripe> by_element;
   std::optional<Stripe> by_block;
+  bool is_through_texture = false;
   const analysis::ElementSite* in_map = nullptr;  // if the node is one, and the access is its own
 
   // What fusion has made of it.

@@ -280,7 +280,8 @@ class Recomputer {
                            .reads = true,
                            .bytes = input->bytes * executions / producer->elements(),
                            .by_element = through(*input, first.touch->by_element),
-                           .by_block = through(*input, first.touch->by_block)});
+                           .by_block = through(*input, first.touch->by_block),
+                           .is_through_texture = input->is_through_texture});
     }
   }
 

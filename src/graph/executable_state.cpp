@@ -5,6 +5,7 @@
 #include "observe/submit.h"
 #include "runtime/check_transfer.h"
 #include "runtime/numbers.h"
+#include "runtime/texture_state.h"
 #include "support/types.h"
 
 namespace lanewise::graph {
@@ -25,9 +26,32 @@ void check_replacement(const AnyBuffer& original, const AnyBuffer& replacement) 
                                  original.size(), describe(original.element_type()),
                                  replacement.size(), describe(replacement.element_type())));
   }
+  if (!original.empty()) {
+    const auto& before = Access::allocation(original)->array;
+    const auto& after = Access::allocation(replacement)->array;
+    if (before && after ? *before != *after : before || after) {
+      throw UsageError("an array can be exchanged only with another of its shape");
+    }
+  }
   if (replacement.is_read_only() && !original.is_read_only()) {
     throw UsageError("a writable buffer cannot be replaced by a read-only one");
   }
+}
+
+// For the uses among these that are textures or surfaces: the same views of the new buffers.
+std::map<std::uint32_t, BoundTexture> move_textures(
+    const Bindings& initial, const std::map<std::uint32_t, AnyBuffer>& buffers) {
+  std::map<std::uint32_t, BoundTexture> moved;
+  std::map<std::uint32_t, std::shared_ptr<const runtime::TextureState>> by_value;
+  for (const auto& [use, buffer] : buffers) {
+    const auto found = initial.textures.find(use);
+    if (found == initial.textures.end()) continue;
+    const auto& [old, value] = found->second;
+    auto& texture = by_value[value];
+    if (!texture) texture = std::make_shared<runtime::TextureState>(buffer, old->description());
+    moved[use] = {texture, value};
+  }
+  return moved;
 }
 
 }  // namespace
@@ -87,8 +111,14 @@ void ExecutableState::bind(const AnyBuffer& original, const AnyBuffer& replaceme
                                  .reinterpret(used.element_type());
   }
   if (buffers.empty()) throw UsageError("no node of the graph uses the buffer to be replaced");
+  const auto textures = move_textures(recording_.initial(), buffers);
   const std::scoped_lock lock(mutex_);
   for (auto& [use, buffer] : buffers) bindings_.buffers[use] = std::move(buffer);
+  for (const auto& [use, bound] : textures) {
+    const std::uint64_t handle = bound.texture->handle();
+    bindings_.values[bound.value].assign(reinterpret_cast<const char*>(&handle), sizeof handle);
+    bindings_.textures[use] = bound;
+  }
   current_ = nullptr;
 }
 

@@ -75,7 +75,7 @@ Layout::Layout(const Recording& recording, std::span<const AnyBuffer> buffers) {
     }
   }
   for (std::size_t i = 0; i < kernels.size(); ++i) {
-    description_.nodes.push_back(describe(recording.nodes()[i], buffers, kernels[i]));
+    description_.nodes.push_back(describe(recording.nodes()[i], kernels[i]));
   }
 }
 
@@ -107,31 +107,41 @@ void Layout::find_regions(const Recording& recording, std::span<const AnyBuffer>
       description_.allocations.emplace_back(end - begin, alignment_of(begin), is_scratch);
     }
     addresses_.emplace_back(*region, start_of(buffers[i]) - begin);
+    sizes_.push_back(static_cast<std::int64_t>(buffers[i].size_bytes()));
   }
 }
 
 protocol::PackedArguments Layout::arguments_of(const Node& node) const {
   protocol::PackedArguments arguments{.bytes = node.bytes, .run_time = node.run_time};
-  for (const Use& use : node.uses) arguments.pointers[use.place] = address_of(use);
+  for (const Use& use : node.uses) {
+    if (use.texture_format) {
+      arguments.textures[use.place] = {range_of(use), *use.texture_format};
+    } else {
+      arguments.pointers[use.place] = address_of(use);
+    }
+  }
   return arguments;
 }
 
-protocol::GraphNode Layout::describe(const Node& node, std::span<const AnyBuffer> buffers,
-                                     std::uint32_t kernel) const {
-  if (node.product) {
+protocol::ByteRange Layout::range_of(const Use& use) const {
+  const auto [region, offset] = address_of(use);
+  return {region, offset, offset + sizes_[use.index]};
+}
+
+protocol::GraphNode Layout::describe(const Node& node, std::uint32_t kernel) const {
+  if (node.product || node.copies_array) {
     protocol::Footprint footprint;
     for (const Use& use : node.uses) {
-      const auto [region, offset] = address_of(use);
-      const auto bytes = static_cast<std::int64_t>(buffers[use.index].size_bytes());
-      const protocol::ByteRange range{region, offset, offset + bytes};
-      if (use.may_write) footprint.writes.push_back(range);
-      if (!use.may_write || node.product->reads_result()) footprint.reads.push_back(range);
+      if (use.may_write) footprint.writes.push_back(range_of(use));
+      if (!use.may_write || (node.product && node.product->reads_result())) {
+        footprint.reads.push_back(range_of(use));
+      }
     }
     return footprint;
   }
   if (!node.kernel) {
     const protocol::Address to = address_of(node.uses[0]);
-    const auto bytes = static_cast<std::int64_t>(buffers[node.uses[0].index].size_bytes());
+    const std::int64_t bytes = range_of(node.uses[0]).size();
     if (node.type == Operation::Type::fill) return protocol::FillNode{to, bytes, node.bytes};
     return protocol::CopyNode{to, address_of(node.uses[1]), bytes};
   }

@@ -20,6 +20,7 @@ class Layout {
 
   const protocol::GraphDescription& description() const { return description_; }
   const protocol::Address& address_of(const Use& use) const { return addresses_[use.index]; }
+  protocol::ByteRange range_of(const Use& use) const;
   // Also for a launch that the compiler sees only as a footprint.
   protocol::PackedArguments arguments_of(const Node& node) const;
   // All of one of the allocations in a region.
@@ -38,12 +39,12 @@ class Layout {
     return index < buffers.size() ? buffers[index] : variables_[index - buffers.size()];
   }
   void find_regions(const Recording& recording, std::span<const AnyBuffer> buffers);
-  protocol::GraphNode describe(const Node& node, std::span<const AnyBuffer> buffers,
-                               std::uint32_t kernel) const;
+  protocol::GraphNode describe(const Node& node, std::uint32_t kernel) const;
 
   protocol::GraphDescription description_;
   std::vector<AnyBuffer> variables_;
   std::vector<protocol::Address> addresses_;  // of each use, then of each variable
+  std::vector<std::int64_t> sizes_;           // likewise
   std::vector<AnyBuffer> wholes_;
   Bases bases_;
 };

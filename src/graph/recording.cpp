@@ -9,6 +9,7 @@
 #include "graph/visit_parts.h"
 #include "runtime/check_transfer.h"
 #include "runtime/kernel_state.h"
+#include "runtime/texture_state.h"
 #include "support/align.h"
 
 namespace lanewise::graph {
@@ -67,6 +68,7 @@ std::string Node::name() const {
 
 std::string_view Node::why_opaque() const {
   if (product) return "it is a matrix product";
+  if (copies_array) return "it copies an array";
   if (!kernel) return {};
   const runtime::KernelState& state = Access::state(*kernel);
   if (config.cooperative) return "it is a cooperative launch";
@@ -120,6 +122,7 @@ void Recording::add_launch(const Kernel& kernel, const LaunchConfig& config,
     take(node.bytes, place, sizeof(void*));
     if (Access::allocation(buffer)->bytes > 0) add_use(node, place, buffer, may_write);
   }
+  for (const auto& handle : references.textures) add_texture(node, handle);
   for (const auto& parameter : references.parameters) add_parameter(node, parameter);
   if (references.reaches_further) {
     visit_parts(kernel.signature(), [&](const Part& part) {
@@ -137,6 +140,7 @@ void Recording::add_copy(const AnyBuffer& to, const AnyBuffer& from) {
   Node& node = nodes_.emplace_back(Operation::Type::copy);
   add_use(node, 0, to, true);
   add_use(node, 1, from, false);
+  node.copies_array = Access::allocation(to)->array || Access::allocation(from)->array;
 }
 
 void Recording::add_fill(const AnyBuffer& to, std::span<const std::byte> pattern) {
@@ -194,6 +198,17 @@ void Recording::add_parameter(Node& node, const runtime::References::Parameter& 
     entry = parameters_.emplace(parameter.id, ParameterValue{type, add_value(std::move(bytes))});
   }
   node.run_time[parameter.place] = {entry->second.value, 0, static_cast<std::uint32_t>(type.size)};
+}
+
+void Recording::add_texture(Node& node, const runtime::References::Handle& handle) {
+  const auto& [place, texture] = handle;
+  std::string bytes = take(node.bytes, place, sizeof(std::uint64_t));
+  const auto [entry, is_new] = texture_values_.try_emplace(texture.get());
+  if (is_new) entry->second = add_value(std::move(bytes));
+  node.run_time[place] = {entry->second, 0, sizeof(std::uint64_t)};
+  add_use(node, place, texture->memory(), texture->is_surface());
+  node.uses.back().texture_format = texture->format();
+  initial_.textures[node.uses.back().index] = {texture, entry->second};
 }
 
 void Recording::add_raw_address(Node& node, std::size_t place, bool may_write) {

@@ -17,6 +17,7 @@ struct Use {
   std::uint32_t place = 0;  // in the packed arguments; of a copy, the destination comes first
   std::uint32_t index = 0;  // in Bindings::buffers
   bool may_write = false;   // as declared
+  std::optional<std::uint32_t> texture_format;  // if the place holds a handle, not a pointer
 };
 
 struct Node {
@@ -27,6 +28,7 @@ struct Node {
   std::vector<Use> uses;
   std::map<std::uint32_t, protocol::RunTimeBytes> run_time;
   bool reaches_further = false;  // through raw addresses, or pointers in its buffers
+  bool copies_array = false;
   std::shared_ptr<const matmul::Request> product;
 
   std::string name() const;
@@ -34,10 +36,16 @@ struct Node {
   std::string_view why_opaque() const;
 };
 
+struct BoundTexture {
+  std::shared_ptr<const runtime::TextureState> texture;
+  std::uint32_t value = 0;  // that holds its handle
+};
+
 // All that may change between runs.
 struct Bindings {
-  std::vector<AnyBuffer> buffers;   // one for each use
-  std::vector<std::string> values;  // by RunTimeBytes::value
+  std::vector<AnyBuffer> buffers;                  // one for each use
+  std::vector<std::string> values;                 // by RunTimeBytes::value
+  std::map<std::uint32_t, BoundTexture> textures;  // by the index of its use
 };
 
 // A parameter has one value for each type that it is passed as.
@@ -85,6 +93,7 @@ class Recording {
   void check_usable(const AnyBuffer& buffer) const;
   void add_use(Node& node, std::size_t place, const AnyBuffer& buffer, bool may_write);
   void add_parameter(Node& node, const runtime::References::Parameter& parameter);
+  void add_texture(Node& node, const runtime::References::Handle& handle);
   void add_raw_address(Node& node, std::size_t place, bool may_write);
   std::uint32_t add_value(std::string bytes);
 
@@ -92,6 +101,7 @@ class Recording {
   std::vector<Node> nodes_;
   Bindings initial_;
   std::multimap<std::uint64_t, ParameterValue> parameters_;
+  std::map<const runtime::TextureState*, std::uint32_t> texture_values_;
   std::map<std::uintptr_t, AnyBuffer> scratch_;
   std::map<std::uintptr_t, Label> labels_;
 };

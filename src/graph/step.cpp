@@ -25,9 +25,25 @@ protocol::Specialization facts_of(const Node& node, const Layout& layout) {
     const protocol::Allocation& described = layout.description().allocations[region];
     const runtime::Allocation& allocation = *Access::allocation(layout.buffer_of(region));
     if (std::cmp_not_equal(allocation.bytes, described.bytes)) reach.add_unknown();
-    reach.add(allocation, reinterpret_cast<const void*>(described.alignment | offset));
+    if (use.texture_format) {
+      reach.add_texture(allocation, {use.place, *use.texture_format});
+    } else {
+      reach.add(allocation, reinterpret_cast<const void*>(described.alignment | offset));
+    }
   }
   return reach.facts(node.config.block);
+}
+
+// Fusion's own facts speak only of pointers.
+void add_texture_facts(const protocol::PackedArguments& arguments,
+                       protocol::Specialization& facts) {
+  for (const auto& [place, texture] : arguments.textures) {
+    facts.textures.push_back({place, texture.format});
+    facts.small_buffers &= std::cmp_less(texture.memory.size(), runtime::Reach::small_bytes);
+    for (const auto& [pointer_place, address] : arguments.pointers) {
+      facts.disjoint &= address.allocation != texture.memory.allocation;
+    }
+  }
 }
 
 std::shared_ptr<const matmul::Algorithm> algorithm_for(const Node& node, const Layout& layout,
@@ -141,6 +157,7 @@ std::vector<Step> build_steps(const Recording& recording, const Layout& layout,
       step.config = {launch->grid, launch->block, static_cast<std::int64_t>(launch->shared_bytes)};
       step.arguments = launch->arguments;
       step.facts = code.variant.specialization;
+      add_texture_facts(step.arguments, step.facts);
     } else if (node.product) {
       step.algorithm = algorithm_for(node, layout, recording.device());
     } else if (node.kernel) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <span>
 #include <string>
 
 #include "lanewise/signature.h"
@@ -14,7 +15,9 @@ struct Part {
   std::size_t place;  // in the packed arguments
 };
 
-// Visits each parameter, or each of its fields and elements if it has pointers within it.
-void visit_parts(const Signature& signature, const std::function<void(const Part&)>& visit);
+// Visits each parameter, or each of its fields and elements if it has pointers within it, or one of
+// the places in `handles`.
+void visit_parts(const Signature& signature, const std::function<void(const Part&)>& visit,
+                 std::span<const std::size_t> handles = {});
 
 }  // namespace lanewise::graph

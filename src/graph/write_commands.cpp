@@ -22,9 +22,11 @@ class Writer {
       add_launch(step);
     } else if (step.algorithm) {
       add_matmul(step);
-    } else if (const auto* copy = std::get_if<protocol::CopyNode>(&node)) {
-      append(backend::CopyCommand{resolve(copy->to), resolve(copy->from),
-                                  static_cast<std::size_t>(copy->bytes)});
+    } else if (step.node->type == Operation::Type::copy) {
+      const std::vector<Use>& uses = step.node->uses;
+      append(backend::CopyCommand{resolve(layout_.address_of(uses[0])),
+                                  resolve(layout_.address_of(uses[1])),
+                                  static_cast<std::size_t>(layout_.range_of(uses[0]).size())});
     } else {
       add_fill(std::get<protocol::FillNode>(node));
     }

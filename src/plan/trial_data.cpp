@@ -12,13 +12,14 @@ using runtime::Access;
 struct Usage {
   std::vector<bool> is_read;  // by region
   std::vector<bool> is_written;
+  std::vector<bool> has_texture;  // which cannot be moved to a copy
   bool reaches_anywhere = false;
 };
 
 Usage find_usage(const graph::Recording& recording, const graph::Layout& layout,
                  bool allow_side_effects) {
   const std::size_t regions = layout.description().allocations.size();
-  Usage usage{std::vector<bool>(regions), std::vector<bool>(regions)};
+  Usage usage{std::vector<bool>(regions), std::vector<bool>(regions), std::vector<bool>(regions)};
   auto node = recording.nodes().begin();
   for (const protocol::NodeAnalysis& analysis : graph::analyse(recording, layout)) {
     const protocol::Footprint& footprint = analysis.footprint;
@@ -32,6 +33,9 @@ Usage find_usage(const graph::Recording& recording, const graph::Layout& layout,
     if (footprint.writes_anywhere) usage.is_written.assign(regions, true);
     for (const auto& range : footprint.reads) usage.is_read[range.allocation] = true;
     for (const auto& range : footprint.writes) usage.is_written[range.allocation] = true;
+    for (const graph::Use& use : node->uses) {
+      if (use.texture_format) usage.has_texture[layout.address_of(use).allocation] = true;
+    }
     ++node;
   }
   return usage;
@@ -59,7 +63,8 @@ TrialData::TrialData(const graph::Recording& recording, const graph::Schedule& s
                   .pristine = reinterpret_cast<void*>(bases_[index]),
                   .bytes = bytes,
                   .is_read = usage.is_read[index] || usage.reaches_anywhere,
-                  .is_in_place = original->is_variable || usage.reaches_anywhere,
+                  .is_in_place = original->is_variable || original->array ||
+                                 usage.reaches_anywhere || usage.has_texture[index],
                   .original = original};
     region.working = static_cast<std::byte*>(region.copy.address()) + offset;
     restore(region);

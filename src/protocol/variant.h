@@ -36,7 +36,9 @@ struct Specialization {
   std::vector<TextureFact> textures;
 
   bool operator==(const Specialization&) const = default;
-  void serialize(auto& archive) { archive(block, small_buffers, aligned, disjoint, large_grid, textures); }
+  void serialize(auto& archive) {
+    archive(block, small_buffers, aligned, disjoint, large_grid, textures);
+  }
 };
 
 // One kernel of a parsed program, specialised: what a back end compiles.

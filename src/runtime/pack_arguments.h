@@ -35,7 +35,8 @@ struct References {
 };
 
 // Checks arguments against a signature, writes its `argument_bytes` to `packed`, and adds the
-// memory that they point to to `reach`. Allocates only to throw a UsageError, for textures, or for `references`, with which a graph's scratch buffers are allowed too.
+// memory that they point to to `reach`. Allocates only to throw a UsageError, for textures, or for
+// `references`, with which a graph's scratch buffers are allowed too.
 void pack_arguments(const DeviceState& device, const Signature& signature,
                     std::span<const Argument> arguments, std::byte* packed, Reach& reach,
                     References* references = nullptr);

@@ -46,7 +46,11 @@ class Reach {
 
   // Alignment helps only where accesses can be reordered, so it is not a variant of its own.
   protocol::Specialization facts(Dim3 block) const {
-    return {.block = block, .small_buffers = small_, .aligned = aligned_ && disjoint_, .disjoint = disjoint_, .textures = textures_};
+    return {.block = block,
+            .small_buffers = small_,
+            .aligned = aligned_ && disjoint_,
+            .disjoint = disjoint_,
+            .textures = textures_};
   }
 
  private:

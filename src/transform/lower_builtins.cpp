@@ -7,6 +7,7 @@
 #include <array>
 
 #include "transform/library_function.h"
+#include "transform/texture_calls.h"
 
 namespace lanewise::transform {
 namespace {
@@ -111,13 +112,17 @@ void lower_atomics(Function& placeholder) {
 }
 
 // Clang takes every CUDA function for convergent, which would pin these calls in place.
-void mark_pure(Function& function) {
+void mark_independent(Function& function) {
   function.setNotConvergent();
-  function.setSpeculatable();
   function.setNoSync();
   for (User* user : function.users()) {
     if (auto* call = dyn_cast<CallInst>(user)) call->setAttributes({});
   }
+}
+
+void mark_pure(Function& function) {
+  mark_independent(function);
+  function.setSpeculatable();
 }
 
 // LLVM does not know that a whole warp must run these, and might sink one into a branch.
@@ -162,6 +167,7 @@ void lower_builtins(Module& module) {
     const StringRef name = function.getName();
     if (name.starts_with("_Z17__lanewise_atomic")) lower_atomics(function);
     if (name.starts_with("__nv_") && function.doesNotAccessMemory()) mark_pure(function);
+    if (is_texture_function(name)) mark_independent(function);
     if (!function.isIntrinsic()) continue;
     if (function.isSpeculatable()) mark_pure(function);
     if (name.starts_with("llvm.nvvm.wmma.")) mark_warp_wide(function);

@@ -7,6 +7,7 @@
 #include "transform/pad_block.h"
 #include "transform/pass_variables.h"
 #include "transform/specialize.h"
+#include "transform/texture_calls.h"
 
 namespace lanewise::transform {
 namespace {
@@ -68,7 +69,8 @@ PreparedKernel prepare_kernel(llvm::LLVMContext& context, const protocol::Varian
   inline_calls(*prepared.kernel, honor_noinline);
   if (variant.is_padded) prepared.kernel = &pad_block(*prepared.kernel);
   prepared.specialization = variant.specialization;
-  if (finds_other_pointers(*prepared.module)) {
+  if (!specialize_textures(*prepared.kernel, variant.specialization.textures) ||
+      finds_other_pointers(*prepared.module)) {
     prepared.specialization.disjoint = prepared.specialization.small_buffers = false;
   }
   specialize(*prepared.kernel, prepared.specialization);

@@ -2,6 +2,8 @@
 
 #include <llvm/IR/ConstantRange.h>
 
+#include "transform/texture_calls.h"
+
 namespace lanewise::transform {
 namespace {
 
@@ -27,6 +29,8 @@ void fix_extent(Module& module, Intrinsic::ID index, Intrinsic::ID size, std::in
 // Whether another thread's writes may become visible here.
 bool orders_memory(const Instruction& instruction) {
   if (const auto* call = dyn_cast<CallInst>(&instruction)) {
+    const Function* callee = call->getCalledFunction();
+    if (callee && is_texture_function(callee->getName())) return false;
     return !call->onlyAccessesInaccessibleMemOrArgMem() && !call->doesNotReturn();
   }
   if (const auto* update = dyn_cast<AtomicRMWInst>(&instruction)) {
@@ -75,6 +79,19 @@ bool is_only_read(const Value& pointer) {
     }
   }
   return true;
+}
+
+SmallVector<std::uint64_t> packed_places(const Function& kernel) {
+  const DataLayout& layout = kernel.getDataLayout();
+  SmallVector<std::uint64_t> places{0};
+  for (const Argument& parameter : kernel.args()) {
+    const bool is_struct = parameter.hasByValAttr();
+    llvm::Type* type = is_struct ? parameter.getParamByValType() : parameter.getType();
+    const MaybeAlign declared = is_struct ? parameter.getParamAlign() : MaybeAlign();
+    places.back() = alignTo(places.back(), layout.getValueOrABITypeAlignment(declared, type));
+    places.push_back(places.back() + layout.getTypeAllocSize(type));
+  }
+  return places;
 }
 
 void specialize(Function& kernel, const protocol::Specialization& specialization) {

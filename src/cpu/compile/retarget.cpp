@@ -52,19 +52,16 @@ void retarget(Module& module, const TargetMachine& machine) {
 }
 
 std::vector<PackedParameter> lay_out_parameters(Function& kernel) {
-  const DataLayout& layout = kernel.getDataLayout();
+  const auto places = transform::packed_places(kernel);
   std::vector<PackedParameter> packed;
-  std::uint64_t end = 0;
   for (Argument& parameter : kernel.args()) {
     llvm::Type* by_value = parameter.getParamByValType();
-    llvm::Type* type = by_value ? by_value : parameter.getType();
-    Align alignment = layout.getABITypeAlign(type);
     if (by_value) {
-      alignment = parameter.getParamAlign().value_or(alignment);
-      pass_by_reference(parameter, type, alignment);
+      pass_by_reference(
+          parameter, by_value,
+          kernel.getDataLayout().getValueOrABITypeAlignment(parameter.getParamAlign(), by_value));
     }
-    packed.push_back({alignTo(end, alignment), by_value != nullptr});
-    end = packed.back().offset + layout.getTypeAllocSize(type);
+    packed.push_back({places[parameter.getArgNo()], by_value != nullptr});
   }
   return packed;
 }

@@ -10,6 +10,7 @@
 #include "cuda/compile/loop_over_blocks.h"
 #include "cuda/compile/lower_atomics.h"
 #include "cuda/compile/lower_grid_sync.h"
+#include "cuda/compile/lower_textures.h"
 #include "cuda/compile/nest.h"
 #include "cuda/compile/place_memory.h"
 #include "cuda/compile/scoped_option.h"
@@ -24,6 +25,7 @@
 #include "transform/optimization.h"
 #include "transform/pipeline.h"
 #include "transform/prepare_kernel.h"
+#include "transform/specialize.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -43,19 +45,6 @@ std::string name_for_ptx(StringRef symbol) {
   std::string name = symbol.str();
   std::ranges::replace_if(name, [](char letter) { return !isAlnum(letter); }, '_');
   return name.size() > 1 ? name : name + "_";
-}
-
-std::uint64_t parameter_bytes(const Function& kernel) {
-  const DataLayout& layout = kernel.getDataLayout();
-  std::uint64_t bytes = 0;
-  for (const Argument& parameter : kernel.args()) {
-    const bool is_struct = parameter.hasByValAttr();
-    llvm::Type* type = is_struct ? parameter.getParamByValType() : parameter.getType();
-    const MaybeAlign declared = is_struct ? parameter.getParamAlign() : MaybeAlign();
-    bytes = alignTo(bytes, layout.getValueOrABITypeAlignment(declared, type)) +
-            layout.getTypeAllocSize(type);
-  }
-  return bytes;
 }
 
 bool has_inline_ptx(const Module& module) {
@@ -110,7 +99,7 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   transform::PreparedKernel prepared = prepare(context, request, binary);
   const bool is_parent = transform::calls_device_runtime(*prepared.module);
   Module& module = *prepared.module;
-  const std::uint64_t most_parameter_bytes = parameter_bytes(*prepared.kernel) + 8 +
+  const std::uint64_t most_parameter_bytes = transform::packed_places(*prepared.kernel).back() + 8 +
                                              (wants_loop ? block_loop_parameter_bytes : 0) +
                                              (is_parent ? sizeof(abi::Setup) : 0);
   const bool needs_recent_ptx = most_parameter_bytes > 4096 || has_inline_ptx(module);
@@ -139,6 +128,7 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   kernel.setName(name_for_ptx(kernel.getName()));
   binary.entry = kernel.getName();
 
+  lower_textures(module);
   link_libdevice(kernel, request.libdevice, request.compute_capability);
   align_arrays(module);
   optimize(module, machine, request.optimization);

@@ -53,9 +53,7 @@ class KernelDescription {
   std::optional<Hints::Launch> hinted_;
 };
 
-CopyNode to_node(const CopyCommand& copy) {
-  return describe_copy(copy.to, copy.from, copy.bytes);
-}
+CopyNode to_node(const CopyCommand& copy) { return describe_copy(copy.to, copy.from, copy.bytes); }
 
 // Words that are not neighbours are the first column of a matrix.
 FillNode to_node(const FillCommand& fill) {

@@ -134,9 +134,9 @@ Resource describe_memory(Context& context, void* address, const TextureDescripti
   const TexelLayout& layout = description.layout;
   const int alignment = context.attribute(DeviceAttribute::texture_alignment);
   if (reinterpret_cast<std::uintptr_t>(address) % alignment != 0) {
-    throw UsageError(fmt::format(
-        "on this GPU a texture's address must be a multiple of {} bytes, and {} is not", alignment,
-        address));
+    throw UsageError(
+        fmt::format("on this GPU a texture's address must be a multiple of {} bytes, and {} is not",
+                    alignment, address));
   }
   if (layout.shape.height == 0) {
     return {Resource::Kind::linear, address, format_of(layout), layout.row_bytes()};
