@@ -11,7 +11,7 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/lanewise)
 
 # From Python 3.12 on, one module serves every later version.
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
-nanobind_add_module(lanewise_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN lanewise ${sources})
+nanobind_add_module(lanewise_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN lanewise ${sources})
 target_link_libraries(lanewise_python PRIVATE lanewise fmt::fmt)
 set_target_properties(lanewise_python PROPERTIES
   OUTPUT_NAME _core
@@ -25,9 +25,8 @@ foreach(file IN LISTS files)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/lanewise/${file} ${package}/${file} SYMBOLIC)
 endforeach()
 
-nanobind_add_stub(lanewise_python_stub
-  MODULE lanewise._core
-  OUTPUT ${package}/_core.pyi
-  PYTHON_PATH ${CMAKE_CURRENT_BINARY_DIR}
-  PATTERN_FILE ${CMAKE_CURRENT_SOURCE_DIR}/stub_patterns.txt
-  DEPENDS lanewise_python)
+add_custom_command(OUTPUT ${package}/_core.pyi
+  COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/write_stub.py ${package}/_core.pyi
+  DEPENDS lanewise_python write_stub.py
+  VERBATIM)
+add_custom_target(lanewise_python_stub ALL DEPENDS ${package}/_core.pyi)

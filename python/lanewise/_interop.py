@@ -6,7 +6,7 @@ from typing import Any
 from ._core import Buffer, Device, _last_gpu
 
 
-def gpu_in_use() -> Device | None:
+def _gpu_in_use() -> Device | None:
     """The current GPU of whichever library has started one."""
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
     if cupy is not None and Device.cuda_count() > 0:
@@ -16,8 +16,12 @@ def gpu_in_use() -> Device | None:
     return _last_gpu()
 
 
+def current_device() -> Device:
+    return _gpu_in_use() or Device.cpu()
+
+
 def current_gpu() -> Device:
-    return gpu_in_use() or Device.cuda()
+    return _gpu_in_use() or Device.cuda()
 
 
 def simplify(value: Any) -> object:

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from typing import Any, Protocol
 
 from . import _interop
-from ._core import CodeInfo, CompileOptions, Device, Kernel, Launcher, Program, UsageError
+from ._core import CodeInfo, CompileOptions, Device, Kernel, Launcher, Program
+from ._errors import UsageError
 
 # Code is compiled for each block shape. Attributes describe that of a common one.
 _TYPICAL_BLOCK = 256
@@ -116,7 +117,9 @@ class RawModule:
         return _interop.to_memory_pointer(buffer)
 
     def _default_device(self) -> Device:
-        return self.device or self._last_device or _interop.gpu_in_use() or Device.cpu()
+        needs_gpu = self._fields.get("compiler") == "nvrtc"
+        guess = _interop.current_gpu if needs_gpu else _interop.current_device
+        return self.device or self._last_device or guess()
 
     def _kernel_to_launch(self, name: str, device: Device) -> Kernel:
         for variable, guess in self._guessed.items():

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "buffer.h"
+#include "texture.h"
 
 namespace lanewise::python {
 namespace {
@@ -68,6 +69,8 @@ void Arguments::search_for_device(nb::handle value, int depth, std::optional<Dev
     }
   } else if (kind.sort == ValueKind::buffer) {
     note(nb::cast<const Buffer&>(value).memory.device());
+  } else if (kind.sort == ValueKind::texture) {
+    note(nb::cast<const TextureWithOwners&>(value).texture.memory().device());
   } else if (kind.sort == ValueKind::strided) {
     search_for_device(nb::cast<const Strided&>(value).array, depth + 1, device);
   } else if ((kind.sort == ValueKind::list || kind.sort == ValueKind::dict) &&
@@ -129,6 +132,11 @@ Argument Arguments::convert(nb::handle value, const Target& target) {
       return from_array(value, kind.reader(value), target, false);
     case ValueKind::buffer:
       return from_buffer(value, target.type);
+    case ValueKind::texture: {
+      const auto& [texture, owners] = nb::cast<const TextureWithOwners&>(value);
+      owners_ |= *owners;
+      return texture;
+    }
     case ValueKind::strided: {
       const nb::handle array = nb::cast<const Strided&>(value).array;
       const ArrayReader reader = ValueKind::of(array).reader;
@@ -143,6 +151,10 @@ Argument Arguments::convert(nb::handle value, const Target& target) {
       return from_dict(value, target.type);
     case ValueKind::other:
       break;
+  }
+  if (name_of_type(value).starts_with("cupy.")) {
+    if (device_->kind() == DeviceKind::cpu) throw UsageError("CuPy's objects work only on a GPU");
+    owners_ |= owner::cupy;
   }
   const nb::object simple = simplify(value);
   hold(simple);

@@ -16,8 +16,8 @@ std::vector<std::string> field_names(nb::handle record) {
 
 }  // namespace
 
-nb::object helper(const char* file, const char* function) {
-  return nb::module_::import_(fmt::format("lanewise.{}", file).c_str()).attr(function);
+nb::object helper(const char* file, const char* name) {
+  return nb::module_::import_(fmt::format("lanewise.{}", file).c_str()).attr(name);
 }
 
 nb::object imported(const char* name) {

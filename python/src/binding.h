@@ -29,6 +29,7 @@ void bind_plans(nb::module_& module);
 void bind_cache(nb::module_& module);
 void bind_matmul(nb::module_& module);
 void bind_buffers(nb::module_& module);
+void bind_textures(nb::module_& module);
 void bind_streams(nb::module_& module);
 void bind_kernels(nb::module_& module);
 void bind_programs(nb::module_& module);
@@ -37,8 +38,13 @@ void bind_operations(nb::module_& module);
 void bind_graphs(nb::module_& module);
 void bind_measurements(nb::module_& module);
 
-// A function of one of the package's own Python files, such as "_display".
-nb::object helper(const char* file, const char* function);
+// A function or class of one of the package's own Python files, such as "_display".
+nb::object helper(const char* file, const char* name);
+// A method that calls a function of "_display".
+inline auto displayed_by(const char* function) {
+  return
+      [function](nb::handle self) { return nb::cast<nb::str>(helper("_display", function)(self)); };
+}
 // A module that the program has imported, or None. Lanewise imports no array library but NumPy.
 nb::object imported(const char* name);
 std::string name_of_type(nb::handle value);

@@ -11,6 +11,8 @@ using Shape = std::variant<std::int64_t, Dimensions>;
 
 // Python's Buffer: an AnyBuffer, and what an array library needs to know of it.
 struct Buffer {
+  enum class Location { device, pinned, opaque };
+
   // These check that the shape is possible.
   static Dimensions dimensions_of(const Shape& shape);
   static std::size_t count_of(const Shape& shape);
@@ -28,7 +30,7 @@ struct Buffer {
   DataType type;
   Dimensions shape;
   bool is_column_major = false;
-  bool is_pinned = false;
+  Location location = Location::device;  // opaque memory has no address
   // Slices share it. It grows when the memory is handed to another library.
   std::shared_ptr<Owners> owners = std::make_shared<Owners>(owner::lanewise);
 };

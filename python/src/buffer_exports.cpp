@@ -6,11 +6,16 @@ namespace {
 using Self = nb::pointer_and_handle<Buffer>;
 
 bool is_on_host(const Buffer& buffer) {
-  return buffer.is_pinned || buffer.memory.device().kind() == DeviceKind::cpu;
+  if (buffer.location == Buffer::Location::opaque) return false;
+  return buffer.location == Buffer::Location::pinned ||
+         buffer.memory.device().kind() == DeviceKind::cpu;
 }
 
 // From now on, work on the buffer is ordered with whoever may be looking at it.
 void* hand_over(const Buffer& buffer) {
+  if (buffer.location == Buffer::Location::opaque) {
+    throw nb::buffer_error("a TextureArray has no address to share");
+  }
   void* address = buffer.memory.share_address();
   const Device device = buffer.memory.device();
   if (is_on_host(buffer)) {
@@ -51,7 +56,7 @@ nb::object host_view(Self self) {
 
 nb::object to_numpy(Self self, nb::handle dtype, std::optional<bool> copy) {
   if (copy == false && !is_on_host(*self.p)) {
-    throw UsageError("NumPy cannot use a GPU's buffer without a copy");
+    throw UsageError("NumPy cannot use this buffer without a copy");
   }
   const bool shares = is_on_host(*self.p) && copy != true;
   return numpy().attr("asarray")(shares ? host_view(self) : download(*self.p), dtype);
@@ -71,7 +76,9 @@ nb::object to_capsule(Self self, std::optional<std::intptr_t> stream, const nb::
 }
 
 nb::dict cuda_array_interface(const Buffer& buffer) {
-  if (is_on_host(buffer)) throw nb::attribute_error("the buffer is not on a GPU");
+  if (is_on_host(buffer) || buffer.location == Buffer::Location::opaque) {
+    throw nb::attribute_error("the buffer is not a GPU's ordinary memory");
+  }
   const nb::object dtype = buffer.type.to_numpy();
   nb::dict fields;
   fields["version"] = 3;

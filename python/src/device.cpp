@@ -44,7 +44,7 @@ Buffer allocate(const Device& device, const Shape& shape, nb::handle dtype) {
                            Wanted == Contents::pinned ? Memory::pinned : Memory::device);
   });
   Buffer buffer(memory, type, Buffer::dimensions_of(shape));
-  buffer.is_pinned = Wanted == Contents::pinned;
+  if (Wanted == Contents::pinned) buffer.location = Buffer::Location::pinned;
   return buffer;
 }
 

@@ -95,8 +95,7 @@ void bind_executable(nb::module_& module) {
           "parameter"_a, "value"_a, "Gives a parameter its value for later runs.")
       .def("bind", &bind, "original"_a, "replacement"_a,
            "In later runs `replacement` stands for `original`, as the graph was given it.")
-      .def("_repr_html_",
-           [](nb::handle self) { return helper("_display", "executable_html")(self); });
+      .def("_repr_html_", displayed_by("executable_html"));
 }
 
 Buffer scratch(GraphWithArrays& self, const Shape& shape, nb::handle dtype) {
@@ -179,10 +178,12 @@ void bind_graphs(nb::module_& module) {
       module, "Graph", "Launches, copies, fills and matrix products, to fuse and run many times.");
   type.def(
           "__init__",
-          [](GraphWithArrays* self, const Device& device) {
-            new (self) GraphWithArrays{Graph(device)};
+          [](GraphWithArrays* self, const std::optional<Device>& device) {
+            new (self) GraphWithArrays{
+                Graph(device ? *device : nb::cast<Device>(helper("_interop", "current_device")()))};
           },
-          "device"_a)
+          "device"_a = nb::none(),
+          "By default on the GPU that the program is using, or else the CPU.")
       .def_prop_ro("device", [](Self self) { return self.graph.device(); })
       .def("scratch", &scratch, "shape"_a, "dtype"_a = "float32",
            "A buffer of zeros that only this graph's nodes can use. Fusion may make it vanish.")
@@ -235,8 +236,8 @@ void bind_graphs(nb::module_& module) {
                                         self.graph.device(), *self.operands};
           },
           "options"_a = nb::none(), "fields"_a, "Fuses the nodes, unless `fuse=False`.")
-      .def("__repr__", [](nb::handle self) { return helper("_display", "graph_text")(self); })
-      .def("_repr_html_", [](nb::handle self) { return helper("_display", "graph_html")(self); });
+      .def("__repr__", displayed_by("graph_text"))
+      .def("_repr_html_", displayed_by("graph_html"));
   bind_recording(module, type);
 }
 

@@ -6,11 +6,7 @@ namespace {
 
 // Messages quote users' sources, which need not be UTF-8.
 template <class Exception>
-nb::handle bind_error(nb::module_& module, const char* name, nb::handle bases,
-                      const char* summary) {
-  PyObject* type = PyErr_NewExceptionWithDoc((std::string("lanewise.") + name).c_str(), summary,
-                                             bases.ptr(), nullptr);
-  module.attr(name) = nb::handle(type);
+void translate(const char* name) {
   nb::register_exception_translator(
       [](const std::exception_ptr& thrown, void* python_type) {
         try {
@@ -22,33 +18,27 @@ nb::handle bind_error(nb::module_& module, const char* name, nb::handle bases,
           PyErr_SetObject(static_cast<PyObject*>(python_type), message.ptr());
         }
       },
-      type);
-  return type;
+      helper("_errors", name).release().ptr());
 }
 
-void bind_errors(nb::module_& module) {
-  const nb::handle error =
-      bind_error<Error>(module, "Error", PyExc_RuntimeError, "The base of Lanewise's exceptions.");
-  bind_error<UsageError>(
-      module, "UsageError",
-      nb::make_tuple(error, nb::handle(PyExc_TypeError), nb::handle(PyExc_ValueError)),
-      "An unknown name, a wrong argument, or an impossible shape or size.");
-  bind_error<CompileError>(module, "CompileError", error,
-                           "The source does not compile. The message holds the diagnostics.");
-  const nb::handle device_error = bind_error<DeviceError>(
-      module, "DeviceError", error, "A kernel crashed, or the device is missing or out of memory.");
-  bind_error<CheckError>(module, "CheckError", device_error, "The checked mode found a fault.");
-  bind_error<InternalError>(module, "InternalError", error, "A fault in Lanewise itself.");
+// The last is tried first.
+void translate_errors() {
+  translate<Error>("Error");
+  translate<UsageError>("UsageError");
+  translate<CompileError>("CompileError");
+  translate<DeviceError>("DeviceError");
+  translate<CheckError>("CheckError");
+  translate<InternalError>("InternalError");
 }
 
 void bind_all(nb::module_& module) {
   // Objects that work in flight refers to are left alone at exit, on purpose.
   nb::set_leak_warnings(false);
   nb::module_::import_("atexit").attr("register")(nb::cpp_function(&stop_dropping_objects));
-  bind_errors(module);
-  for (const auto bind :
-       {bind_options, bind_plans, bind_cache, bind_matmul, bind_buffers, bind_streams, bind_kernels,
-        bind_programs, bind_devices, bind_operations, bind_graphs, bind_measurements}) {
+  translate_errors();
+  for (const auto bind : {bind_options, bind_plans, bind_cache, bind_matmul, bind_buffers,
+                          bind_textures, bind_streams, bind_kernels, bind_programs, bind_devices,
+                          bind_operations, bind_graphs, bind_measurements}) {
     bind(module);
   }
   module.def("version", &version, "The library's version, as major.minor.patch.");

@@ -153,7 +153,7 @@ void bind_plans(nb::module_& module) {
            [](const ExecutionPlan& self) {
              return fmt::format("Plan of {}\n{}", self.kernel, self.to_string());
            })
-      .def("_repr_html_", [](nb::handle self) { return helper("_display", "plan_html")(self); });
+      .def("_repr_html_", displayed_by("plan_html"));
 }
 
 }  // namespace lanewise::python

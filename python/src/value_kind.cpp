@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "buffer.h"
+#include "texture.h"
 
 namespace lanewise::python {
 namespace {
@@ -16,6 +17,7 @@ ValueKind classify(nb::handle value) {
   if (PyComplex_Check(value.ptr())) return {ValueKind::complex};
   if (is_numpy("generic")) return {ValueKind::other};
   if (nb::isinstance<Buffer>(value)) return {ValueKind::buffer};
+  if (nb::isinstance<TextureWithOwners>(value)) return {ValueKind::texture};
   if (nb::isinstance<Strided>(value)) return {ValueKind::strided};
   if (nb::isinstance<Argument::Changing>(value)) return {ValueKind::parameter};
   if (PyTuple_Check(value.ptr()) || PyList_Check(value.ptr())) return {ValueKind::list};

@@ -12,7 +12,20 @@ struct Strided {
 };
 
 struct ValueKind {
-  enum Sort { none, integer, real, complex, array, buffer, strided, parameter, list, dict, other };
+  enum Sort {
+    none,
+    integer,
+    real,
+    complex,
+    array,
+    buffer,
+    texture,
+    strided,
+    parameter,
+    list,
+    dict,
+    other
+  };
 
   static ValueKind of(nb::handle value);
 

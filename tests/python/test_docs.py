@@ -1,0 +1,27 @@
+"""The documented examples run, and the reference leaves nothing out."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import lanewise as lw
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python-tutorial.md", "docs/from-cupy.md"])
+def test_a_page_runs(script, tmp_path, page):
+    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
+    assert any("assert" in block for block in blocks)
+    printed = script("\n".join(blocks), cwd=tmp_path)
+    for promised in re.findall(r"print\(error\)  # (.*)", "\n".join(blocks)):
+        assert promised in printed
+
+
+def test_the_reference_names_every_member():
+    rows = re.findall(r"^\| `(\w+)` \| (.*)", (ROOT / "docs/python-api.md").read_text(), re.M)
+    assert len(rows) > 10
+    for name, text in rows:
+        members = {each for each in vars(getattr(lw, name)) if not each.startswith("_")}
+        assert members <= set(re.findall(r"`(\w+)", text)), name
