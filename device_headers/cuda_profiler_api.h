@@ -1,2 +1,2 @@
-// Only host code, which is skipped, can use what this header has.
+// Only host code can use what this header has.
 #pragma once

@@ -1,5 +1,4 @@
-// Kernels' declarations are in the prelude. The bodies of host functions are skipped, so of the
-// runtime API only the types that appear in their signatures are needed.
+// Kernels' declarations are in the prelude, and the host's in lanewise/host_runtime.h.
 #pragma once
 
 #include <float.h>

@@ -3,6 +3,7 @@
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/MemoryBuffer.h>
 
+#include "frontend/host/libraries.h"
 #include "support/digest.h"
 
 namespace lanewise::frontend {
@@ -38,6 +39,9 @@ Kind kind_of(const sys::fs::file_status& status) {
 }  // namespace
 
 ErrorOr<vfs::Status> Disk::status(const Twine& path) {
+  if (is_installed_toolkit_header(path.str())) {
+    return std::make_error_code(std::errc::no_such_file_or_directory);
+  }
   sys::fs::file_status found;
   const std::error_code error = sys::fs::status(resolve(path), found);
   inputs_.insert({path.str(), error ? Kind::missing : kind_of(found)});

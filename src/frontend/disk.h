@@ -7,7 +7,7 @@
 namespace lanewise::frontend {
 
 // The real files, as a request spells their paths. It notes every probe and every byte that it
-// gives out. The request must outlive it.
+// gives out, and hides NVIDIA's headers in system folders. The request must outlive it.
 class Disk final : public llvm::vfs::FileSystem {
  public:
   explicit Disk(const protocol::ParseRequest& request) : request_(request) {}

@@ -25,25 +25,30 @@ namespace {
 // Clang takes launches in kernels only as relocatable code, in which it renames static kernels. So
 // that option is added only if it is needed.
 TranslationUnit compile_with_launches(const protocol::ParseRequest& request, std::size_t index,
-                                      Options& options, std::span<const std::string> expressions,
+                                      Options& options, Dialect dialect,
+                                      std::span<const std::string> expressions,
                                       llvm::LLVMContext& context) {
-  TranslationUnit unit = compile_source(request, index, options, expressions, context);
+  TranslationUnit unit = compile_source(request, index, options, dialect, expressions, context);
   if (unit.module || unit.diagnostics.find("-fgpu-rdc") == std::string::npos) return unit;
   options.clang_arguments.insert(options.clang_arguments.end(), {"-fgpu-rdc", "-cuid=0"});
-  return compile_source(request, index, options, expressions, context);
+  return compile_source(request, index, options, dialect, expressions, context);
 }
 
-// Sources written for NVRTC may define uint64_t or M_PI themselves; those written for nvcc may use
-// them with no #include. So the C headers are implied only if that helps.
-TranslationUnit compile_either_dialect(const protocol::ParseRequest& request, std::size_t index,
-                                       Options options, std::span<const std::string> expressions,
-                                       llvm::LLVMContext& context) {
-  TranslationUnit bare = compile_with_launches(request, index, options, expressions, context);
-  if (bare.module) return bare;
-  options.clang_arguments.insert(options.clang_arguments.begin(),
-                                 {"-include", "lanewise/implied.h"});
-  TranslationUnit implied = compile_with_launches(request, index, options, expressions, context);
-  return std::move(implied.error_count < bare.error_count ? implied : bare);
+// Tries the cheapest dialect first. Sources written for NVRTC may define uint64_t or M_PI
+// themselves; those written for nvcc may use them with no #include.
+TranslationUnit compile_any_dialect(const protocol::ParseRequest& request, std::size_t index,
+                                    Options options, std::span<const std::string> expressions,
+                                    llvm::LLVMContext& context) {
+  const auto compile = [&](Dialect dialect) {
+    return compile_with_launches(request, index, options, dialect, expressions, context);
+  };
+  TranslationUnit unit = compile({});
+  if (!unit.module && !unit.needs_host_code) unit = compile({.implies_headers = true});
+  if (unit.module) return unit;
+  unit = compile({.implies_headers = true, .parses_host_code = true});
+  if (unit.module || unit.diagnostics.find("redefinition") == std::string::npos) return unit;
+  TranslationUnit bare = compile({.parses_host_code = true});
+  return std::move(bare.error_count < unit.error_count ? bare : unit);
 }
 
 // A kernel's name need only make sense in one source: the first in which it does.
@@ -53,7 +58,7 @@ std::vector<std::vector<std::string>> assign_expressions(const protocol::ParseRe
   for (const std::string& expression : request.name_expressions) {
     const auto knows = [&](std::size_t index) {
       llvm::LLVMContext scratch;
-      return compile_either_dialect(request, index, options, {&expression, 1}, scratch).module !=
+      return compile_any_dialect(request, index, options, {&expression, 1}, scratch).module !=
              nullptr;
     };
     std::size_t index = 0;
@@ -93,7 +98,7 @@ TranslationUnit compile_and_link(const protocol::ParseRequest& request, const Op
   TranslationUnit program;
   for (std::size_t index = 0; index < request.sources.size(); ++index) {
     TranslationUnit unit =
-        compile_either_dialect(request, index, options, expressions[index], context);
+        compile_any_dialect(request, index, options, expressions[index], context);
     if (!unit.module) throw CompileError(unit.diagnostics);
     if (index == 0) {
       program = std::move(unit);

@@ -8,10 +8,6 @@
 namespace lanewise::frontend {
 namespace {
 
-bool runs_on_device(const clang::Decl& function) {
-  return function.hasAttr<clang::CUDADeviceAttr>() || function.hasAttr<clang::CUDAGlobalAttr>();
-}
-
 // Such a shift leaves zero, or copies of the sign bit.
 void define_if_oversized(clang::BinaryOperator& shift, const clang::ASTContext& context) {
   const clang::QualType type = shift.getType();
@@ -57,11 +53,6 @@ void adapt(clang::Decl& declaration) {
 }
 
 struct Adapter : clang::ASTConsumer {
-  bool shouldSkipFunctionBody(clang::Decl* declaration) override {
-    const clang::FunctionDecl* function = declaration->getAsFunction();
-    return function && !runs_on_device(*function);
-  }
-
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
     for (clang::Decl* declaration : group) adapt(*declaration);
     return true;

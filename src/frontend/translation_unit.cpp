@@ -13,6 +13,9 @@
 #include "frontend/clang/instance.h"
 #include "frontend/describe.h"
 #include "frontend/files.h"
+#include "frontend/host/detect.h"
+#include "frontend/host/host_code.h"
+#include "frontend/host/libraries.h"
 #include "frontend/leading_header.h"
 #include "frontend/name_expression.h"
 #include "frontend/syntax_tree.h"
@@ -115,21 +118,30 @@ class Collector : public clang::ASTConsumer {
 
 class ConsumerAction : public clang::ASTFrontendAction {
  public:
-  using Factory = std::function<std::vector<std::unique_ptr<clang::ASTConsumer>>()>;
+  using Factory = std::function<std::unique_ptr<clang::ASTConsumer>()>;
 
   explicit ConsumerAction(Factory factory) : factory_(std::move(factory)) {}
 
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance&,
                                                         llvm::StringRef) override {
-    return std::make_unique<clang::MultiplexConsumer>(factory_());
+    return factory_();
   }
 
  private:
   Factory factory_;
 };
 
+// What nvcc would learn from the host's compiler.
+void add_system(std::vector<std::string>& arguments) {
+  for (const char* folder : system_folders)
+    arguments.insert(arguments.end(), {"-idirafter", folder});
+  arguments.insert(arguments.end(), {"-D__LW_SYSTEM_LIBC", "-D__linux__", "-D__unix__",
+                                     "-D_GNU_SOURCE", fmt::format("-D{}", architecture_macro)});
+}
+
 std::vector<std::string> clang_arguments(const protocol::ParseRequest& request,
-                                         const protocol::Source& source, const Options& options) {
+                                         const protocol::Source& source, const Options& options,
+                                         Dialect dialect, CLibrary library) {
   std::vector<std::string> arguments{
       "-include-pch",
       precompiled_prelude_path(options.standard, leading_header(source.text, request)),
@@ -140,6 +152,14 @@ std::vector<std::string> clang_arguments(const protocol::ParseRequest& request,
       fmt::format("-D__CUDA_ARCH_LIST__={}0", request.compute_capability),
       fmt::format("-I{}", string_headers_folder)};
   if (options.flush_denormals) arguments.emplace_back("-fdenormal-fp-math-f32=preserve-sign");
+  if (library == CLibrary::system) add_system(arguments);
+  if (dialect.parses_host_code) {
+    arguments.insert(arguments.end(), {"-include", "lanewise/host_runtime.h", "-idirafter",
+                                       host_libraries_folder.str()});
+  }
+  if (dialect.implies_headers) {
+    arguments.insert(arguments.end(), {"-include", "lanewise/implied.h"});
+  }
   if (options.device_by_default) {
     arguments.insert(arguments.end(), {"-include", "lanewise/device_by_default.h"});
   }
@@ -155,7 +175,8 @@ std::vector<std::string> clang_arguments(const protocol::ParseRequest& request,
 }  // namespace
 
 TranslationUnit compile_source(const protocol::ParseRequest& request, std::size_t source_index,
-                               const Options& options, std::span<const std::string> expressions,
+                               const Options& options, Dialect dialect,
+                               std::span<const std::string> expressions,
                                llvm::LLVMContext& context) {
   protocol::Source source = request.sources[source_index];
   if (source.path.empty()) source.path = "<source>";
@@ -164,24 +185,31 @@ TranslationUnit compile_source(const protocol::ParseRequest& request, std::size_
   }
 
   TranslationUnit unit;
-  std::string diagnostics;
-  llvm::raw_string_ostream log(diagnostics);
-  const auto compiler =
-      make_clang(source.path, options.standard, clang_arguments(request, source, options),
-                 make_file_system(request, source, *options.disk), log);
+  const bool uses_system = dialect.parses_host_code && dialect.implies_headers &&
+                           options.disk->exists("/usr/include/features.h");
+  const CLibrary library = uses_system ? CLibrary::system : CLibrary::freestanding;
+  const auto compiler = make_clang(
+      source.path, options.standard, clang_arguments(request, source, options, dialect, library),
+      make_file_system(request, source, *options.disk), llvm::nulls(), library);
+  auto* log = new ErrorLog(compiler->getDiagnosticOpts());
+  compiler->getDiagnostics().setClient(log);
   compiler->getFrontendOpts().SkipFunctionBodies = true;
-  ConsumerAction action([&] {
+  ConsumerAction action([&]() -> std::unique_ptr<clang::ASTConsumer> {
     auto generator = clang::CreateLLVMCodeGen(*compiler, "program", context);
     auto collector = std::make_unique<Collector>(*generator, source_index, expressions, unit);
     std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    if (!dialect.parses_host_code)
+      consumers.push_back(skip_host_code(*compiler, unit.needs_host_code));
     consumers.push_back(make_syntax_tree_adapter());
     consumers.push_back(std::move(generator));
     consumers.push_back(std::move(collector));
-    return consumers;
+    auto all = std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
+    if (!dialect.parses_host_code) return all;
+    return tolerate_host_errors(*compiler, *log, std::move(all));
   });
   compiler->ExecuteAction(action);
-  unit.diagnostics = diagnostics;
-  unit.error_count = compiler->getDiagnosticClient().getNumErrors();
+  unit.diagnostics = log->shown_text();
+  unit.error_count = log->shown_errors();
   return unit;
 }
 

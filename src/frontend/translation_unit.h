@@ -15,6 +15,11 @@ struct NamedVariable {
   Type type;
 };
 
+struct Dialect {
+  bool implies_headers = false;   // the C library's names need no #include, as with nvcc
+  bool parses_host_code = false;  // or else the bodies of host functions are skipped
+};
+
 // One source as Clang leaves it, with what only the syntax tree can tell.
 struct TranslationUnit {
   std::unique_ptr<llvm::Module> module;  // null if there are errors
@@ -23,12 +28,14 @@ struct TranslationUnit {
   std::map<std::string, std::string> symbols_by_expression;
   std::string diagnostics;
   unsigned error_count = 0;
+  bool needs_host_code = false;  // the parse was cut short, because skipping it will not do
 };
 
 // Compiles one of the request's sources, and instantiates the kernels that `expressions` name.
 // Symbols that are private to the source get names that no other source of the request uses.
 TranslationUnit compile_source(const protocol::ParseRequest& request, std::size_t source_index,
-                               const Options& options, std::span<const std::string> expressions,
+                               const Options& options, Dialect dialect,
+                               std::span<const std::string> expressions,
                                llvm::LLVMContext& context);
 
 }  // namespace lanewise::frontend

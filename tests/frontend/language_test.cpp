@@ -80,11 +80,6 @@ TEST_P(Language, CHeadersAreBuiltIn) {
   EXPECT_EQ(result_of(source), 259);
 }
 
-TEST_P(Language, NoSystemFolderIsSearched) {
-  EXPECT_THAT([] { compile("#include <pthread.h>"); },
-              throws<CompileError>("'pthread.h' file not found"));
-}
-
 TEST_P(Language, SourcesMayDefineOrAssumeTheCTypes) {
   EXPECT_EQ(result_of(R"(typedef unsigned long long uint64_t;
                          const int M_PI = 3;

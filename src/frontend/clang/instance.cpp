@@ -33,10 +33,12 @@ constexpr std::array fixed_arguments{
 
 std::unique_ptr<clang::CompilerInstance> make_clang(
     const std::string& path, int standard, const std::vector<std::string>& arguments,
-    llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files, llvm::raw_ostream& log) {
+    llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files, llvm::raw_ostream& log,
+    CLibrary library) {
   std::vector<std::string> words = arguments;
   words.push_back(fmt::format("-std=gnu++{}", standard));
-  for (const char* folder : {"include", "libc++", "clang", "cccl"}) {
+  const char* c_headers = library == CLibrary::system ? "include/hosted" : "include/freestanding";
+  for (const char* folder : {"include", c_headers, "libc++", "clang", "cccl"}) {
     words.insert(words.end(), {"-isystem", fmt::format("{}{}", embedded_root, folder)});
   }
   std::vector<const char*> command(fixed_arguments.begin(), fixed_arguments.end());

@@ -39,11 +39,11 @@ Files read_folder(const fs::path& folder, const std::regex& wanted) {
   return files;
 }
 
-// libc++ knows nothing of CUDA, so each public header is made to declare device functions too.
+// libc++ knows nothing of CUDA, so each public C++ header is made to declare device functions too.
 Files read_libcxx(const fs::path& folder) {
   Files files = read_folder(folder, std::regex("(?!__cxx03|experimental|ext/|module).*"));
   for (auto& [name, text] : files) {
-    if (name.starts_with("__")) continue;
+    if (name.starts_with("__") || name.ends_with(".h")) continue;
     text = fmt::format(
         "#pragma clang force_cuda_host_device begin\n{}\n#pragma clang force_cuda_host_device "
         "end\n",
@@ -135,7 +135,8 @@ void embed(char** arguments) {
   add("include", read_folder(arguments[0], std::regex("(?!libc\\+\\+/|\\.).*")));
   add("libc++", read_libcxx(arguments[1]));
   add("libc++", read_folder(fs::path(arguments[0]) / "libc++", std::regex(".*")));
-  add("clang", read_folder(arguments[2], std::regex("(__)?(std(arg|bool|def|align)|float|iso).*")));
+  add("clang",
+      read_folder(arguments[2], std::regex("(__)?(std(arg|bool|def|align)|float|iso|limits).*")));
   add("include", {{"lanewise/random/xorwow_jumps.h", xorwow_jumps_header()}});
   Files cccl = read_folder(arguments[3], std::regex("(cub|cuda|nv|thrust)/.*"));
   adapt_cccl(cccl);

@@ -1,0 +1,63 @@
+#include "frontend/host/error_log.h"
+
+#include <clang/Sema/Sema.h>
+
+#include <algorithm>
+
+#include "frontend/host/recovery.h"
+#include "frontend/host/spaces.h"
+
+namespace lanewise::frontend {
+
+using namespace clang;
+
+unsigned ErrorLog::shown_errors() const {
+  return std::ranges::count_if(
+      messages_, [](const Message& message) { return message.is_error && message.is_shown; });
+}
+
+std::string ErrorLog::shown_text() const {
+  constexpr int most_errors = 20;
+  std::string text;
+  int errors = 0;
+  for (const Message& message : messages_) {
+    if (!message.is_shown) continue;
+    if (message.is_error && ++errors > most_errors) return text + "note: more errors follow\n";
+    text += message.text;
+  }
+  return text;
+}
+
+void ErrorLog::HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic& diagnostic) {
+  if (level != DiagnosticsEngine::Note || messages_.empty()) {
+    messages_.push_back(classify(level, diagnostic));
+  }
+  printer_.HandleDiagnostic(level, diagnostic);
+  messages_.back().text += std::exchange(printed_, "");
+}
+
+Message ErrorLog::classify(DiagnosticsEngine::Level level, const Diagnostic& diagnostic) const {
+  Message message{.place = diagnostic.getLocation(),
+                  .is_error = level >= DiagnosticsEngine::Error,
+                  .is_shown = true};
+  const unsigned id = diagnostic.getID();
+  const bool is_preprocessors = id >= diag::DIAG_START_LEX && id < diag::DIAG_START_PARSE;
+  if (!sema_ || message.place.isInvalid() || level == DiagnosticsEngine::Fatal ||
+      is_preprocessors) {
+    return message;
+  }
+  const auto& instantiations = sema_->CodeSynthesisContexts;
+  if (!instantiations.empty() &&
+      instantiations.back().Kind == Sema::CodeSynthesisContext::TemplateInstantiation) {
+    message.instance = instantiations.back().Entity->getCanonicalDecl();
+  }
+  message.has_stand_in = id == stand_in_diagnostic(sema_->Diags);
+  message.is_in_function = sema_->CurContext && sema_->CurContext->isFunctionOrMethod();
+  // Host code may instantiate a __host__ __device__ template with types of its own.
+  message.is_shown = is_in_device_code(sema_->CurContext) &&
+                     (!message.is_error || (instantiations.empty() &&
+                                            !sema_->SourceMgr.isInSystemHeader(message.place)));
+  return message;
+}
+
+}  // namespace lanewise::frontend

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include <deque>
+#include <string>
+
+namespace clang {
+class Decl;
+class Sema;
+}  // namespace clang
+
+namespace lanewise::frontend {
+
+// A diagnostic with its notes.
+struct Message {
+  std::string text;
+  clang::SourceLocation place;
+  const clang::Decl* instance = nullptr;  // the instance of a template that alone has this error
+  bool is_error = false;
+  bool is_in_function = false;
+  bool has_stand_in = false;  // for a name that a host library would declare
+  bool is_shown = false;      // an error that is shown fails the compile
+};
+
+// Holds errors back until it is known whether a kernel depends on them. Those that are certain to
+// matter are shown at once: the preprocessor's, and those in functions marked for the device.
+class ErrorLog final : public clang::DiagnosticConsumer {
+ public:
+  explicit ErrorLog(clang::DiagnosticOptions& options) : printer_(stream_, options) {}
+
+  // While `sema` is null, every message is shown.
+  void follow(const clang::Sema* sema) { sema_ = sema; }
+
+  std::deque<Message>& messages() { return messages_; }
+  unsigned shown_errors() const;
+  std::string shown_text() const;
+
+  void BeginSourceFile(const clang::LangOptions& language,
+                       const clang::Preprocessor* preprocessor) override {
+    printer_.BeginSourceFile(language, preprocessor);
+  }
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
+                        const clang::Diagnostic& diagnostic) override;
+
+ private:
+  Message classify(clang::DiagnosticsEngine::Level level,
+                   const clang::Diagnostic& diagnostic) const;
+
+  std::string printed_;
+  llvm::raw_string_ostream stream_{printed_};
+  clang::TextDiagnosticPrinter printer_;
+  const clang::Sema* sema_ = nullptr;
+  std::deque<Message> messages_;
+};
+
+}  // namespace lanewise::frontend

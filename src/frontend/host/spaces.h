@@ -1,0 +1,47 @@
+#pragma once
+
+// Where a declaration runs or lives.
+
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/Basic/SourceManager.h>
+
+#include "frontend/clang/prelude.h"
+
+namespace lanewise::frontend {
+
+inline bool is_embedded(const clang::Decl& declaration) {
+  const clang::SourceManager& sources = declaration.getASTContext().getSourceManager();
+  return sources.getFilename(sources.getExpansionLoc(declaration.getLocation()))
+      .starts_with(embedded_root);
+}
+
+inline bool is_kernel(const clang::Decl& declaration) {
+  return declaration.hasAttr<clang::CUDAGlobalAttr>();
+}
+
+// Also true of constexpr functions, lambdas and the standard library, which Clang allows on both
+// sides.
+inline bool may_run_on_device(const clang::FunctionDecl& function) {
+  return function.hasAttr<clang::CUDADeviceAttr>() || is_kernel(function);
+}
+
+// Whether the source says __global__, __device__ or __constant__.
+inline bool is_marked_for_device(const clang::Decl& declaration) {
+  return llvm::any_of(declaration.attrs(), [](const clang::Attr* attribute) {
+    return !attribute->isImplicit() &&
+           llvm::isa<clang::CUDAGlobalAttr, clang::CUDADeviceAttr, clang::CUDAConstantAttr>(
+               attribute);
+  });
+}
+
+// Whether `context` is, or lies in, a function that is marked for the device.
+inline bool is_in_device_code(const clang::DeclContext* context) {
+  for (; context; context = context->getParent()) {
+    const auto* function = llvm::dyn_cast<clang::FunctionDecl>(context);
+    if (function && is_marked_for_device(*function)) return true;
+  }
+  return false;
+}
+
+}  // namespace lanewise::frontend
