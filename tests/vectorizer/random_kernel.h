@@ -7,18 +7,29 @@
 
 namespace lanewise::test {
 
-// A race-free kernel with no undefined behaviour, so every engine must give the same bytes:
-//
-//   k(const unsigned* in, const unsigned char* bytes, unsigned* out, unsigned short* halves,
-//     unsigned* totals, int n, int width)
+// A race-free kernel with no undefined behaviour, so every engine must give the same bytes. See
+// kernel_prologue for its parameters. With -DWITH_MATH it also calls functions that a GPU rounds in
+// its own way.
 struct RandomKernel {
-  static constexpr int input_size = 2048;       // of `in` and `bytes`
-  static constexpr int outputs_per_thread = 9;  // in `out`; `halves` has one
-  static constexpr int totals = 24;
+  struct Table {
+    int steps[4];
+    float scale;
+  };
 
-  std::string source;
+  // The sizes of its buffers, in elements.
+  static constexpr int input_size = 1 << 20;
+  static constexpr int bytes_size = 2048;
+  static constexpr int outputs_per_thread = 17;
+  static constexpr int halves_per_thread = 2;
+  static constexpr int totals_size = 24;
+  static constexpr int counts_size = 9000;
+  static constexpr int weights_size = 64;
+
+  std::string statements;
   Dim3 grid, block;
   int n, width;
+
+  std::string source() const;
 };
 
 RandomKernel make_random_kernel(std::uint64_t seed);
