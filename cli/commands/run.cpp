@@ -5,6 +5,7 @@
 
 #include "commands/commands.h"
 #include "commands/report.h"
+#include "io/deferred_interrupts.h"
 #include "io/npy.h"
 #include "io/png.h"
 #include "job/add_steps.h"
@@ -88,6 +89,7 @@ Status run(const RunOptions& options) {
              run_ms, loaded.device().id(), loaded.device().properties().name, loaded.prepare_ms(),
              compile_count() == 0 ? "load" : "compile");
 
+  const DeferredInterrupts deferred;
   const Status status = check_and_save(loaded, options.out);
   std::fflush(stdout);
   write_measurements(run_ms);

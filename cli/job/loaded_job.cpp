@@ -19,6 +19,26 @@ void find_templates(const std::vector<JobStep>& steps, std::set<std::string>& te
   }
 }
 
+// A fault names its kernel, which may be a fused one. This adds the job's lines that launch it.
+std::string with_launch_lines(std::string fault, const Job& job, const Executable& executable) {
+  const std::vector<JobStep> steps = write_out_repeats(job.steps);
+  if (executable.originals().size() != steps.size()) return fault;
+  std::map<std::size_t, const JobStep*> by_line;
+  for (const Operation& operation : executable.operations()) {
+    if (fault.find(fmt::format("'{}'", operation.name)) == std::string::npos) continue;
+    for (const std::size_t node : operation.originals)
+      by_line[steps[node].place.line] = &steps[node];
+  }
+  if (fault.ends_with('\n')) fault.pop_back();
+  for (const auto& [line, step] : by_line) {
+    if (const auto* launch = std::get_if<JobLaunch>(&step->work)) {
+      fault +=
+          fmt::format("\n{}: note: '{}' is launched here", step->place.to_string(), launch->kernel);
+    }
+  }
+  return fault;
+}
+
 }  // namespace
 
 // Naming the templates at once saves parsing the source again for each.
@@ -76,8 +96,12 @@ LoadedJob::LoadedJob(Job job, const Target& target)
 
 void LoadedJob::run() const {
   const Stream& stream = device_.default_stream();
-  executable_->run(stream);
-  stream.synchronize();
+  try {
+    executable_->run(stream);
+    stream.synchronize();
+  } catch (const DeviceError& fault) {
+    throw DeviceError(with_launch_lines(fault.what(), job_, *executable_));
+  }
 }
 
 Array LoadedJob::download(const std::string& name, const JobBuffer& result) const {

@@ -11,6 +11,7 @@
 #include "job/read_steps.h"
 #include "support/files.h"
 #include "support/nearest.h"
+#include "support/source_size.h"
 
 namespace lanewise::cli {
 namespace {
@@ -137,9 +138,39 @@ std::vector<fs::path> read_sources(const Node& node, const fs::path& folder) {
   return sources;
 }
 
+// The parser limits how deep brackets nest, but would overflow its stack on a key such as a.b.c...
+void check_dotted_keys(std::string_view text, Place place) {
+  constexpr int max_parts = 256;
+  int parts = 1;
+  char closer = 0;  // of the string or comment that we are in
+  bool is_escaped = false;
+  for (const char letter : text) {
+    if (letter == '\n') {
+      ++place.line;
+      parts = 1;
+      closer = 0;
+    } else if (closer != 0) {
+      if (letter == closer && !is_escaped) closer = 0;
+    } else if (letter == '"' || letter == '\'' || letter == '#') {
+      closer = letter == '#' ? '\n' : letter;
+    } else if (letter == ',' || letter == '=') {
+      parts = 1;
+    } else if (letter == '.' && ++parts > max_parts) {
+      place.fail("a key has more than {} parts", max_parts);
+    }
+    is_escaped = letter == '\\' && closer == '"' && !is_escaped;
+  }
+}
+
 toml::table parse_toml(const fs::path& path) {
   std::ifstream file = open_for_reading(path);
-  const std::string text(std::istreambuf_iterator<char>(file), {});
+  std::string text;
+  // A pipe has no size to check first.
+  for (std::istreambuf_iterator<char> next(file), end; next != end; ++next) {
+    text += *next;
+    check_source_size(path.native(), text.size());
+  }
+  check_dotted_keys(text, {std::make_shared<std::string>(path.string()), 1});
   try {
     return toml::parse(text, path.string());
   } catch (const toml::parse_error& error) {

@@ -5,6 +5,7 @@
 
 #include "frontend/host/libraries.h"
 #include "support/digest.h"
+#include "support/source_size.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -53,6 +54,7 @@ ErrorOr<std::unique_ptr<vfs::File>> Disk::openFileForRead(const Twine& path) {
   const ErrorOr<vfs::Status> found = status(path);
   if (!found) return found.getError();
   if (found->isDirectory()) return std::make_error_code(std::errc::is_a_directory);
+  if (found->getSize() > max_source_bytes) return std::make_error_code(std::errc::file_too_large);
   auto contents = MemoryBuffer::getFile(resolve(path), /*IsText=*/false,
                                         /*RequiresNullTerminator=*/true, /*IsVolatile=*/true);
   if (!contents) {

@@ -15,6 +15,7 @@
 #include "transform/define_overflow.h"
 #include "transform/form_fmas.h"
 #include "transform/inline_small_functions.h"
+#include "transform/keep_endless_loops.h"
 #include "transform/lower_builtins.h"
 #include "transform/lower_launches.h"
 #include "transform/number_functions.h"
@@ -144,6 +145,7 @@ void fix_semantics(llvm::Module& module, const Options& options) {
   // First, while nothing has been folded and each built-in's operands are still literals.
   transform::lower_builtins(module);
   transform::define_overflow(module);
+  transform::keep_endless_loops(module);
   transform::approximate_math(module, {.functions = options.fast_math,
                                        .division = options.fast_math && !options.precise_division,
                                        .square_root = !options.precise_square_root});

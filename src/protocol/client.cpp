@@ -10,12 +10,16 @@
 
 #include "lanewise/error.h"
 #include "protocol/channel.h"
+#include "protocol/compile_budget.h"
 #include "protocol/compiler_process.h"
 #include "support/compile_count.h"
 #include "support/fork_safe_mutex.h"
 
 namespace lanewise::protocol {
 namespace {
+
+// A process that a large compile has left with more memory than this is not kept.
+constexpr std::size_t most_idle_bytes = 512 << 20;
 
 // Each process serves one request at a time, so a crash costs only the request that caused it.
 class ProcessPool {
@@ -65,7 +69,9 @@ Message ask(std::string_view request_type, std::string_view request) {
   const auto process = pool.acquire();
   std::optional<Message> reply;
   try {
+    const CompileBudget budget(*process);
     if (send_message(process->socket(), request_type, request)) {
+      budget.wait_for_reply();
       reply = receive_message(process->socket());
     }
   } catch (...) {
@@ -77,7 +83,7 @@ Message ask(std::string_view request_type, std::string_view request) {
         "the compiler crashed ({}); very deep nesting or a lack of memory can cause this",
         pool.discard(process)));
   }
-  if (reply->label == label::fatal_error) {
+  if (reply->label == label::fatal_error || process->resident_bytes() > most_idle_bytes) {
     pool.discard(process);
   } else {
     pool.release(process);

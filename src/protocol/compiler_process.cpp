@@ -12,7 +12,9 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <ctime>
 #include <filesystem>
+#include <fstream>
 #include <utility>
 
 #include "lanewise/error.h"
@@ -82,9 +84,23 @@ CompilerProcess::~CompilerProcess() {
   if (socket_ >= 0) finish();
 }
 
-bool CompilerProcess::has_ended() const {
-  pollfd hangup{.fd = socket_, .events = POLLIN};
-  return poll(&hangup, 1, 0) > 0;
+bool CompilerProcess::wait_until_readable(std::chrono::milliseconds patience) const {
+  pollfd readable{.fd = socket_, .events = POLLIN};
+  return poll(&readable, 1, static_cast<int>(patience.count())) > 0;
+}
+
+std::chrono::nanoseconds CompilerProcess::processor_time() const {
+  clockid_t clock = 0;
+  timespec time{};
+  if (clock_getcpuclockid(id_, &clock) == 0) clock_gettime(clock, &time);
+  return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+}
+
+std::size_t CompilerProcess::resident_bytes() const {
+  std::size_t mapped_pages = 0;
+  std::size_t resident_pages = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", id_)) >> mapped_pages >> resident_pages;
+  return resident_pages * getpagesize();
 }
 
 std::string CompilerProcess::finish() {

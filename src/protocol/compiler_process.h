@@ -2,6 +2,8 @@
 
 #include <sys/types.h>
 
+#include <chrono>
+#include <cstddef>
 #include <string>
 
 namespace lanewise::protocol {
@@ -19,7 +21,12 @@ class CompilerProcess {
 
   int socket() const { return socket_; }
   // For a process with no request in progress.
-  bool has_ended() const;
+  bool has_ended() const { return wait_until_readable({}); }
+  // False if it has neither written nor ended after `patience`, or a signal came first.
+  bool wait_until_readable(std::chrono::milliseconds patience) const;
+  // Both are 0 once it has ended.
+  std::chrono::nanoseconds processor_time() const;
+  std::size_t resident_bytes() const;
   // Closes the socket, waits for the process and says how it ended.
   std::string finish();
   // In a forked child: leaves the process to the parent.

@@ -14,6 +14,7 @@
 #include "runtime/recorder.h"
 #include "support/compile_count.h"
 #include "support/read_file.h"
+#include "support/source_size.h"
 
 namespace lanewise {
 
@@ -83,6 +84,8 @@ Program Device::compile(std::string_view source, const CompileOptions& options) 
 
 Program Device::compile_sources(std::vector<Source> sources, const CompileOptions& options) const {
   if (sources.empty()) throw UsageError("a program needs at least one source");
+  for (const Source& source : sources) check_source_size(source.path, source.text.size());
+  for (const auto& [name, text] : options.headers) check_source_size(name, text.size());
   return runtime::Access::wrap<Program>(
       std::make_shared<runtime::ProgramState>(*state_, std::move(sources), options));
 }
@@ -96,7 +99,13 @@ Program Device::compile_files(std::span<const std::filesystem::path> files,
                               const CompileOptions& options) const {
   std::vector<Source> sources;
   sources.reserve(files.size());
-  for (const auto& file : files) sources.push_back({file, read_file(options.directory / file)});
+  for (const auto& file : files) {
+    const std::filesystem::path path = options.directory / file;
+    if (std::error_code unreadable; is_regular_file(path, unreadable)) {
+      check_source_size(path.string(), file_size(path));
+    }
+    sources.push_back({file, read_file(path)});
+  }
   return compile_sources(std::move(sources), options);
 }
 

@@ -2,6 +2,7 @@
 
 #include <llvm/IR/InlineAsm.h>
 
+#include "transform/check_local_memory.h"
 #include "transform/inline_calls.h"
 #include "transform/load_kernel.h"
 #include "transform/pad_block.h"
@@ -67,6 +68,7 @@ PreparedKernel prepare_kernel(llvm::LLVMContext& context, const protocol::Varian
   prepared.kernel = prepared.module->getFunction(variant.symbol);
   drop_restrict_in_callees(*prepared.kernel);
   inline_calls(*prepared.kernel, honor_noinline);
+  check_local_memory(*prepared.module);
   if (variant.is_padded) prepared.kernel = &pad_block(*prepared.kernel);
   prepared.specialization = variant.specialization;
   if (!specialize_textures(*prepared.kernel, variant.specialization.textures) ||

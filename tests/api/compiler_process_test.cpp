@@ -3,16 +3,16 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
-#include <fstream>
 #include <thread>
 
 #include "support/device_test.h"
+#include "support/processes.h"
 
 namespace lanewise {
 namespace {
 
-namespace fs = std::filesystem;
+using test::open_descriptors;
+using test::own_compilers;
 
 int compile_and_run(int value) {
   const Device cpu = Device::cpu();
@@ -21,21 +21,6 @@ int compile_and_run(int value) {
       .kernel("k")
       .launch({}, out);
   return out.download()[0];
-}
-
-std::vector<pid_t> own_compilers() {
-  std::vector<pid_t> children;
-  for (const auto& process : fs::directory_iterator("/proc")) {
-    pid_t id = 0, parent = 0;
-    std::string name, state;
-    std::ifstream(process.path() / "stat") >> id >> name >> state >> parent;
-    if (parent == getpid() && name.starts_with("(lanewise-comp")) children.push_back(id);
-  }
-  return children;
-}
-
-std::ptrdiff_t open_descriptors() {
-  return std::distance(fs::directory_iterator("/proc/self/fd"), {});
 }
 
 // Runs `body` in a forked child, and returns its exit status.
@@ -58,6 +43,19 @@ TEST(CompilerProcess, CrashesAreErrorsAndLeakNothing) {
   }
   EXPECT_LE(open_descriptors(), descriptors);
   EXPECT_LE(own_compilers().size(), compilers);
+}
+
+TEST(CompilerProcess, IsStoppedPastItsBudgetAndReplaced) {
+  std::string endless = "#define A0 1 +\n";
+  for (int i = 0; i < 50; ++i) endless += fmt::format("#define A{0} A{1} A{1}\n", i + 1, i);
+  endless += "int x = A50 1;";
+  for (const auto& [setting, value] : {std::pair("LANEWISE_COMPILE_MAX_SECONDS", "0"),
+                                       std::pair("LANEWISE_COMPILE_MAX_BYTES", "1000000")}) {
+    setenv(setting, value, 1);
+    EXPECT_THAT([&] { Device::cpu().compile(endless); }, test::throws<CompileError>(setting));
+    unsetenv(setting);
+    EXPECT_EQ(compile_and_run(2), 2);
+  }
 }
 
 TEST(CompilerProcess, IsReplacedIfKilledWhileIdle) {

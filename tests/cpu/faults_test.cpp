@@ -28,6 +28,16 @@ TEST_P(CpuFaults, BadAccessNamesTheKernelAndLaterLaunchesWork) {
   }
 }
 
+TEST_P(CpuFaults, WritesPastABufferSpareTheHost) {
+  const Kernel k = kernel("__global__ void k(int* p, long step) { for (;; p += step) *p = -1; }");
+  const std::vector<std::vector<int>> host(1000, std::vector<int>(100, 7));
+  for (const long step : {1, -1, 100'000}) {
+    k.launch({}, device().zeros<int>(1), step);
+    expect_fault("kernel 'k'", "memory access");
+  }
+  EXPECT_THAT(host, testing::Each(testing::Each(7)));
+}
+
 TEST_P(CpuFaults, EndlessRecursionIsAStackOverflow) {
   kernel(R"(
     __device__ int deeper(volatile int* p, int n) { return n < 0 ? 0 : deeper(p, n + 1) ^ *p; }

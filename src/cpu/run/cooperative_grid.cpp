@@ -52,7 +52,7 @@ struct Team {
       running_block = &block;
       if (block.fibers) {
         block.state = block.fibers->proceed();
-      } else if (block.stack.empty()) {
+      } else if (block.stack.frames.empty()) {
         workspace.start(run_vector_code, &block);
       } else {
         workspace.resume(block.stack);

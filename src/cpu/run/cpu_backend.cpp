@@ -33,7 +33,7 @@ class CpuBackend final : public backend::Backend {
     return bytes <= properties_.memory_bytes ? memory_.allocate(bytes) : nullptr;
   }
   void release(void* address, std::size_t bytes, Memory) override {
-    BufferMemory::release(address, bytes);
+    memory_.release(address, bytes);
   }
 
   std::unique_ptr<backend::TextureObject> create_texture(

@@ -5,6 +5,10 @@
 
 namespace lanewise::cpu {
 
+// Maps zeroed pages terabytes from the host's own data and far from each other, so that a kernel's
+// stray access faults, or at worst reaches other memory of kernels. Null if there is no room.
+std::byte* map_apart(std::size_t bytes, int protection, int flags = 0);
+
 // Zeroed, writable pages between two guards that fault when touched. Untouched pages cost nothing.
 class Mapping {
  public:

@@ -17,6 +17,8 @@ using boost::context::detail::make_fcontext;
 
 // CUDA allows 512 KB for each thread, and a vectorised kernel runs 32 at once.
 constexpr std::size_t stack_bytes = 32 << 20;
+// Each wait copies a stack, so endless recursion that waits would take hours to fill one.
+constexpr unsigned max_waiting_depth = 2048;
 constexpr std::size_t scratch_slack_bytes = 4096;
 
 // This model never allocates, so a signal handler may read it.
@@ -62,7 +64,8 @@ void Workspace::start(Body body, void* argument) {
 }
 
 void Workspace::resume(const SavedStack& stack) {
-  enter(std::memcpy(stack_.end() - stack.size(), stack.data(), stack.size()));
+  const std::vector<std::byte>& frames = stack.frames;
+  enter(std::memcpy(stack_.end() - frames.size(), frames.data(), frames.size()));
 }
 
 // It never returns, which would unbalance a sanitizer's record of calls. Each jump restores the
@@ -77,12 +80,24 @@ void Workspace::resume(const SavedStack& stack) {
 
 void Workspace::enter(Context fiber) {
   running_workspace = this;
+  sanitizer_.enter(stack_);
   const Transfer back = jump_fcontext(fiber, this);
+  sanitizer_.leave();
   running_workspace = nullptr;
   if (failed_) throw_failure();
-  if (auto* stack = static_cast<SavedStack*>(back.data)) {
-    stack->assign(static_cast<std::byte*>(back.fctx), stack_.end());
-  }
+  if (back.data) save(*static_cast<SavedStack*>(back.data), static_cast<std::byte*>(back.fctx));
+}
+
+void Workspace::save(SavedStack& stack, std::byte* lowest) const {
+  SanitizedStack::forget(lowest, stack_);
+  stack.frames.assign(lowest, stack_.end());
+  if (stack.frames.size() <= stack.most_bytes) return;
+  stack.most_bytes = stack.frames.size();
+  if (++stack.times_grown <= max_waiting_depth) return;
+  throw DeviceError(fmt::format(
+      "stack overflow: recursion with barriers, warp operations, atomics or volatile accesses is "
+      "over {} calls deep",
+      max_waiting_depth));
 }
 
 void Workspace::wait(SavedStack& stack) { host_ = jump_fcontext(host_, &stack).fctx; }
@@ -104,6 +119,7 @@ bool Workspace::on_crash(const siginfo_t& fault, ucontext_t& context) {
 
 void Workspace::throw_failure() {
   failed_ = false;
+  SanitizedStack::forget(stack_.begin(), stack_);
   const int signal = std::exchange(signal_, 0);
   if (signal == 0) throw DeviceError(failure_);
   if (signal == SIGILL) throw DeviceError("it reached code whose behaviour is undefined");

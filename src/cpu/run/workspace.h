@@ -8,11 +8,16 @@
 #include "cpu/abi.h"
 #include "cpu/run/crash_handler.h"
 #include "cpu/run/mapping.h"
+#include "cpu/run/sanitized_stack.h"
 
 namespace lanewise::cpu {
 
 // The stack of a fiber that is waiting, from its last frame up.
-using SavedStack = std::vector<std::byte>;
+struct SavedStack {
+  std::vector<std::byte> frames;
+  std::size_t most_bytes = 0;
+  unsigned times_grown = 0;  // past `most_bytes`; only recursion makes this large
+};
 
 // Where one CPU thread runs kernels: a scratch area for shared memory, and a large guarded stack.
 //
@@ -50,11 +55,13 @@ class Workspace {
   static void run_body(Transfer from);
   static bool on_crash(const siginfo_t& fault, ucontext_t& context);
   void enter(Context fiber);
+  void save(SavedStack& stack, std::byte* lowest) const;
   [[noreturn]] void throw_failure();
 
   Mapping stack_;
   Mapping scratch_;
   SignalStack signal_stack_;
+  SanitizedStack sanitizer_;
   Context host_ = nullptr;
   Body body_ = nullptr;
   void* argument_ = nullptr;

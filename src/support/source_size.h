@@ -1,0 +1,21 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <string_view>
+
+#include "lanewise/error.h"
+
+namespace lanewise {
+
+// For each source, header and job file.
+inline constexpr std::uint64_t max_source_bytes = 64 << 20;
+
+inline void check_source_size(std::string_view name, std::uint64_t bytes) {
+  if (bytes <= max_source_bytes) return;
+  throw UsageError(
+      fmt::format("'{}' is too large: the limit is {} MiB", name, max_source_bytes >> 20));
+}
+
+}  // namespace lanewise

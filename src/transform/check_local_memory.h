@@ -1,0 +1,10 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+
+namespace lanewise::transform {
+
+// Throws a CompileError if a function's local variables exceed what CUDA gives a thread.
+void check_local_memory(const llvm::Module& module);
+
+}  // namespace lanewise::transform
