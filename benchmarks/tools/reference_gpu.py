@@ -34,6 +34,7 @@ from typing import Any, Self
 import numpy as np
 from cuda.bindings import driver, nvrtc
 from numpy.typing import NDArray
+from reference_textures import Texels, describe_sampler
 
 Array = NDArray[Any]
 OK, DIFFERS, BAD_JOB, FAULT = range(4)
@@ -54,6 +55,7 @@ class Buffer:
     expect: Path | None
     rtol: float
     atol: float
+    texels: Texels
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class Job:
     options: list[str]
     buffers: dict[str, Buffer]
     symbols: dict[str, Array]
+    textures: dict[str, dict[str, Any]]
+    surfaces: dict[str, dict[str, Any]]
     launches: list[Launch]
 
 
@@ -92,12 +96,14 @@ def read_job(path: Path) -> Job:
         return np.zeros(spec["shape"], dtype=spec["type"])
 
     def buffer(spec: Mapping[str, Any]) -> Buffer:
+        initial = contents(spec)
         return Buffer(
-            initial=contents(spec),
+            initial=initial,
             output=spec.get("output", False),
             expect=folder / spec["expect"] if "expect" in spec else None,
             rtol=spec.get("rtol", 0.0),
             atol=spec.get("atol", 0.0),
+            texels=Texels(initial, spec),
         )
 
     def launch(spec: Mapping[str, Any]) -> Launch:
@@ -121,6 +127,8 @@ def read_job(path: Path) -> Job:
             ],
             buffers={name: buffer(spec) for name, spec in table.get("buffers", {}).items()},
             symbols={name: contents(spec) for name, spec in table.get("symbols", {}).items()},
+            textures=table.get("textures", {}),
+            surfaces=table.get("surfaces", {}),
             launches=[launch(spec) for spec in table["launch"]],
         )
     except (OSError, KeyError, TypeError, ValueError) as error:
@@ -171,6 +179,9 @@ __device__ __noinline__ static char* emit(char* out, const void* value, size_t s
 
 def _assignments(job: Job, target: str, value: Any) -> Iterator[str]:
     """Yield the C++ statements that store a TOML value in `target`."""
+    if isinstance(value, str) and value in (views := [*job.textures, *job.surfaces]):
+        yield f"set({target}, (size_t)buffers[{len(job.buffers) + views.index(value)}]);"
+        return
     if isinstance(value, str):
         value = {"buffer": value}
     if isinstance(value, dict) and "buffer" in value and value.keys() <= {"buffer", "offset"}:
@@ -275,6 +286,13 @@ class LoadedJob:
             self._addresses = {
                 name: self._allocate(buffer.initial.nbytes) for name, buffer in job.buffers.items()
             }
+            self._arrays = {
+                name: self._create(
+                    driver.cuArray3DCreate, driver.cuArrayDestroy, buffer.texels.describe_array()
+                )
+                for name, buffer in job.buffers.items()
+                if buffer.texels.keys.get("array")
+            }
             self._functions = {
                 launch.kernel: self._function(self._program.lowered_names[launch.kernel])
                 for launch in job.launches
@@ -308,6 +326,11 @@ class LoadedJob:
 
     def outputs(self) -> dict[str, Array]:
         """Copy the output buffers back to the host."""
+        for name, array in self._arrays.items():
+            buffer = self.job.buffers[name]
+            host = np.empty_like(buffer.initial)
+            checked(driver.cuMemcpy3D(buffer.texels.describe_copy(array, host, uploads=False)))
+            self._upload(self._addresses[name], host)
         return {
             name: self._download(self._addresses[name], np.empty_like(buffer.initial))
             for name, buffer in self.job.buffers.items()
@@ -346,7 +369,7 @@ class LoadedJob:
             for key, launch in _distinct_calls(self.job).items()
         }
         packed = np.zeros(sum(map(sum, sizes.values())), dtype=np.uint8)
-        table = np.array(list(self._addresses.values()), dtype=np.uint64)
+        table = np.array([*self._addresses.values(), *self._create_views()], dtype=np.uint64)
         packed_address, table_address = self._allocate(packed.nbytes), self._allocate(table.nbytes)
         self._upload(table_address, table)
         values = [np.array([address], np.uint64) for address in (packed_address, table_address)]
@@ -362,7 +385,22 @@ class LoadedJob:
                 packed = packed[size:]
         return arguments
 
+    def _create_views(self) -> Iterator[int]:
+        """Yield the handles of the textures, and then of the surfaces."""
+        for name, view in (self.job.textures | self.job.surfaces).items():
+            memory = (self._addresses | self._arrays)[view["buffer"]]
+            resource = self.job.buffers[view["buffer"]].texels.describe_resource(memory, view)
+            if name in self.job.surfaces:
+                calls = (driver.cuSurfObjectCreate, driver.cuSurfObjectDestroy)
+                yield int(self._create(*calls, resource))
+            else:
+                calls = (driver.cuTexObjectCreate, driver.cuTexObjectDestroy)
+                yield int(self._create(*calls, resource, describe_sampler(view), None))
+
     def _upload_inputs(self) -> None:
+        for name, array in self._arrays.items():
+            texels = self.job.buffers[name].texels
+            checked(driver.cuMemcpy3D(texels.describe_copy(array, texels.data, uploads=True)))
         for name, buffer in self.job.buffers.items():
             self._upload(self._addresses[name], buffer.initial)
         for name, value in self.job.symbols.items():
@@ -373,9 +411,12 @@ class LoadedJob:
             self._upload(int(address), value)
 
     def _allocate(self, size: int) -> int:
-        address = checked(driver.cuMemAlloc(max(size, 1)))
-        self._cleanup.callback(driver.cuMemFree, address)
-        return int(address)
+        return int(self._create(driver.cuMemAlloc, driver.cuMemFree, max(size, 1)))
+
+    def _create(self, create: Any, destroy: Any, *arguments: Any) -> Any:
+        created = checked(create(*arguments))
+        self._cleanup.callback(destroy, created)
+        return created
 
     @staticmethod
     def _upload(address: int, array: Array) -> None:

@@ -40,10 +40,17 @@ std::optional<std::complex<double>> parse_complex(std::string_view text) {
   return std::complex(first, second);
 }
 
+const DeviceBuffer& find_memory(const DeviceBuffers& buffers, const std::string& name,
+                                const Place& place) {
+  const DeviceBuffer& found = find_named(buffers, name, place);
+  if (found.view) place.fail("'{}' is a texture or a surface, not a buffer", name);
+  return found;
+}
+
 // A buffer's name, or { buffer = NAME, offset = N }.
 std::optional<DeviceBuffer> find_buffer(const Value& value, const DeviceBuffers& buffers) {
   if (const auto* name = std::get_if<std::string>(&value.data)) {
-    return find_named(buffers, *name, value.place);
+    return find_memory(buffers, *name, value.place);
   }
   const auto* table = std::get_if<Value::Table>(&value.data);
   if (!table) return std::nullopt;
@@ -51,14 +58,15 @@ std::optional<DeviceBuffer> find_buffer(const Value& value, const DeviceBuffers&
   const Value* offset = find_member(*table, "offset");
   const auto* name = member ? std::get_if<std::string>(&member->data) : nullptr;
   if (!name || table->size() != (offset ? 2 : 1)) return std::nullopt;
-  const DeviceBuffer& whole = find_named(buffers, *name, value.place);
+  const DeviceBuffer& whole = find_memory(buffers, *name, value.place);
   if (!offset) return whole;
   const auto* first = std::get_if<std::int64_t>(&offset->data);
   if (!first || *first < 0 || std::cmp_greater(*first, whole.count())) {
     value.place.fail("an offset into buffer '{}' must be an integer from 0 to {}", *name,
                      whole.count());
   }
-  return DeviceBuffer{whole.bytes.slice(*first * whole.type.size), whole.type};
+  const auto slice = [&] { return whole.bytes.slice(*first * whole.type.size); };
+  return DeviceBuffer{value.place.blame("", slice), whole.type, whole.array};
 }
 
 struct Converter {
@@ -74,6 +82,8 @@ struct Converter {
       if (text == "nullptr") return nullptr;
       if (auto number = parse_unsigned(text)) return *number;
       if (auto number = parse_complex(text)) return *number;
+    } else if (const auto& view = buffers.at(text).view) {
+      return view->over(buffers.at(view->buffer_name()));
     }
     return find_buffer(value, buffers)->bytes;
   }
@@ -155,7 +165,8 @@ DeviceBuffer to_buffer(const Value& value, const DeviceBuffers& buffers,
     value.place.fail("'count' is {}, but the buffer has only {} elements from there on", *count,
                      buffer->count());
   }
-  return {buffer->bytes.slice(0, *count * buffer->type.size), buffer->type};
+  const auto slice = [&] { return buffer->bytes.slice(0, *count * buffer->type.size); };
+  return {value.place.blame("", slice), buffer->type};
 }
 
 std::vector<std::byte> to_element(const Value& value, const DataType& type) {

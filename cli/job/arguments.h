@@ -1,8 +1,10 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <string>
 
+#include "job/device_view.h"
 #include "job/job.h"
 #include "lanewise/argument.h"
 
@@ -12,6 +14,9 @@ namespace lanewise::cli {
 struct DeviceBuffer {
   AnyBuffer bytes;
   DataType type;
+  std::optional<TextureArray> array;  // if it is one
+  std::shared_ptr<DeviceView>
+      view;  // if set, the name is a texture's or a surface's, and has no bytes
 
   std::size_t count() const { return bytes.size_bytes() / type.size; }
 };

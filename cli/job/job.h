@@ -13,6 +13,7 @@
 #include "lanewise/dim3.h"
 #include "lanewise/matmul.h"
 #include "lanewise/plan.h"
+#include "lanewise/texture.h"
 #include "support/nearest.h"
 
 namespace lanewise::cli {
@@ -48,6 +49,16 @@ struct Expectation {
   double atol = 0;
 };
 
+// How textures and surfaces see a buffer.
+struct TexelKeys {
+  bool is_array = false;
+  bool is_layered = false;
+  bool is_cubemap = false;
+  int channels = 1;
+
+  bool operator==(const TexelKeys&) const = default;
+};
+
 // A buffer or a symbol.
 struct JobBuffer {
   Place place;
@@ -55,8 +66,19 @@ struct JobBuffer {
   bool output = false;
   bool png = false;
   std::optional<Expectation> expect;
+  TexelKeys texels;
 
   bool is_result() const { return output || expect; }
+  // Throws UsageError if its shape does not suit its keys.
+  TextureShape texture_shape() const;
+};
+
+// A texture or a surface.
+struct JobView {
+  Place place;
+  std::string buffer;
+  std::optional<Sampler> sampler;     // none for a surface
+  std::optional<std::int64_t> width;  // if less than the buffer's
 };
 
 struct JobLaunch {
@@ -105,6 +127,7 @@ struct Job {
   std::vector<std::string> options;
   std::map<std::string, JobBuffer> buffers;
   std::map<std::string, JobBuffer> symbols;
+  std::map<std::string, JobView> views;
   std::vector<JobStep> steps;
   PlanChoices plan;  // for the choices that a launch leaves open
 };

@@ -30,27 +30,47 @@ std::set<std::string> find_observed(const Job& job) {
       if (buffer.contents.value) collect_strings(*buffer.contents.value, observed);
     }
   }
+  for (const auto& [name, view] : job.views) {
+    if (observed.contains(name)) observed.insert(view.buffer);
+  }
   return observed;
 }
 
-AnyBuffer create_buffer(const Contents& contents, bool is_scratch, Graph& graph) {
-  if (is_scratch && !contents.file && !contents.value)
-    return graph.scratch(contents.layout.bytes());
-  const Device device = graph.device();
-  AnyBuffer buffer = contents.file ? device.upload_bytes(read_npy(*contents.file).data)
-                                   : device.zero_bytes(contents.layout.bytes());
-  if (is_scratch) graph.treat_as_scratch(buffer);
-  return buffer;
+// The buffers that a texture or a surface may come to view, which so need memory from the start.
+std::set<std::string> find_viewed(const Job& job) {
+  std::set<std::string> viewed;
+  if (job.views.empty()) return viewed;
+  for (const auto& [name, view] : job.views) viewed.insert(view.buffer);
+  for (const auto& [name, origin] : trace_swaps(job.steps)) viewed.insert(name);
+  return viewed;
+}
+
+DeviceBuffer create_buffer(const JobBuffer& buffer, const Device& device) {
+  const auto& [layout, file, value] = buffer.contents;
+  if (!buffer.texels.is_array) {
+    return {file ? device.upload_bytes(read_npy(*file).data) : device.zero_bytes(layout.bytes()),
+            layout.type()};
+  }
+  const TextureArray array(device, element_type(layout.type()), buffer.texture_shape());
+  if (file) array.write_bytes(read_npy(*file).data);
+  return {array.reinterpret({}), layout.type(), array};
+}
+
+std::uint64_t to_table_entry(const Value& item, const DeviceBuffers& buffers) {
+  const Argument argument = to_argument(item, buffers);
+  if (std::holds_alternative<Argument::Address>(argument.value())) return 0;
+  if (const auto* texture = std::get_if<AnyTexture>(&argument.value())) return texture->handle();
+  const DeviceBuffer buffer = to_buffer(item, buffers);
+  if (buffer.array) item.place.fail("an array has no address; name a texture or a surface of it");
+  return reinterpret_cast<std::uintptr_t>(buffer.bytes.address());
 }
 
 void write_pointers(const Value& list, const AnyBuffer& table, const DeviceBuffers& buffers) {
-  std::vector<const void*> pointers;
+  std::vector<std::uint64_t> entries;
   for (const Value& item : std::get<Value::List>(list.data)) {
-    const bool is_null =
-        std::holds_alternative<Argument::Address>(to_argument(item, buffers).value());
-    pointers.push_back(is_null ? nullptr : to_buffer(item, buffers).bytes.address());
+    entries.push_back(to_table_entry(item, buffers));
   }
-  table.write_bytes(std::as_bytes(std::span(pointers)));
+  table.write_bytes(std::as_bytes(std::span(entries)));
 }
 
 AnyBuffer find_symbol(const std::string& name, const JobBuffer& symbol, const Program& program) {
@@ -81,18 +101,33 @@ void write_symbol(const std::string& name, const JobBuffer& symbol, const Progra
 
 DeviceBuffers load_data(const Job& job, const Program& program, Graph& graph, bool allow_scratch) {
   const std::set<std::string> observed = find_observed(job);
+  const std::set<std::string> viewed = find_viewed(job);
   DeviceBuffers buffers;
-  const auto add = [&](const std::string& name, const AnyBuffer& bytes, const Layout& layout) {
-    buffers.emplace(name, DeviceBuffer{bytes, layout.type()});
-    graph.label(bytes, name, layout.bytes() == 0 ? Dimensions() : layout.shape());
+  const auto add = [&](const std::string& name, const DeviceBuffer& buffer, const Layout& layout) {
+    buffers.emplace(name, buffer);
+    graph.label(buffer.bytes, name, layout.bytes() == 0 ? Dimensions() : layout.shape());
   };
   for (const auto& [name, buffer] : job.buffers) {
+    const auto& [layout, file, value] = buffer.contents;
     const bool is_scratch = allow_scratch && !observed.contains(name);
-    const auto create = [&] { return create_buffer(buffer.contents, is_scratch, graph); };
-    add(name, buffer.place.blame(fmt::format("buffer '{}'", name), create), buffer.contents.layout);
+    const auto create = [&]() -> DeviceBuffer {
+      if (is_scratch && !file && !value && !buffer.texels.is_array && !viewed.contains(name)) {
+        return {graph.scratch(layout.bytes()), layout.type()};
+      }
+      DeviceBuffer created = create_buffer(buffer, graph.device());
+      if (is_scratch) graph.treat_as_scratch(created.bytes);
+      return created;
+    };
+    add(name, buffer.place.blame(fmt::format("buffer '{}'", name), create), layout);
   }
   for (const auto& [name, symbol] : job.symbols) {
-    add(name, find_symbol(name, symbol, program), symbol.contents.layout);
+    const Layout& layout = symbol.contents.layout;
+    add(name, {find_symbol(name, symbol, program), layout.type()}, layout);
+  }
+  for (const auto& [name, view] : job.views) {
+    buffers[name].view =
+        std::make_shared<DeviceView>(name, view, job.buffers.at(view.buffer).texture_shape());
+    buffers[name].view->over(buffers.at(view.buffer));  // a fault shows even if nothing uses it
   }
   // Afterwards, because a pointer may lead to any of them.
   for (const auto& [name, buffer] : job.buffers) {

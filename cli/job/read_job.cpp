@@ -9,6 +9,7 @@
 #include "job/job.h"
 #include "job/read_plan.h"
 #include "job/read_steps.h"
+#include "job/read_textures.h"
 #include "support/files.h"
 #include "support/nearest.h"
 #include "support/source_size.h"
@@ -103,14 +104,17 @@ Layout vector_of(std::string_view type, std::size_t count) {
 
 JobBuffer read_buffer(std::string_view name, const toml::node& value, const fs::path& folder) {
   const Node node(value, fmt::format("buffer '{}'", name));
-  node.allow_keys({"file", "type", "shape", "output", "png", "expect", "rtol", "atol", "pointers"});
+  node.allow_keys({"file", "type", "shape", "output", "png", "expect", "rtol", "atol", "pointers",
+                   "array", "channels", "layered", "cubemap"});
   if (auto pointers = node.find("pointers")) {
-    forbid_with(node, "pointers", {"file", "type", "shape", "output", "png", "expect"});
+    forbid_with(node, "pointers", {"file", "type", "shape", "output", "png", "expect", "array"});
     return {node.place(),
             {vector_of("uint64", pointers->items().size()), {}, read_value(pointers->toml())}};
   }
   JobBuffer buffer{node.place(), read_contents(node, folder)};
   read_result_keys(name, node, folder, buffer);
+  buffer.texels = read_texel_keys(node);
+  if (buffer.texels != TexelKeys()) buffer.texture_shape();  // checks it
   return buffer;
 }
 
@@ -183,7 +187,8 @@ toml::table parse_toml(const fs::path& path) {
 Job read_job(const fs::path& path) {
   const toml::table table = parse_toml(path);
   const Node root(table, "the job");
-  root.allow_keys({"source", "options", "buffers", "symbols", "plan", "launch"});
+  root.allow_keys(
+      {"source", "options", "buffers", "symbols", "textures", "surfaces", "plan", "launch"});
 
   Job job{.folder = path.parent_path(), .plan = read_plan(root)};
   if (auto source = root.find("source")) job.sources = read_sources(*source, job.folder);
@@ -205,6 +210,7 @@ Job read_job(const fs::path& path) {
       symbol.place.fail("symbol '{}' is a result, so no buffer may have its name", name);
     }
   }
+  job.views = read_views(root, job);
   job.steps = read_steps(root.at("launch"), job);
   return job;
 }

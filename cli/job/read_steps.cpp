@@ -66,6 +66,11 @@ std::vector<std::string> read_swap(const Node& node, const Job& job) {
     if (std::ranges::count(names, name) > 0) item.place().fail("'{}' is swapped with itself", name);
     names.push_back(name);
     const Layout& first = job.buffers.at(names.front()).contents.layout;
+    if (job.buffers.at(name).texels != job.buffers.at(names.front()).texels) {
+      item.place().fail(
+          "cannot swap '{}' with '{}': they differ in array, channels, layered or cubemap",
+          names.front(), name);
+    }
     if (layout == first) continue;
     item.place().fail("cannot swap '{}', {}, with '{}', {}", names.front(), first.to_string(), name,
                       layout.to_string());

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "job/job.h"
+#include "lanewise/texture.h"
+
+namespace lanewise::cli {
+
+struct DeviceBuffer;
+
+ElementType element_type(const DataType& type);
+
+// A job's texture or surface. It goes with its buffer's name, so after a swap it views other
+// memory.
+class DeviceView {
+ public:
+  DeviceView(std::string name, JobView view, const TextureShape& shape)
+      : name_(std::move(name)), view_(std::move(view)), shape_(shape) {}
+
+  const std::string& buffer_name() const { return view_.buffer; }
+  const AnyTexture& over(const DeviceBuffer& buffer);
+
+ private:
+  AnyTexture create(const DeviceBuffer& buffer) const;
+
+  std::string name_;
+  JobView view_;
+  TextureShape shape_;
+  std::map<const void*, AnyTexture> by_address_;
+};
+
+}  // namespace lanewise::cli
