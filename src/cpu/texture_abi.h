@@ -7,7 +7,8 @@ namespace lanewise::cpu::abi {
 
 enum class Number : unsigned { unsigned_integer, signed_integer, floating };
 enum class Addressing : unsigned { wrap, clamp, mirror, border };  // as AddressMode
-enum class Geometry : unsigned { buffer_1d, array_1d, plane, volume, cubemap };
+// The kinds that a GPU tells apart. A 1D array is a plane, and so are the layers of a 2D one.
+enum class Geometry : unsigned { buffer, layered_line, plane, volume, cubemap };
 
 // All that decides which instructions a fetch needs. Launches specialise on it.
 struct TextureFormat {
@@ -18,13 +19,16 @@ struct TextureFormat {
   Addressing address_x : 2;
   Addressing address_y : 2;
   Addressing address_z : 2;
-  unsigned is_layered : 1;
   unsigned is_linear : 1;
   unsigned normalized_coordinates : 1;
   unsigned normalized_read : 1;
   unsigned is_large : 1;  // offsets need 64 bits
-  unsigned is_surface : 1;
-  unsigned unused : 11;
+  unsigned unused : 13;
+};
+
+struct Axis {
+  int size;           // at least 1
+  int fraction_bits;  // that a normalised coordinate keeps
 };
 
 struct Texture {
@@ -33,10 +37,19 @@ struct Texture {
   unsigned* words;
   int first;
   TextureFormat format;
-  int width, height, slices;  // at least 1
+  Axis x, y, z;  // z also counts faces and layers
   int row_texels;
   long long slice_texels;
-  unsigned border[4];  // as a fetch returns it
+  unsigned border[4];  // each channel as it would be stored, extended to a word
 };
+
+// The library's names for what others define. They are macros because they label declarations.
+
+// Both int(float coordinate): that many texels, or 512ths of one, rounded down. NaN and denormals
+// count as 0, and far outside any texture only the side matters. See lower_coordinates.h.
+#define LANEWISE_WHOLE_TEXELS "lanewise_whole_texels"
+#define LANEWISE_TEXEL_512THS "lanewise_texel_512ths"
+// void(int is_misaligned), and does not return.
+#define LANEWISE_FAIL_SURFACE "lanewise_fail_surface"
 
 }  // namespace lanewise::cpu::abi

@@ -1,5 +1,9 @@
 #include "lanewise/texture.h"
 
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
 #include "runtime/allocation.h"
 #include "runtime/check_texture.h"
 #include "runtime/texture_state.h"
@@ -37,13 +41,36 @@ std::shared_ptr<TextureState> view_buffer(const AnyBuffer& buffer, const TexelLa
       buffer, backend::TextureDescription{layout, pitch_bytes, /*is_array=*/false, sampler});
 }
 
+// For a texture that returns integers, the hardware takes a border's bits for one.
+float as_integer_bits(float value, ElementType element) {
+  const bool is_signed = element.kind == Type::Kind::signed_integer;
+  const double count = std::ldexp(1.0, 8 * static_cast<int>(element.size));
+  const double least = is_signed ? -count / 2 : 0;
+  const double kept = std::isnan(value) ? 0 : std::clamp<double>(value, least, least + count - 1);
+  return std::bit_cast<float>(static_cast<std::uint32_t>(static_cast<std::int64_t>(kept)));
+}
+
+backend::TextureDescription for_hardware(backend::TextureDescription description) {
+  if (!description.sampler) return description;
+  Sampler& sampler = *description.sampler;
+  const auto& [element, shape] = description.layout;
+  // A GPU takes a line for a plane of one row, and would blend the border above it into every
+  // fetch.
+  if (shape.height == 0) sampler.address[1] = AddressMode::clamp;
+  if (shape.depth == 0) sampler.address[2] = AddressMode::clamp;
+  if (element.kind != Type::Kind::floating && !sampler.normalized_read) {
+    for (float& channel : sampler.border) channel = as_integer_bits(channel, element);
+  }
+  return description;
+}
+
 }  // namespace
 
 TextureState::TextureState(AnyBuffer memory, const backend::TextureDescription& description)
     : memory_(std::move(memory)), description_(description) {
   check_texture(memory_, description_);
   backend::Backend& backend = Access::allocation(memory_)->device.backend();
-  object_ = backend.create_texture(memory_.address(), description_);
+  object_ = backend.create_texture(memory_.address(), for_hardware(description_));
 }
 
 // The memory retires after the object.

@@ -31,6 +31,9 @@ class RandomTexture {
     for (int i = 0; i < fetches; ++i) {
       places_.push_back({coordinate(shape_.width), coordinate(shape_.height),
                          coordinate(shape_.depth), between(-2, 12)});
+      // A GPU's reciprocal is exact only for a power of two.
+      Place& place = places_.back();
+      if (shape_.cubemap) *one_of({&place.x, &place.y, &place.z}) = one_of({-2.0F, 2.0F});
     }
   }
 
@@ -42,7 +45,11 @@ class RandomTexture {
     const Buffer<std::uint32_t> out = device.zeros<std::uint32_t>(4 * fetches);
     kernel.launch({fetches / 64, 64}, out, device.upload(places_).reinterpret({}), texture,
                   device.upload(std::vector{texture.handle()}));
-    return out.download();
+    std::vector<std::uint32_t> words = out.download();
+    for (std::uint32_t& word : words) {
+      if (element_.kind == Kind::floating && std::isnan(std::bit_cast<float>(word))) word = ~0U;
+    }
+    return words;
   }
 
  private:
@@ -114,8 +121,8 @@ class RandomTexture {
   }
 
   float coordinate(std::int64_t size) {
+    if (shape_.cubemap) return one_of({-2.0F, 0.0F, 2.0F, uniform(-2, 2), uniform(-2, 2)});
     if (one_in(16)) return special();
-    if (shape_.cubemap) return uniform(-2, 2);
     const auto extent = static_cast<float>(std::max<std::int64_t>(size, 1));
     float texel = extent * (one_in(3) ? uniform(-2.5F, 3.5F) : uniform(0, 1));
     const float steps = one_of({1.0F, 512.0F});  // where texels meet, and where weights round

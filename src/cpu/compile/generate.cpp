@@ -14,6 +14,7 @@
 #include "cpu/compile/link_library.h"
 #include "cpu/compile/lower_arithmetic.h"
 #include "cpu/compile/lower_cooperation.h"
+#include "cpu/compile/lower_coordinates.h"
 #include "cpu/compile/lower_lane_registers.h"
 #include "cpu/compile/lower_narrow_floats.h"
 #include "cpu/compile/lower_system.h"
@@ -50,6 +51,12 @@ void lower_to_scalar_code(llvm::Function& kernel, const Dim3& block, const Vecto
   lower_narrow_floats(module);
   transform::run_pipeline(
       module, fmt::format("function({}),globaldce", transform::thread_passes_at(level)), &machine);
+  if (lower_coordinates(module)) {
+    transform::run_pipeline(module,
+                            "function(instcombine<no-verify-fixpoint>,early-cse<memssa>,loop-mssa("
+                            "licm<allowspeculation>),adce),globaldce",
+                            &machine);
+  }
   if (lower_wmma(module, multiplier)) {
     lower_narrow_floats(module);
     transform::run_pipeline(module, "function(early-cse,instcombine<no-verify-fixpoint>,adce)",

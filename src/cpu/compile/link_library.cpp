@@ -54,7 +54,7 @@ void request_body(Function& function, const std::string& name, const Module& lib
 
 void mark_external_math_pure(Module& library) {
   for (Function& function : library) {
-    if (!function.isDeclaration() || function.isIntrinsic()) continue;
+    if (!function.isDeclaration() || function.isIntrinsic() || function.doesNotReturn()) continue;
     function.removeFnAttr(Attribute::Convergent);
     function.setDoesNotThrow();
     function.setWillReturn();

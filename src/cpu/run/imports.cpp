@@ -11,6 +11,7 @@
 #include "cpu/run/device_printf.h"
 #include "cpu/run/device_runtime.h"
 #include "cpu/run/fiber_block.h"
+#include "cpu/texture_abi.h"
 #include "lanewise/error.h"
 #include "protocol/grid_sync.h"
 #include "support/narrow_floats.h"
@@ -27,6 +28,13 @@ namespace {
                                  const char* function) {
   Workspace::running()->set_failure(
       fmt::format("{}:{}: {}: assertion `{}` failed", file, line, function, condition));
+  Workspace::running()->fail();
+}
+
+[[noreturn]] void fail_surface(int is_misaligned) {
+  Workspace::running()->set_failure(
+      is_misaligned ? "it accessed a surface at an x that is not a multiple of the access's size"
+                    : "it accessed a place outside a surface");
   Workspace::running()->fail();
 }
 
@@ -51,6 +59,7 @@ void* find_in_runtime(std::string_view name) {
   if (name == protocol::grid_barrier_function) return address(wait_for_grid);
   if (name == protocol::is_cooperative_function) return address(is_cooperative);
   if (name == abi::trap) return address(trap);
+  if (name == LANEWISE_FAIL_SURFACE) return address(fail_surface);
   if (name == abi::clock) return address(read_clock);
   if (name == abi::memory_kind) return address(memory_kind);
   if (name == "vprintf") return address(device_printf);

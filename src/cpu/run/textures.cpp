@@ -1,6 +1,7 @@
 #include "cpu/run/textures.h"
 
 #include <bit>
+#include <cmath>
 
 #include "cpu/texture_abi.h"
 
@@ -24,7 +25,8 @@ abi::Geometry geometry_of(const TextureDescription& description) {
   if (shape.cubemap) return abi::Geometry::cubemap;
   if (shape.depth != 0) return abi::Geometry::volume;
   if (shape.height != 0) return abi::Geometry::plane;
-  return description.is_array ? abi::Geometry::array_1d : abi::Geometry::buffer_1d;
+  if (shape.layers != 0) return abi::Geometry::layered_line;
+  return description.is_array ? abi::Geometry::plane : abi::Geometry::buffer;
 }
 
 abi::TextureFormat format_of(const TextureDescription& description) {
@@ -39,12 +41,40 @@ abi::TextureFormat format_of(const TextureDescription& description) {
           .address_x = address(0),
           .address_y = address(1),
           .address_z = address(2),
-          .is_layered = layout.shape.layers != 0,
           .is_linear = sampler.filter == Filter::linear,
-          .normalized_coordinates = sampler.normalized_coordinates,
+          .normalized_coordinates = sampler.normalized_coordinates || layout.shape.cubemap,
           .normalized_read = sampler.normalized_read,
-          .is_large = description.pitch_bytes * layout.rows() * layout.slices() > INT32_MAX - 16,
-          .is_surface = !description.sampler};
+          .is_large = description.pitch_bytes * layout.rows() * layout.slices() > INT32_MAX - 16};
+}
+
+// The rest is as an H100 does it.
+
+abi::Axis axis_of(std::int64_t size) {
+  return {static_cast<int>(size), size <= 8192 ? 21 : size <= 65536 ? 22 : 23};
+}
+
+unsigned to_fraction(float value, int bits, bool is_signed) {
+  const double steps = std::ldexp(1.0, bits + 4);
+  const double kept = std::trunc(std::clamp(value, is_signed ? -1.0F : 0.0F, 1.0F) * steps) / steps;
+  const double magnitude = std::ceil(std::abs(kept) * ((1 << (bits - is_signed)) - 1) - 0.5);
+  return static_cast<int>(std::copysign(magnitude, kept));
+}
+
+// Towards zero.
+unsigned to_half(float value) {
+  const auto nearest = static_cast<_Float16>(value);
+  return std::bit_cast<std::uint16_t>(nearest) -
+         (std::abs(static_cast<float>(nearest)) > std::abs(value));
+}
+
+unsigned store_border(float value, const TextureDescription& description) {
+  const auto [kind, size] = description.layout.element;
+  if (description.sampler->normalized_read) {
+    return to_fraction(std::isnan(value) ? 0 : value, 8 * static_cast<int>(size),
+                       kind == Type::Kind::signed_integer);
+  }
+  return kind == Type::Kind::floating && size == 2 ? to_half(value)
+                                                   : std::bit_cast<unsigned>(value);
 }
 
 }  // namespace
@@ -58,11 +88,15 @@ std::unique_ptr<backend::TextureObject> create_texture(void* address,
   object->texture = {.words = reinterpret_cast<unsigned*>(start - start % sizeof(unsigned)),
                      .first = static_cast<int>(start % sizeof(unsigned) / layout.texel_bytes()),
                      .format = format_of(description),
-                     .width = static_cast<int>(layout.shape.width),
-                     .height = static_cast<int>(layout.rows()),
-                     .slices = static_cast<int>(layout.slices()),
+                     .x = axis_of(layout.shape.width),
+                     .y = axis_of(layout.rows()),
+                     .z = axis_of(layout.slices()),
                      .row_texels = row_texels,
                      .slice_texels = row_texels * static_cast<long long>(layout.rows())};
+  for (int channel = 0; description.sampler && channel < layout.shape.channels; ++channel) {
+    object->texture.border[channel] =
+        store_border(description.sampler->border[channel], description);
+  }
   object->handle = reinterpret_cast<std::uintptr_t>(&object->texture);
   object->format = std::bit_cast<std::uint32_t>(object->texture.format);
   return object;

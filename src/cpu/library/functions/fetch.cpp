@@ -1,6 +1,6 @@
-// Texture fetches.
+// Texture fetches. No texture has mipmaps, so levels and gradients make no difference.
 
-#include "texels.h"
+#include "filters.h"
 
 namespace lanewise::texture {
 namespace {
@@ -8,99 +8,129 @@ namespace {
 using protocol::TextureLookup;
 using protocol::TextureTarget;
 
-float floor(float x) { return __builtin_elementwise_floor(x); }
-
-struct Index {
-  Int32 inside;
+struct Tap {
+  Stored texel;
   bool is_border;
 };
 
-// The two texels that a coordinate lies between, and the second one's weight out of 256.
-struct Span {
-  Index low{}, high{};
-  Int32 weight = 0;
+struct Sampler : View {
+  using View::View;
+
+  LANEWISE_FLAT Tap read(Index column, Index row, Index slice) const {
+    return {load(column.inside, row.inside, slice.inside),
+            any(column.is_border, row.is_border, slice.is_border)};
+  }
+
+  LANEWISE_FLAT UInt32 channel_of(const Tap& tap, int channel) const {
+    return select(tap.is_border, border[channel], View::channel_of(tap.texel, channel));
+  }
+
+  // Channels that the texture lacks are 0.
+  LANEWISE_FLAT Words each_channel(auto compute) const {
+    Words result{compute(0)};
+    if (format.log_channels > 0) result[1] = compute(1);
+    if (format.log_channels > 1) result[2] = compute(2);
+    if (format.log_channels > 1) result[3] = compute(3);
+    return result;
+  }
+
+  LANEWISE_FLAT Words by_index(Int32 index) const {
+    const Index at = resolve(index, x.size, Addressing::border);
+    const Stored texel = load(at.inside, 0, 0);
+    return each_channel([&](int channel) LANEWISE_FLAT_LAMBDA {
+      return select(at.is_border, 0U, convert(View::channel_of(texel, channel), format));
+    });
+  }
+
+  // `slice` is for fewer than three axes.
+  LANEWISE_FLAT Words nearest(int axes, float u, float v, float w, Index slice) const {
+    const bool is_normalized = format.normalized_coordinates;
+    const Tap tap = read(find_texel(u, x, format.address_x, is_normalized),
+                         axes > 1 ? find_texel(v, y, format.address_y, is_normalized) : Index{},
+                         axes > 2 ? find_texel(w, z, format.address_z, is_normalized) : slice);
+    return each_channel([&](int channel) LANEWISE_FLAT_LAMBDA {
+      return convert(channel_of(tap, channel), format);
+    });
+  }
+
+  LANEWISE_FLAT Span span(float coordinate, Axis axis, Addressing mode,
+                          bool gathers = false) const {
+    return find_span(coordinate, axis, mode, format.normalized_coordinates, gathers);
+  }
+
+  template <int axes>
+  LANEWISE_FLAT Words linear(float u, float v, float w, Index slice) const {
+    constexpr int count = 1 << axes;
+    const Span across = span(u, x, format.address_x);
+    const Span down = axes > 1 ? span(v, y, format.address_y) : Span{};
+    const Span deep = axes > 2 ? span(w, z, format.address_z) : Span{{slice}};
+    Int32 weights[8];
+    share_out(whole_weight - deep.weight, across.weight, down.weight, weights);
+    share_out(deep.weight, across.weight, down.weight, weights + 4);
+    Tap taps[count];
+#pragma unroll
+    for (int i = 0; i < count; ++i) {
+      taps[i] = read(across.ends[i % 2], down.ends[i / 2 % 2], deep.ends[i / 4]);
+    }
+    return each_channel([&](int channel) LANEWISE_FLAT_LAMBDA {
+      UInt32 channels[count];
+#pragma unroll
+      for (int i = 0; i < count; ++i) channels[i] = channel_of(taps[i], channel);
+      return blend<count>(channels, weights, format);
+    });
+  }
+
+  // One channel of the four texels that linear filtering would blend, anticlockwise from the lower
+  // left. Fractions take the filter's way to a float.
+  LANEWISE_FLAT Words gather(float u, float v, int channel) const {
+    if (channel >> format.log_channels != 0) return {};
+    const Span across = span(u, x, format.address_x, /*gathers=*/true);
+    const Span down = span(v, y, format.address_y, /*gathers=*/true);
+    const auto corner = [&](int column, int row) LANEWISE_FLAT_LAMBDA {
+      const Tap tap = read(across.ends[column], down.ends[row], {});
+      const UInt32 stored = channel == 0   ? channel_of(tap, 0)
+                            : channel == 1 ? channel_of(tap, 1)
+                            : channel == 2 ? channel_of(tap, 2)
+                                           : channel_of(tap, 3);
+      return format.normalized_read ? to_bits(blend_integers<1>(&stored, &whole_weight, format))
+                                    : convert(stored, format);
+    };
+    return Words{corner(0, 1), corner(1, 1), corner(1, 0), corner(0, 0)};
+  }
 };
 
-Index resolve(Int32 index, Int32 size, Addressing mode) {
-  if (mode == Addressing::wrap) {
-    index = select(index < 0, size - 1, select(index >= size, 0, index));
-  } else if (mode == Addressing::mirror) {
-    index = select(index >= size, 2 * size - 1 - index, index);
-  }
-  const Int32 inside = clamp(index, 0, size - 1);
-  return {inside, all(mode == Addressing::border, inside != index)};
-}
-
-Span locate(float x, Int32 size, Addressing mode, TextureFormat format, bool blends) {
-  if (mode == Addressing::wrap) x -= floor(x);
-  if (mode == Addressing::mirror) x -= 2 * floor(x / 2);
-  if (format.normalized_coordinates) x *= size;
-  x = clamp(select(is_nan(x), 0.0F, x), -1.0F, 2.0F * size);
-  if (!blends) return {resolve(static_cast<Int32>(floor(x)), size, mode)};
-  const Int32 fixed = static_cast<Int32>(floor(fma(x, 256.0F, 0.5F))) - 128;
-  return {resolve(fixed >> 8, size, mode), resolve((fixed >> 8) + 1, size, mode), fixed & 255};
-}
-
-Texel read(const View& view, Index x, Index y, Index z) {
-  const TextureFormat format = view.format;
-  Texel texel = view.unpack(view.load(x.inside, y.inside, z.inside));
-  if (format.normalized_read) {
-    const int bits = (8 << format.log_channel_bytes) - (format.number == Number::signed_integer);
-    const float most = (1 << bits) - 1;
-    texel = each([&](Int32 c) { return to_bits(at_least(c / most, -1.0F)); }, texel);
-  } else if (format.number == Number::floating && format.log_channel_bytes == 1) {
-    texel = each(
-        [](unsigned short c) {
-          return to_bits(static_cast<float>(__builtin_bit_cast(_Float16, c)));
-        },
-        texel);
-  }
-  const bool is_border = any(x.is_border, y.is_border, z.is_border);
-  const Texel border{view.border[0], view.border[1], view.border[2], view.border[3]};
-  return each([&](UInt32 a, UInt32 b) { return select(is_border, a, b); }, border, texel);
-}
-
-Texel blend(const Texel& low, const Texel& high, Int32 weight) {
-  const float share = weight / 256.0F;
-  return each(
-      [&](UInt32 a, UInt32 b) {
-        return to_bits(fma(from_bits(b), share, from_bits(a) * (1 - share)));
-      },
-      low, high);
+LANEWISE_FLAT Geometry geometry_for(TextureTarget target, TextureLookup lookup) {
+  if (lookup == TextureLookup::by_index) return Geometry::buffer;
+  if (target == TextureTarget::layered_line) return Geometry::layered_line;
+  if (target == TextureTarget::volume) return Geometry::volume;
+  return axes_of(target) == 3 ? Geometry::cubemap : Geometry::plane;
 }
 
 }  // namespace
 
-extern "C" [[gnu::flatten]] Words __lanewise_fetch(UInt64 handle, int known_format,
-                                                   TextureTarget target, TextureLookup lookup,
-                                                   float x, float y, float z, int index, float,
-                                                   float, float, float, float, float, float) {
-  const View view(handle, known_format);
-  const TextureFormat format = view.format;
-  if (lookup == TextureLookup::by_index) {
-    return read(view, resolve(index, view.width, Addressing::border), {}, {}).words();
+extern "C" Words __lanewise_fetch(UInt64 handle, int known_format, TextureTarget target,
+                                  TextureLookup lookup, float u, float v, float w, int index, float,
+                                  float, float, float, float, float, float) {
+  const Sampler sampler(handle, known_format);
+  const Geometry geometry = geometry_for(target, lookup);
+  if (geometry != sampler.format.geometry) return {};
+  if (lookup == TextureLookup::by_index) return sampler.by_index(index);
+  if (lookup == TextureLookup::gathered) return sampler.gather(u, v, index);
+
+  const UInt32 faces = geometry == Geometry::cubemap ? 6 : 1;
+  Index slice;
+  if (is_layered(target)) slice.inside = faces * at_most<UInt32>(index, sampler.z.size / faces - 1);
+  int axes = axes_of(target);
+  if (geometry == Geometry::cubemap) {
+    const FacePoint point = project(u, v, w);
+    slice.inside += point.face;
+    u = point.x;
+    v = point.y;
+    axes = 2;
   }
-  if (lookup == TextureLookup::gathered || target == TextureTarget::cube ||
-      target == TextureTarget::layered_cube) {
-    __builtin_trap();
-  }
-  const bool blends = format.is_linear;
-  const Span across = locate(x, view.width, format.address_x, format, blends);
-  Span down{};
-  Span deep{};
-  if (axes_of(target) > 1) down = locate(y, view.height, format.address_y, format, blends);
-  if (axes_of(target) > 2) deep = locate(z, view.slices, format.address_z, format, blends);
-  if (is_layered(target)) deep.low = resolve(index, view.slices, Addressing::clamp);
-  if (!blends) return read(view, across.low, down.low, deep.low).words();
-  const auto row = [&](Index y, Index z) {
-    return blend(read(view, across.low, y, z), read(view, across.high, y, z), across.weight);
-  };
-  const auto slice = [&](Index z) {
-    const Texel low = row(down.low, z);
-    return axes_of(target) > 1 ? blend(low, row(down.high, z), down.weight) : low;
-  };
-  const Texel low = slice(deep.low);
-  return (axes_of(target) > 2 ? blend(low, slice(deep.high), deep.weight) : low).words();
+  if (!sampler.format.is_linear) return sampler.nearest(axes, u, v, w, slice);
+  if (axes == 1) return sampler.linear<1>(u, v, w, slice);
+  return axes == 2 ? sampler.linear<2>(u, v, w, slice) : sampler.linear<3>(u, v, w, slice);
 }
 
 }  // namespace lanewise::texture
