@@ -41,9 +41,9 @@ install(FILES ${PROJECT_BINARY_DIR}/lanewise-config-version.cmake ${package}/lan
 export(EXPORT lanewise NAMESPACE lanewise:: FILE lanewise-targets.cmake)
 
 if(SKBUILD)
-  set_target_properties(lanewise_python PROPERTIES
-    INSTALL_RPATH $ORIGIN/lib BUILD_WITH_INSTALL_RPATH ON)
+  set_target_properties(lanewise_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
   install(TARGETS lanewise_python DESTINATION . COMPONENT python)
+  install(FILES ${PROJECT_BINARY_DIR}/python/lanewise/_core.pyi DESTINATION . COMPONENT python)
 endif()
 
 find_library(LANEWISE_ONEDNN dnnl)

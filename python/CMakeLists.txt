@@ -4,8 +4,12 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 # nanobind looks for this before it uses the stable ABI. CMake 3.25 lacks it; on Linux it adds nothing.
 add_library(Python::SABIModule ALIAS Python::Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
-  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
-find_package(nanobind 3.1 CONFIG REQUIRED)
+  OUTPUT_VARIABLE original OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set(LANEWISE_NANOBIND ${original}/.. CACHE INTERNAL "nanobind's Python package")
+# pip puts it in a new folder for each build, which would defeat ccache.
+file(COPY ${LANEWISE_NANOBIND}/ DESTINATION nanobind)
+find_package(nanobind 3.1 CONFIG REQUIRED
+  PATHS ${CMAKE_CURRENT_BINARY_DIR}/nanobind/cmake NO_DEFAULT_PATH)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/lanewise)
 

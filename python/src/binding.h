@@ -37,6 +37,7 @@ void bind_devices(nb::module_& module);
 void bind_operations(nb::module_& module);
 void bind_graphs(nb::module_& module);
 void bind_measurements(nb::module_& module);
+void bind_communicator(nb::module_& module);
 
 // A function or class of one of the package's own Python files, such as "_display".
 nb::object helper(const char* file, const char* name);

@@ -38,7 +38,7 @@ void bind_all(nb::module_& module) {
   translate_errors();
   for (const auto bind : {bind_options, bind_plans, bind_cache, bind_matmul, bind_buffers,
                           bind_textures, bind_streams, bind_kernels, bind_programs, bind_devices,
-                          bind_operations, bind_graphs, bind_measurements}) {
+                          bind_operations, bind_graphs, bind_measurements, bind_communicator}) {
     bind(module);
   }
   module.def("version", &version, "The library's version, as major.minor.patch.");

@@ -58,6 +58,30 @@ def test_the_installed_command(prefix, tmp_path):
     run(prefix / "bin/lanewise", "run", ROOT / "examples/search/job.toml", "--out", tmp_path)
 
 
+def test_the_tarball_needs_only_the_system_libraries(prefix, tmp_path):
+    bundled = shutil.copytree(prefix, tmp_path / "bundled", symlinks=True, copy_function=os.link)
+    for component in ("licences", "bundle"):
+        run("cmake", "--install", ROOT / "build", "--prefix", bundled, "--component", component)
+    [onednn] = bundled.glob("lib/lanewise/libdnnl.*")
+    loaded = run("ldd", bundled / "lib/lanewise/lanewise-compiler") + run(
+        bundled / "bin/lanewise",
+        env={"LD_TRACE_LOADED_OBJECTS": "1", "LD_PRELOAD": onednn.name},
+    )
+    found = dict(re.findall(r"(lib[^.\s]+)\S* => (.*)", loaded))
+    outside = {name for name, path in found.items() if not path.startswith(str(bundled))}
+    assert "libsleef" in found and "libdnnl" in found
+    assert outside <= {
+        "libc",
+        "libm",
+        "libdl",
+        "librt",
+        "libpthread",
+        "libgcc_s",
+        "libstdc++",
+        "libz",
+    }
+
+
 def test_the_library_holds_neither_llvm_nor_mpi(prefix):
     library = prefix / "lib/liblanewise.so"
     names = run("nm", "--dynamic", "--demangle", library) + run("readelf", "--dynamic", library)
@@ -138,9 +162,8 @@ def parent_project(tmp_path):
 
 
 def test_a_parent_project_shares_no_flags(parent_project, tmp_path):
-    # Where pip need not be asked for CCCL again.
-    environment = os.environ | {"CMAKE_PREFIX_PATH": str(ROOT / "build")}
-    run(*parent_project, env=environment)
+    cache = (ROOT / "build/CMakeCache.txt").read_text()
+    run(*parent_project, "-D" + re.search("LANEWISE_CCCL:.*", cache)[0])  # or pip would fetch it
     parent = (tmp_path / "tree/build.ninja").read_text()
     ours = (tmp_path / "tree/_deps/lanewise-build/build/build.ninja").read_text()
     assert "ONLY_FOR_THE_PARENT" in parent and "ONLY_FOR_THE_PARENT" not in ours

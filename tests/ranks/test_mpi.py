@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,10 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 BUILD = ROOT / "build"
+PYTHON = [sys.executable, "-m", "mpi4py"]
 SOLVERS = {
     "c++": [BUILD / "bin/lanewise-example-heat"],
+    "python": [*PYTHON, ROOT / "examples/heat/heat.py"],
 }
 
 pytestmark = pytest.mark.skipif(not shutil.which("mpirun"), reason="no MPI")
@@ -48,6 +51,12 @@ def mpirun(tmp_path):
 def test_the_library_in_cpp(mpirun, ranks):
     output = mpirun(ranks, BUILD / "bin/lanewise-mpi-tests", options=["--bind-to", "none"])
     assert output.count("[  PASSED  ]") == ranks
+
+
+@pytest.mark.parametrize("ranks", [2, 3])
+def test_the_library_in_python(mpirun, ranks):
+    script = Path(__file__).parent / "mpi/on_every_rank.py"
+    assert mpirun(ranks, *PYTHON, script, options=["--bind-to", "none"]).count("passed") == ranks
 
 
 def solve_with_numpy(width, height, steps):
