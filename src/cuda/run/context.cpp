@@ -5,6 +5,8 @@
 
 #include <vector>
 
+#include "support/settings.h"
+
 namespace lanewise::cuda {
 namespace {
 
@@ -12,6 +14,18 @@ namespace {
 bool is_fault(Result result) {
   const int code = static_cast<int>(result);
   return code == 700 || code == 702 || code == 710 || (code >= 714 && code <= 719);
+}
+
+// The driver sizes a thread's stack itself unless the kernel is recursive.
+Result raise_stack_limit(const Driver& api, ContextHandle context) {
+  const auto wanted = number_setting("LANEWISE_CUDA_STACK_BYTES", std::size_t{0});
+  if (wanted == 0) return Result::success;
+  if (const Result pushed = api.context_push(context); pushed != Result::success) return pushed;
+  std::size_t present = 0;
+  api.limit_get(&present, Limit::stack_bytes);
+  const Result set = present < wanted ? api.limit_set(Limit::stack_bytes, wanted) : Result::success;
+  api.context_pop(&context);
+  return set;
 }
 
 }  // namespace
@@ -42,6 +56,7 @@ ContextHandle Context::handle() {
   if (handle) return handle;
   // Two threads may both retain it, which is harmless as it is never released.
   check(api.retain_primary(&handle, device_), "open the GPU");
+  check(raise_stack_limit(api, handle), "give each thread LANEWISE_CUDA_STACK_BYTES of stack");
   handle_ = handle;
   return handle;
 }

@@ -77,7 +77,7 @@ enum class CaptureMode { relaxed = 2 };
 enum class CaptureStatus { none = 0 };
 enum class EventFlags : unsigned { timed = 0, untimed = 2 };
 enum class HostFlags : unsigned { portable_and_mapped = 3 };
-enum class Limit { persisting_bytes = 6 };
+enum class Limit { stack_bytes = 0, persisting_bytes = 6 };
 enum class GraphFlags : std::uint64_t { none = 0, use_node_priority = 8 };
 enum class NodeAttribute { access_window = 1, cooperative = 2, priority = 8 };
 using NodeAttributeValue = std::array<std::int64_t, 8>;
