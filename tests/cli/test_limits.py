@@ -145,6 +145,14 @@ def test_deep_recursion_works(run, job, action, depth):
     assert job.output("p")[39] == depth
 
 
+def test_a_setting_lets_a_gpu_recurse_deeper(lanewise, job, gpu):
+    write_recursion(job, "", 200)
+    assert "kernel 'k' crashed" in lanewise("run", job.path, *gpu, status=3).stderr
+    env = {**os.environ, "LANEWISE_CUDA_STACK_BYTES": "16384"}
+    lanewise("run", job.path, *gpu, "--out", job.out, env=env)
+    assert job.output("p")[39] == 200
+
+
 @pytest.mark.parametrize("action", ["", "__syncthreads();", "atomicAdd(p + 2, 1);"])
 def test_endless_recursion_is_a_fault_at_its_line_of_the_job(run, job, action):
     write_recursion(job, action, -1)
