@@ -139,7 +139,16 @@ def time_gpu() -> None:
         "gpu: Lanewise, PyTorch tensors": launches(ours, SIZE, 2.0, *tensors),
         "gpu: Lanewise, buffers": launches(ours, SIZE, 2.0, gpu.zeros(SIZE), gpu.zeros(SIZE)),
     }
-    report(cases, torch.cuda.synchronize)
+    side = torch.cuda.Stream()
+
+    def on_side_stream() -> None:
+        with torch.cuda.stream(side):
+            cases["gpu: Lanewise, PyTorch tensors"]()
+
+    report(
+        cases | {"gpu: Lanewise, PyTorch tensors, side stream": on_side_stream},
+        torch.cuda.synchronize,
+    )
 
 
 if __name__ == "__main__":

@@ -5,6 +5,8 @@ from typing import Any
 
 from ._core import Buffer, Device, _last_gpu
 
+_LAST_DEFAULT_STREAM = 2
+
 
 def _gpu_in_use() -> Device | None:
     """The current GPU of whichever library has started one."""
@@ -24,13 +26,29 @@ def current_gpu() -> Device:
     return _gpu_in_use() or Device.cuda()
 
 
+def stream_lasts(handle: int, holder: Any, device: Device) -> bool:
+    """Whether a stream exists for as long as `holder` does, unlike one that a library only wraps."""
+    if handle <= _LAST_DEFAULT_STREAM:
+        return True
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    if cupy is not None and type(holder) is cupy.cuda.Stream:
+        return True
+    if torch is None or not torch.cuda.is_initialized():
+        return False
+    stream = torch.cuda.current_stream(device.properties.index) if holder is None else holder
+    # PyTorch never destroys its own streams, and numbers the others by their handles.
+    return (
+        isinstance(stream, torch.cuda.Stream) and stream.cuda_stream == handle != stream.stream_id
+    )
+
+
 def simplify(value: Any) -> object:
     """An unusual argument as a number or a NumPy array, or else unchanged."""
     import ctypes
 
     import numpy
 
-    if isinstance(value, numpy.generic) and (value.dtype.kind != "V" or value.dtype.isbuiltin == 2):
+    if isinstance(value, numpy.generic):
         return value.item()
     if isinstance(value, (ctypes.c_void_p, ctypes.c_char_p, ctypes._Pointer)):
         return ctypes.cast(value, ctypes.c_void_p).value
@@ -38,8 +56,6 @@ def simplify(value: Any) -> object:
         return value.value
     if isinstance(value, (ctypes.Structure, ctypes.Union)):
         return numpy.frombuffer(memoryview(value), f"V{ctypes.sizeof(value)}")
-    if isinstance(value, numpy.void):
-        return numpy.asarray(value)
     if type(value).__module__.startswith("cupy") and hasattr(value, "ptr"):
         return value.ptr  # a MemoryPointer, a texture or a surface
     try:

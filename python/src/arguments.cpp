@@ -122,6 +122,8 @@ Argument Arguments::convert(nb::handle value, const Target& target) {
     case ValueKind::none:
       if (target.type.kind != Kind::pointer) throw UsageError("only a pointer can be None");
       return nullptr;
+    case ValueKind::truth:
+      return PyObject_IsTrue(value.ptr()) == 1;
     case ValueKind::integer:
       return from_integer(value, target.type);
     case ValueKind::real:
@@ -219,7 +221,7 @@ Argument Arguments::from_array(nb::handle source, const Array& array, const Targ
 Argument Arguments::from_contents(nb::handle source, const Array& array, const Type& type) {
   const auto& [memory, element, offset] = array.place;
   const bool is_single = memory.size() == element.size;
-  if (!derives_from(source.type(), "numpy", "ndarray") || !(is_single || is_aggregate(type))) {
+  if (!array.is_numpy || !(is_single || is_aggregate(type))) {
     throw UsageError("got an array, but the parameter is not a pointer");
   }
   if (element.kind == Kind::record && array.is_row_major) {

@@ -75,6 +75,7 @@ Array read_numpy(nb::handle source, const ArrayReader& /*reader*/) {
   Array array = lay_out(Device::cpu(), view.buf, element, {view.shape, view.shape + view.ndim},
                         view.strides, 1);
   array.owners = owner::host;
+  array.is_numpy = true;
   array.is_read_only = view.readonly != 0;
   PyBuffer_Release(&view);
   return array;
@@ -168,7 +169,9 @@ bool derives_from(nb::handle type, const char* module, const char* name) {
 }
 
 ArrayReader ArrayReader::of(nb::handle type) {
-  if (derives_from(type, "numpy", "ndarray")) return {read_numpy};
+  if (derives_from(type, "numpy", "ndarray") || derives_from(type, "numpy", "void")) {
+    return {read_numpy};
+  }
   if (derives_from(type, "cupy", "ndarray")) return {read_cupy};
   // JAX's exports do not say that its arrays must never change.
   const bool is_jax = std::string_view(nb::type_name(type).c_str()).starts_with("jax");

@@ -12,6 +12,7 @@ struct Array {
   Device device;
   Argument::Borrowed place;
   Owners owners;
+  bool is_numpy = false;
   bool is_read_only = false;
   bool is_row_major = true;
   bool is_column_major = true;

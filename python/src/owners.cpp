@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <list>
 
 namespace lanewise::python {
 namespace {
@@ -12,25 +13,32 @@ namespace {
 constexpr int first_library = 4;
 std::array<const dlpack::Exchange*, 32 - first_library> libraries{};
 
-// `holder` is whatever keeps the stream from being destroyed.
+// The streams that are safe to watch between calls, each with the object that keeps it alive.
+struct Watched {
+  nb::object holder;
+  Device device;
+  void* handle;
+  Stream stream;
+};
+
+// `holder` is the library's object for the stream, if it gave one. A stream that may be destroyed
+// behind our back is adopted for one call only.
 Stream adopt(const Device& device, void* handle, nb::handle holder) {
-  struct Adopted {
-    nb::object holder;
-    Device device;
-    void* handle;
-    Stream stream;
-  };
-  constexpr std::size_t most_kept = 64;
-  static auto& recent = *new std::vector<std::unique_ptr<Adopted>>;
-  for (const auto& known : recent) {
-    if (known->handle == handle && known->device == device) return known->stream;
+  static auto& watched = *new std::list<Watched>;
+  for (const Watched& known : watched) {
+    if (known.handle == handle && known.device == device) return known.stream;
   }
+  const auto address = reinterpret_cast<std::uintptr_t>(handle);
+  const bool lasts = nb::cast<bool>(helper("_interop", "stream_lasts")(address, holder, device));
   Stream stream = device.adopt_stream(handle);
-  recent.push_back(std::make_unique<Adopted>(nb::borrow(holder), device, handle, stream));
-  if (recent.size() > most_kept) {
-    const std::unique_ptr<Adopted> oldest = std::move(recent.front());
-    recent.erase(recent.begin());
+  if (!lasts) return stream;
+  // A holder's end may run Python code, so the list is put in order first.
+  std::list<Watched> unused;
+  for (auto each = watched.begin(); each != watched.end();) {
+    const auto known = each++;
+    if (Py_REFCNT(known->holder.ptr()) == 1) unused.splice(unused.end(), watched, known);
   }
+  watched.push_back({nb::borrow(holder), device, handle, stream});
   return stream;
 }
 

@@ -15,7 +15,8 @@ ValueKind classify(nb::handle value) {
   if (PyLong_Check(value.ptr()) || is_numpy("integer")) return {ValueKind::integer};
   if (PyFloat_Check(value.ptr()) || is_numpy("floating")) return {ValueKind::real};
   if (PyComplex_Check(value.ptr())) return {ValueKind::complex};
-  if (is_numpy("generic")) return {ValueKind::other};
+  if (is_numpy("bool_")) return {ValueKind::truth};
+  if (is_numpy("generic") && !is_numpy("void")) return {ValueKind::other};
   if (nb::isinstance<Buffer>(value)) return {ValueKind::buffer};
   if (nb::isinstance<TextureWithOwners>(value)) return {ValueKind::texture};
   if (nb::isinstance<Strided>(value)) return {ValueKind::strided};

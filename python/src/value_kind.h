@@ -14,6 +14,7 @@ struct Strided {
 struct ValueKind {
   enum Sort {
     none,
+    truth,
     integer,
     real,
     complex,

@@ -22,6 +22,7 @@ class Torch:
         if not self.module.cuda.is_available():
             pytest.skip("PyTorch has no GPU")
         self.new_stream, self.using = self.module.cuda.Stream, self.module.cuda.stream
+        self.wrap = self.module.cuda.ExternalStream
 
     def zeros(self, size):
         return self.module.zeros(size, device="cuda")
@@ -40,6 +41,7 @@ class Torch:
 class CuPy:
     def __init__(self):
         self.module = pytest.importorskip("cupy")
+        self.wrap = self.module.cuda.ExternalStream
 
     def zeros(self, size):
         return self.module.zeros(size, "f4")
@@ -97,6 +99,15 @@ def test_work_is_ordered_with_the_current_stream(library, gpu, slow_add, way, is
             run()
             y *= 2
             assert y.tolist() == [expected] * 32
+
+
+def test_a_wrapped_stream_may_be_destroyed(library, gpu, slow_add):
+    runtime = CuPy().module.cuda.runtime
+    handle, x, y = runtime.streamCreate(), library.zeros(32) + 1, gpu.zeros(32)
+    with library.using(library.wrap(handle)):
+        slow_add(1, 32, (x, y))
+    runtime.streamDestroy(handle)
+    assert y.download().tolist() == [1] * 32
 
 
 def test_two_libraries_and_a_buffer_in_one_launch(gpu, slow_add):
