@@ -27,7 +27,7 @@ def current_gpu() -> Device:
 
 
 def stream_lasts(handle: int, holder: Any, device: Device) -> bool:
-    """Whether a stream exists for as long as `holder` does, unlike one that a library only wraps."""
+    """Whether a stream exists for as long as `holder` does; one that is only wrapped may not."""
     if handle <= _LAST_DEFAULT_STREAM:
         return True
     torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")

@@ -1,6 +1,8 @@
 #include "arguments.h"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <complex>
@@ -34,6 +36,24 @@ double to_double(nb::handle number) {
   if (value != -1 || !PyErr_Occurred()) return value;
   PyErr_Clear();
   throw UsageError("the number does not fit");
+}
+
+// Catches a count in a pointer's place, and the host's memory on a GPU. An array's end is allowed.
+void check_address(const Device& device, std::uintptr_t address) {
+  const bool is_in_scratch_buffer = address >> 63 != 0;
+  if (is_in_scratch_buffer) return;
+  const auto is_memory = [&](std::uintptr_t byte) {
+    if (device.kind() == DeviceKind::cpu) {
+      return msync(reinterpret_cast<void*>(byte - byte % getpagesize()), 1, MS_ASYNC) == 0;
+    }
+    try {
+      return !device.view_bytes(reinterpret_cast<void*>(byte), 1).empty();
+    } catch (const UsageError&) {
+      return false;
+    }
+  };
+  if (is_memory(address) || is_memory(address - 1)) return;
+  throw UsageError(fmt::format("the address {:#x} is not memory of {}", address, device.id()));
 }
 
 [[noreturn, gnu::cold]] void blame(std::string_view owner, const Type& type, std::string_view name,
@@ -175,12 +195,10 @@ Argument Arguments::from_integer(nb::handle value, const Type& type) {
   }
   if (type.kind != Kind::pointer) return wide;
   if (wide == 0) return nullptr;
-  // Nothing more can be checked, but this much saves a GPU from an address on the host.
-  auto* address = reinterpret_cast<void*>(wide);
-  if (device_->kind() == DeviceKind::cuda && wide >> 63 == 0) device_->view_bytes(address, 1);
+  check_address(*device_, wide);
   owners_ |= Owners::anyone(*device_);
   owners_ |= owner::lanewise;
-  return Argument::address(address);
+  return Argument::address(reinterpret_cast<void*>(wide));
 }
 
 Argument Arguments::from_buffer(nb::handle value, const Type& type) {

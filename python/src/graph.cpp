@@ -106,14 +106,14 @@ Buffer scratch(GraphWithArrays& self, const Shape& shape, nb::handle dtype) {
 
 void add_launch(GraphWithArrays& self, nb::handle function, const nb::args& positional,
                 const nb::kwargs& keywords) {
-  Call call = Call::spread(positional, keywords);
-  if (!call.stream.is_none()) throw UsageError("a graph's node has no stream");
   if (!nb::isinstance<Kernel>(function) && !nb::hasattr(function, "_load")) {
     throw UsageError(fmt::format("expected a kernel, got {}", name_of_type(function)));
   }
   const bool is_raw = !nb::isinstance<Kernel>(function);
   const auto kernel =
       nb::cast<Kernel>(is_raw ? function.attr("_load")(self.graph.device()) : function);
+  Call call = Call::spread(kernel, positional, keywords);
+  if (!call.stream.is_none()) throw UsageError("a graph's node has no stream");
   call.config.cooperative |= is_raw && nb::cast<bool>(function.attr("enable_cooperative_groups"));
   self.graph.launch(kernel, call.config, call.arguments.convert(kernel, self.operands.get()));
 }

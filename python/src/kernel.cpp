@@ -52,7 +52,7 @@ const std::array slots{PyType_Slot{Py_tp_call, reinterpret_cast<void*>(call_slot
 
 LaunchWithArrays prepare(const Kernel& kernel, const nb::args& positional,
                          const nb::kwargs& keywords) {
-  Call call = Call::spread(positional, keywords);
+  Call call = Call::spread(kernel, positional, keywords);
   if (!call.stream.is_none()) throw UsageError("give the stream to the launch's run()");
   Operands operands;
   const Kernel::Arguments arguments = call.arguments.convert(kernel, &operands);
@@ -123,7 +123,7 @@ void bind_kernels(nb::module_& module) {
       .def(
           "launch",
           [](const Kernel& self, const nb::args& positional, const nb::kwargs& keywords) {
-            Call call = Call::spread(positional, keywords);
+            Call call = Call::spread(self, positional, keywords);
             launch(self, call);
           },
           "launch(grid, block, *args, shared_bytes=0, cooperative=False, stream=None)\n\n"

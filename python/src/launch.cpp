@@ -68,7 +68,7 @@ Call Call::with_tuple(nb::handle positional, nb::handle keywords) {
   return parts.finish();
 }
 
-Call Call::spread(nb::handle positional, nb::handle keywords) {
+Call Call::spread(const Kernel& kernel, nb::handle positional, nb::handle keywords) {
   const Py_ssize_t count = PyTuple_Size(positional.ptr());
   Py_ssize_t used = 0;
   const auto next = [&] {
@@ -83,6 +83,11 @@ Call Call::spread(nb::handle positional, nb::handle keywords) {
   if (!has_config) parts.block = next();
   const nb::object rest = nb::steal(PyTuple_GetSlice(positional.ptr(), used, count));
   if (used < count) parts.values = rest;
+  const std::vector<Field>& parameters = kernel.signature().parameters;
+  const bool takes_one_struct = parameters.size() == 1 && !parameters[0].type.fields.empty();
+  if (count - used == 1 && !takes_one_struct) {
+    if (const nb::handle only = next(); PyTuple_Check(only.ptr())) parts.values = only;
+  }
   parts.add_keywords(keywords);
   return has_config ? parts.finish(nb::cast<LaunchConfig>(parts.grid)) : parts.finish();
 }

@@ -10,8 +10,8 @@ namespace lanewise::python {
 struct Call {
   // (grid, block, args, shared_mem=0, stream=None), as CuPy has it.
   static Call with_tuple(nb::handle positional, nb::handle keywords);
-  // (grid, block, *args) or (config, *args), perhaps after a stream.
-  static Call spread(nb::handle positional, nb::handle keywords);
+  // (grid, block, *args) or (config, *args), perhaps after a stream. `args` may be in one tuple.
+  static Call spread(const Kernel& kernel, nb::handle positional, nb::handle keywords);
 
   LaunchConfig config;
   nb::object stream;

@@ -28,7 +28,7 @@ def test_each_way_to_launch(device, kernel):
     kernel(1, 8, (8, 1, x, y))
     kernel.launch((1, 1), 8, 8, 2, x, y, shared_bytes=16)
     kernel.launch(stream, lw.LaunchConfig(grid=1, block=8), 8, 4, x, y)
-    kernel.prepare(1, 8, 8, 8, x, y).run(stream)
+    kernel.prepare(1, 8, (8, 8, x, y)).run(stream)
     assert y.download().tolist() == [15] * 8
     assert [each.name for each in kernel.signature.parameters] == ["n", "a", "x", "y"]
 

@@ -108,6 +108,7 @@ def test_a_struct_holds_arrays():
         ("float*", np.zeros(4, "f4")[::-1], "strided"),
         ("float*", [1.0, 2.0], "expected an array"),
         ("float*", 1.5, "expected a buffer"),
+        ("float*", 1024, "not memory of cpu"),
         ("float*", -8, "negative"),
         ("void*", np.array([None]), "dtype object"),
         ("float4*", np.zeros(6, "f4"), "whole number of 16-byte"),
