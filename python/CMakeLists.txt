@@ -1,7 +1,7 @@
 # The Python package. The build leaves an importable copy in python/lanewise of the build tree.
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
-# nanobind looks for this before it uses the stable ABI. CMake 3.25 lacks it; on Linux it adds nothing.
+# nanobind asks for this before it uses the stable ABI. CMake 3.25 lacks it; Linux needs none.
 add_library(Python::SABIModule ALIAS Python::Module)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE original OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
@@ -16,6 +16,9 @@ set(package ${CMAKE_CURRENT_BINARY_DIR}/lanewise)
 # From Python 3.12 on, one module serves every later version.
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 nanobind_add_module(lanewise_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB_DOMAIN lanewise ${sources})
+# The linter checks every exported command, and nanobind's own sources are not ours.
+get_target_property(nanobind_library lanewise_python LINK_LIBRARIES)
+set_target_properties(${nanobind_library} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_link_libraries(lanewise_python PRIVATE lanewise fmt::fmt)
 set_target_properties(lanewise_python PROPERTIES
   OUTPUT_NAME _core

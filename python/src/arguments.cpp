@@ -17,7 +17,7 @@ namespace {
 using Kind = Type::Kind;
 
 // For a value with no parameter or field to go to. The launch then says what is missing.
-const Argument placeholder = nullptr;
+constexpr std::nullptr_t placeholder = nullptr;
 
 bool is_aggregate(const Type& type) {
   return type.kind == Kind::record || type.kind == Kind::array;
@@ -107,7 +107,8 @@ Kernel::Arguments Arguments::convert(const Kernel& kernel, Operands* kept) {
   const std::size_t count = values.size();
   device_ = kernel.device();
   kept_ = kept;
-  if (count != signature.parameters.size()) return converted_ = std::vector(count, placeholder);
+  if (count != signature.parameters.size())
+    return converted_ = std::vector<Argument>(count, placeholder);
   converted_.reserve(count);
   for (std::size_t i = 0; i < count; ++i) {
     const Field& parameter = signature.parameters[i];

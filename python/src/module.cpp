@@ -1,3 +1,5 @@
+#include <cstring>
+
 #include "binding.h"
 #include "threads.h"
 
@@ -12,9 +14,9 @@ void translate(const char* name) {
         try {
           std::rethrow_exception(thrown);
         } catch (const Exception& error) {
-          const std::string_view text = error.what();
+          const char* text = error.what();
           const nb::object message =
-              nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+              nb::steal(PyUnicode_DecodeUTF8(text, std::strlen(text), "replace"));
           PyErr_SetObject(static_cast<PyObject*>(python_type), message.ptr());
         }
       },

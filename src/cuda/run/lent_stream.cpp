@@ -44,7 +44,7 @@ std::shared_ptr<backend::Marker> LentStream::mark() {
   return end_ ? std::shared_ptr<backend::Marker>(shared_from_this(), end_.get()) : marker;
 }
 
-void LentStream::wait() noexcept {
+void LentStream::wait() {
   try {
     mark()->wait();
   } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch)

@@ -20,7 +20,7 @@ class LentStream : public std::enable_shared_from_this<LentStream> {
   bool check(const std::function<bool()>& query);
   // A point after the work so far.
   std::shared_ptr<backend::Marker> mark();
-  void wait() noexcept;
+  void wait();
   // From now on an event stands for the stream, which its owner may destroy.
   void give_back() noexcept;
 
