@@ -24,6 +24,7 @@
 #include "cpu/compile/x86.h"
 #include "cpu/matrix/lower_wmma.h"
 #include "cpu/ptx/lower_inline_ptx.h"
+#include "cpu/ptx/mbarrier_waits.h"
 #include "cpu/vectorize/vectorize.h"
 #include "lanewise/error.h"
 #include "transform/inline_calls.h"
@@ -48,6 +49,7 @@ void lower_to_scalar_code(llvm::Function& kernel, const Dim3& block, const Vecto
   retarget(module, machine);
   transform::inline_calls(kernel, /*honor_noinline=*/false);
   lower_system(kernel);
+  lower_mbarrier_tests(module, /*finds_waits=*/true);
   lower_narrow_floats(module);
   transform::run_pipeline(
       module, fmt::format("function({}),globaldce", transform::thread_passes_at(level)), &machine);

@@ -6,6 +6,7 @@
 
 #include "cpu/compile/rewrite.h"
 #include "cpu/library/library.h"
+#include "cpu/ptx/mbarrier.h"
 #include "lanes/lane_ops.h"
 #include "lanewise/error.h"
 #include "protocol/grid_sync.h"
@@ -27,7 +28,7 @@ bool is_defined_by_runtime(StringRef name) {
 std::optional<std::string> library_name(const Function& function) {
   StringRef name = function.getName();
   if (!function.isDeclaration() || function.use_empty() || is_defined_by_runtime(name)) return {};
-  if (lanes::lane_op(function.user_back())) return {};
+  if (lanes::lane_op(function.user_back()) || name == ptx::test_function) return {};
   if (!function.isIntrinsic()) return name.str();
   if (!name.starts_with("llvm.nvvm.") || !function.doesNotAccessMemory() ||
       name.starts_with("llvm.nvvm.read.")) {

@@ -20,10 +20,13 @@ std::optional<MemoryKind> known_memory_kind(const Value* pointer) {
     return MemoryKind::shared;
   }
   const auto* parameter = dyn_cast<Argument>(object);
-  if (parameter && parameter->getAttributes().hasAttribute(transform::constant_memory_attribute)) {
+  if (!parameter) return {};
+  if (parameter->getAttributes().hasAttribute(transform::constant_memory_attribute)) {
     return MemoryKind::constant;
   }
-  return {};
+  // The functions that have callers are recursive ones, which may be given any pointer.
+  const bool is_buffer = parameter->getParent()->use_empty() && !parameter->hasByValAttr();
+  return is_buffer ? std::optional(MemoryKind::global) : std::nullopt;
 }
 
 Value* test_memory_kind(IRBuilder<>& builder, Value* pointer, MemoryKind kind) {

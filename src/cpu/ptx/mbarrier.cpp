@@ -3,6 +3,8 @@
 // Its word holds the arrivals that a phase needs, and above them the arrivals so far. The phase is
 // their quotient, so an arrival is one atomic addition. A token is the word before the arrival.
 
+#include "cpu/ptx/mbarrier.h"
+
 #include "cpu/ptx/operation.h"
 
 namespace lanewise::cpu::ptx {
@@ -37,8 +39,10 @@ Value* read_count(Operation& op, unsigned index) {
 }
 
 Value* arrive(IRBuilderBase& builder, Value* barrier, Value* count, AtomicOrdering ordering) {
-  return builder.CreateAtomicRMW(AtomicRMWInst::Add, barrier, builder.CreateShl(count, count_bits),
-                                 {}, ordering, block_scope);
+  AtomicRMWInst* arrival = builder.CreateAtomicRMW(
+      AtomicRMWInst::Add, barrier, builder.CreateShl(count, count_bits), {}, ordering, block_scope);
+  arrival->setMetadata(arrival_mark, MDNode::get(builder.getContext(), {}));
+  return arrival;
 }
 
 // Later phases need fewer arrivals, so those so far are counted again in the new unit.
@@ -81,16 +85,30 @@ void lower_arrival(Operation& op, bool drops) {
 // try_wait may give up at once, which makes it test_wait.
 void lower_test(Operation& op) {
   IRBuilderBase& builder = op.builder;
-  LoadInst* word =
-      builder.CreateLoad(builder.getInt64Ty(), read_address(op, 1, take_shared_space(op)));
-  word->setAtomic(take_ordering(op, "acquire", AtomicOrdering::Acquire), block_scope);
-  Value* phase = State(builder, word).phase;
-  Value* awaited = op.take("parity") ? read_count(op, 2)
-                                     : State(builder, op.read(2, builder.getInt64Ty())).phase;
-  op.set_result(builder.CreateTrunc(builder.CreateXor(phase, awaited), builder.getInt1Ty()));
+  Value* barrier = read_address(op, 1, take_shared_space(op));
+  const bool is_parity = op.take("parity");
+  Value* awaited = is_parity ? read_count(op, 2) : op.read(2, builder.getInt64Ty());
+  const AtomicOrdering ordering = take_ordering(op, "acquire", AtomicOrdering::Acquire);
+  if (ordering != AtomicOrdering::Acquire) {
+    return op.set_result(
+        emit_mbarrier_test(builder, barrier, awaited, builder.getInt1(is_parity), ordering));
+  }
+  const FunctionCallee test = builder.GetInsertBlock()->getModule()->getOrInsertFunction(
+      test_function, builder.getInt1Ty(), barrier->getType(), awaited->getType(),
+      builder.getInt1Ty());
+  op.set_result(builder.CreateCall(test, {barrier, awaited, builder.getInt1(is_parity)}));
 }
 
 }  // namespace
+
+Value* emit_mbarrier_test(IRBuilderBase& builder, Value* barrier, Value* awaited, Value* is_parity,
+                          AtomicOrdering ordering) {
+  LoadInst* word = builder.CreateLoad(builder.getInt64Ty(), barrier);
+  word->setAtomic(ordering, block_scope);
+  awaited = builder.CreateSelect(is_parity, awaited, State(builder, awaited).phase);
+  return builder.CreateTrunc(builder.CreateXor(State(builder, word).phase, awaited),
+                             builder.getInt1Ty());
+}
 
 void lower_arrival_of_copies(Operation& op) {
   op.require(op.take("arrive") && op.take("b64"));

@@ -57,11 +57,13 @@ class Versions {
         private_slots_(private_slots),
         in_lockstep_(any_of(instructions(*region.thread), needs_lockstep)) {
     if (!in_lockstep_ && job.asked.lanes != 1) splits_runs_ = runs_pay();
+    if (!in_lockstep_ && !job.asked.lanes) run_width_ = width_of_paying_runs();
+    if (run_width_ != 0) splits_runs_ = false;
   }
 
   Version main() {
     const Dim3& block = job_.facts.block;
-    const unsigned asked = job_.asked.lanes.value_or(0);
+    const unsigned asked = job_.asked.lanes.value_or(run_width_);
     const bool is_settled = in_lockstep_ || asked != 0;
     const BlockTile first = in_lockstep_ ? warp_tile(block)
                             : asked != 0 ? fit_tile(block, asked, asked, job_.target)
@@ -102,6 +104,24 @@ class Versions {
     return profile_region(*trial, tile, job_).vector_cost < whole;
   }
 
+  // Padding makes indices such as `i + i / 8`, which step evenly only within a short run of
+  // threads. Returns its length if a tile that narrow is the cheapest, or else 0.
+  unsigned width_of_paying_runs() const {
+    const unsigned full_width = job_.target.register_bits / 32;
+    const unsigned width = padded_run_length(*region_.thread);
+    if (width == 0 || width >= full_width) return 0;
+    const auto profile = [&](const BlockTile& tile) {
+      Function* trial = place_copy(tile);
+      const scope_exit remove_trial([&] { trial->eraseFromParent(); });
+      return profile_region(*trial, tile, job_);
+    };
+    // Splitting a row into runs this short is no faster than a gather.
+    const RegionProfile wide = profile(probe_tile(job_.facts.block, job_.target));
+    const RegionProfile narrow = profile(fit_tile(job_.facts.block, width, width, job_.target));
+    const double cost = narrow.vector_cost * full_width / width;
+    return cost <= std::min(wide.vector_cost, wide.scalar_cost) ? width : 0;
+  }
+
   Version place(const BlockTile& tile, bool may_decline) const {
     Version version{place_copy(tile), tile};
     Function& function = *version.function;
@@ -124,6 +144,7 @@ class Versions {
   unsigned private_slots_;
   bool in_lockstep_;
   bool splits_runs_ = false;
+  unsigned run_width_ = 0;
 };
 
 Function* widen_and_erase(const Version& version, VectorJob& job, bool is_fallback) {

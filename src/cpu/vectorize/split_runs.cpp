@@ -219,6 +219,19 @@ Instruction* find_division(const Shapes& shapes) {
 
 }  // namespace
 
+unsigned padded_run_length(Function& function) {
+  for (const unsigned shift : {2, 3}) {
+    for (Instruction& sum : instructions(function)) {
+      Value* index = nullptr;
+      if (match(&sum, m_c_Add(m_Value(index), m_Shr(m_Deferred(index), m_SpecificInt(shift)))) &&
+          reaches_address(sum)) {
+        return 1U << shift;
+      }
+    }
+  }
+  return 0;
+}
+
 bool may_divide(Instruction& instruction) {
   return instruction.getType()->isIntegerTy() && period_of(instruction) &&
          reaches_address(instruction);

@@ -18,6 +18,10 @@ void split_runs(llvm::Function& function, const lanes::Tile& tile);
 bool may_divide(llvm::Instruction& instruction);
 bool has_runs(llvm::Function& function, const lanes::Tile& tile);
 
+// 4 or 8, if an address comes from an index plus its quotient by that, as where rows are padded;
+// otherwise 0.
+unsigned padded_run_length(llvm::Function& function);
+
 // Whether it made this loop.
 bool is_run_loop(const llvm::Loop& loop);
 

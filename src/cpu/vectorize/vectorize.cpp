@@ -8,6 +8,8 @@
 #include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "analysis/source_line.h"
+#include "cpu/ptx/mbarrier_waits.h"
 #include "cpu/vectorize/deferred_atomics.h"
 #include "cpu/vectorize/emit_region.h"
 #include "cpu/vectorize/grid_stride.h"
@@ -53,6 +55,9 @@ std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
   Function* thread = CloneFunction(&kernel, map);
   scope_exit remove_copy([&] { thread->eraseFromParent(); });
   normalize(*thread);
+  if (const Instruction* wait = meet_at_mbarrier_waits(*thread)) {
+    return analysis::source_line(*wait) + ": threads may wait for different arrivals at a barrier";
+  }
   if (auto obstacle = find_scheduling_obstacle(*thread, specialization.block)) return obstacle;
   lower_warp_ops(*thread);
   if (auto obstacle = find_unsupported_operation(*thread)) return obstacle;

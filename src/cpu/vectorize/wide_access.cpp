@@ -14,6 +14,14 @@ using namespace llvm;
 
 namespace {
 
+// Whether a row of structs of so many fields is best accessed whole. Long ones, such as the padded
+// rows of a scan, are if most of their fields are.
+bool is_one_vector(VectorBuilder& builder, Instruction& first, std::int64_t fields) {
+  if (fields <= max_fields) return true;
+  return fields <= 2 * max_fields + 1 && builder.target.has_mask_registers &&
+         4 * std::ssize(neighbouring_fields(first, fields, builder.sums)) >= 3 * fields;
+}
+
 // Accesses to fields of each lane's struct, and the one vector that holds a row of the structs.
 class Structs {
  public:
@@ -23,7 +31,8 @@ class Structs {
     if (!access.is_packed() || access.is_contiguous() || access.step == 0) return std::nullopt;
     const bool is_load = isa<LoadInst>(first);
     const std::int64_t step = access.step.value_or(0);
-    const bool is_array = step > 0 && step % access.size == 0 && step <= max_fields * access.size;
+    const bool is_array =
+        step > 0 && step % access.size == 0 && is_one_vector(builder, first, step / access.size);
     const unsigned most = is_array ? step / access.size : max_fields;
     Structs structs(builder, first, neighbouring_fields(first, most, builder.sums),
                     is_array ? most : 0);
