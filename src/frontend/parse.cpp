@@ -7,6 +7,7 @@
 #include <llvm/Linker/Linker.h>
 
 #include "analysis/written_parameters.h"
+#include "frontend/leading_header.h"
 #include "frontend/translation_unit.h"
 #include "frontend/undefined_symbols.h"
 #include "frontend/variables.h"
@@ -43,7 +44,12 @@ TranslationUnit compile_any_dialect(const protocol::ParseRequest& request, std::
   const auto compile = [&](Dialect dialect) {
     return compile_with_launches(request, index, options, dialect, expressions, context);
   };
-  TranslationUnit unit = compile({});
+  TranslationUnit unit;
+  if (can_use_precompiled_cccl(request.sources[index].text, request, options.standard)) {
+    // This fails if the source has its own use for a name that it did not ask for.
+    unit = compile({.implies_cccl = true});
+  }
+  if (!unit.module && !unit.needs_host_code) unit = compile({});
   if (!unit.module && !unit.needs_host_code) unit = compile({.implies_headers = true});
   if (unit.module) return unit;
   unit = compile({.implies_headers = true, .parses_host_code = true});

@@ -144,7 +144,9 @@ std::vector<std::string> clang_arguments(const protocol::ParseRequest& request,
                                          Dialect dialect, CLibrary library) {
   std::vector<std::string> arguments{
       "-include-pch",
-      precompiled_prelude_path(options.standard, leading_header(source.text, request)),
+      dialect.implies_cccl
+          ? precompiled_cccl_path(request.compute_capability)
+          : precompiled_prelude_path(options.standard, leading_header(source.text, request)),
       "-fno-validate-pch",
       "-include",
       "assert.h",

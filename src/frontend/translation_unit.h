@@ -18,6 +18,7 @@ struct NamedVariable {
 struct Dialect {
   bool implies_headers = false;   // the C library's names need no #include, as with nvcc
   bool parses_host_code = false;  // or else the bodies of host functions are skipped
+  bool implies_cccl = false;      // all of it that is precompiled
 };
 
 // One source as Clang leaves it, with what only the syntax tree can tell.

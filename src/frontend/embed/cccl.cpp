@@ -40,8 +40,13 @@ constexpr Edit edits[] = {
     {"thrust/type_traits/is_contiguous_iterator.h", "defined(_LIBCPP_VERSION)", "0"},
     {"thrust/type_traits/is_contiguous_iterator.h", "defined(__GLIBCXX__)", "0"},
     {"cuda/std/string_view", "__cpp_lib_string_view >= 201606L", "0"},
-    {"thrust/detail/complex/complex.inl", "#include <thrust/detail/complex/stream.h>", ""},
     {"cuda/__mdspan/host_device_accessor.h", "#if _CCCL_HAS_CTK()", "#if 0"},
+    // Thrust's complex numbers need the standard's math, but not its streams.
+    {"thrust/complex.h", "#include <cuda/std/cmath>",
+     "#include <cuda/std/cmath>\n#include <cmath>"},
+    {"thrust/detail/complex/complex.inl", "#include <thrust/detail/complex/stream.h>", ""},
+    // Without a host's library, libcu++ does not look at the standard's iterator traits.
+    {"thrust/detail/pointer.h", "namespace std\n{", "namespace cuda::std\n{"},
     // Little of these headers is needed, and they are slow to parse.
     {"cuda/std/__memory/construct_at.h", "include <memory>",
      "include <__memory/construct_at.h>\n#include <version>"},

@@ -85,11 +85,11 @@ struct PrecompileAction : clang::ASTFrontendAction {
   std::shared_ptr<clang::PCHBuffer> output = std::make_shared<clang::PCHBuffer>();
 };
 
-std::string precompile_prelude(Files& files, int standard, std::string_view header) {
+// Adds the file `output`, which holds the prelude and then `rest`.
+void precompile(Files& files, const std::string& output, int standard, std::string_view rest) {
   // Its source is embedded too, for the diagnostics that pass through it.
-  const std::string source = precompiled_prelude_path(standard, header) + ".cu";
-  files[source] = "#include <lanewise/prelude.h>\n";
-  if (!header.empty()) files[source] += fmt::format("#include <{}>\n", header);
+  const std::string source = output + ".cu";
+  files[source] = fmt::format("#include <lanewise/prelude.h>\n{}", rest);
   auto memory = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   for (const auto& [path, text] : files) {
     memory->addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text));
@@ -101,7 +101,7 @@ std::string precompile_prelude(Files& files, int standard, std::string_view head
   compiler->getLangOpts().PCHInstantiateTemplates = true;  // or every compile would
   PrecompileAction action;
   if (!compiler->ExecuteAction(action)) throw InternalError("the prelude does not compile");
-  return {action.output->Data.begin(), action.output->Data.end()};
+  files[output].assign(action.output->Data.begin(), action.output->Data.end());
 }
 
 void write_source(const Files& files, const std::string& output) {
@@ -143,9 +143,18 @@ void embed(char** arguments) {
   add("cccl", cccl);
   for (const int standard : language_standards) {
     for (const std::string_view header : precompiled_headers) {
-      files.emplace(precompiled_prelude_path(standard, header),
-                    precompile_prelude(files, standard, header));
+      precompile(files, precompiled_prelude_path(standard, header), standard,
+                 header.empty() ? "" : fmt::format("#include <{}>\n", header));
     }
+  }
+  for (const int capability : cccl_capabilities) {
+    precompile(files, precompiled_cccl_path(capability), cccl_standard,
+               fmt::format("#pragma clang diagnostic push\n"
+                           "#pragma clang diagnostic ignored \"-Weverything\"\n"
+                           "#define __CUDA_ARCH__ {0}0\n#define __CUDA_ARCH_LIST__ {0}0\n"
+                           "#include <lanewise/precompiled_cccl.h>\n"
+                           "#pragma clang diagnostic pop\n",
+                           capability));
   }
   write_source(files, arguments[4]);
 }
