@@ -95,14 +95,15 @@ def test_fills_and_copies_take_parts_of_buffers(job, run):
 
 def test_a_fill_takes_the_buffers_type(job, run):
     values = {"bool": "true", "int8": -128, "float16": 0.1, "float64": 0.1, "int64": 2**63 - 1}
-    values["uint64"] = f'"{2**64 - 2}"'
+    values |= {"uint64": f'"{2**64 - 2}"', "complex64": '"1.5-2j"', "complex128": [0.1, 3]}
     write(
         job,
         "\n".join(f'{name} = {{ type = "{name}", shape = [3], output = true }}' for name in values),
         *(f'{{ fill = "{name}", value = {value} }}' for name, value in values.items()),
     )
     run()
-    for name, value in (values | {"bool": True, "uint64": 2**64 - 2}).items():
+    values |= {"bool": True, "uint64": 2**64 - 2, "complex64": 1.5 - 2j, "complex128": 0.1 + 3j}
+    for name, value in values.items():
         np.testing.assert_array_equal(job.output(name), np.full(3, value, name), strict=True)
 
 

@@ -50,6 +50,17 @@ def test_an_output_is_compared_before_it_replaces_its_expectation(lanewise, job)
         ("float64", [4], [2], 0.5, 0, 1),  # the tolerance is relative to what is expected
         ("float16", [1.001], [1], 0, 0.001, 0),
         ("float16", [1.002], [1], 0, 0.001, 1),
+        ("complex64", [4 + 3j], [4 + 3.5j], 0.1, 0, 0),  # relative to the modulus
+        ("complex64", [4 + 3j], [4 + 3.6j], 0.1, 0, 1),
+        (
+            "complex128",
+            [complex(NAN, 1), complex(2, INF)],
+            [complex(NAN, 1), complex(2, INF)],
+            0,
+            0,
+            0,
+        ),
+        ("complex128", [complex(NAN, 1)], [complex(NAN, 2)], 0, 0, 1),
         ("uint64", [2**64 - 1], [2**64 - 2], 0, 0, 1),
         ("int32", [5], [4], 1, 1, 1),
         ("bool", [True], [False], 0, 0, 1),
@@ -60,6 +71,24 @@ def test_the_rule_for_expect(lanewise, job, dtype, got, want, rtol, atol, status
     job.save("want", np.array(want, dtype))
     job.launch_once(f'x = {{ file = "x.npy", expect = "want.npy", rtol = {rtol}, atol = {atol} }}')
     lanewise("run", job.path, status=status)
+
+
+def test_a_complex_number_has_several_spellings(lanewise, job, device):
+    source = """
+      #include <cuComplex.h>
+      #include <initializer_list>
+      using Z = cuDoubleComplex;
+      __global__ void echo(Z a, Z b, Z c, Z d, Z e, Z f, Z* out) {
+        for (Z value : {a, b, c, d, e, f}) *out++ = value;
+      }"""
+    job.launch_once(
+        'out = { type = "complex128", shape = [6], output = true }',
+        "echo",
+        '[1, -2.5], { imag = 3, real = 4 }, { x = 5, y = 6 }, "-1e-3+7j", "8j", 9, "out"',
+        source,
+    )
+    lanewise("run", job.path, "--out", job.out, *device)
+    assert job.output("out").tolist() == [1 - 2.5j, 4 + 3j, 5 + 6j, -1e-3 + 7j, 8j, 9]
 
 
 def test_arguments_take_their_parameters_types(lanewise, job, device):

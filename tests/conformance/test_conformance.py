@@ -13,6 +13,8 @@ WIDTHS = [128, 256, 512]
 THREADS = [1, 2, 3, 16]
 MAY_NEED_FIBERS = {
     "atomics/spin_lock",
+    "barriers/arrive_and_wait",
+    "barriers/pipelines",
     "basics/function_pointers",
     "basics/recursion",
     "warp/split_call_sites",
