@@ -30,6 +30,8 @@ constexpr Edit edits[] = {
     // Thrust's algorithms then launch no kernels of their own, and still work within a thread.
     {"thrust/detail/config/device_system.h", "THRUST_DEVICE_SYSTEM THRUST_DEVICE_SYSTEM_CUDA",
      "THRUST_DEVICE_SYSTEM THRUST_DEVICE_SYSTEM_CPP"},
+    {"thrust/detail/allocator/temporary_allocator.inl", "#else\n    throw ",
+     "#else\n    __trap();  // "},
     {"cuda/std/__floating_point/storage.h", ": __half\n{\n  using __half::__x;",
      ": __lanewise::bits_of<__half>\n{\n"},
     {"cuda/std/__floating_point/storage.h", ": __nv_bfloat16\n{\n  using __nv_bfloat16::__x;",
