@@ -74,6 +74,8 @@ void add_job(CLI::App& command, std::filesystem::path& job, Target& target) {
 void add_run(CLI::App& app, Status& status) {
   auto [command, options] = add_command(app, status, run, "run", "Run a job and check its results");
   add_job(command, options.job, options.target);
+  command.add_flag("--check", options.target.check,
+                   "Look for bad accesses, races and deadlock, on the CPU");
   command.add_option("--out", options.out, "Write each output to DIR/NAME.npy")->type_name("DIR");
   command.add_option("--profile", options.profile, "Write the kernels used, for `cache warm`")
       ->type_name("FILE");

@@ -23,7 +23,8 @@ include(${CMAKE_CURRENT_LIST_DIR}/device_headers.cmake)
 
 add_library(lanewise_compiler_core STATIC)
 lanewise_add_folders(lanewise_compiler_core
-  frontend frontend/host analysis transform fusion lanes cpu/compile cpu/matrix cpu/ptx cpu/vectorize
+  frontend frontend/host analysis transform fusion lanes
+  cpu/compile cpu/instrument cpu/matrix cpu/ptx cpu/vectorize
   cuda/compile)
 target_link_libraries(lanewise_compiler_core PUBLIC lanewise_device_headers lanewise_clang)
 lanewise_precompile_headers(lanewise_compiler_core

@@ -83,7 +83,7 @@ LoadedJob::LoadedJob(Job job, const Target& target)
   prepare_ms_ = parsing.milliseconds();
 
   Graph graph(device_);
-  buffers_ = load_data(job_, program, graph, target.fuse);
+  buffers_ = load_data(job_, program, graph, target.fuse && !target.check);
 
   const Stopwatch generating;
   add_steps(job_, target.forced_plan(), program, buffers_, graph);

@@ -20,7 +20,7 @@ std::optional<int> number_after(std::string_view prefix, std::string_view text) 
 }  // namespace
 
 Device Target::open_device() const {
-  if (device.empty()) return Device::best();
+  if (device.empty()) return check ? Device::cpu() : Device::best();
   if (device == "cpu") return Device::cpu();
   if (device == "cuda") return Device::cuda();
   if (const auto index = number_after("cuda:", device)) return Device::cuda(*index);
@@ -39,6 +39,7 @@ Program Target::compile(std::span<const std::filesystem::path> sources,
                         CompileOptions options) const {
   options.engine = engine;
   options.compiler = compiler;
+  options.check = check;
   Program program = open_device().compile_files(sources, options);
   if (const std::string& notes = program.notes(); !notes.empty()) {
     fmt::print(stderr, "{}{}", notes, notes.ends_with('\n') ? "" : "\n");

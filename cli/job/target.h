@@ -13,6 +13,7 @@ struct Target {
   Engine engine = Engine::automatic;
   Compiler compiler = Compiler::clang;
   bool fuse = true;
+  bool check = false;
   PlanChoices plan;  // over the job's own
 
   Device open_device() const;

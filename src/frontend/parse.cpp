@@ -16,6 +16,7 @@
 #include "transform/define_overflow.h"
 #include "transform/form_fmas.h"
 #include "transform/inline_small_functions.h"
+#include "transform/keep_bad_accesses.h"
 #include "transform/keep_endless_loops.h"
 #include "transform/lower_builtins.h"
 #include "transform/lower_launches.h"
@@ -170,6 +171,7 @@ protocol::ParsedProgram parse(const protocol::ParseRequest& request) {
   llvm::Module& module = *program.module;
 
   set_linkage_and_attributes(module, options);
+  if (request.is_checked) transform::mark_as_checked(module);
   fix_semantics(module, options);
   reject_undefined_symbols(module, request);
   transform::number_functions(module);
@@ -185,7 +187,8 @@ protocol::ParsedProgram parse(const protocol::ParseRequest& request) {
                                  .symbols_by_expression = std::move(program.symbols_by_expression),
                                  .notes = options.notes + program.diagnostics,
                                  .optimization = options.optimization,
-                                 .inputs = options.disk->inputs()};
+                                 .inputs = options.disk->inputs(),
+                                 .is_checked = request.is_checked};
   llvm::raw_string_ostream bitcode(parsed.bitcode);
   llvm::WriteBitcodeToFile(module, bitcode);
   return parsed;

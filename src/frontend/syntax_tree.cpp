@@ -5,6 +5,8 @@
 #include <clang/AST/DeclCXX.h>
 #include <clang/AST/Expr.h>
 
+#include "frontend/cast_alignment.h"
+
 namespace lanewise::frontend {
 namespace {
 
@@ -24,22 +26,24 @@ void define_if_oversized(clang::BinaryOperator& shift, const clang::ASTContext& 
       context, llvm::APInt(width, keeps_sign ? width - 1 : 0), type, shift.getOperatorLoc()));
 }
 
-void define_oversized_shifts(clang::Stmt* body, const clang::ASTContext& context) {
+void adapt_body(clang::Stmt* body, const clang::ASTContext& context, bool is_checked) {
   llvm::SmallVector<clang::Stmt*> pending{body};
   while (!pending.empty()) {
     clang::Stmt* statement = pending.pop_back_val();
     if (!statement) continue;
     auto* operation = llvm::dyn_cast<clang::BinaryOperator>(statement);
     if (operation && operation->isShiftOp()) define_if_oversized(*operation, context);
+    auto* cast = llvm::dyn_cast<clang::ExplicitCastExpr>(statement);
+    if (cast && is_checked) assume_alignment_of_target(*cast, context);
     llvm::append_range(pending, statement->children());
   }
 }
 
-void adapt(clang::Decl& declaration) {
+void adapt(clang::Decl& declaration, bool is_checked) {
   clang::ASTContext& context = declaration.getASTContext();
   if (auto* function = llvm::dyn_cast<clang::FunctionDecl>(&declaration)) {
     if (function->doesThisDeclarationHaveABody()) {
-      define_oversized_shifts(function->getBody(), context);
+      adapt_body(function->getBody(), context, is_checked);
     }
   } else if (auto* variable = llvm::dyn_cast<clang::VarDecl>(&declaration)) {
     const bool is_on_device =
@@ -48,23 +52,31 @@ void adapt(clang::Decl& declaration) {
       variable->addAttr(clang::UsedAttr::CreateImplicit(context));
     }
   } else if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(declaration)) {
-    for (clang::Decl* member : llvm::cast<clang::DeclContext>(declaration).decls()) adapt(*member);
+    for (clang::Decl* member : llvm::cast<clang::DeclContext>(declaration).decls()) {
+      adapt(*member, is_checked);
+    }
   }
 }
 
 struct Adapter : clang::ASTConsumer {
+  explicit Adapter(bool is_checked) : is_checked(is_checked) {}
+
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
-    for (clang::Decl* declaration : group) adapt(*declaration);
+    for (clang::Decl* declaration : group) adapt(*declaration, is_checked);
     return true;
   }
 
-  void HandleInlineFunctionDefinition(clang::FunctionDecl* function) override { adapt(*function); }
+  void HandleInlineFunctionDefinition(clang::FunctionDecl* function) override {
+    adapt(*function, is_checked);
+  }
+
+  bool is_checked;
 };
 
 }  // namespace
 
-std::unique_ptr<clang::ASTConsumer> make_syntax_tree_adapter() {
-  return std::make_unique<Adapter>();
+std::unique_ptr<clang::ASTConsumer> make_syntax_tree_adapter(bool is_checked) {
+  return std::make_unique<Adapter>(is_checked);
 }
 
 }  // namespace lanewise::frontend

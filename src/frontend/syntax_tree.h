@@ -9,6 +9,6 @@ namespace lanewise::frontend {
 // Adapts declarations before code is generated for them. It keeps static variables that only the
 // host uses, and gives constant oversized shifts, which Clang would fold to poison, the GPU's
 // result.
-std::unique_ptr<clang::ASTConsumer> make_syntax_tree_adapter();
+std::unique_ptr<clang::ASTConsumer> make_syntax_tree_adapter(bool is_checked);
 
 }  // namespace lanewise::frontend

@@ -202,7 +202,7 @@ TranslationUnit compile_source(const protocol::ParseRequest& request, std::size_
     std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
     if (!dialect.parses_host_code)
       consumers.push_back(skip_host_code(*compiler, unit.needs_host_code));
-    consumers.push_back(make_syntax_tree_adapter());
+    consumers.push_back(make_syntax_tree_adapter(request.is_checked));
     consumers.push_back(std::move(generator));
     consumers.push_back(std::move(collector));
     auto all = std::make_unique<clang::MultiplexConsumer>(std::move(consumers));

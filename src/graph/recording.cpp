@@ -71,6 +71,7 @@ std::string_view Node::why_opaque() const {
   if (copies_array) return "it copies an array";
   if (!kernel) return {};
   const runtime::KernelState& state = Access::state(*kernel);
+  if (state.parsed().is_checked) return "it is checked";
   if (config.cooperative) return "it is a cooperative launch";
   if (state.info().family) return "it launches kernels, or calls the device runtime";
   return state.parsed().bitcode.empty() ? "it was compiled by NVRTC" : "";
@@ -102,6 +103,10 @@ bool Recording::is_scratch(const AnyBuffer& buffer) const {
 
 void Recording::add_label(Label label) {
   const std::uintptr_t start = start_of(label.buffer);
+  if (auto* allocation = Access::allocation(label.buffer);
+      allocation && label.buffer.size_bytes() == allocation->bytes) {
+    allocation->known.set_name(label.name);
+  }
   labels_.insert_or_assign(start, std::move(label));
 }
 

@@ -11,19 +11,18 @@ namespace lanewise::protocol {
 // An instruction that the checker hears of.
 struct CheckSite {
   enum class Effect : std::uint8_t { none, read, write, update };
-  // How far an atomic or a fence orders memory. Volatile accesses count as relaxed atomics.
-  enum class Scope : std::uint8_t { none, block, device };
+  // Among which threads an access is atomic, or a fence orders. Volatile accesses count as atomic.
+  enum class Scope : std::uint8_t { none, warp, block, device };
 
   std::string line;
   Effect effect = Effect::none;
   Scope scope = Scope::none;
   bool releases = false;
-  bool is_volatile = false;
-  bool is_in_library = false;  // such as CUB, which loads padding that it never uses
+  bool may_read_garbage = false;  // as CUB does, which loads padding and never uses it
   std::uint8_t alignment = 1;
 
   void serialize(auto& archive) {
-    archive(line, effect, scope, releases, is_volatile, is_in_library, alignment);
+    archive(line, effect, scope, releases, may_read_garbage, alignment);
   }
 };
 

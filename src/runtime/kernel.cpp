@@ -88,6 +88,8 @@ void Kernel::launch(const Stream& stream, const LaunchConfig& config, Arguments 
   if (auto* recorder = runtime::Diversion::recorder_for(target)) {
     return runtime::record_launch(*recorder, *this, config, arguments);
   }
+  // Preparing makes buffers of borrowed memory, which tells the checker its bounds.
+  if (state_->parsed().is_checked) return prepare(config, arguments).run(stream);
   const Binding binding(*state_, config, arguments);
   binding.variant().submit(target, config, binding.arguments());
 }

@@ -7,9 +7,17 @@
 #include "cache/parse.h"
 #include "runtime/reach.h"
 #include "support/nearest.h"
+#include "support/settings.h"
 
 namespace lanewise::runtime {
 namespace {
+
+bool is_checked(const DeviceProperties& device, const CompileOptions& options) {
+  if (device.kind == DeviceKind::cpu)
+    return options.check || number_setting("LANEWISE_CHECK", 0) != 0;
+  if (options.check) throw UsageError("checked mode runs only on the CPU");
+  return false;
+}
 
 protocol::ParseRequest make_request(const DeviceProperties& device, std::vector<Source> sources,
                                     const CompileOptions& options) {
@@ -19,7 +27,8 @@ protocol::ParseRequest make_request(const DeviceProperties& device, std::vector<
       .options = options.flags,
       .directory = std::filesystem::current_path(no_current_directory) / options.directory,
       .name_expressions = options.name_expressions,
-      .compute_capability = device.compute_capability};
+      .compute_capability = device.compute_capability,
+      .is_checked = is_checked(device, options)};
   for (Source& source : sources) {
     request.sources.push_back({std::move(source.path), std::move(source.text)});
   }
@@ -30,7 +39,11 @@ protocol::KernelOrder make_order(const protocol::ParsedProgram& parsed,
                                  const protocol::KernelInfo& kernel,
                                  const LoadedVariant::Origin& origin) {
   const auto [engine, optimization, code, dispatch, hints] = origin.choices();
-  return {{parsed.bitcode, kernel.symbol, origin.facts, code},
+  return {{.bitcode = parsed.bitcode,
+           .symbol = kernel.symbol,
+           .specialization = origin.facts,
+           .choices = code,
+           .is_checked = parsed.is_checked},
           *engine,
           *optimization,
           hints.scheduling.value_or(Scheduling::standard)};
@@ -185,6 +198,7 @@ AnyBuffer ProgramState::storage(const std::string& symbol) {
 
 void ProgramState::drop_unusable_facts(protocol::Specialization& facts) const {
   if (compiler_ == Compiler::nvrtc) facts = {};
+  if (request_.is_checked) facts = {.block = facts.block};
   if (has_large_variable_) facts.small_buffers = false;
 }
 

@@ -43,7 +43,8 @@ void inline_calls(Function& kernel, bool honor_noinline) {
                        (honor_noinline && function.hasFnAttribute(Attribute::NoInline));
     if (!stays) force_inlining(function);
   }
-  run_pipeline(*kernel.getParent(), "always-inline,globaldce,function(sroa<modify-cfg>)");
+  run_pipeline(*kernel.getParent(),
+               "always-inline,globaldce,keep-bad-accesses,function(sroa<modify-cfg>)");
 }
 
 }  // namespace lanewise::transform

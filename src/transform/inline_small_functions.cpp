@@ -48,7 +48,9 @@ void confine_restrict(Function& function) {
 
 void inline_small_functions(Module& module) {
   mark_small_functions(module);
-  run_pipeline(module, "function(sroa),always-inline,globaldce,function(sroa)");
+  run_pipeline(module,
+               "keep-bad-accesses,function(sroa),always-inline,globaldce,"
+               "keep-bad-accesses,function(sroa)");
   for (Function& function : module) confine_restrict(function);
 }
 

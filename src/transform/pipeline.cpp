@@ -4,6 +4,7 @@
 #include <llvm/Passes/PassBuilder.h>
 
 #include "lanewise/error.h"
+#include "transform/keep_bad_accesses.h"
 
 namespace lanewise::transform {
 namespace {
@@ -13,6 +14,12 @@ struct Analyses {
       : library(module.getTargetTriple()), builder(machine) {
     library.disableAllFunctions();
     functions.registerPass([this] { return llvm::TargetLibraryAnalysis(library); });
+    builder.registerPipelineParsingCallback(
+        [](llvm::StringRef name, llvm::ModulePassManager& passes, auto) {
+          if (name != "keep-bad-accesses") return false;
+          passes.addPass(KeepBadAccesses());
+          return true;
+        });
     builder.registerModuleAnalyses(modules);
     builder.registerCGSCCAnalyses(call_graph);
     builder.registerFunctionAnalyses(functions);

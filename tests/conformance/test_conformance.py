@@ -45,6 +45,11 @@ def test_gives_what_a_gpu_gave(lanewise, target, case, tmp_path):
 
 
 @pytest.mark.parametrize("case", CASES)
+def test_checked_mode_finds_nothing(lanewise, case):
+    assert "is as expected" in lanewise("run", HERE / case / "job.toml", "--check").stdout
+
+
+@pytest.mark.parametrize("case", CASES)
 def test_fusion_changes_no_byte(lanewise, device, case, tmp_path):
     job = HERE / case / "job.toml"
     fused, unfused = tmp_path / "fused", tmp_path / "unfused"

@@ -22,6 +22,7 @@
 #include "cpu/compile/retarget.h"
 #include "cpu/compile/stage_dump.h"
 #include "cpu/compile/x86.h"
+#include "cpu/instrument/instrument.h"
 #include "cpu/matrix/lower_wmma.h"
 #include "cpu/ptx/lower_inline_ptx.h"
 #include "cpu/ptx/mbarrier_waits.h"
@@ -38,9 +39,13 @@ namespace {
 // The vectoriser has chosen its instructions, which instcombine would undo.
 constexpr std::string_view final_passes = "function(dce),globaldce";
 
+// Others would move, merge or drop the accesses that are to be checked.
+constexpr std::string_view passes_before_checks = "sccp";
+
 // Both engines start from this code, math included, so they give the same bits.
-void lower_to_scalar_code(llvm::Function& kernel, const Dim3& block, const VectorTarget& target,
-                          OptimizationLevel level) {
+void lower_to_scalar_code(llvm::Function& kernel, const protocol::CpuRequest& request) {
+  const Dim3& block = request.variant.specialization.block;
+  const VectorTarget target = vector_target(request.target);
   llvm::Module& module = *kernel.getParent();
   llvm::TargetMachine& machine = *target.machine;
   const Multiplier multiplier(block.volume(), target.registers * target.register_bits);
@@ -51,28 +56,36 @@ void lower_to_scalar_code(llvm::Function& kernel, const Dim3& block, const Vecto
   lower_system(kernel);
   lower_mbarrier_tests(module, /*finds_waits=*/true);
   lower_narrow_floats(module);
-  transform::run_pipeline(
-      module, fmt::format("function({}),globaldce", transform::thread_passes_at(level)), &machine);
-  if (lower_coordinates(module)) {
+  const auto simplify = [&](std::string_view passes) {
     transform::run_pipeline(module,
-                            "function(instcombine<no-verify-fixpoint>,early-cse<memssa>,loop-mssa("
-                            "licm<allowspeculation>),adce),globaldce",
+                            fmt::format("function({}),globaldce",
+                                        request.variant.is_checked ? passes_before_checks : passes),
                             &machine);
+  };
+  simplify(transform::thread_passes_at(request.optimization));
+  if (lower_coordinates(module)) {
+    simplify(
+        "instcombine<no-verify-fixpoint>,early-cse<memssa>,loop-mssa(licm<allowspeculation>),adce");
   }
   if (lower_wmma(module, multiplier)) {
     lower_narrow_floats(module);
-    transform::run_pipeline(module, "function(early-cse,instcombine<no-verify-fixpoint>,adce)",
-                            &machine);
+    simplify("early-cse,instcombine<no-verify-fixpoint>,adce");
   }
   lower_arithmetic(module);
   check_supported(module);
 }
 
-void lower_for_fibers(llvm::Module& module, const Dim3& block) {
+void lower_for_fibers(llvm::Function& kernel, const protocol::Variant& variant,
+                      protocol::CpuBinary& binary) {
+  llvm::Module& module = *kernel.getParent();
   lower_warp_accesses(module);
-  lower_lane_registers(module, block);
+  lower_lane_registers(module, variant.specialization.block);
   for (llvm::Function& function : module) guard_division(function);
   insert_pauses(module);
+  if (variant.is_checked) {
+    binary.checks = instrument(kernel, binary.variables);
+    transform::run_pipeline(module, "function(early-cse,adce)");
+  }
   lower_cooperation(module);
 }
 
@@ -109,13 +122,14 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
   const std::vector<PackedParameter> parameters = lay_out_parameters(kernel);
   dump.finish_stage("prepare", &module);
 
-  lower_to_scalar_code(kernel, prepared.specialization.block, vector_target(request.target),
-                       request.optimization);
+  lower_to_scalar_code(kernel, request);
   lower_lane_registers(module, prepared.specialization.block);
   binary.dispatch.block_wait = analysis::find_block_wait(module);
   dump.finish_stage("scalar", &module);
 
-  if (request.engine != Engine::fibers) {
+  if (request.variant.is_checked) {
+    binary.obstacle = "it is checked";
+  } else if (request.engine != Engine::fibers) {
     VectorJob job(prepared.specialization, vector_target(request.target),
                   transform::choices_at(request.optimization, request.variant.choices));
     const auto obstacle = vectorize(kernel, job);
@@ -128,7 +142,7 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
     if (binary.made.streaming_stores == true) binary.dispatch.streamed_bytes = job.output_bytes;
     binary.remarks = std::move(job.remarks);
   }
-  if (binary.engine == Engine::fibers) lower_for_fibers(module, prepared.specialization.block);
+  if (binary.engine == Engine::fibers) lower_for_fibers(kernel, request.variant, binary);
   llvm::StripDebugInfo(module);
   dump.finish_stage(binary.engine == Engine::vector ? "vector" : "fibers", &module);
 

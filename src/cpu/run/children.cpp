@@ -32,7 +32,8 @@ const Children::Loaded& Children::load(std::uint32_t kernel, Dim3 block) {
   order.variant.specialization = {.block = block};
   order.variant.is_padded = is_padded;
   const cache::Found binary = backend_.compile(order, child.name, *lineage_.store);
-  std::unique_ptr<backend::Code> code = backend_.load(binary.entry->bytes, {.name = child.name});
+  std::unique_ptr<backend::Code> code = backend_.load(
+      binary.entry->bytes, {.name = child.name, .argument_bytes = child.argument_bytes});
   std::vector<std::size_t> offsets = lineage_.offsets_of(code->variables);
   return shapes[key] = {std::move(code), block, is_padded, child.argument_bytes,
                         std::move(offsets)};

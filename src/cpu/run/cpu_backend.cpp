@@ -35,13 +35,16 @@ class CpuBackend final : public backend::Backend {
   void release(void* address, std::size_t bytes, Memory) override {
     memory_.release(address, bytes);
   }
+  backend::KnownMemory* known_memory() override { return &known_memory_; }
 
   std::unique_ptr<backend::TextureObject> create_texture(
       void* address, const backend::TextureDescription& description) override {
     return cpu::create_texture(address, description);
   }
 
-  std::unique_ptr<backend::Queue> create_queue() override { return create_cpu_queue(scheduler_); }
+  std::unique_ptr<backend::Queue> create_queue() override {
+    return create_cpu_queue(scheduler_, known_memory_);
+  }
 
   cache::Found compile(const protocol::KernelOrder& order, const std::string& name,
                        cache::Store& store) override {
@@ -93,6 +96,7 @@ class CpuBackend final : public backend::Backend {
   Processor processor_ = detect_processor();
   Scheduler& scheduler_ = Scheduler::instance();
   BufferMemory memory_;
+  backend::KnownMemory known_memory_;
   DeviceProperties properties_{.kind = DeviceKind::cpu,
                                .name = processor_.name,
                                .architecture = processor_.instruction_set,

@@ -20,10 +20,12 @@ CpuCode::CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
   name = signature.name;
   info = {binary.engine, binary.obstacle, binary.static_shared_bytes};
   variables = binary.variables;
+  if (binary.checks) checks = {*binary.checks, signature};
 
   std::memcpy(image.begin(), binary.image.bytes.data(), binary.image.bytes.size());
   for (const protocol::Fixup& fixup : binary.image.fixups) {
-    const void* base = fixup.import.empty() ? image.begin() : find_import(fixup.import);
+    const void* base =
+        fixup.import.empty() ? image.begin() : find_import(fixup.import, checks.has_value());
     std::uintptr_t address = 0;
     std::memcpy(&address, image.begin() + fixup.offset, sizeof address);
     address += reinterpret_cast<std::uintptr_t>(base);
@@ -31,6 +33,7 @@ CpuCode::CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
     may_poll |= fixup.import == abi::pause;
     prints |= fixup.import == "vprintf";
   }
+  may_poll |= checks.has_value();
   image.make_executable();
   name_for_perf(image, name);
 }

@@ -14,6 +14,11 @@ class Children;
 
 // A kernel's image, mapped and ready to call.
 struct CpuCode : backend::Code {
+  struct Checks {
+    protocol::CheckTables tables;
+    Signature signature;
+  };
+
   CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
           const DeviceProperties& machine);
 
@@ -34,6 +39,7 @@ struct CpuCode : backend::Code {
   abi::Entry entry = nullptr;
   std::size_t scratch_bytes = 0;
   std::shared_ptr<Children> children;  // if the host launches it, and it calls the device runtime
+  std::optional<Checks> checks;
   bool prints = false;
   bool may_poll = false;  // perhaps for a flag that the host sets after launching it
   // As measured in the last launch.

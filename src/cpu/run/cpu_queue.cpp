@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "cpu/check/checked_grid.h"
 #include "cpu/run/cooperative_grid.h"
 #include "cpu/run/nested_queue.h"
 #include "cpu/run/product.h"
@@ -12,6 +13,8 @@ namespace lanewise::cpu {
 namespace {
 
 using namespace std::chrono_literals;
+// For checked kernels: those that existed when the work was submitted.
+using Buffers = backend::KnownMemory::Snapshot;
 
 // Work that ends this soon is done before the call returns. Handing it to a worker would cost more
 // than the caller could gain, and would leave the caller's core out of it.
@@ -50,21 +53,26 @@ Nanoseconds expected_work(const backend::LaunchCommand& launch) {
 
 class CpuQueue final : public backend::Queue {
  public:
-  explicit CpuQueue(Scheduler& scheduler)
-      : scheduler_(scheduler), pool_(scheduler.pool()), sequence_(scheduler.open_sequence()) {}
+  CpuQueue(Scheduler& scheduler, backend::KnownMemory& memory)
+      : scheduler_(scheduler),
+        memory_(memory),
+        pool_(scheduler.pool()),
+        sequence_(scheduler.open_sequence()) {}
   ~CpuQueue() override { scheduler_.close_sequence(sequence_); }
 
   void launch(const backend::Code& loaded, const LaunchConfig& config,
               std::span<const std::byte> arguments) override {
     const auto& code = static_cast<const CpuCode&>(loaded);
     if (!code.may_poll && is_short(code.expected_work(config)) &&
-        sequence_->try_run_now([&] { run(code, config, arguments.data()); })) {
+        sequence_->try_run_now([&] { run(code, config, arguments.data(), {}); })) {
       return;
     }
     if (config.cooperative) check_cooperative_grid(code, config);
     if (code.children) expect_children();
-    sequence_->submit(
-        [this, &code, config, copy = AlignedBytes(arguments)] { run(code, config, copy.data()); });
+    sequence_->submit([this, &code, config, copy = AlignedBytes(arguments),
+                       buffers = code.checks ? memory_.snapshot() : nullptr] {
+      run(code, config, copy.data(), buffers);
+    });
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
@@ -78,17 +86,19 @@ class CpuQueue final : public backend::Queue {
   // The commands are one task, so the workers wake for the first and stay awake for the rest.
   void replay(const backend::Replay& replay) override {
     Nanoseconds work{};
+    Buffers buffers;
     for (const backend::Command& command : *replay.commands()) {
       work += std::visit([](const auto& each) { return expected_work(each); }, command.work);
       const auto* launch = std::get_if<backend::LaunchCommand>(&command.work);
       if (launch && code_of(*launch).children) expect_children();
+      if (launch && code_of(*launch).checks) buffers = memory_.snapshot();
       if (launch && launch->config.cooperative) {
         check_cooperative_grid(code_of(*launch), launch->config);
       }
     }
-    run_or_submit(is_short(work), [this, commands = replay.commands()] {
+    run_or_submit(is_short(work), [this, commands = replay.commands(), buffers] {
       for (const backend::Command& command : *commands) {
-        std::visit([this](const auto& each) { run(each); }, command.work);
+        std::visit([&](const auto& each) { run(each, buffers); }, command.work);
       }
     });
   }
@@ -135,26 +145,38 @@ class CpuQueue final : public backend::Queue {
   }
 
   // Kernels after a fault would read unfinished results, so they are skipped until it is reported.
-  void run(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments) {
+  void run(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
+           const Buffers& buffers) {
     if (sequence_->has_fault()) return;
+    if (code.checks) return run_checked(code, config, arguments, buffers);
     Wakeup& audience = sequence_->audience();
     if (!code.children) return run_grid(code, config, arguments, pool_, audience);
-    nested_.run(code, config, arguments, pool_, audience, counting_.get());
+    nested_.run(code, config, arguments, pool_, audience, counting_.get(), nullptr);
   }
 
-  void run(const backend::LaunchCommand& launch) {
-    run(code_of(launch), launch.config, launch.arguments.data());
+  void run_checked(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
+                   const Buffers& buffers) {
+    check::LaunchMemory memory(buffers, code.checks->signature, arguments);
+    if (!code.children) return check::CheckedGrid(code, config, arguments, memory).run();
+    nested_.run(code, config, arguments, pool_, sequence_->audience(), counting_.get(), &memory);
   }
-  void run(const backend::ProductCommand& product) {
+
+  void run(const backend::LaunchCommand& launch, const Buffers& buffers) {
+    run(code_of(launch), launch.config, launch.arguments.data(), buffers);
+  }
+  void run(const backend::ProductCommand& product, const Buffers&) {
     if (!sequence_->has_fault()) run_product(product, pool_, sequence_->audience());
   }
-  void run(const auto& transfer) { run_transfer(transfer, pool_, sequence_->audience()); }
+  void run(const auto& transfer, const Buffers&) {
+    run_transfer(transfer, pool_, sequence_->audience());
+  }
 
   void submit(const auto& command) {
-    run_or_submit(is_short(expected_work(command)), [this, command] { run(command); });
+    run_or_submit(is_short(expected_work(command)), [this, command] { run(command, {}); });
   }
 
   Scheduler& scheduler_;
+  backend::KnownMemory& memory_;
   ThreadPool& pool_;
   std::shared_ptr<TaskSequence> sequence_;
   std::atomic<std::thread::id> tallying_thread_;
@@ -166,8 +188,9 @@ class CpuQueue final : public backend::Queue {
 
 }  // namespace
 
-std::unique_ptr<backend::Queue> create_cpu_queue(Scheduler& scheduler) {
-  return std::make_unique<CpuQueue>(scheduler);
+std::unique_ptr<backend::Queue> create_cpu_queue(Scheduler& scheduler,
+                                                 backend::KnownMemory& memory) {
+  return std::make_unique<CpuQueue>(scheduler, memory);
 }
 
 }  // namespace lanewise::cpu

@@ -8,6 +8,7 @@
 namespace lanewise::cpu {
 
 // A queue that runs short work at once on the calling thread, and the rest asynchronously.
-std::unique_ptr<backend::Queue> create_cpu_queue(Scheduler& scheduler);
+std::unique_ptr<backend::Queue> create_cpu_queue(Scheduler& scheduler,
+                                                 backend::KnownMemory& memory);
 
 }  // namespace lanewise::cpu

@@ -56,12 +56,9 @@ BlockState FiberBlock::proceed() {
     return run_warps();
   } catch (const DeviceError& error) {
     throw DeviceError(fmt::format("{} (block {}, thread {})", error.what(),
-                                  to_string(next_thread_.block), to_string(running_thread())));
+                                  to_string(next_thread_.block),
+                                  to_string(index_at(running_rank(), shape_))));
   }
-}
-
-abi::Index FiberBlock::running_thread() const {
-  return index_at((warp_ - warps_.data()) * warp_size + lane_, shape_);
 }
 
 BlockState FiberBlock::run_warps() {

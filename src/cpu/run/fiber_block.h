@@ -30,6 +30,10 @@ class FiberBlock {
   void begin(const abi::Position& position);
   BlockState proceed();
   void wait_for_grid() { wait_in(warp_->at_grid_barrier); }
+  // The linear index of the thread that is running, or last ran.
+  unsigned running_rank() const { return (warp_ - warps_.data()) * warp_size + lane_; }
+  // After an error: whether it was that of a warp operation which can never complete.
+  bool is_deadlocked() const { return warp_->in_warp_operation >> lane_ & 1; }
 
   // What kernels call; see cpu/abi.h.
   static std::uint32_t barrier(abi::BarrierOperation operation, std::uint32_t predicate);
@@ -67,7 +71,6 @@ class FiberBlock {
   static void complete_warp_operations(Warp& warp);
   static std::uint32_t release_paused_lanes(Warp& warp);
   void release_barrier();
-  abi::Index running_thread() const;
 
   abi::Entry entry_;
   const std::byte* arguments_;

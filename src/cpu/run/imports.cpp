@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstdlib>
 
+#include "cpu/check/hooks.h"
 #include "cpu/run/cooperative_grid.h"
 #include "cpu/run/device_printf.h"
 #include "cpu/run/device_runtime.h"
@@ -36,10 +37,6 @@ namespace {
       is_misaligned ? "it accessed a surface at an x that is not a multiple of the access's size"
                     : "it accessed a place outside a surface");
   Workspace::running()->fail();
-}
-
-std::uint64_t read_clock() {
-  return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
 }
 
 abi::MemoryKind memory_kind(const void* address) { return Workspace::running()->kind_of(address); }
@@ -77,7 +74,12 @@ void* open_this_library() {
 
 }  // namespace
 
-void* find_import(const std::string& name) {
+std::uint64_t read_clock() {
+  return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
+}
+
+void* find_import(const std::string& name, bool is_checked) {
+  if (void* hook = is_checked ? check::find_hook(name) : nullptr) return hook;
   if (void* address = find_in_runtime(name)) return address;
   static void* const library = open_this_library();
   if (void* address = dlsym(library, name.c_str())) return address;

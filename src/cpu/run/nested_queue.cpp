@@ -19,10 +19,10 @@ double to_milliseconds(Clock::duration time) {
 class Family {
  public:
   Family(const nested::Queue& queue, const CpuCode& code, const LaunchConfig& config,
-         const std::byte* arguments, Counting* counting)
+         const std::byte* arguments, Counting* counting, check::LaunchMemory* checked)
       : queue_(queue),
         children_(*code.children),
-        round_(queue, code, config, arguments),
+        round_(queue, code, config, arguments, checked),
         counting_(counting) {}
 
   void run(ThreadPool& pool, Wakeup& audience) {
@@ -122,11 +122,12 @@ void NestedQueue::reserve(const CpuCode& code) {
 }
 
 void NestedQueue::run(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
-                      ThreadPool& pool, Wakeup& audience, Counting* counting) {
+                      ThreadPool& pool, Wakeup& audience, Counting* counting,
+                      check::LaunchMemory* checked) {
   reserve(code);
   const nested::Queue queue{layout_->place_at(memory_.begin())};
   try {
-    Family(queue, code, config, arguments, counting).run(pool, audience);
+    Family(queue, code, config, arguments, counting, checked).run(pool, audience);
   } catch (...) {
     layout_.reset();  // the next launch gets a clean queue
     throw;

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "backend/nested_counts.h"
+#include "cpu/check/launch_memory.h"
 #include "cpu/run/cpu_code.h"
 #include "cpu/run/thread_pool.h"
 #include "nested/limits.h"
@@ -19,9 +20,10 @@ struct Counting {
 class NestedQueue {
  public:
   // Runs a kernel that has `children`, and then all that it launches, in rounds. Throws a
-  // DeviceError if one faults or is refused. `counting` may be null.
+  // DeviceError if one faults or is refused. `counting` may be null, and `checked` is unless the
+  // kernel is checked.
   void run(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
-           ThreadPool& pool, Wakeup& audience, Counting* counting);
+           ThreadPool& pool, Wakeup& audience, Counting* counting, check::LaunchMemory* checked);
 
  private:
   void reserve(const CpuCode& code);

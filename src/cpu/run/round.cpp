@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "cpu/check/checked_grid.h"
 #include "cpu/run/block_runner.h"
 #include "cpu/run/device_runtime.h"
 
@@ -18,6 +19,10 @@ class alignas(64) Round::Blocks final : public Job {
   std::uint64_t other_calls() const { return other_calls_; }
   void throw_any_failure() const {
     if (failed_) throw DeviceError(failure_);
+  }
+  // The checker takes whole grids, one at a time.
+  void run_checked() {
+    for (const Grid& grid : round_.grids_) run_blocks(grid, {});
   }
 
  private:
@@ -48,10 +53,15 @@ class alignas(64) Round::Blocks final : public Job {
       pack(grid, config.block.x, packed.data());
       config.block = grid.child->block;
     }
-    const BlockRunner runner(round_.code_of(grid.child), config,
-                             grid.child ? packed.data() : round_.arguments_, /*streams=*/false);
+    const CpuCode& code = round_.code_of(grid.child);
+    const std::byte* arguments = grid.child ? packed.data() : round_.arguments_;
     const CallingGrid caller(round_.queue_, grid.id);
-    runner.run({index_at(blocks.first, runner.grid()), blocks.count}, failed_);
+    if (round_.checked_) {
+      check::CheckedGrid(code, config, arguments, *round_.checked_).run();
+    } else {
+      const BlockRunner runner(code, config, arguments, /*streams=*/false);
+      runner.run({index_at(blocks.first, runner.grid()), blocks.count}, failed_);
+    }
     if (caller.other_calls() != 0) other_calls_ += caller.other_calls();
   }
 
@@ -97,7 +107,7 @@ std::uint64_t Round::run(ThreadPool& pool, Wakeup& audience) {
     sharing.chunk_size = std::max(sharing.chunk_size, own.chunk_size);
   }
   Blocks job(*this, sharing);
-  pool.run(job, audience);
+  checked_ ? job.run_checked() : pool.run(job, audience);
   if (std::ranges::any_of(codes_, &CpuCode::prints)) std::fflush(stdout);
   job.throw_any_failure();
   for (const CpuCode* code : codes_) {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "cpu/check/launch_memory.h"
 #include "cpu/run/children.h"
 #include "cpu/run/thread_pool.h"
 #include "nested/queue.h"
@@ -13,8 +14,8 @@ class Round {
  public:
   // `config` and `arguments` are those of the host's launch.
   Round(const nested::Queue& queue, const CpuCode& parent, const LaunchConfig& config,
-        const std::byte* arguments)
-      : queue_(queue), parent_(parent), config_(config), arguments_(arguments) {}
+        const std::byte* arguments, check::LaunchMemory* checked)
+      : queue_(queue), parent_(parent), config_(config), arguments_(arguments), checked_(checked) {}
 
   // `child` is null for the host's grid.
   void add(nested::Id grid, const Children::Loaded* child);
@@ -40,6 +41,7 @@ class Round {
   const CpuCode& parent_;
   const LaunchConfig& config_;
   const std::byte* arguments_;
+  check::LaunchMemory* checked_;
   std::vector<Grid> grids_;
   std::vector<const CpuCode*> codes_;  // each once
   Nanoseconds expected_work_{};

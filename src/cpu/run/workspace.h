@@ -2,6 +2,7 @@
 
 #include <boost/context/detail/fcontext.hpp>
 #include <cstddef>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,8 @@ class Workspace {
 
   // Page-aligned, with room to read a vector past either end. Valid until the next call.
   std::byte* scratch(std::size_t bytes);
+
+  std::span<const std::byte> stack() const { return {stack_.begin(), stack_.size()}; }
 
   // These run a fiber, with IEEE arithmetic, until it ends or waits. They throw a DeviceError if it
   // crashes or fails.

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <deque>
+#include <exception>
+
+#include "cpu/check/bounds.h"
+#include "cpu/check/meetings.h"
+#include "cpu/check/progress.h"
+#include "cpu/check/races.h"
+#include "cpu/run/fiber_block.h"
+
+namespace lanewise::cpu::check {
+
+// Runs a grid of a checked kernel on the calling thread, in the same order every time.
+class CheckedGrid {
+ public:
+  CheckedGrid(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
+              LaunchMemory& memory);
+
+  // Throws a CheckError for what it finds, or else a DeviceError if the kernel faults.
+  void run();
+
+ private:
+  friend struct Hooks;
+
+  struct Block {
+    Block(CheckedGrid& grid, std::uint64_t index, std::byte* scratch);
+
+    std::uint64_t index;
+    std::byte* scratch;
+    FiberBlock fibers;
+    BlockState state = BlockState::runnable;
+    Ordering::Block ordering;
+    Meetings meetings;
+  };
+
+  void run_together(std::uint64_t first, std::uint64_t count);
+  void proceed(Block& block);
+  void stop_if_stuck();
+  [[noreturn]] void stop_at_grid_sync(std::uint64_t ended_block);
+
+  const CpuCode& code_;
+  const LaunchConfig& config_;
+  const std::byte* arguments_;
+  Workspace& workspace_ = Workspace::of_this_thread();
+  std::atomic<bool> never_cancelled_ = false;
+  Findings findings_;
+  Bounds bounds_;
+  Ordering ordering_;
+  Races races_{ordering_, findings_};
+  Progress progress_;
+
+  std::deque<Block> blocks_;
+  Block* block_ = nullptr;  // the one that is running
+  Actor arrival_;
+  std::uint32_t arrival_taint_ = 0;
+  Actor at_grid_sync_;
+  std::exception_ptr thrown_;  // by a hook, which cannot unwind the kernel's frames
+};
+
+// The grid that this thread is running.
+inline thread_local CheckedGrid* running_grid = nullptr;
+
+}  // namespace lanewise::cpu::check

@@ -1,0 +1,88 @@
+#include "cpu/check/launch_memory.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+#include "support/types.h"
+
+namespace lanewise::cpu::check {
+
+using Range = backend::KnownMemory::Range;
+
+std::string Region::place_of(std::uintptr_t address, std::size_t bytes) const {
+  constexpr std::array spaces{"global", "shared", "local", "constant"};
+  if (!description) return fmt::format("address {:#x}", address);
+  const auto offset = static_cast<std::int64_t>(address - begin);
+  const auto size = static_cast<std::int64_t>(bytes);
+  return fmt::format(
+      "offset {}{} of {}, which has {} bytes of {} memory", offset,
+      size > 1 && offset % size == 0 ? fmt::format(" (element {})", offset / size) : "",
+      *description, end - begin, spaces.at(static_cast<std::size_t>(space)));
+}
+
+LaunchMemory::LaunchMemory(backend::KnownMemory::Snapshot buffers, const Signature& signature,
+                           const std::byte* arguments)
+    : buffers_(std::move(buffers)), descriptions_(buffers_->size()) {
+  std::uintptr_t end = 0;
+  for (const Range& buffer : *buffers_) furthest_ends_.push_back(end = std::max(end, buffer.end));
+  for (const Field& parameter : signature.parameters) {
+    add_pointers(parameter.type, parameter.name, arguments + parameter.offset);
+  }
+  has_raw_address_ = std::ranges::any_of(pointers_, [&](const Pointer& pointer) {
+    return pointer.value != 0 && !find(pointer.value, pointer.value, 0);
+  });
+}
+
+void LaunchMemory::add_pointers(const Type& type, const std::string& name, const std::byte* bytes) {
+  if (!holds_pointer(type)) return;
+  if (type.kind == Type::Kind::pointer) {
+    std::memcpy(&pointers_.emplace_back(0, name).value, bytes, sizeof(void*));
+  } else if (type.kind == Type::Kind::array) {
+    const Type& element = type.element.front();
+    for (std::size_t i = 0; i < type.size / element.size; ++i) {
+      add_pointers(element, fmt::format("{}[{}]", name, i), bytes + i * element.size);
+    }
+  }
+  for (const Field& field : type.fields) {
+    add_pointers(field.type, name + "." + field.name, bytes + field.offset);
+  }
+}
+
+std::optional<Region> LaunchMemory::find(std::uintptr_t origin, std::uintptr_t address,
+                                         std::size_t bytes) {
+  std::optional<Region> found;
+  std::size_t i =
+      std::ranges::upper_bound(*buffers_, origin, {}, &Range::begin) - buffers_->begin();
+  while (i-- > 0 && furthest_ends_[i] >= origin) {
+    const Range& buffer = (*buffers_)[i];
+    const Region region{Space::global, buffer.begin, buffer.end, &descriptions_[i]};
+    // The end of one buffer may be the start of the next, which is then the likelier.
+    if (origin > buffer.end || buffer.begin == 0 || (found && !region.holds(address, bytes))) {
+      continue;
+    }
+    if (descriptions_[i].empty()) descriptions_[i] = describe(buffer);
+    found = region;
+    if (region.holds(address, bytes)) break;
+  }
+  return found;
+}
+
+std::string LaunchMemory::describe(const Range& buffer) const {
+  std::vector<std::string> parameters;
+  for (const auto& [value, name] : pointers_) {
+    if (value >= buffer.begin && value < buffer.end) parameters.push_back("'" + name + "'");
+  }
+  const std::string names = fmt::format("{}", fmt::join(parameters, " and "));
+  if (buffer.name.empty()) {
+    return names.empty() ? fmt::format("the buffer at {:#x}", buffer.begin) : "buffer " + names;
+  }
+  const std::string label = "'" + buffer.name + "'";
+  if (names.empty() || names == label) return "buffer " + label;
+  return fmt::format("buffer {} (passed as {})", label, names);
+}
+
+}  // namespace lanewise::cpu::check
