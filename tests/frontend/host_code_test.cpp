@@ -142,13 +142,30 @@ TEST_P(HostCode, LaunchesSurviveErrorsInTemplates) {
         if constexpr (sizeof(T) == 1) k<bool><<<1, 1>>>(nullptr);
         return x.no_such_member;
       }
+      template int run<char>(cudnnHandle_t, char*);
       template <class T> void unused() { k<Unknown><<<1, 1>>>(nullptr); }
       int main() {
         cudnnHandle_t handle;
         run(handle, (float*)nullptr);
         run<int>(not_declared(), nullptr);
       })"),
-              UnorderedElementsAre("k<float>", "k<float *>", "k<int>", "k<int *>"));
+              UnorderedElementsAre("k<float>", "k<float *>", "k<int>", "k<int *>", "k<char>",
+                                   "k<char *>", "k<bool>"));
+}
+
+TEST_P(HostCode, OnlyTheArgumentsThatDeduceAKernelMustBeRight) {
+  EXPECT_THAT(kernels_of(R"(
+      template <class T> __global__ void sized(T*, int) {}
+      template <class T> void run(T* x, int) {
+        CUDA_ARRAY_DESCRIPTOR shape;
+        sized<<<shape.Height, 1>>>(x, shape.Width);
+      }
+      void f(float* x, char* y) {
+        cudaFuncAttributes attributes;
+        sized<<<1, 1>>>(x, attributes.numRegs);
+        run(y, not_declared());
+      })"),
+              UnorderedElementsAre("sized<float>", "sized<char>"));
 }
 
 TEST_P(HostCode, ErrorsBesideWhatAKernelUsesAreTolerated) {

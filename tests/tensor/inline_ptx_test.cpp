@@ -71,5 +71,22 @@ TEST_P(PtxMemory, StmatrixTransposes) {
   EXPECT_EQ(out.download(), expected);
 }
 
+class PtxVideo : public test::DeviceTest {};
+LANEWISE_ON_EVERY_DEVICE(PtxVideo);
+
+TEST_P(PtxVideo, PartsOfWordsAreSeparate) {
+  const auto out = device().zeros<unsigned>(7);
+  kernel(R"(
+    #define OP(text) asm(text " %0, %1, %2, %3;" : "=r"(*out++) : "r"(a), "r"(b), "r"(100))
+    __global__ void k(unsigned* out, unsigned a, unsigned b) {
+      OP("vabsdiff4.u32.u32.u32.add"); OP("vadd4.u32.u32.u32.sat"); OP("vsub4.s32.s32.s32.sat");
+      OP("vavrg4.s32.s32.s32"); OP("vmin2.s32.s32.s32"); OP("vmax2.u32.u32.u32");
+      OP("vabsdiff.u32.u32.u32.add");
+    })")
+      .launch({}, out, 0x80f00105u, 0x01f10302u);
+  EXPECT_THAT(out.download(), testing::ElementsAre(233, 0x81ff0407, 0x80fffe03, 0xc0f00204,
+                                                   0x80f00105, 0x80f00302, 0x7efefe67));
+}
+
 }  // namespace
 }  // namespace lanewise

@@ -118,43 +118,16 @@ class IntegerLowering {
   DataType type_;
 };
 
-// The scalar video instructions, on whole words: "vshr.u32.u32.u32.clamp.add".
-Value* lower_video(Operation& op) {
-  IRBuilderBase& builder = op.builder;
-  op.take_type();
-  const auto source = [&](unsigned index) {
-    return builder.CreateIntCast(op.word(index), builder.getInt64Ty(), op.take_type().is_signed);
-  };
-  Value* a = source(1);
-  Value* b = source(2);
-  Value* result = nullptr;
-  if (op.opcode == "vadd" || op.opcode == "vsub") {
-    result = op.opcode == "vadd" ? builder.CreateAdd(a, b) : builder.CreateSub(a, b);
-  } else {
-    b = op.take_required({"clamp", "wrap"}) == "wrap"
-            ? builder.CreateAnd(b, 31)
-            : builder.CreateBinaryIntrinsic(Intrinsic::umin, b, builder.getInt64(32));
-    result = op.opcode == "vshl" ? builder.CreateShl(a, b) : builder.CreateAShr(a, b);
-  }
-  result = builder.CreateTrunc(result, builder.getInt32Ty());
-  if (op.take("add")) return builder.CreateAdd(result, op.word(3));
-  op.require(!op.has_operand(3));
-  return result;
-}
-
 }  // namespace
 
 bool lower_integer(Operation& op) {
-  if (op.has_float_type()) return false;
-  if (is_contained({"vadd", "vsub", "vshl", "vshr"}, op.opcode)) {
-    op.set_result(lower_video(op));
-  } else if (is_contained({"add", "addc", "sub", "subc", "mul", "mul24", "mad", "madc", "mad24",
-                           "div", "rem", "neg", "abs", "min", "max", "sad", "dp4a", "dp2a"},
-                          op.opcode)) {
-    op.set_result(IntegerLowering(op).lower());
-  } else {
+  if (op.has_float_type() ||
+      !is_contained({"add", "addc", "sub", "subc", "mul", "mul24", "mad", "madc", "mad24", "div",
+                     "rem", "neg", "abs", "min", "max", "sad", "dp4a", "dp2a"},
+                    op.opcode)) {
     return false;
   }
+  op.set_result(IntegerLowering(op).lower());
   return true;
 }
 

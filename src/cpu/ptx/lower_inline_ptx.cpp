@@ -171,8 +171,8 @@ class AssemblyLowering {
     Operation op(statement, builder_, registers_, multiplier_);
     Value* guard = statement.guard ? op.read(*statement.guard, builder_.getInt1Ty()) : nullptr;
     const auto emit = [&]() -> Value* {
-      op.require(lower_move(op) || lower_integer(op) || lower_bits(op) || lower_float(op) ||
-                 lower_memory(op) || lower_warp(op) || lower_control(op));
+      op.require(lower_move(op) || lower_integer(op) || lower_video(op) || lower_bits(op) ||
+                 lower_float(op) || lower_memory(op) || lower_warp(op) || lower_control(op));
       return nullptr;
     };
     if (op.opcode == "bra") {

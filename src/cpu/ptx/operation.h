@@ -65,6 +65,7 @@ class Operation {
 
 // Each of these lowers one family of instructions, or returns false for an opcode of another.
 bool lower_integer(Operation& operation);
+bool lower_video(Operation& operation);
 bool lower_bits(Operation& operation);
 bool lower_float(Operation& operation);
 bool lower_move(Operation& operation);

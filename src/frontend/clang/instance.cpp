@@ -27,7 +27,7 @@ constexpr std::array fixed_arguments{
     "-Wno-c++11-narrowing", "-Wno-register", "-Wno-duplicate-decl-specifier", "-Wno-pass-failed",
     "-Wno-unknown-cuda-version", "-Wno-pragma-once-outside-header", "-Wno-cuda-compat",
     "-Wno-c++20-extensions", "-Wno-missing-template-arg-list-after-template-kw",
-    "-Wno-error=invalid-constexpr", "-ferror-limit", "20"};
+    "-Wno-reserved-user-defined-literal", "-Wno-error=invalid-constexpr", "-ferror-limit", "20"};
 
 }  // namespace
 

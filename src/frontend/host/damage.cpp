@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "frontend/host/recovery.h"
 #include "frontend/host/spaces.h"
+#include "frontend/host/stand_ins.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -198,9 +198,15 @@ void Damage::show_rivals() {
       overloadable.insert(declaration->getIdentifier());
     }
   }
+  // A broken function with a kernel's name may have been meant for its definition.
+  std::set<const IdentifierInfo*> kernels;
+  for (const FunctionDecl* function : survey_.functions) {
+    if (is_kernel(*function)) kernels.insert(function->getIdentifier());
+  }
+  names.insert(kernels.begin(), kernels.end());
   std::set<const Message*> in_host_functions;
   for (const FunctionDecl* function : survey_.functions) {
-    if (may_run_on_device(*function)) continue;
+    if (may_run_on_device(*function) || kernels.contains(function->getIdentifier())) continue;
     const std::vector<Message*> errors = errors_in(extent(*function), function);
     in_host_functions.insert(errors.begin(), errors.end());
   }

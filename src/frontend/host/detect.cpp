@@ -2,6 +2,7 @@
 
 #include <clang/Lex/Preprocessor.h>
 
+#include "frontend/host/leniency.h"
 #include "frontend/host/spaces.h"
 
 namespace lanewise::frontend {
@@ -37,6 +38,7 @@ class HostCodeSkipper final : public ASTConsumer {
         !is_embedded(*declaration)) {
       (is_host ? has_host_function_ : has_kernel_template_) = true;
     }
+    is_needed_ |= is_host && find_separated_declaration(*function);
     return is_host;
   }
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "frontend/host/recovery.h"
 #include "frontend/host/spaces.h"
+#include "frontend/host/stand_ins.h"
 
 namespace lanewise::frontend {
 
@@ -38,9 +38,10 @@ void ErrorLog::HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic
 
 Message ErrorLog::classify(DiagnosticsEngine::Level level, const Diagnostic& diagnostic) const {
   Message message{.place = diagnostic.getLocation(),
+                  .id = diagnostic.getID(),
                   .is_error = level >= DiagnosticsEngine::Error,
                   .is_shown = true};
-  const unsigned id = diagnostic.getID();
+  const unsigned id = message.id;
   const bool is_preprocessors = id >= diag::DIAG_START_LEX && id < diag::DIAG_START_PARSE;
   if (!sema_ || message.place.isInvalid() || level == DiagnosticsEngine::Fatal ||
       is_preprocessors) {
@@ -53,10 +54,13 @@ Message ErrorLog::classify(DiagnosticsEngine::Level level, const Diagnostic& dia
   }
   message.has_stand_in = id == stand_in_diagnostic(sema_->Diags);
   message.is_in_function = sema_->CurContext && sema_->CurContext->isFunctionOrMethod();
-  // Host code may instantiate a __host__ __device__ template with types of its own.
-  message.is_shown = is_in_device_code(sema_->CurContext) &&
-                     (!message.is_error || (instantiations.empty() &&
-                                            !sema_->SourceMgr.isInSystemHeader(message.place)));
+  if (const FunctionDecl* function = enclosing_device_function(sema_->CurContext)) {
+    const bool is_certain = instantiations.empty() && !is_marked_for_both(*function) &&
+                            !sema_->SourceMgr.isInSystemHeader(message.place);
+    message.is_shown = is_certain || !message.is_error;
+  } else {
+    message.is_shown = false;
+  }
   return message;
 }
 

@@ -18,14 +18,17 @@ struct Message {
   std::string text;
   clang::SourceLocation place;
   const clang::Decl* instance = nullptr;  // the instance of a template that alone has this error
+  unsigned id = 0;
   bool is_error = false;
   bool is_in_function = false;
   bool has_stand_in = false;  // for a name that a host library would declare
   bool is_shown = false;      // an error that is shown fails the compile
+
+  void forgive() { is_error = is_shown = false; }
 };
 
 // Holds errors back until it is known whether a kernel depends on them. Those that are certain to
-// matter are shown at once: the preprocessor's, and those in functions marked for the device.
+// matter are shown at once: the preprocessor's, and those in functions for the device alone.
 class ErrorLog final : public clang::DiagnosticConsumer {
  public:
   explicit ErrorLog(clang::DiagnosticOptions& options) : printer_(stream_, options) {}

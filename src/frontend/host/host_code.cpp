@@ -8,8 +8,11 @@
 
 #include "frontend/host/absent_headers.h"
 #include "frontend/host/judge.h"
+#include "frontend/host/leniency.h"
+#include "frontend/host/loose_asm.h"
 #include "frontend/host/recovery.h"
 #include "frontend/host/spaces.h"
+#include "frontend/host/stand_ins.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -19,10 +22,16 @@ using namespace clang;
 class HostCode final : public SemaConsumer {
  public:
   HostCode(CompilerInstance& compiler, ErrorLog& log, std::unique_ptr<ASTConsumer> generator)
-      : log_(log), generator_(std::move(generator)), tokens_(compiler.getSourceManager()) {
+      : log_(log),
+        generator_(std::move(generator)),
+        tokens_(compiler.getSourceManager()),
+        mender_(compiler.getPreprocessor()) {
     Preprocessor& preprocessor = compiler.getPreprocessor();
     allow_absent_headers(preprocessor, tokens_);
-    preprocessor.setTokenWatcher([this](const Token& token) { tokens_.add(token); });
+    preprocessor.setTokenWatcher([this](const Token& token) {
+      tokens_.add(token);
+      mender_.mend(const_cast<Token&>(token));  // the very one that the parser gets
+    });
     compiler.getDiagnostics().setErrorLimit(0);
   }
 
@@ -35,8 +44,9 @@ class HostCode final : public SemaConsumer {
 
   // The launches of Thrust and CUB are theirs, not the source's.
   bool shouldSkipFunctionBody(Decl* declaration) override {
-    const FunctionDecl* function = declaration->getAsFunction();
+    FunctionDecl* function = declaration->getAsFunction();
     if (!function) return false;
+    if (tokens_.is_users(function->getLocation())) reconcile(*function);
     // A guess at a misspelt name is slow, and no help for code that is never run.
     sema_->DisableTypoCorrection = !is_marked_for_device(*function);
     return !may_run_on_device(*function) && is_embedded(*function);
@@ -96,6 +106,13 @@ class HostCode final : public SemaConsumer {
  private:
   void postpone(std::function<void()> step) { postponed_.push_back(std::move(step)); }
 
+  void reconcile(FunctionDecl& definition) {
+    if (!join_declarations(*sema_, definition) && !override_built_in(*sema_, definition)) return;
+    for (Message& message : log_.messages()) {
+      if (message.place == definition.getLocation()) message.forgive();
+    }
+  }
+
   void protect(Decl& declaration) {
     if (!tokens_.is_users(declaration.getLocation())) return;
     if (FunctionDecl* function = declaration.getAsFunction()) {
@@ -108,6 +125,7 @@ class HostCode final : public SemaConsumer {
   ErrorLog& log_;
   std::unique_ptr<ASTConsumer> generator_;
   Tokens tokens_;
+  AsmMender mender_;
   Sema* sema_ = nullptr;
   std::vector<Decl*> top_level_;
   std::vector<std::function<void()>> postponed_;

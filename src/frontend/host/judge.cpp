@@ -1,6 +1,7 @@
 #include "frontend/host/judge.h"
 
 #include "frontend/host/launches.h"
+#include "frontend/host/leniency.h"
 #include "frontend/host/libraries.h"
 #include "frontend/host/spaces.h"
 #include "frontend/name_expression.h"
@@ -55,10 +56,20 @@ bool is_at_unknown_specifier(const Message& error, const Tokens& tokens) {
 
 void judge_errors(std::span<Decl* const> top_level, const Tokens& tokens, ErrorLog& log,
                   DiagnosticsEngine& diagnostics) {
+  for (Message& message : log.messages()) {
+    if (is_harmless(message, tokens)) message.forgive();
+  }
   const Survey survey(top_level, tokens);
   Damage damage(tokens, survey, log);
   for (const FunctionDecl* function : survey.functions) {
-    if (is_root(*function, tokens)) damage.require(*function, Need::everything);
+    if (!is_root(*function, tokens)) continue;
+    if (is_marked_for_both(*function) &&
+        !damage.errors_in(function->getSourceRange(), function).empty()) {
+      // Perhaps only the host calls it. As an inline function, it gets no code unless it is used.
+      const_cast<FunctionDecl*>(function)->setImplicitlyInline();
+    } else {
+      damage.require(*function, Need::everything);
+    }
   }
   for (const VarDecl* variable : survey.variables) {
     if (is_root(*variable)) damage.require(*variable, Need::everything);

@@ -159,10 +159,21 @@ class LaunchFinder {
       if (!is_launcher(token) || covered_.contains(&token)) continue;
       const auto is_broken = [&](const Token* head) {
         const SourceRange range = range_of(tokens_.statement_at(head->getLocation()));
-        return !damage_.errors_in(range, nullptr).empty() || names_invalid_type(range);
+        return !llvm::all_of(damage_.errors_in(range, nullptr),
+                             std::mem_fn(&Message::has_stand_in)) ||
+               names_invalid_type(range);
       };
-      if (is_broken(&token) || llvm::any_of(open_braces, is_broken)) lose(token, nullptr);
+      if (is_broken(&token) || has_error_in_arguments(token) ||
+          llvm::any_of(open_braces, is_broken))
+        lose(token, nullptr);
     }
+  }
+
+  bool has_error_in_arguments(const Token& name) const {
+    const Tokens::Span statement = tokens_.statement_at(name.getLocation());
+    const Token* last = &name;
+    while (last != &statement.back() && last->isNot(tok::l_paren)) ++last;
+    return !damage_.errors_in({name.getLocation(), last->getLocation()}, nullptr).empty();
   }
 
   bool names_invalid_type(SourceRange range) const {

@@ -16,6 +16,7 @@ constexpr llvm::StringLiteral nvidia_host_headers =
 constexpr llvm::StringLiteral other_host_headers =
     // Graphics and windows
     R"(^((GL|GLES[23]?|GLFW|GLUT|OpenGL|EGL|KHR|glad|vulkan|X11|SDL[23]?)/.*|SDL\.h)"
+    R"(|([Ww]indows|conio|d3d[a-z0-9_]*|dxgi[0-9_]*|drm_fourcc|xf86drm[A-Za-z]*)\.h)"
     // Parallelism
     R"(|(mpi|mpi-ext|omp|openacc|pthread|semaphore|sched|numa|[a-z0-9]*intrin|cpuid)\.h|(CL|tbb)/.*)"
     // Numerics, images and tests
@@ -31,7 +32,7 @@ constexpr llvm::StringLiteral nvidia_device_headers =
 
 constexpr llvm::StringLiteral library_names =
     R"(^(cu(da|blas|dnn|fft|rand|sparse|solver|tensor)?|npp[is]?|nccl|nv(rtc|ml|tx|jpeg)|glu?t?)[A-Z])"
-    R"(|^(CU[a-z]|Npp|GL[a-z]|GLFW|glfw|EGL|Vk[A-Z]|omp_|MPI_))"
+    R"(|^(CU[a-z]|Npp|GL[a-z]|GLFW|glfw|EGL|[Vv]k[A-Z]|NvSci|NvMedia|omp_|MPI_))"
     R"(|^(CU[A-Z]*|NPP|NCCL|NV[A-Z]*|GL|GLUT|VK)_)";
 
 }  // namespace

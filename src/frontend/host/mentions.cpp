@@ -5,6 +5,7 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 #include "frontend/host/recovery.h"
+#include "frontend/host/stand_ins.h"
 
 namespace lanewise::frontend {
 

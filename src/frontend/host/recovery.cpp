@@ -1,90 +1,14 @@
 #include "frontend/host/recovery.h"
 
-#include <clang/Sema/ExternalSemaSource.h>
-#include <clang/Sema/Lookup.h>
 #include <clang/Sema/Sema.h>
+#include <clang/Sema/SemaCUDA.h>
 
-#include "frontend/host/libraries.h"
 #include "frontend/host/spaces.h"
-#include "frontend/host/tokens.h"
 
 namespace lanewise::frontend {
 namespace {
 
 using namespace clang;
-
-// lanewise/host_runtime.h declares the stand-ins in this namespace.
-constexpr llvm::StringLiteral stand_in_namespace = "__lanewise_absent";
-
-class StandIns final : public ExternalSemaSource {
- public:
-  StandIns(Sema& sema, const Tokens& tokens) : sema_(sema), tokens_(tokens) {}
-
-  bool LookupUnqualified(LookupResult& result, Scope*) override {
-    const IdentifierInfo* name = result.getLookupName().getAsIdentifierInfo();
-    if (!name || result.isForRedeclaration() ||
-        result.getLookupKind() != Sema::LookupOrdinaryName || is_in_device_code(sema_.CurContext)) {
-      return false;
-    }
-    const SourceLocation place = result.getNameLoc();
-    const Tokens::Span statement = tokens_.statement_at(place);
-    const auto token = std::ranges::find(statement, place, &Token::getLocation);
-    if (token == statement.end()) return false;
-    if (!sema_.CurContext->isFunctionOrMethod()) reject_if_legacy({token, statement.end()});
-    if (has_device_keyword(statement)) return false;
-    NamedDecl* stand_in = find(choose({statement.begin(), token}, {token, statement.end()}));
-    if (!stand_in) return false;
-    if (reported_.insert(place).second) {
-      sema_.Diags.Report(place, stand_in_diagnostic(sema_.Diags)) << name;
-    }
-    result.addDecl(stand_in);
-    return true;
-  }
-
- private:
-  void reject_if_legacy(Tokens::Span rest) const {
-    const llvm::StringRef name = rest.front().getIdentifierInfo()->getName();
-    if ((name != "texture" && name != "surface") || rest.size() < 2 || rest[1].isNot(tok::less)) {
-      return;
-    }
-    const unsigned id = sema_.Diags.getCustomDiagID(
-        DiagnosticsEngine::Fatal,
-        "legacy %0<> references were removed in CUDA 12; pass the kernel a %0 object (%1) instead");
-    sema_.Diags.Report(rest.front().getLocation(), id)
-        << name << (name == "texture" ? "cudaTextureObject_t" : "cudaSurfaceObject_t");
-  }
-
-  // The stand-in for the name that starts `rest`, or "" for none.
-  static llvm::StringRef choose(Tokens::Span before, Tokens::Span rest) {
-    const llvm::StringRef name = rest.front().getIdentifierInfo()->getName();
-    const Token& next = rest.size() > 1 ? rest[1] : rest[0];
-    const bool is_followed = rest.size() > 1;
-    if (!before.empty() && before.back().isOneOf(tok::period, tok::arrow)) return "";
-    if (!is_host_library_name(name)) {
-      const bool is_operand =
-          is_followed && !next.isOneOf(tok::l_paren, tok::coloncolon, tok::less);
-      return is_operand && has_token(before, tok::lesslessless) ? "value" : "";
-    }
-    if (name.ends_with("_t")) return "Type";
-    if (is_followed && next.is(tok::l_paren)) return "function";
-    if (name == name.upper()) return "value";
-    const bool is_declaring = is_followed && next.isOneOf(tok::identifier, tok::star, tok::amp);
-    return is_declaring || name.starts_with("GL") || name.starts_with("Npp") ? "Type" : "value";
-  }
-
-  NamedDecl* find(llvm::StringRef name) const {
-    ASTContext& context = sema_.Context;
-    const auto* space = context.getTranslationUnitDecl()
-                            ->lookup(&context.Idents.get(stand_in_namespace))
-                            .find_first<NamespaceDecl>();
-    if (!space || name.empty()) return nullptr;
-    return space->lookup(&context.Idents.get(name)).front();
-  }
-
-  Sema& sema_;
-  const Tokens& tokens_;
-  llvm::DenseSet<SourceLocation> reported_;
-};
 
 UnresolvedLookupExpr* as_full_template_name(Stmt* statement) {
   auto* name = dyn_cast<UnresolvedLookupExpr>(statement);
@@ -114,6 +38,42 @@ void resolve_full_template_name(Sema& sema, Stmt*& statement) {
   if (!function) return;
   const ExprResult resolved = sema.FixOverloadedFunctionReference(name, found, function);
   if (resolved.isUsable()) statement = resolved.get();
+}
+
+// The call again, with blanks for its launch's shape and for its broken arguments, or null if one
+// of those would help to deduce the callee.
+Expr* without_errors(Sema& sema, CallExpr& call) {
+  auto* name = dyn_cast<UnresolvedLookupExpr>(call.getCallee());
+  if (!name || name->containsErrors() || name->getNumDecls() != 1) return nullptr;
+  const FunctionDecl* callee = name->decls_begin()->getUnderlyingDecl()->getAsFunction();
+  if (!callee || !callee->isTemplated()) return nullptr;
+  const SourceLocation end = call.getRParenLoc();
+  const auto blank = [&](QualType type) -> Expr* {
+    return new (sema.Context)
+        CXXScalarValueInitExpr(type, sema.Context.getTrivialTypeSourceInfo(type, end), end);
+  };
+  llvm::SmallVector<Expr*> arguments(call.arguments());
+  for (unsigned index = 0; index < arguments.size(); ++index) {
+    if (!arguments[index]->containsErrors()) continue;
+    if (index >= callee->getNumParams()) return nullptr;
+    const QualType type = callee->getParamDecl(index)->getType().getNonReferenceType();
+    if (type->isDependentType() || !type->isScalarType()) return nullptr;
+    arguments[index] = blank(type);
+  }
+  Expr* shape[] = {blank(sema.Context.IntTy), blank(sema.Context.IntTy)};
+  Expr* launch = isa<CUDAKernelCallExpr>(call)
+                     ? sema.CUDA().ActOnExecConfigExpr(sema.TUScope, end, shape, end).get()
+                     : nullptr;
+  const ExprResult rebuilt = sema.BuildCallExpr(nullptr, name, end, arguments, end, launch);
+  return rebuilt.isUsable() ? sema.MaybeCreateExprWithCleanups(rebuilt.get()) : nullptr;
+}
+
+void rebuild_broken_calls(Sema& sema, Stmt*& statement) {
+  if (!statement || isa<LambdaExpr>(statement)) return;
+  for (Stmt*& child : statement->children()) rebuild_broken_calls(sema, child);
+  auto* call = dyn_cast<CallExpr>(statement);
+  if (!call || !call->containsErrors()) return;
+  if (Expr* rebuilt = without_errors(sema, *call)) statement = rebuilt;
 }
 
 // Clang gives up on an instance's whole body when one statement fails, but carries on when a
@@ -195,24 +155,11 @@ class Isolator {
 
 }  // namespace
 
-void provide_stand_ins(Sema& sema, const Tokens& tokens) {
-  sema.addExternalSource(llvm::makeIntrusiveRefCnt<StandIns>(sema, tokens));
-}
-
-bool is_stand_in(const NamedDecl& declaration) {
-  const auto* space = dyn_cast<NamespaceDecl>(declaration.getDeclContext());
-  return space && space->getName() == stand_in_namespace;
-}
-
-unsigned stand_in_diagnostic(DiagnosticsEngine& diagnostics) {
-  return diagnostics.getCustomDiagID(DiagnosticsEngine::Error,
-                                     "use of undeclared identifier %0 of a host library");
-}
-
 void protect_launches(Sema& sema, FunctionDecl& function) {
   if (may_run_on_device(function) || !function.doesThisDeclarationHaveABody()) return;
   Stmt* body = function.getBody();
   if (!body) return;
+  rebuild_broken_calls(sema, body);
   if (function.isDependentContext()) return function.setBody(Isolator(function).isolate(body));
   for_each_full_template_name(body, [&](Stmt*& name) { resolve_full_template_name(sema, name); });
 }

@@ -35,13 +35,18 @@ inline bool is_marked_for_device(const clang::Decl& declaration) {
   });
 }
 
-// Whether `context` is, or lies in, a function that is marked for the device.
-inline bool is_in_device_code(const clang::DeclContext* context) {
+// Whether the source says __host__ __device__.
+inline bool is_marked_for_both(const clang::Decl& declaration) {
+  return is_marked_for_device(declaration) && declaration.hasAttr<clang::CUDAHostAttr>();
+}
+
+// The innermost function around `context` that is marked for the device, or null.
+inline const clang::FunctionDecl* enclosing_device_function(const clang::DeclContext* context) {
   for (; context; context = context->getParent()) {
     const auto* function = llvm::dyn_cast<clang::FunctionDecl>(context);
-    if (function && is_marked_for_device(*function)) return true;
+    if (function && is_marked_for_device(*function)) return function;
   }
-  return false;
+  return nullptr;
 }
 
 }  // namespace lanewise::frontend

@@ -1,0 +1,2 @@
+// The prelude already declares all that this header has.
+#pragma once
