@@ -200,7 +200,8 @@ void apply_fast_math(Options& options) {
 bool names_toolkit_folder(const Option& option, Disk& disk) {
   const Action action = option.rule->action;
   return (action == Action::include_folder || action == Action::system_folder) &&
-         disk.status(*option.value + "/cuda_fp16.hpp");
+         (disk.status(*option.value + "/cuda_fp16.hpp") ||
+          (option.value->ends_with("/cccl") && disk.status(*option.value + "/../cuda_fp16.hpp")));
 }
 
 void apply(const Option& option, Options& options) {

@@ -147,6 +147,29 @@ TEST_P(Libraries, AnMbarrierCountsPhases) {
             32210);
 }
 
+TEST(BarrierWaits, NeedFibersOnlyWhereThreadsPart) {
+  const auto run = [](const char* waiters) {
+    const Buffer<int> out = Device::cpu().zeros<int>(64);
+    const Program program = Device::cpu().compile(
+        R"(
+      #include <cuda/barrier>
+      __global__ void k(int* out) {
+        __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+        __shared__ int last;
+        if (threadIdx.x == 0) init(&barrier, 64);
+        __syncthreads();
+        if (threadIdx.x == 63) last = 9;
+        auto token = barrier.arrive();
+        if (WAITERS) barrier.wait(cuda::std::move(token)), out[threadIdx.x] = last;
+      })",
+        {.flags = {fmt::format("-DWAITERS={}", waiters)}, .engine = Engine::vector});
+    program.kernel("k").launch({.block = 64}, out);
+    return out.download();
+  };
+  EXPECT_THAT(run("blockIdx.x == 0"), Each(9));
+  EXPECT_THAT([&] { run("threadIdx.x < 32"); }, throws<CompileError>("different arrivals"));
+}
+
 TEST(LibrariesWithoutAGpu, CompileForOlderAndNewerGpus) {
   constexpr auto source = R"(
     #include <cub/cub.cuh>

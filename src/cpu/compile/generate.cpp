@@ -54,7 +54,7 @@ void lower_to_scalar_code(llvm::Function& kernel, const protocol::CpuRequest& re
   retarget(module, machine);
   transform::inline_calls(kernel, /*honor_noinline=*/false);
   lower_system(kernel);
-  lower_mbarrier_tests(module, /*finds_waits=*/true);
+  lower_mbarrier_tests(module, request.engine != Engine::fibers && !request.variant.is_checked);
   lower_narrow_floats(module);
   const auto simplify = [&](std::string_view passes) {
     transform::run_pipeline(module,
