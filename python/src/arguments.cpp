@@ -66,23 +66,30 @@ void check_address(const Device& device, std::uintptr_t address) {
 
 std::optional<Device> Arguments::find_device() {
   std::optional<Device> device;
-  arrays_.reserve(values_.size());
-  for (const nb::handle value : values_) search_for_device(value, 0, device);
+  const Py_ssize_t count = Py_SIZE(values_.ptr());
+  arrays_.reserve(count);
+  for (Py_ssize_t i = 0; i < count; ++i) {
+    PyObject* value = PyTuple_GetItem(values_.ptr(), i);
+    if (!PyLong_CheckExact(value) && !PyFloat_CheckExact(value))
+      search_for_device(value, 0, device);
+  }
   return device;
 }
 
 void Arguments::search_for_device(nb::handle value, int depth, std::optional<Device>& device) {
   constexpr int deepest_struct = 8;
   const auto note = [&](const Device& found) {
-    if (!device || device->kind() == DeviceKind::cpu) device = found;
+    if (!device || (*device != found && device->kind() == DeviceKind::cpu)) device = found;
   };
   const ValueKind kind = ValueKind::of(value);
   if (kind.sort == ValueKind::array) {
     try {
       Array array = kind.reader(value);
       const auto& [memory, element, offset] = array.place;
-      const bool is_one_struct = element.kind == Kind::record && memory.size() == element.size;
-      if (!is_one_struct || array.device.kind() != DeviceKind::cpu) note(array.device);
+      const bool is_structured_scalar = array.is_numpy && array.is_read_only &&
+                                        element.kind == Kind::record &&
+                                        memory.size() == element.size;
+      if (!is_structured_scalar) note(array.device);
       if (depth == 0) arrays_.emplace_back(value, std::move(array));
     } catch (const UsageError&) {  // NOLINT(bugprone-empty-catch)
       // Converting it fails again, and can name the parameter.
@@ -103,12 +110,14 @@ void Arguments::search_for_device(nb::handle value, int depth, std::optional<Dev
 
 Kernel::Arguments Arguments::convert(const Kernel& kernel, Operands* kept) {
   const Signature& signature = kernel.signature();
-  const nb::tuple values = values_;
-  const std::size_t count = values.size();
+  const nb::handle values = values_;
+  const std::size_t count = Py_SIZE(values.ptr());
   device_ = kernel.device();
   kept_ = kept;
-  if (count != signature.parameters.size())
-    return converted_ = std::vector<Argument>(count, placeholder);
+  if (count != signature.parameters.size()) {
+    converted_.resize(count, placeholder);
+    return converted_;
+  }
   converted_.reserve(count);
   for (std::size_t i = 0; i < count; ++i) {
     const Field& parameter = signature.parameters[i];

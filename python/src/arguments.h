@@ -2,6 +2,8 @@
 
 // Python values as a kernel's arguments.
 
+#include <memory_resource>
+
 #include "operands.h"
 #include "value_kind.h"
 
@@ -43,9 +45,12 @@ class Arguments {
   Argument from_dict(nb::handle values, const Type& type);
 
   nb::tuple values_;
-  std::vector<std::pair<nb::handle, Array>> arrays_;  // that `find_device` has read
+  // Most launches allocate nothing.
+  std::array<std::byte, 2048> room_;
+  std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size()};
+  std::pmr::vector<std::pair<nb::handle, Array>> arrays_{&memory_};  // that `find_device` has read
   std::size_t arrays_used_ = 0;
-  std::vector<Argument> converted_;
+  std::pmr::vector<Argument> converted_{&memory_};
   std::optional<Device> device_;
   Operands* kept_ = nullptr;
   Owners owners_;

@@ -9,7 +9,33 @@ namespace {
 
 using Extents = std::span<const std::int64_t>;
 
-nb::handle intern(const char* name) { return PyUnicode_InternFromString(name); }
+// A class's property, read without looking it up again for each object.
+class Property {
+ public:
+  Property(nb::handle type, const char* name)
+      : descriptor_(nb::getattr(type, name).release()),
+        get_(reinterpret_cast<descrgetfunc>(
+            PyType_GetSlot(Py_TYPE(descriptor_.ptr()), Py_tp_descr_get))) {}
+
+  nb::object of(nb::handle object) const {
+    PyObject* value = get_(descriptor_.ptr(), object.ptr(), nullptr);
+    if (!value) throw nb::python_error();
+    return nb::steal(value);
+  }
+
+ private:
+  nb::handle descriptor_;
+  descrgetfunc get_;
+};
+
+// Device::cuda takes a lock.
+Device gpu(int index) {
+  static std::optional<Device> last;
+  static int last_index = 0;
+  if (!last || last_index != index) last = Device::cuda(index);
+  last_index = index;
+  return *last;
+}
 
 bool is_packed(Extents shape, const std::int64_t* strides, std::int64_t step, bool from_last) {
   for (std::size_t i = 0; i < shape.size(); ++i) {
@@ -20,7 +46,7 @@ bool is_packed(Extents shape, const std::int64_t* strides, std::int64_t step, bo
   return true;
 }
 
-// `strides` count `unit` bytes each, and are null for row-major order.
+// `strides` count `unit` bytes each, which is 1 or an element, and are null for row-major order.
 Array lay_out(const Device& device, void* first, ElementType element, Extents shape,
               const std::int64_t* strides, std::int64_t unit) {
   auto* data = static_cast<std::byte*>(first);
@@ -28,9 +54,10 @@ Array lay_out(const Device& device, void* first, ElementType element, Extents sh
   std::int64_t bytes = size;
   for (const std::int64_t extent : shape) bytes *= extent;
   Array array{device, {{data, data + bytes}, element}};
-  if (!strides || bytes == 0 || is_packed(shape, strides, size / unit, true)) return array;
+  const std::int64_t step = unit == 1 ? size : 1;
+  if (!strides || bytes == 0 || is_packed(shape, strides, step, true)) return array;
   array.is_row_major = false;
-  array.is_column_major = is_packed(shape, strides, size / unit, false);
+  array.is_column_major = is_packed(shape, strides, step, false);
   std::int64_t lowest = 0;
   std::int64_t highest = 0;
   for (std::size_t axis = 0; axis < shape.size(); ++axis) {
@@ -58,7 +85,7 @@ bool is_on_host(int device_type) {
 Array lay_out(const dlpack::Tensor& tensor, Owners owners_on_gpu) {
   const bool on_host = is_on_host(tensor.device.device_type);
   const ElementType element = element_of(tensor.dtype);
-  Array array = lay_out(on_host ? Device::cpu() : Device::cuda(tensor.device.device_id),
+  Array array = lay_out(on_host ? Device::cpu() : gpu(tensor.device.device_id),
                         static_cast<std::byte*>(tensor.data) + tensor.byte_offset, element,
                         {tensor.shape, tensor.shape + tensor.ndim}, tensor.strides,
                         static_cast<std::int64_t>(element.size));
@@ -68,7 +95,7 @@ Array lay_out(const dlpack::Tensor& tensor, Owners owners_on_gpu) {
 
 // Asking for no format string saves most of the buffer protocol's cost.
 Array read_numpy(nb::handle source, const ArrayReader& /*reader*/) {
-  static const nb::handle dtype = intern("dtype");
+  static const nb::handle dtype = PyUnicode_InternFromString("dtype");
   const ElementType element = element_of(nb::getattr(source, dtype));
   Py_buffer view;
   if (PyObject_GetBuffer(source.ptr(), &view, PyBUF_STRIDES) != 0) throw nb::python_error();
@@ -84,16 +111,18 @@ Array read_numpy(nb::handle source, const ArrayReader& /*reader*/) {
 // CuPy has no exchange API, and its attributes cost far less than its `__dlpack__`.
 Array read_cupy(nb::handle source, const ArrayReader& /*reader*/) {
   static const struct {
-    nb::handle data = intern("data"), ptr = intern("ptr"), device_id = intern("device_id"),
-               dtype = intern("dtype"), size = intern("size"), packed = intern("_c_contiguous");
-  } names;
-  const nb::object data = nb::getattr(source, names.data);
-  const nb::object address = nb::getattr(data, names.ptr);
-  const Device device = Device::cuda(nb::cast<int>(nb::getattr(data, names.device_id)));
-  const ElementType element = element_of(nb::getattr(source, names.dtype));
-  const auto size = nb::cast<std::int64_t>(nb::getattr(source, names.size));
+    nb::handle array = nb::getattr(imported("cupy"), "ndarray");
+    nb::handle pointer = nb::getattr(nb::getattr(imported("cupy"), "cuda"), "MemoryPointer");
+    Property data{array, "data"}, dtype{array, "dtype"}, size{array, "size"},
+        is_packed{array, "_c_contiguous"}, address{pointer, "ptr"}, device{pointer, "device_id"};
+  } cupy;
+  const nb::object data = cupy.data.of(source);
+  const nb::object address = cupy.address.of(data);
+  const Device device = gpu(static_cast<int>(PyLong_AsLong(cupy.device.of(data).ptr())));
+  const ElementType element = element_of(cupy.dtype.of(source));
+  const std::int64_t size = PyLong_AsLong(cupy.size.of(source).ptr());
   Array array =
-      nb::getattr(source, names.packed, Py_False).is(Py_True)
+      cupy.is_packed.of(source).is(Py_True)
           ? lay_out(device, PyLong_AsVoidPtr(address.ptr()), element, {&size, 1}, nullptr, 1)
           : lay_out(device, address, element, source.attr("shape"), source.attr("strides"));
   array.owners = owner::cupy;

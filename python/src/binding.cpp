@@ -25,21 +25,32 @@ nb::object imported(const char* name) {
   return module ? nb::borrow(module) : nb::none();
 }
 
-std::string name_of_type(nb::handle value) { return nb::inst_name(value).c_str(); }
+std::string name_of_type(nb::handle value) {
+  const auto name = nb::cast<std::string>(value.type().attr("__qualname__"));
+  const nb::object module = nb::getattr(value.type(), "__module__", nb::none());
+  const std::string prefix = nb::str(nb::handle(module)).c_str();
+  return prefix == "builtins" ? name : prefix + "." + name;
+}
 
 std::optional<Dim3> to_dim3(nb::handle value) noexcept {
   std::array<std::int64_t, 3> extents{1, 1, 1};
-  const auto read = [](PyObject* number) { return PyLong_AsLongLong(number); };
-  if (PyLong_CheckExact(value.ptr()) || !PySequence_Check(value.ptr())) {
-    extents[0] = read(value.ptr());
-  } else if (const nb::object items = nb::steal(PySequence_Tuple(value.ptr()))) {
-    const Py_ssize_t count = PyTuple_Size(items.ptr());
-    if (count < 1 || count > 3) return std::nullopt;
-    for (Py_ssize_t i = 0; i < count && (i == 0 || extents[i - 1] != -1); ++i) {
-      extents[i] = read(PyTuple_GetItem(items.ptr(), i));
+  const auto read = [&](Py_ssize_t axis, PyObject* number) {
+    extents[axis] = PyLong_AsLongLong(number);
+    return extents[axis] != -1 || !PyErr_Occurred();
+  };
+  bool is_valid = false;
+  if (PyTuple_CheckExact(value.ptr())) {
+    const Py_ssize_t count = Py_SIZE(value.ptr());
+    is_valid = count >= 1 && count <= 3;
+    for (Py_ssize_t axis = 0; axis < count && is_valid; ++axis) {
+      is_valid = read(axis, PyTuple_GetItem(value.ptr(), axis));
     }
+  } else if (PyLong_CheckExact(value.ptr()) || !PySequence_Check(value.ptr())) {
+    is_valid = read(0, value.ptr());
+  } else if (const nb::object items = nb::steal(PySequence_Tuple(value.ptr()))) {
+    return to_dim3(items);
   }
-  if (!PyErr_Occurred()) return Dim3(extents[0], extents[1], extents[2]);
+  if (is_valid) return Dim3(extents[0], extents[1], extents[2]);
   PyErr_Clear();
   return std::nullopt;
 }

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "launch.h"
 #include "recording.h"
 
@@ -13,16 +11,17 @@ namespace {
 struct Launcher {
   bool is_cooperative = false;
   std::optional<Device> fixed_device;
-  std::vector<Kernel> loaded;
+  std::vector<std::pair<Device, nb::object>> loaded;  // each a Kernel
 };
 
 void call_kernel(nb::handle /*self*/, Kernel& kernel, Call& call) { launch(kernel, call); }
 
-Kernel kernel_on(const Device& device, nb::handle self, Launcher& launcher) {
-  const auto found = std::ranges::find(launcher.loaded, device, &Kernel::device);
-  if (found != launcher.loaded.end()) return *found;
-  auto kernel = nb::cast<Kernel>(self.attr("_load")(device));
-  launcher.loaded.push_back(kernel);
+nb::object kernel_on(const Device& device, nb::handle self, Launcher& launcher) {
+  for (const auto& [place, kernel] : launcher.loaded) {
+    if (place == device) return kernel;
+  }
+  nb::object kernel = nb::cast(nb::cast<Kernel>(self.attr("_load")(device)));
+  launcher.loaded.emplace_back(device, kernel);
   return kernel;
 }
 
@@ -42,7 +41,8 @@ void call_launcher(nb::handle self, Launcher& launcher, Call& call) {
   call.config.cooperative |= launcher.is_cooperative;
   // Its variables may be arrays too.
   const bool uses_anyones_memory = !of_arrays || device.kind() == DeviceKind::cpu;
-  launch(kernel_on(device, self, launcher), call,
+  const nb::object kernel = kernel_on(device, self, launcher);
+  launch(*nb::inst_ptr<Kernel>(kernel), call,
          uses_anyones_memory ? Owners::anyone(device) : Owners{});
 }
 

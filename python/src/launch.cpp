@@ -14,6 +14,14 @@ Dim3 read_extent(nb::handle value, const char* name) {
       fmt::format("the {} must be one to three integers, not {}", name, nb::repr(value).c_str()));
 }
 
+nb::tuple tuple_of(nb::handle values) {
+  if (!values.is_valid()) return {};
+  if (PyTuple_CheckExact(values.ptr())) return nb::borrow<nb::tuple>(values);
+  if (PyTuple_Check(values.ptr()) || PyList_Check(values.ptr())) return nb::tuple(values);
+  throw UsageError(
+      fmt::format("the kernel's arguments must be in a tuple, not a {}", name_of_type(values)));
+}
+
 // The parts of a call, each null until it is given.
 struct Parts {
   nb::handle grid, block, values, shared_bytes, stream, cooperative;
@@ -43,13 +51,7 @@ struct Parts {
       throw UsageError("the bytes of shared memory must be an integer");
     }
     if (cooperative.is_valid()) config.cooperative = static_cast<bool>(nb::bool_(cooperative));
-    if (values.is_valid() && !PyTuple_CheckExact(values.ptr()) && !PyTuple_Check(values.ptr()) &&
-        !PyList_Check(values.ptr())) {
-      throw UsageError(
-          fmt::format("the kernel's arguments must be in a tuple, not a {}", name_of_type(values)));
-    }
-    return {config, stream.is_valid() ? nb::borrow(stream) : nb::none(),
-            Arguments(values.is_valid() ? nb::tuple(values) : nb::tuple())};
+    return {config, stream.is_valid() ? stream : nb::handle(Py_None), Arguments(tuple_of(values))};
   }
   Call finish() const { return finish({read_extent(grid, "grid"), read_extent(block, "block")}); }
 };
@@ -59,7 +61,7 @@ struct Parts {
 Call Call::with_tuple(nb::handle positional, nb::handle keywords) {
   Parts parts;
   const std::array in_order{&parts.grid, &parts.block, &parts.values};
-  const Py_ssize_t count = PyTuple_Size(positional.ptr());
+  const Py_ssize_t count = Py_SIZE(positional.ptr());
   if (count > std::ssize(in_order)) {
     throw UsageError("call a kernel as kernel(grid, block, (first, second, ...))");
   }

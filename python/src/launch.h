@@ -14,7 +14,7 @@ struct Call {
   static Call spread(const Kernel& kernel, nb::handle positional, nb::handle keywords);
 
   LaunchConfig config;
-  nb::object stream;
+  nb::handle stream;
   Arguments arguments;
 };
 

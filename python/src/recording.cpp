@@ -9,6 +9,8 @@ namespace {
 
 // The innermost comes first.
 thread_local std::list<Recording> recordings;
+// In all threads. While it is 0, a launch need not reach thread-local storage.
+int recording_count = 0;
 
 }  // namespace
 
@@ -20,6 +22,7 @@ Recording::Recording(GraphWithArrays& graph, const std::optional<Stream>& stream
 
 void Recording::begin(GraphWithArrays graph, const std::optional<Stream>& stream) {
   recordings.push_front(Recording(graph, stream));
+  ++recording_count;
 }
 
 void Recording::end(const GraphWithArrays& graph) {
@@ -27,6 +30,7 @@ void Recording::end(const GraphWithArrays& graph) {
     throw UsageError("recordings must end in the thread that began them, the latest first");
   }
   recordings.pop_front();
+  --recording_count;
 }
 
 const Recording* Recording::innermost() {
@@ -34,6 +38,7 @@ const Recording* Recording::innermost() {
 }
 
 const Recording* Recording::find(const Device& device, nb::handle stream) {
+  if (recording_count == 0) return nullptr;
   for (const Recording& recording : recordings) {
     if (recording.stream_.device() != device) continue;
     if (stream.is_none() || recording.takes_all_streams_ ||

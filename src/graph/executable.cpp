@@ -14,6 +14,7 @@ void Executable::run(const Stream& stream) const {
   runtime::StreamState& target = Access::state(stream);
   runtime::check_device(state_->device(), target.device, "stream");
   runtime::Diversion::forbid(target, "run an executable");
+  if (stream.is_captured()) throw UsageError("an executable cannot run in a CUDA graph's capture");
   state_->run(target);
 }
 

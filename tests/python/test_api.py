@@ -118,6 +118,12 @@ def test_a_crash_is_an_exception(cpu):
         kernel(1, 1, (None, np.zeros(1, "i4")))
 
 
+def test_the_checked_mode_knows_an_arrays_bounds(saxpy_source):
+    values = np.zeros(64, "f4")
+    with pytest.raises(lw.CheckError, match="saxpy"):
+        lw.RawKernel(saxpy_source, "saxpy", check=True)(1, 32, (9, 1, values[:16], values[32:40]))
+
+
 def test_matmul(cpu):
     a, b = np.arange(6, dtype="f4").reshape(2, 3), np.ones((3, 4), "f4")
     c, bias = np.zeros((2, 4), "f4"), np.full(4, -5, "f4")

@@ -155,6 +155,10 @@ def test_their_capture_takes_launches_and_survives_our_destructors(library, gpu,
         gc.collect()
         gpu.trim()
         saxpy(2, 16, (32, 4, ours, y))  # a new block shape, compiled and loaded meanwhile
+        with lw.Graph(gpu) as graph:
+            saxpy(1, 32, (32, 8, x, y))
+        with pytest.raises(lw.UsageError, match="capture"):
+            graph.compile().run()
     assert y.tolist() == [7] * 32
     gpu.synchronize()
 
@@ -190,6 +194,7 @@ def test_torch_on_the_cpu(saxpy):
     halves = torch.zeros(4, dtype=torch.bfloat16)
     source = "#include <cuda_bf16.h>\n__global__ void k(__nv_bfloat16* x) { x[1] = 1.5f; }"
     lw.RawKernel(source, "k")(1, 1, (halves[2:],))
+    assert torch.from_dlpack(lw.Device.cpu().zeros(1, torch.bfloat16)).dtype == torch.bfloat16
     assert halves.tolist() == [0, 0, 0, 1.5]
     for wrong in (x.double(), x.detach().to_sparse(), x.to("meta"), x.to(torch.cfloat).conj()):
         with pytest.raises(lw.UsageError, match="argument 3"):
