@@ -83,5 +83,18 @@ TEST_P(Coarsening, KeepsEveryBit) {
   }
 }
 
+TEST_P(Coarsening, IndexesAStructParameter) {
+  const Program program = compile(R"(
+    struct Table { int steps[4]; };
+    __global__ void k(int* out, Table table) {
+      out[blockIdx.x * 128 + threadIdx.x] = table.steps[threadIdx.x & 3];
+    })",
+                                  {.choices = {.coarsening = 4}});
+  const auto out = device().zeros<int>(1024);
+  program.kernel("k").launch({8, 128}, out, std::array{5, 6, 7, 8});
+  const std::vector<int> got = out.download();
+  for (int i = 0; i < 1024; ++i) ASSERT_EQ(got[i], 5 + i % 4);
+}
+
 }  // namespace
 }  // namespace lanewise::test

@@ -99,6 +99,12 @@ Function* normalized_copy(Function& kernel, bool unrolls) {
   return copy;
 }
 
+bool is_in_struct_parameter(Instruction& address, const Function& kernel) {
+  if (lane_op(&address) != LaneOp::address) return false;
+  const auto* parameter = dyn_cast<Argument>(getUnderlyingObject(address.getOperand(0)));
+  return parameter && kernel.hasParamAttribute(parameter->getArgNo(), Attribute::ByVal);
+}
+
 // The played threads of one GPU thread. A speculating one does nothing, and returns false, unless
 // its assumptions hold in the whole block.
 Function* play(Function& normalized, const Dim3& block, unsigned factor, bool speculates) {
@@ -107,7 +113,10 @@ Function* play(Function& normalized, const Dim3& block, unsigned factor, bool sp
   if (!speculates) return played;
   mark_addresses(*played);
   auto find = [&](Instruction& instruction, const analysis::Shapes& shapes) {
-    auto own = assume_alignment(instruction, shapes, factor);
+    // Looking at a struct parameter's address would make each thread copy it.
+    auto own = is_in_struct_parameter(instruction, normalized)
+                   ? std::nullopt
+                   : assume_alignment(instruction, shapes, factor);
     if (!own) own = assume_row_in_range(instruction, shapes);
     return own ? own : find_assumption(instruction, shapes, tile, /*small_buffers=*/false);
   };

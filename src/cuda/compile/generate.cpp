@@ -14,6 +14,7 @@
 #include "cuda/compile/nest.h"
 #include "cuda/compile/place_memory.h"
 #include "cuda/compile/scoped_option.h"
+#include "cuda/compile/settle_struct_parameters.h"
 #include "cuda/compile/share_bases.h"
 #include "cuda/compile/target.h"
 #include "cuda/compile/type_copies.h"
@@ -141,6 +142,7 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   lower_atomics(module, request.compute_capability);
   // After optimisation, which needs to see that separate arrays do not overlap.
   binary.moved_shared_bytes = move_large_shared_memory(module);
+  settle_struct_parameters(kernel);
   if (request.keeps_ir) raw_string_ostream(binary.ir) << module;
   binary.code = emit_ptx(module, machine);
   return binary;
