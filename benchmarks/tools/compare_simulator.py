@@ -1,6 +1,6 @@
 """Time checked mode beside Numba's CUDA simulator, on a tiled matrix product.
 
-Needs Numba and the lanewise package. Neither time includes compiling.
+Needs the lanewise package, and Numba with NUMBA_ENABLE_CUDASIM=1. Neither time includes compiling.
 """
 
 import argparse
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numba.cuda import simulator as cuda
+from numba import config, cuda
 
 import lanewise as lw
 
@@ -35,7 +35,7 @@ def matmul_tiled(a: Any, b: Any, c: Any, m: int, n: int, k: int) -> None:
     c[row, column] = total
 
 
-def seconds(launch: Callable[[Any, Any, Any], None], n: int) -> float:
+def seconds(launch: Callable[[Any, Any, Any], object], n: int) -> float:
     a, b = np.random.default_rng(1).uniform(-1, 1, (2, n, n)).astype(np.float32)
     c = np.zeros_like(a)
     start = time.perf_counter()
@@ -47,7 +47,9 @@ def seconds(launch: Callable[[Any, Any, Any], None], n: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sizes", type=int, nargs="*", default=[32, 64, 128])
+    parser.add_argument("sizes", type=int, nargs="*", default=[32, 64])
+    if not config.ENABLE_CUDASIM:
+        parser.error("set NUMBA_ENABLE_CUDASIM=1")
     checked = lw.Device.cpu().compile_file(SOURCE, check=True).kernel("matmul_tiled")
     seconds(checked, TILE)
     simulated = cuda.jit(matmul_tiled)
