@@ -37,8 +37,10 @@ target_include_directories(lanewise_race_tests PRIVATE .)
 target_link_libraries(lanewise_race_tests PRIVATE GTest::gmock_main)
 lanewise_precompile_headers(lanewise_race_tests ${common_headers} <gmock/gmock.h>)
 
-# Fibers' frames are copied aside, so they must be on the real stack.
-lanewise_sanitized_runtime(lanewise_sanitized_runtime -fsanitize=address,undefined
+# Fibers' frames are copied aside, so they must be on the real stack. The check of calls reads the
+# bytes before a function, which a kernel lacks.
+lanewise_sanitized_runtime(lanewise_sanitized_runtime
+  -fsanitize=address,undefined -fno-sanitize=function
   -fno-sanitize-recover=all -fsanitize-address-use-after-return=never -D_GLIBCXX_ASSERTIONS)
 # The tests' own code is not under test, so its ordinary objects will do.
 lanewise_sanitized_program(lanewise_sanitized_tests lanewise_sanitized_runtime

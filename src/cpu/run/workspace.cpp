@@ -113,6 +113,7 @@ bool Workspace::on_crash(const siginfo_t& fault, ucontext_t& context) {
   if (!self) return false;
   self->signal_ = fault.si_signo;
   self->fault_address_ = fault.si_addr;
+  SanitizedStack::forget(self->stack_.begin(), self->stack_);
   redirect(context, [] { running_workspace->fail(); }, self->stack_.end());
   return true;
 }
