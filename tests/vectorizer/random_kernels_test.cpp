@@ -77,6 +77,7 @@ TEST_P(RandomKernels, AgreeWithFibers) {
   const auto [first, last] = fuzz_seeds("1-60");
   const Runner oracle(Device::cpu());
   const Runner runner(device());
+  std::uint64_t declined = 0;
   std::vector<std::string> flags{"-w"};
   if (!on_gpu()) flags.emplace_back("-DWITH_MATH");
   for (std::uint64_t seed = first; seed <= last; ++seed) {
@@ -84,13 +85,21 @@ TEST_P(RandomKernels, AgreeWithFibers) {
     SCOPED_TRACE(fmt::format("seed {}, grid {}x{}, block {}x{}x{}, n {}, width {}\n{}", seed,
                              kernel.grid.x, kernel.grid.y, kernel.block.x, kernel.block.y,
                              kernel.block.z, kernel.n, kernel.width, kernel.statements));
-    EXPECT_NO_THROW({
-      const Results want = oracle.run(kernel, {.flags = flags, .engine = Engine::fibers});
+    try {
       const Results got = runner.run(
           kernel, {.flags = flags, .engine = GetParam().engine, .choices = choices_for(seed)});
-      EXPECT_TRUE(got == want);
-    });
+      const bool agree = got == oracle.run(kernel, {.flags = flags, .engine = Engine::fibers});
+      EXPECT_TRUE(agree);
+    } catch (const CompileError& error) {
+      // The vector engine declines a kernel that it cannot show to be safe in lockstep.
+      EXPECT_THAT(error.what(), testing::ContainsRegex("a loop waits|meets lanes in another"));
+      ++declined;
+    } catch (const Error& error) {
+      FAIL() << error.what();  // after a fault, a GPU runs nothing more
+    }
   }
+  fmt::print("{} kernels compared, {} declined\n", last - first + 1 - declined, declined);
+  EXPECT_LE(declined, 3 + (last - first) / 50);
 }
 
 TEST(RandomKernelsWithoutGpu, CompileWithCoarsening) {
