@@ -16,25 +16,36 @@ __LW_DEVICE T butterfly(T value, Operator& combine) {
   return value;
 }
 
-template <class T, class Operator>
-__LW_DEVICE T reduce_warp(T value, Operator& combine) {
+// In one instruction if there is one, or else by `otherwise`.
+template <class Operator, class T, class Otherwise>
+__LW_DEVICE T reduce_lanes(unsigned mask, T value, Otherwise otherwise) {
 #if __CUDA_ARCH__ >= 800
   if constexpr (__is_same(T, int) || __is_same(T, unsigned)) {
-    if constexpr (__is_same(Operator, plus<T>)) return __reduce_add_sync(~0U, value);
-    if constexpr (__is_same(Operator, less<T>)) return __reduce_min_sync(~0U, value);
-    if constexpr (__is_same(Operator, greater<T>)) return __reduce_max_sync(~0U, value);
-    if constexpr (__is_same(Operator, bit_and<T>)) return __reduce_and_sync(~0U, value);
-    if constexpr (__is_same(Operator, bit_or<T>)) return __reduce_or_sync(~0U, value);
-    if constexpr (__is_same(Operator, bit_xor<T>)) return __reduce_xor_sync(~0U, value);
+    if constexpr (__is_same(Operator, plus<T>)) return __reduce_add_sync(mask, value);
+    if constexpr (__is_same(Operator, less<T>)) return __reduce_min_sync(mask, value);
+    if constexpr (__is_same(Operator, greater<T>)) return __reduce_max_sync(mask, value);
+    if constexpr (__is_same(Operator, bit_and<T>)) return __reduce_and_sync(mask, value);
+    if constexpr (__is_same(Operator, bit_or<T>)) return __reduce_or_sync(mask, value);
+    if constexpr (__is_same(Operator, bit_xor<T>)) return __reduce_xor_sync(mask, value);
   }
 #endif
-  return butterfly<32>(value, combine);
+  return otherwise();
+}
+
+template <class T, class Operator>
+__LW_DEVICE T reduce_warp(T value, Operator& combine) {
+  return reduce_lanes<Operator>(~0U, value, [&]() __attribute__((always_inline, nodebug)) {
+    return butterfly<32>(value, combine);
+  });
 }
 
 template <class T, class Operator>
 __LW_DEVICE T reduce_group(const coalesced_group& group, T value, Operator& combine) {
-  if (group.size() == 32) return reduce_warp(value, combine);
-  return group.shfl(scan_lanes(group, 32, value, combine), group.size() - 1);
+  return reduce_lanes<Operator>(
+      group.__mask(), value, [&]() __attribute__((always_inline, nodebug)) {
+        if (group.size() == 32) return butterfly<32>(value, combine);
+        return group.shfl(scan_lanes(group, 32, value, combine), group.size() - 1);
+      });
 }
 
 template <unsigned Size, class T, class Operator>

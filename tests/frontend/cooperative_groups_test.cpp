@@ -43,6 +43,18 @@ LANEWISE_ON_CPU_AND_GPU(LargeTiles);
 class ResidentBlocks : public Groups {};
 LANEWISE_ON_TARGETS(ResidentBlocks, test::cpu_automatic, test::cpu_fibers);
 
+TEST_P(Groups, EachPartOfAPartitionMayTakeItsOwnBranch) {
+  constexpr auto body = R"(
+    const int x = t + memory[t];
+    auto part = cg::binary_partition(cg::tiled_partition<32>(block), x % 3 == 0);
+    if (x % 3 == 0) {
+      CHECK(cg::reduce(part, x, cg::plus<int>()) == 165 && part.shfl(x, 2) == 6);
+    } else {
+      CHECK(cg::reduce(part, -x, cg::plus<int>()) == -331 && part.shfl(2 * x, 3) == 10);
+    })";
+  EXPECT_EQ(failed_line(body, {.block = 32}), 0);
+}
+
 TEST_P(Groups, TilesExchangeValuesOfAnyType) {
   constexpr auto body = R"(
     cg::thread_block_tile<8> tile = cg::tiled_partition<8>(cg::tiled_partition<32>(block));

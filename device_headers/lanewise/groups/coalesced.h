@@ -118,7 +118,7 @@ __LW_DEVICE coalesced_group binary_partition(const Group& parent, bool side) {
   const unsigned all = parent.__mask();
   const unsigned ayes = __ballot_sync(all, side);
   const bool is_split = ayes != 0 && ayes != all;
-  return coalesced_group(side ? ayes : all ^ ayes, is_split && side, 1 + is_split);
+  return coalesced_group(side ? ayes : all & ~ayes, is_split && side, 1 + is_split);
 }
 
 // The groups are ranked by their first lanes.

@@ -11,6 +11,7 @@
 #include "analysis/source_line.h"
 #include "cpu/abi.h"
 #include "cpu/compile/rewrite.h"
+#include "cpu/vectorize/one_sided_masks.h"
 #include "cpu/vectorize/placement.h"
 #include "cpu/vectorize/row_access.h"
 #include "lanes/block_memory.h"
@@ -122,7 +123,9 @@ std::optional<std::string> find_split_collective(Function& placed, const BlockTi
     for (CallInst* other : collectives) {
       if (only_others.test(flow.index_of(other->getParent())) &&
           one->getCalledFunction() == other->getCalledFunction() &&
-          may_share_lanes(member_mask(*one), member_mask(*other))) {
+          may_share_lanes(member_mask(*one), member_mask(*other)) &&
+          !leaves_out_other_side(member_mask(*one), one->getParent(), other->getParent(),
+                                 flow.dominators())) {
         return describe(*one, "a warp operation meets lanes in another branch, at " +
                                   analysis::source_line(*other));
       }
