@@ -4,6 +4,7 @@
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Transforms/Utils/Cloning.h>
@@ -32,6 +33,22 @@ using namespace lanes;
 using namespace llvm;
 
 namespace {
+
+// LLVM takes a masked access of bfloat values apart, lane by lane, but not one of integers.
+void access_bfloats_as_bits(Function& thread) {
+  for (Instruction& access : make_early_inc_range(instructions(thread))) {
+    if (!isa<LoadInst, StoreInst>(access) || !getLoadStoreType(&access)->isBFloatTy()) continue;
+    IRBuilder<> builder(&access);
+    if (isa<StoreInst>(access)) {
+      access.setOperand(0, builder.CreateBitCast(access.getOperand(0), builder.getInt16Ty()));
+    } else {
+      Instruction* bits = access.clone();
+      bits->mutateType(builder.getInt16Ty());
+      access.replaceAllUsesWith(builder.CreateBitCast(builder.Insert(bits), access.getType()));
+      access.eraseFromParent();
+    }
+  }
+}
 
 void optimize(Function& block, VectorJob& job) {
   const VectorTarget& target = job.target;
@@ -62,6 +79,7 @@ std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
   lower_warp_ops(*thread);
   if (auto obstacle = find_unsupported_operation(*thread)) return obstacle;
   yield_where_blocks_poll(*thread);
+  access_bfloats_as_bits(*thread);
   close_loops(*thread);
   mark_outputs(*thread, job);
   const DeferredAtomics atomics(*thread, job);
