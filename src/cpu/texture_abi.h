@@ -22,8 +22,9 @@ struct TextureFormat {
   unsigned is_linear : 1;
   unsigned normalized_coordinates : 1;
   unsigned normalized_read : 1;
-  unsigned is_large : 1;  // offsets need 64 bits
-  unsigned unused : 13;
+  unsigned is_large : 1;     // offsets need 64 bits
+  unsigned reads_pairs : 1;  // a filter's two neighbours in a row can be read at once
+  unsigned unused : 12;
 };
 
 struct Axis {
@@ -45,10 +46,13 @@ struct Texture {
 
 // The library's names for what others define. They are macros because they label declarations.
 
-// Both int(float coordinate): that many texels, or 512ths of one, rounded down. NaN and denormals
-// count as 0, and far outside any texture only the side matters. See lower_coordinates.h.
+// int(float coordinate, int more_512ths) and int(float coordinate): that many texels, or 512ths of
+// one, rounded down. NaN and denormals count as 0, and far outside any texture only the side
+// matters. See lower_coordinates.h.
 #define LANEWISE_WHOLE_TEXELS "lanewise_whole_texels"
 #define LANEWISE_TEXEL_512THS "lanewise_texel_512ths"
+// bool(float coordinate): whether those two compute it in integers.
+#define LANEWISE_IS_INTEGRAL "lanewise_is_integral"
 // void(int is_misaligned), and does not return.
 #define LANEWISE_FAIL_SURFACE "lanewise_fail_surface"
 

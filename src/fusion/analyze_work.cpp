@@ -122,7 +122,11 @@ std::vector<AccessInfo> list_accesses(const Node& node, ArrayRef<std::string> na
   std::vector<AccessInfo> accesses;
   for (const analysis::Site& site : node.analysis->sites) {
     const analysis::MemoryAccess& access = *site.access;
-    const auto base = access.has_one_base ? node.addresses[access.inputs.front()] : std::nullopt;
+    auto base = access.has_one_base ? node.addresses[access.inputs.front()] : std::nullopt;
+    if (access.is_through_texture && access.inputs.size() == 1) {
+      const auto textures = node.argument(access.inputs.front()).textures;
+      if (textures.contains(0)) base = {textures.at(0).memory.allocation};
+    }
     accesses.push_back({access.line, base ? names[base->allocation] : "", access.reads,
                         access.writes, access.size, access_pattern(node.analysis->forms, site)});
   }

@@ -96,15 +96,11 @@ class NodeDescriber {
     const Node& node = recording_.nodes()[index];
     std::vector<OperationArgument> arguments;
     std::map<std::size_t, std::size_t> by_place;
-    std::vector<std::size_t> handles;
-    for (const Use& use : node.uses) {
-      if (use.texture_format) handles.push_back(use.place);
-    }
     const auto add_part = [&](const Part& part) {
       by_place[part.place] = arguments.size();
       arguments.push_back({part.name, value_of(node, part)});
     };
-    visit_parts(node.kernel->signature(), add_part, handles);
+    visit_parts(node.kernel->signature(), add_part, node.handles());
     const bool has_ir =
         std::holds_alternative<protocol::LaunchNode>(layout_.description().nodes[index]);
     for (const Use& use : node.uses) {

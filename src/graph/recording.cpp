@@ -66,6 +66,14 @@ std::string Node::name() const {
   return type == Operation::Type::copy ? "copy" : "fill";
 }
 
+std::vector<std::size_t> Node::handles() const {
+  std::vector<std::size_t> places;
+  for (const Use& use : uses) {
+    if (use.texture_format) places.push_back(use.place);
+  }
+  return places;
+}
+
 std::string_view Node::why_opaque() const {
   if (product) return "it is a matrix product";
   if (copies_array) return "it copies an array";

@@ -32,6 +32,8 @@ struct Node {
   std::shared_ptr<const matmul::Request> product;
 
   std::string name() const;
+  // The places of its textures and surfaces.
+  std::vector<std::size_t> handles() const;
   // Why the planner is given only its footprint; empty if it gets the work itself.
   std::string_view why_opaque() const;
 };

@@ -27,6 +27,7 @@ protocol::WorkRequest isolate(const graph::Recording& recording, const graph::La
     region = entry->second;
   };
   for (auto& [place, address] : launch.arguments.pointers) renumber(address.allocation);
+  for (auto& [place, texture] : launch.arguments.textures) renumber(texture.memory.allocation);
   for (auto& [symbol, region] : request.graph.programs[0].variables) renumber(region);
   launch.kernel = 0;
   request.graph.nodes.emplace_back(std::move(launch));

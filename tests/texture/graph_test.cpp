@@ -118,6 +118,18 @@ TEST_P(TextureGraphs, AnOperationNamesWhatItFetches) {
   EXPECT_EQ(texture.bytes_read, 4 * n);
 }
 
+TEST_P(TextureGraphs, APlanNamesTheMemoryBehindAHandle) {
+  const Launch alone =
+      kernel(R"(__global__ void k(cudaSurfaceObject_t to, cudaTextureObject_t from) {
+                                   surf1Dwrite(tex1D<int>(from, 0), to, 0);
+                                 })")
+          .prepare({}, Surface(array()), Texture(array()));
+  const std::vector<AccessInfo> accesses = alone.plan().analysis->accesses;
+  ASSERT_EQ(accesses.size(), 2);
+  EXPECT_EQ(accesses[0].pointer, "from");
+  EXPECT_EQ(accesses[1].pointer, "to");
+}
+
 TEST_P(TextureGraphs, TuningLeavesAnArrayAsItWas) {
   const TextureArray target = array();
   launch("put", each, Surface(target), data());

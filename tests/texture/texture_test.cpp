@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <climits>
+
 #include "support/device_test.h"
 
 namespace lanewise::test {
@@ -45,6 +47,34 @@ TEST_P(Textures, WeightsHaveEightBits) {
                         {.filter = Filter::linear});
   EXPECT_THAT(sample(texture, "tex1D<float>(t, x)", {0.5F, 0.501F, 0.503F, 0.8F, 1.499F}),
               ElementsAre(0, 0, 1, 77, 256));
+}
+
+// The CPU keeps such coordinates in integers.
+TEST_P(Textures, IntegerCoordinatesReadWhatFloatsDo) {
+  const Kernel k = kernel(R"(
+      __device__ float around(cudaTextureObject_t t, float x, float y) {
+        return tex2D<float>(t, x, y) + 2 * tex2D<float>(t, x + 0.5f, y - 1.25f) +
+               4 * tex2D<float>(t, x - 2.5f + 0.75f, y + 0.5f);
+      }
+      __global__ void k(float* integers, float* floats, cudaTextureObject_t t, int first) {
+        const int x = first + threadIdx.x, i = threadIdx.y * blockDim.x + threadIdx.x;
+        const unsigned y = threadIdx.y - 1;
+        integers[i] = around(t, x, y);
+        floats[i] = around(t, floats[i] + x, floats[i] + y);
+      })");
+  std::vector<std::uint8_t> texels(150 * 3);
+  std::iota(texels.begin(), texels.end(), 1);
+  const TextureArray array = array_of(device(), {150, 3}, texels);
+  for (const Filter filter : {Filter::point, Filter::linear}) {
+    const Texture texture(array,
+                          {.filter = filter, .address = {border, clamp}, .normalized_read = true});
+    for (const int first : {-4, 30, INT_MIN, INT_MAX - 160}) {
+      const Buffer<float> integers = device().zeros<float>(800);
+      const Buffer<float> floats = device().zeros<float>(800);
+      k.launch({.block = {160, 5}}, integers, floats, texture, first);
+      EXPECT_EQ(integers.download(), floats.download()) << first;
+    }
+  }
 }
 
 TEST_P(Textures, BytesMayStartAndEndInsideAWord) {

@@ -44,7 +44,9 @@ abi::TextureFormat format_of(const TextureDescription& description) {
           .is_linear = sampler.filter == Filter::linear,
           .normalized_coordinates = sampler.normalized_coordinates || layout.shape.cubemap,
           .normalized_read = sampler.normalized_read,
-          .is_large = description.pitch_bytes * layout.rows() * layout.slices() > INT32_MAX - 16};
+          .is_large = description.pitch_bytes * layout.rows() * layout.slices() > INT32_MAX - 16,
+          .reads_pairs = sampler.filter == Filter::linear && layout.texel_bytes() <= 4 &&
+                         layout.shape.width >= 4};
 }
 
 // The rest is as an H100 does it.

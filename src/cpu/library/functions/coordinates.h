@@ -6,8 +6,9 @@
 
 namespace lanewise::texture {
 
-[[gnu::const]] Int32 whole_texels(float coordinate) asm(LANEWISE_WHOLE_TEXELS);
+[[gnu::const]] Int32 whole_texels(float coordinate, Int32 more_512ths) asm(LANEWISE_WHOLE_TEXELS);
 [[gnu::const]] Int32 texel_512ths(float coordinate) asm(LANEWISE_TEXEL_512THS);
+[[gnu::const]] bool is_integral(float coordinate) asm(LANEWISE_IS_INTEGRAL);
 
 constexpr int weight_bits = 8;
 constexpr Int32 whole_weight = 1 << weight_bits;
@@ -50,22 +51,27 @@ LANEWISE_FLAT Index resolve(Int32 index, Int32 size, Addressing mode) {
   return {inside, all(mode == Addressing::border, static_cast<UInt32>(index) >= UInt32(size))};
 }
 
-LANEWISE_FLAT Index find_texel(float coordinate, Axis axis, Addressing mode, bool is_normalized) {
-  const Int32 index =
-      is_normalized ? scale(coordinate, axis, mode) >> (weight_bits + 1) : whole_texels(coordinate);
-  return resolve(index, axis.size, mode);
-}
+struct Coordinate {
+  float value;
+  Axis axis;
+  Addressing mode;
+  bool is_normalized;
 
-// A gather takes the second texel whatever its weight.
-LANEWISE_FLAT Span find_span(float coordinate, Axis axis, Addressing mode, bool is_normalized,
-                             bool gathers) {
-  const Int32 halves = is_normalized ? scale(coordinate, axis, mode) : texel_512ths(coordinate);
-  const Int32 from_centre = (halves + 1 - whole_weight) >> 1;
-  const Int32 low = from_centre >> weight_bits;
-  const Int32 high = (from_centre + whole_weight - (gathers ? 0 : 1)) >> weight_bits;
-  return {{resolve(low, axis.size, mode), resolve(high, axis.size, mode)},
-          from_centre & (whole_weight - 1)};
-}
+  LANEWISE_FLAT Index texel(Int32 more_512ths = 0) const {
+    const Int32 index = is_normalized ? (scale(value, axis, mode) + more_512ths) >> 9
+                                      : whole_texels(value, more_512ths);
+    return resolve(index, axis.size, mode);
+  }
+
+  // Counted from the texels' centres, and rounded to a weight. A gather takes the second texel even
+  // if that is 0.
+  LANEWISE_FLAT Span span(bool gathers = false) const {
+    constexpr Int32 from_centre = 1 - 256;
+    const Int32 fine = is_normalized ? scale(value, axis, mode) : texel_512ths(value);
+    return {{texel(from_centre), texel(from_centre + (gathers ? 512 : 510))},
+            (fine + from_centre) >> 1 & (whole_weight - 1)};
+  }
+};
 
 // The weights of a 2 by 2 square, x first, which add up to `total`. Each is rounded to 8 bits.
 LANEWISE_FLAT void share_out(Int32 total, Int32 x, Int32 y, Int32* weights) {

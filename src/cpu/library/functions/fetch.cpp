@@ -21,6 +21,18 @@ struct Sampler : View {
             any(column.is_border, row.is_border, slice.is_border)};
   }
 
+  LANEWISE_FLAT void read_row(const Span& across, Index row, Index slice, Tap* taps) const {
+    const auto& [left, right] = across.ends;
+    if (is_format_known && format.reads_pairs && !reads_rows) {
+      const Pair pair = load_pair(left.inside, right.inside, row.inside, slice.inside);
+      taps[0] = {pair.left, any(left.is_border, row.is_border, slice.is_border)};
+      taps[1] = {pair.right, any(right.is_border, row.is_border, slice.is_border)};
+    } else {
+      taps[0] = read(left, row, slice);
+      taps[1] = read(right, row, slice);
+    }
+  }
+
   LANEWISE_FLAT UInt32 channel_of(const Tap& tap, int channel) const {
     return select(tap.is_border, border[channel], View::channel_of(tap.texel, channel));
   }
@@ -42,35 +54,38 @@ struct Sampler : View {
     });
   }
 
+  LANEWISE_FLAT Coordinate along_x(float u) const {
+    return {u, x, format.address_x, format.normalized_coordinates != 0};
+  }
+  LANEWISE_FLAT Coordinate along_y(float v) const {
+    return {v, y, format.address_y, format.normalized_coordinates != 0};
+  }
+  LANEWISE_FLAT Coordinate along_z(float w) const {
+    return {w, z, format.address_z, format.normalized_coordinates != 0};
+  }
+
   // `slice` is for fewer than three axes.
   LANEWISE_FLAT Words nearest(int axes, float u, float v, float w, Index slice) const {
-    const bool is_normalized = format.normalized_coordinates;
-    const Tap tap = read(find_texel(u, x, format.address_x, is_normalized),
-                         axes > 1 ? find_texel(v, y, format.address_y, is_normalized) : Index{},
-                         axes > 2 ? find_texel(w, z, format.address_z, is_normalized) : slice);
+    const Tap tap = read(along_x(u).texel(), axes > 1 ? along_y(v).texel() : Index{},
+                         axes > 2 ? along_z(w).texel() : slice);
     return each_channel([&](int channel) LANEWISE_FLAT_LAMBDA {
       return convert(channel_of(tap, channel), format);
     });
   }
 
-  LANEWISE_FLAT Span span(float coordinate, Axis axis, Addressing mode,
-                          bool gathers = false) const {
-    return find_span(coordinate, axis, mode, format.normalized_coordinates, gathers);
-  }
-
   template <int axes>
   LANEWISE_FLAT Words linear(float u, float v, float w, Index slice) const {
     constexpr int count = 1 << axes;
-    const Span across = span(u, x, format.address_x);
-    const Span down = axes > 1 ? span(v, y, format.address_y) : Span{};
-    const Span deep = axes > 2 ? span(w, z, format.address_z) : Span{{slice}};
+    const Span across = along_x(u).span();
+    const Span down = axes > 1 ? along_y(v).span() : Span{};
+    const Span deep = axes > 2 ? along_z(w).span() : Span{{slice}};
     Int32 weights[8];
     share_out(whole_weight - deep.weight, across.weight, down.weight, weights);
     share_out(deep.weight, across.weight, down.weight, weights + 4);
     Tap taps[count];
 #pragma unroll
-    for (int i = 0; i < count; ++i) {
-      taps[i] = read(across.ends[i % 2], down.ends[i / 2 % 2], deep.ends[i / 4]);
+    for (int i = 0; i < count; i += 2) {
+      read_row(across, down.ends[i / 2 % 2], deep.ends[i / 4], taps + i);
     }
     return each_channel([&](int channel) LANEWISE_FLAT_LAMBDA {
       UInt32 channels[count];
@@ -84,8 +99,8 @@ struct Sampler : View {
   // left. Fractions take the filter's way to a float.
   LANEWISE_FLAT Words gather(float u, float v, int channel) const {
     if (channel >> format.log_channels != 0) return {};
-    const Span across = span(u, x, format.address_x, /*gathers=*/true);
-    const Span down = span(v, y, format.address_y, /*gathers=*/true);
+    const Span across = along_x(u).span(/*gathers=*/true);
+    const Span down = along_y(v).span(/*gathers=*/true);
     const auto corner = [&](int column, int row) LANEWISE_FLAT_LAMBDA {
       const Tap tap = read(across.ends[column], down.ends[row], {});
       const UInt32 stored = channel == 0   ? channel_of(tap, 0)
@@ -111,7 +126,9 @@ LANEWISE_FLAT Geometry geometry_for(TextureTarget target, TextureLookup lookup) 
 extern "C" Words __lanewise_fetch(UInt64 handle, int known_format, TextureTarget target,
                                   TextureLookup lookup, float u, float v, float w, int index, float,
                                   float, float, float, float, float, float) {
-  const Sampler sampler(handle, known_format);
+  Sampler sampler(handle, known_format);
+  sampler.reads_rows = sampler.is_format_known && !sampler.format.normalized_coordinates &&
+                       (lookup == TextureLookup::by_index || is_integral(u));
   const Geometry geometry = geometry_for(target, lookup);
   if (geometry != sampler.format.geometry) return {};
   if (lookup == TextureLookup::by_index) return sampler.by_index(index);

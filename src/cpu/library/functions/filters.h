@@ -23,6 +23,12 @@ LANEWISE_FLAT double power_of_two(Int32 exponent) {
   return from_bits(static_cast<UInt64>(exponent + 1023) << 52);
 }
 
+LANEWISE_FLAT float float_power_of_two(Int32 exponent) {
+  return from_bits(static_cast<UInt32>(exponent + 127) << 23);
+}
+
+LANEWISE_FLAT int kept_bits(bool are_halves) { return (are_halves ? 10 : 23) + 4; }
+
 LANEWISE_FLAT float to_fraction(Int32 value, int bits, bool is_signed) {
   const Int32 most = (1 << (bits - is_signed)) - 1;
   return static_cast<float>(is_signed ? at_least(value, -most) : value) / static_cast<float>(most);
@@ -57,22 +63,46 @@ struct Aligned {
   Int32 exponent;
 };
 
-// Up to four values are cut to `kept` bits after the leading one of the largest that has a weight.
-template <int count>
-LANEWISE_FLAT Aligned add_aligned(const UInt32* values, const Int32* weights, int kept,
-                                  Int32 least_exponent) {
-  UInt32 largest = UInt32(least_exponent + 127) << 23;
+LANEWISE_FLAT UInt32 largest_exponent(const UInt32* values, const Int32* weights, int count) {
+  UInt32 largest = 0;
 #pragma unroll
   for (int i = 0; i < count; ++i) {
     largest = at_least(largest, select(weights[i] != 0, values[i] & exponent_bits, 0U));
   }
-  Aligned result{0, static_cast<Int32>(largest >> 23) - 127};
-  const double to_units = power_of_two(kept - result.exponent);
+  return largest >> 23;
+}
+
+// Up to four values are cut to the kept bits after the leading one of the largest that has a
+// weight. What is not finite counts as 0.
+template <int count>
+LANEWISE_FLAT Aligned add_aligned(const UInt32* given, const Int32* weights, bool are_halves) {
+  const int kept = kept_bits(are_halves);
+  Int32 exponent =
+      at_least<Int32>(largest_exponent(given, weights, count), are_halves ? 113 : 1) - 127;
+  Int32 lift = 0;
+  float values[count];
+#pragma unroll
+  for (int i = 0; i < count; ++i) values[i] = from_bits(select(weights[i] != 0, given[i], 0U));
+  if (rarely(any(exponent < -64, exponent > 64))) {  // the steps below would leave a float's range
+    lift = select(exponent < 0, 64, -64);
+#pragma unroll
+    for (float& value : values) {
+      value = select(is_finite(value), from_bits(flush_denormal(to_bits(value))), 0.0F) *
+              float_power_of_two(lift);
+    }
+  }
+  // The sum has up to 37 bits. Integers give the low 32 of them, and floats the high ones.
+  const float to_units = float_power_of_two(kept - exponent - lift);
+  UInt32 low = 0;
+  float roughly = 0;
 #pragma unroll
   for (int i = 0; i < count; ++i) {
-    result.sum = fma<double>(trunc(from_bits(values[i]) * to_units), weights[i], result.sum);
+    low += static_cast<UInt32>(static_cast<Int32>(values[i] * to_units)) * weights[i];
+    roughly = fma<float>(values[i] * to_units, weights[i], roughly);
   }
-  return result;
+  if (are_halves) return {static_cast<double>(static_cast<Int32>(low)), exponent};
+  const auto high = static_cast<Int32>(roughly * 0x1p-16F);
+  return {fma<double>(high, 0x1p16, static_cast<Int32>(low - (UInt32(high) << 16))), exponent};
 }
 
 // The two slices of a volume meet at an exponent that is a multiple of four, and are rounded down.
@@ -90,30 +120,42 @@ LANEWISE_FLAT double round_to_half(double value) {
   return copysign(value + rounder - rounder, value);
 }
 
+// Infinities and NaNs count even where their weight was rounded to 0, and a zero is negative only
+// if all the values are.
+template <int count>
+LANEWISE_FLAT UInt32 settle_special(UInt32 result, const UInt32* values) {
+  bool are_negative_zeros = true;
+  float unbounded = 0;
+#pragma unroll
+  for (int i = 0; i < count; ++i) {
+    are_negative_zeros = all(are_negative_zeros, flush_denormal(values[i]) == sign_bit);
+    unbounded += select(is_finite(from_bits(values[i])), 0.0F, from_bits(values[i]));
+  }
+  return select(unbounded == 0, select(are_negative_zeros, sign_bit, flush_denormal(result)),
+                to_bits(unbounded));
+}
+
 // The result has the texels' own precision, and ties go away from zero.
 template <int count>
 LANEWISE_FLAT float blend_floats(const UInt32* channels, const Int32* weights, bool are_halves) {
   UInt32 values[count];
-  Int32 highest = __INT_MAX__ + 1U;  // stays so only if all are -0
-  float poison = 0;
+  float plain_sum = 0;
 #pragma unroll
   for (int i = 0; i < count; ++i) {
-    values[i] = are_halves ? widen_half(channels[i]) : flush_denormal(channels[i]);
-    highest = at_least(highest, static_cast<Int32>(values[i]));
-    poison = fma(from_bits(values[i]), 0x1p-4F, poison);  // finite unless one of them is not
+    values[i] = are_halves ? widen_half(channels[i]) : channels[i];
+    plain_sum += from_bits(values[i]);
   }
-  const int kept = (are_halves ? 10 : 23) + 4;
-  const Int32 least_exponent = are_halves ? -14 : -126;
-  Aligned total = add_aligned<count == 2 ? 2 : 4>(values, weights, kept, least_exponent);
-  if constexpr (count == 8) {
-    total = join_slices(total, add_aligned<4>(values + 4, weights + 4, kept, least_exponent));
-  }
+  Aligned total = add_aligned<count == 2 ? 2 : 4>(values, weights, are_halves);
+  if constexpr (count == 8)
+    total = join_slices(total, add_aligned<4>(values + 4, weights + 4, are_halves));
   constexpr double past_ties = 1 + 0x1p-48;
-  const double exact = total.sum * past_ties * power_of_two(total.exponent - kept - weight_bits);
-  const UInt32 rounded = are_halves ? to_bits(static_cast<float>(round_to_half(exact)))
-                                    : flush_denormal(to_bits(static_cast<float>(exact)));
-  return select(is_finite(poison),
-                from_bits(select(UInt32(highest) == sign_bit, sign_bit, rounded)), poison);
+  const double exact =
+      total.sum * past_ties * power_of_two(total.exponent - kept_bits(are_halves) - weight_bits);
+  const auto result = static_cast<float>(are_halves ? round_to_half(exact) : exact);
+  if (rarely(any(!is_finite(plain_sum), abs(result) < __FLT_MIN__))) {
+    return from_bits(settle_special<count>(to_bits(result), values));
+  }
+  return result;
 }
 
 template <int count>

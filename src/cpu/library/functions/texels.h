@@ -27,25 +27,49 @@ struct Stored {
   UInt32 words[4] = {};
 };
 
-// A copy of what a handle points to.
+struct Pair {
+  Stored left, right;
+};
+
+// A copy of what a handle points to. The places that it is asked for are inside.
 struct View : cpu::abi::Texture {
   LANEWISE_FLAT View(UInt64 handle, int known_format)
-      : Texture(*reinterpret_cast<const cpu::abi::Texture*>(handle)) {
-    if (known_format != protocol::unknown_format) {
-      format = __builtin_bit_cast(TextureFormat, known_format);
-    }
+      : Texture(*reinterpret_cast<const cpu::abi::Texture*>(handle)),
+        is_format_known(known_format != protocol::unknown_format) {
+    if (is_format_known) format = __builtin_bit_cast(TextureFormat, known_format);
   }
+
+  bool is_format_known;
+  // Whether neighbouring threads probably read neighbouring texels, so that no gather is needed.
+  bool reads_rows = false;
 
   LANEWISE_FLAT unsigned log_texel_bytes() const {
     return format.log_channel_bytes + format.log_channels;
   }
 
-  // The place is inside.
   LANEWISE_FLAT Stored load(Int32 column, Int32 row, Int32 slice) const {
-    if (format.is_large) {
-      return load(slice * slice_texels + Int64{row} * row_texels + first + column);
+    if (format.is_large) return load(texel_at<Int64>(column, row, slice));
+    return load(texel_at<Int32>(column, row, slice));
+  }
+
+  // Two texels of up to 4 bytes in one row. A gather's cost goes by its lanes and not their size,
+  // so this halves it. Only a pair that wraps around is not side by side.
+  LANEWISE_FLAT Pair load_pair(Int32 left, Int32 right, Int32 row, Int32 slice) const {
+    const unsigned log_bytes = log_texel_bytes();
+    const Int32 lower = format.address_x == Addressing::mirror ? at_most(left, right) : left;
+    const Int32 start = at_most(lower, x.size - (log_bytes == 0 ? 4 : 2));
+    const Int64 offset = format.is_large ? texel_at<Int64>(start, row, slice) << log_bytes
+                                         : texel_at<Int32>(start, row, slice) << log_bytes;
+    const UInt64 window = log_bytes == 2 ? read_at<UInt64>(offset) : read_at<UInt32>(offset);
+    const auto pick = [&](Int32 column) LANEWISE_FLAT_LAMBDA -> Stored {
+      if (log_bytes == 2) return {{select<UInt32>(column == start, window, window >> 32)}};
+      return {{static_cast<UInt32>(window) >> ((column - start) << log_bytes & 3) * 8}};
+    };
+    Pair pair{pick(left), pick(right)};
+    if (format.address_x == Addressing::wrap && rarely(right < start)) {
+      pair.right = load(right, row, slice);
     }
-    return load(slice * static_cast<Int32>(slice_texels) + row * row_texels + first + column);
+    return pair;
   }
 
   // Extended to a word.
@@ -59,8 +83,22 @@ struct View : cpu::abi::Texture {
   }
 
  private:
+  template <class Int>
+  LANEWISE_FLAT Int texel_at(Int column, Int row, Int slice) const {
+    return slice * static_cast<Int>(slice_texels) + row * row_texels + first + column;
+  }
+
+  template <class T>
+  LANEWISE_FLAT T read_at(Int64 offset) const {
+    T value;
+    __builtin_memcpy(&value, reinterpret_cast<const char*>(words) + offset, sizeof value);
+    return value;
+  }
+
   LANEWISE_FLAT Stored load(auto texel) const {
     const unsigned log_bytes = log_texel_bytes();
+    if (reads_rows && log_bytes == 0) return {{read_at<unsigned char>(texel)}};
+    if (reads_rows && log_bytes == 1) return {{read_at<unsigned short>(texel * 2)}};
     if (log_bytes < 2) {
       const UInt32 bytes_before = (static_cast<UInt32>(texel) << log_bytes) % 4;
       return {{words[texel >> (2 - log_bytes)] >> 8 * bytes_before}};
