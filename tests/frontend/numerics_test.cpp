@@ -45,6 +45,14 @@ TEST_P(Numerics, TheLeftOfTwoProductsFuses) {
               ElementsAre(residual));
 }
 
+TEST_P(Numerics, StoringAFloatsLowBitsConvertsNothing) {
+  constexpr std::string_view body = R"(
+      *(char*)out = __float_as_uint(in[0] + 12582912.0f);
+      *(short*)(out + 1) = __float_as_uint(in[1] + 12582912.0f);
+      out[2] = __double_as_longlong(in[2] + 6755399441055744.0);)";
+  EXPECT_THAT(evaluate<int>(body, {7, 300, -5}, 3), ElementsAre(7, 300, -5));
+}
+
 TEST_P(Numerics, OversizedShiftsDrainTheValue) {
   constexpr std::string_view body = R"(
       constexpr int width = 32;

@@ -10,6 +10,7 @@
 #include <llvm/Support/TargetSelect.h>
 
 #include "cuda/compile/scoped_option.h"
+#include "cuda/compile/type_narrow_stores.h"
 #include "lanewise/error.h"
 
 namespace lanewise::cuda {
@@ -91,7 +92,7 @@ std::string emit_ptx(Module& module, TargetMachine& machine) {
   }
   module.getContext().setDiagnosticHandlerCallBack(nullptr);
   if (!errors.empty()) throw CompileError(errors);
-  return std::string(ptx);
+  return type_narrow_stores(ptx);
 }
 
 }  // namespace lanewise::cuda
