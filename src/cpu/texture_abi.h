@@ -27,18 +27,14 @@ struct TextureFormat {
   unsigned unused : 12;
 };
 
-struct Axis {
-  int size;           // at least 1
-  int fraction_bits;  // that a normalised coordinate keeps
-};
-
 struct Texture {
   // Vectors gather whole words, so `words` is the address rounded down, and `first` the number of
   // texels between the two.
   unsigned* words;
   int first;
   TextureFormat format;
-  Axis x, y, z;  // z also counts faces and layers
+  int width, height, slices;  // at least 1
+  int fraction_bits;          // that a normalised coordinate keeps
   int row_texels;
   long long slice_texels;
   unsigned border[4];  // each channel as it would be stored, extended to a word

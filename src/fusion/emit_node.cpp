@@ -4,6 +4,7 @@
 #include "fusion/building.h"
 #include "fusion/held_cells.h"
 #include "fusion/simplify_copy.h"
+#include "transform/texture_calls.h"
 
 namespace lanewise::fusion {
 namespace {
@@ -121,8 +122,16 @@ class NodeCode {
            any_of(emission_.written, is_near) && none_of(emission_.written, overlaps);
   }
 
+  // In the code itself, since launches that run side by side take their handles from a table.
+  void state_format(const Touch& touch) const {
+    if (touch.site->access->inputs.size() != 1) return;
+    transform::TextureCall::of(twin(touch))
+        ->set_format(node_.argument(touch.input).textures.at(0).format);
+  }
+
   void redirect_accesses() {
     for (const Touch& touch : own_touches()) {
+      if (touch.is_through_texture) state_format(touch);
       if (reads_beside_writes(touch)) {
         twin(touch).setMetadata(LLVMContext::MD_invariant_load,
                                 MDNode::get(builder_.getContext(), {}));

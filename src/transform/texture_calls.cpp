@@ -12,7 +12,6 @@ using namespace llvm;
 // By TextureCall::Kind.
 constexpr std::array<StringLiteral, 3> functions{"__lanewise_fetch", "__lanewise_surface_read",
                                                  "__lanewise_surface_write"};
-constexpr unsigned format_operand = 1;
 
 // Where in the packed arguments a value comes from, if it does.
 std::optional<std::uint64_t> place_of(const Value* value, const Function& kernel) {
@@ -56,6 +55,10 @@ SmallVector<Value*, 2> TextureCall::handle_sources() const {
   return sources;
 }
 
+void TextureCall::set_format(std::uint32_t format) const {
+  call_->setArgOperand(1, ConstantInt::get(llvm::Type::getInt32Ty(call_->getContext()), format));
+}
+
 SmallVector<TextureCall> find_texture_calls(Module& module) {
   SmallVector<TextureCall> calls;
   for (const StringRef name : functions) {
@@ -69,16 +72,18 @@ SmallVector<TextureCall> find_texture_calls(Module& module) {
 bool specialize_textures(Function& kernel, ArrayRef<protocol::TextureFact> facts) {
   bool are_all_known = true;
   for (const TextureCall& access : find_texture_calls(*kernel.getParent())) {
+    if (access.format() != protocol::unknown_format) continue;
     SmallSetVector<int, 2> formats;
     for (const Value* source : access.handle_sources()) {
       const auto* fact =
           std::ranges::find(facts, place_of(source, kernel), &protocol::TextureFact::place);
       formats.insert(fact == facts.end() ? protocol::unknown_format : fact->format);
     }
-    are_all_known &= !formats.contains(protocol::unknown_format);
-    if (formats.size() != 1) continue;
-    Use& format = access.call().getArgOperandUse(format_operand);
-    format.set(ConstantInt::getSigned(format->getType(), formats.front()));
+    if (formats.contains(protocol::unknown_format)) {
+      are_all_known = false;
+    } else if (formats.size() == 1) {
+      access.set_format(formats.front());
+    }
   }
   return are_all_known;
 }

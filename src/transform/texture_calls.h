@@ -30,6 +30,8 @@ class TextureCall {
   llvm::Value* handle() const { return call_->getArgOperand(0); }
   // What the handle may be, seen through choices between several.
   llvm::SmallVector<llvm::Value*, 2> handle_sources() const;
+  int format() const { return constant(1); }
+  void set_format(std::uint32_t format) const;
   protocol::TextureTarget target() const { return protocol::TextureTarget(constant(2)); }
 
   // For a fetch.
@@ -66,7 +68,7 @@ class TextureCall {
 llvm::SmallVector<TextureCall> find_texture_calls(llvm::Module& module);
 
 // Gives its format to each call whose handle is an argument of the launch. Returns whether every
-// handle is one.
+// call then has one.
 bool specialize_textures(llvm::Function& kernel, llvm::ArrayRef<protocol::TextureFact> facts);
 
 }  // namespace lanewise::transform

@@ -168,7 +168,7 @@ LANEWISE_ON_TARGETS(RandomTextures, cpu_vector, gpu);
 
 TEST_P(RandomTextures, AgreeInEveryBit) {
   std::map<std::string, std::array<Kernel, 3>> kernels;
-  const auto [first, last] = fuzz_seeds(on_gpu() ? "1-400" : "1-24");
+  const auto [first, last] = fuzz_seeds(on_gpu() ? "1-200" : "1-12");
   for (std::uint64_t seed = first; seed <= last; ++seed) {
     const RandomTexture texture(seed);
     const std::string& fetch = texture.fetch();

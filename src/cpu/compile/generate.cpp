@@ -63,10 +63,7 @@ void lower_to_scalar_code(llvm::Function& kernel, const protocol::CpuRequest& re
                             &machine);
   };
   simplify(transform::thread_passes_at(request.optimization));
-  if (lower_coordinates(module)) {
-    simplify(
-        "instcombine<no-verify-fixpoint>,early-cse<memssa>,loop-mssa(licm<allowspeculation>),adce");
-  }
+  if (lower_coordinates(module)) simplify(transform::thread_passes_at(request.optimization));
   if (lower_wmma(module, multiplier)) {
     lower_narrow_floats(module);
     simplify("early-cse,instcombine<no-verify-fixpoint>,adce");

@@ -12,6 +12,7 @@
 #include "protocol/grid_sync.h"
 #include "transform/load_kernel.h"
 #include "transform/lower_launches.h"
+#include "transform/texture_calls.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -66,6 +67,16 @@ void mark_external_math_pure(Module& library) {
   }
 }
 
+// They keep within a texture's memory by themselves, and read descriptors that are in no buffer.
+void exempt_textures_from_checks(Module& module) {
+  for (Function& function : module) {
+    if (!transform::is_texture_function(function.getName())) continue;
+    for (Instruction& instruction : instructions(function)) {
+      if (isa<LoadInst, StoreInst>(instruction)) instruction.setNoSanitizeMetadata();
+    }
+  }
+}
+
 }  // namespace
 
 void link_library(Module& module) {
@@ -83,6 +94,7 @@ void link_library(Module& module) {
   if (Linker::linkModules(module, std::move(library), Linker::LinkOnlyNeeded)) {
     throw InternalError("the CPU's math library does not link");
   }
+  exempt_textures_from_checks(module);
 }
 
 }  // namespace lanewise::cpu

@@ -51,12 +51,14 @@ abi::TextureFormat format_of(const TextureDescription& description) {
 
 // The rest is as an H100 does it.
 
-abi::Axis axis_of(std::int64_t size) {
-  return {static_cast<int>(size), size <= 8192 ? 21 : size <= 65536 ? 22 : 23};
+int fraction_bits_for(const TextureShape& shape) {
+  const std::int64_t side = std::max(shape.width, shape.height);
+  if (side > (shape.layers != 0 ? 16384 : 65536)) return 23;
+  return side > 8192 || shape.depth > 2048 ? 22 : 21;
 }
 
 unsigned to_fraction(float value, int bits, bool is_signed) {
-  const double steps = std::ldexp(1.0, bits + 4);
+  const double steps = std::ldexp(1.0, bits - is_signed + 4);
   const double kept = std::trunc(std::clamp(value, is_signed ? -1.0F : 0.0F, 1.0F) * steps) / steps;
   const double magnitude = std::ceil(std::abs(kept) * ((1 << (bits - is_signed)) - 1) - 0.5);
   return static_cast<int>(std::copysign(magnitude, kept));
@@ -90,9 +92,10 @@ std::unique_ptr<backend::TextureObject> create_texture(void* address,
   object->texture = {.words = reinterpret_cast<unsigned*>(start - start % sizeof(unsigned)),
                      .first = static_cast<int>(start % sizeof(unsigned) / layout.texel_bytes()),
                      .format = format_of(description),
-                     .x = axis_of(layout.shape.width),
-                     .y = axis_of(layout.rows()),
-                     .z = axis_of(layout.slices()),
+                     .width = static_cast<int>(layout.shape.width),
+                     .height = static_cast<int>(layout.rows()),
+                     .slices = static_cast<int>(layout.slices()),
+                     .fraction_bits = fraction_bits_for(layout.shape),
                      .row_texels = row_texels,
                      .slice_texels = row_texels * static_cast<long long>(layout.rows())};
   for (int channel = 0; description.sampler && channel < layout.shape.channels; ++channel) {

@@ -37,7 +37,7 @@ Value* to_words(IRBuilder<>& builder, Value* result, llvm::Type* type) {
 Value* emit_fetch(IRBuilder<>& builder, const TextureCall& fetch) {
   const TextureLookup lookup = fetch.lookup();
   if (lookup == TextureLookup::by_index) {
-    return call_nvvm(builder, "tex.unified.1d.v4f32.s32", {fetch.handle(), fetch.index()});
+    return call_nvvm(builder, "tex.unified.1d.v4u32.s32", {fetch.handle(), fetch.index()});
   }
   const int axes = axes_of(fetch.target());
   SmallVector<Value*> operands{fetch.handle()};
@@ -45,7 +45,7 @@ Value* emit_fetch(IRBuilder<>& builder, const TextureCall& fetch) {
   for (int axis = 0; axis < axes; ++axis) operands.push_back(fetch.coordinate(axis));
   if (lookup == TextureLookup::gathered) {
     const char channel = "rgba"[cast<ConstantInt>(fetch.index())->getZExtValue()];
-    return call_nvvm(builder, fmt::format("tld4.unified.{}.2d.v4f32.f32", channel), operands);
+    return call_nvvm(builder, fmt::format("tld4.unified.{}.2d.v4u32.f32", channel), operands);
   }
   const char* detail = "";
   if (lookup == TextureLookup::at_level) {
@@ -56,7 +56,7 @@ Value* emit_fetch(IRBuilder<>& builder, const TextureCall& fetch) {
     for (int i = 0; i < 2 * axes; ++i) operands.push_back(fetch.gradient(i / axes, i % axes));
   }
   return call_nvvm(builder,
-                   fmt::format("tex.unified.{}{}.v4f32.f32", name_of(fetch.target()), detail),
+                   fmt::format("tex.unified.{}{}.v4u32.f32", name_of(fetch.target()), detail),
                    operands);
 }
 

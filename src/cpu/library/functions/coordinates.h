@@ -13,6 +13,11 @@ namespace lanewise::texture {
 constexpr int weight_bits = 8;
 constexpr Int32 whole_weight = 1 << weight_bits;
 
+struct Axis {
+  Int32 size;
+  int fraction_bits;
+};
+
 struct Index {
   Int32 inside = 0;
   bool is_border = false;
@@ -70,6 +75,15 @@ struct Coordinate {
     const Int32 fine = is_normalized ? scale(value, axis, mode) : texel_512ths(value);
     return {{texel(from_centre), texel(from_centre + (gathers ? 512 : 510))},
             (fine + from_centre) >> 1 & (whole_weight - 1)};
+  }
+
+  // Clamping moves the point itself to the last texel's centre. Only in a volume does that change
+  // how the other axes' weights are rounded.
+  LANEWISE_FLAT Span span_in_volume() const {
+    Span found = span();
+    if (mode != Addressing::clamp) return found;
+    found.weight = select(found.ends[0].inside == found.ends[1].inside, 0, found.weight);
+    return found;
   }
 };
 

@@ -47,7 +47,7 @@ struct Sampler : View {
   }
 
   LANEWISE_FLAT Words by_index(Int32 index) const {
-    const Index at = resolve(index, x.size, Addressing::border);
+    const Index at = resolve(index, width, Addressing::border);
     const Stored texel = load(at.inside, 0, 0);
     return each_channel([&](int channel) LANEWISE_FLAT_LAMBDA {
       return select(at.is_border, 0U, convert(View::channel_of(texel, channel), format));
@@ -55,13 +55,13 @@ struct Sampler : View {
   }
 
   LANEWISE_FLAT Coordinate along_x(float u) const {
-    return {u, x, format.address_x, format.normalized_coordinates != 0};
+    return {u, {width, fraction_bits}, format.address_x, format.normalized_coordinates != 0};
   }
   LANEWISE_FLAT Coordinate along_y(float v) const {
-    return {v, y, format.address_y, format.normalized_coordinates != 0};
+    return {v, {height, fraction_bits}, format.address_y, format.normalized_coordinates != 0};
   }
   LANEWISE_FLAT Coordinate along_z(float w) const {
-    return {w, z, format.address_z, format.normalized_coordinates != 0};
+    return {w, {slices, fraction_bits}, format.address_z, format.normalized_coordinates != 0};
   }
 
   // `slice` is for fewer than three axes.
@@ -76,9 +76,12 @@ struct Sampler : View {
   template <int axes>
   LANEWISE_FLAT Words linear(float u, float v, float w, Index slice) const {
     constexpr int count = 1 << axes;
-    const Span across = along_x(u).span();
-    const Span down = axes > 1 ? along_y(v).span() : Span{};
-    const Span deep = axes > 2 ? along_z(w).span() : Span{{slice}};
+    const auto span = [](const Coordinate& at) LANEWISE_FLAT_LAMBDA {
+      return axes == 3 ? at.span_in_volume() : at.span();
+    };
+    const Span across = span(along_x(u));
+    const Span down = axes > 1 ? span(along_y(v)) : Span{};
+    const Span deep = axes > 2 ? span(along_z(w)) : Span{{slice}};
     Int32 weights[8];
     share_out(whole_weight - deep.weight, across.weight, down.weight, weights);
     share_out(deep.weight, across.weight, down.weight, weights + 4);
@@ -96,7 +99,7 @@ struct Sampler : View {
   }
 
   // One channel of the four texels that linear filtering would blend, anticlockwise from the lower
-  // left. Fractions take the filter's way to a float.
+  // left. They are converted as the filter converts them.
   LANEWISE_FLAT Words gather(float u, float v, int channel) const {
     if (channel >> format.log_channels != 0) return {};
     const Span across = along_x(u).span(/*gathers=*/true);
@@ -107,8 +110,8 @@ struct Sampler : View {
                             : channel == 1 ? channel_of(tap, 1)
                             : channel == 2 ? channel_of(tap, 2)
                                            : channel_of(tap, 3);
-      return format.normalized_read ? to_bits(blend_integers<1>(&stored, &whole_weight, format))
-                                    : convert(stored, format);
+      if (format.normalized_read) return to_bits(blend_integers<1>(&stored, &whole_weight, format));
+      return format.number == Number::floating ? flush_denormal(convert(stored, format)) : stored;
     };
     return Words{corner(0, 1), corner(1, 1), corner(1, 0), corner(0, 0)};
   }
@@ -136,7 +139,7 @@ extern "C" Words __lanewise_fetch(UInt64 handle, int known_format, TextureTarget
 
   const UInt32 faces = geometry == Geometry::cubemap ? 6 : 1;
   Index slice;
-  if (is_layered(target)) slice.inside = faces * at_most<UInt32>(index, sampler.z.size / faces - 1);
+  if (is_layered(target)) slice.inside = faces * at_most<UInt32>(index, sampler.slices / faces - 1);
   int axes = axes_of(target);
   if (geometry == Geometry::cubemap) {
     const FacePoint point = project(u, v, w);

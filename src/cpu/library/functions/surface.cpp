@@ -23,18 +23,18 @@ struct Place {
 LANEWISE_FLAT Place locate(const View& view, TextureTarget target, SurfaceBoundary boundary,
                            int bytes, int x, int y, int z) {
   if ((x & (bytes - 1)) != 0) fail_surface(/*is_misaligned=*/true);
-  const int row_bytes = view.x.size << view.log_texel_bytes();
+  const int row_bytes = view.width << view.log_texel_bytes();
   if (is_layered(target)) z &= 0xffff;  // as on a GPU
   if (boundary == SurfaceBoundary::clamp) {
     x = clamp(x, 0, at_least(row_bytes - bytes, 0) & -bytes);
-    y = clamp(y, 0, view.y.size - 1);
-    z = clamp(z, 0, view.z.size - 1);
+    y = clamp(y, 0, view.height - 1);
+    z = clamp(z, 0, view.slices - 1);
   }
   const bool is_inside = all(UInt32(x) < UInt32(row_bytes & -bytes),
-                             UInt32(y) < UInt32(view.y.size), UInt32(z) < UInt32(view.z.size));
+                             UInt32(y) < UInt32(view.height), UInt32(z) < UInt32(view.slices));
   if (boundary == SurfaceBoundary::trap && !is_inside) fail_surface(/*is_misaligned=*/false);
-  const Int64 offset = view.format.is_large ? (Int64{z} * view.y.size + y) * row_bytes + x
-                                            : Int32((UInt32(z) * view.y.size + y) * row_bytes + x);
+  const Int64 offset = view.format.is_large ? (Int64{z} * view.height + y) * row_bytes + x
+                                            : Int32((UInt32(z) * view.height + y) * row_bytes + x);
   return {reinterpret_cast<Byte*>(view.words) + offset, is_inside};
 }
 

@@ -15,7 +15,6 @@ namespace lanewise::texture {
 
 using namespace math;
 using cpu::abi::Addressing;
-using cpu::abi::Axis;
 using cpu::abi::Geometry;
 using cpu::abi::Number;
 using cpu::abi::TextureFormat;
@@ -57,7 +56,7 @@ struct View : cpu::abi::Texture {
   LANEWISE_FLAT Pair load_pair(Int32 left, Int32 right, Int32 row, Int32 slice) const {
     const unsigned log_bytes = log_texel_bytes();
     const Int32 lower = format.address_x == Addressing::mirror ? at_most(left, right) : left;
-    const Int32 start = at_most(lower, x.size - (log_bytes == 0 ? 4 : 2));
+    const Int32 start = at_most(lower, width - (log_bytes == 0 ? 4 : 2));
     const Int64 offset = format.is_large ? texel_at<Int64>(start, row, slice) << log_bytes
                                          : texel_at<Int32>(start, row, slice) << log_bytes;
     const UInt64 window = log_bytes == 2 ? read_at<UInt64>(offset) : read_at<UInt32>(offset);
