@@ -389,13 +389,14 @@ class LoadedJob:
         """Yield the handles of the textures, and then of the surfaces."""
         for name, view in (self.job.textures | self.job.surfaces).items():
             memory = (self._addresses | self._arrays)[view["buffer"]]
-            resource = self.job.buffers[view["buffer"]].texels.describe_resource(memory, view)
+            texels = self.job.buffers[view["buffer"]].texels
+            resource = texels.describe_resource(memory, view)
             if name in self.job.surfaces:
                 calls = (driver.cuSurfObjectCreate, driver.cuSurfObjectDestroy)
                 yield int(self._create(*calls, resource))
             else:
                 calls = (driver.cuTexObjectCreate, driver.cuTexObjectDestroy)
-                yield int(self._create(*calls, resource, describe_sampler(view), None))
+                yield int(self._create(*calls, resource, describe_sampler(view, texels), None))
 
     def _upload_inputs(self) -> None:
         for name, array in self._arrays.items():
