@@ -7,7 +7,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE original OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 set(LANEWISE_NANOBIND ${original}/.. CACHE INTERNAL "nanobind's Python package")
 # pip puts it in a new folder for each build, which would defeat ccache.
-file(COPY ${LANEWISE_NANOBIND}/ DESTINATION nanobind)
+file(COPY ${LANEWISE_NANOBIND}/ DESTINATION nanobind PATTERN *.py EXCLUDE)
 find_package(nanobind 3.1 CONFIG REQUIRED
   PATHS ${CMAKE_CURRENT_BINARY_DIR}/nanobind/cmake NO_DEFAULT_PATH)
 
