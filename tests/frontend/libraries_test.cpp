@@ -14,6 +14,7 @@ LANEWISE_ON_CPU_AND_GPU(Libraries);
 
 TEST_P(Libraries, SkippingAheadEqualsDrawing) {
   const Program program = compile(R"(
+    #include <curand.h>
     #include <curand_kernel.h>
     template <class State>
     __global__ void k(int* agrees) {

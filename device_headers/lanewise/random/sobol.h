@@ -1,6 +1,8 @@
 // Sobol's quasirandom sequences in Gray code order, from direction vectors that the caller gives.
 #pragma once
 
+#include <curand.h>
+
 namespace __lanewise {
 
 template <class Word>
@@ -29,7 +31,6 @@ struct sobol {
 }  // namespace __lanewise
 
 #define __LW_SOBOL(bits, Word) \
-  using curandDirectionVectors##bits##_t = Word[bits]; \
   struct curandStateSobol##bits : __lanewise::sobol<Word> {}; \
   struct curandStateScrambledSobol##bits : __lanewise::sobol<Word> {}; \
   using curandStateSobol##bits##_t = curandStateSobol##bits; \
