@@ -5,6 +5,7 @@
 #include <llvm/Transforms/Utils/LoopSimplify.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
+#include <llvm/Transforms/Utils/SSAUpdater.h>
 
 namespace lanewise::lanes {
 
@@ -118,8 +119,22 @@ void promote_variables(Function& function) {
     auto* variable = dyn_cast<AllocaInst>(&instruction);
     if (variable && isAllocaPromotable(variable)) variables.push_back(variable);
   }
-  DominatorTree dominators(function);
-  PromoteMemToReg(variables, dominators);
+  constexpr std::size_t most_visits = 4'000'000;
+  if (variables.size() * function.size() <= most_visits) {
+    DominatorTree dominators(function);
+    return PromoteMemToReg(variables, dominators);
+  }
+  // That would visit most blocks for each variable. This visits only those where it is live.
+  for (AllocaInst* variable : variables) {
+    IRBuilder<>(variable->getNextNode())
+        .CreateStore(UndefValue::get(variable->getAllocatedType()), variable);
+    SmallVector<Instruction*> accesses;
+    for (User* user : variable->users()) accesses.push_back(cast<Instruction>(user));
+    if (!all_of(accesses, IsaPred<LoadInst, StoreInst>)) continue;
+    SSAUpdater updater;
+    LoadAndStorePromoter(accesses, updater).run(accesses);
+    variable->eraseFromParent();
+  }
 }
 
 void close_loops(Function& function) {

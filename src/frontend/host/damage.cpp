@@ -18,7 +18,7 @@ void show(const std::vector<Message*>& errors) {
   for (Message* error : errors) error->is_shown = true;
 }
 
-const NamedDecl& definition_of(const NamedDecl& declaration) {
+const NamedDecl* definition_of(const NamedDecl& declaration) {
   const NamedDecl* definition = nullptr;
   if (const auto* function = dyn_cast<FunctionDecl>(&declaration)) {
     definition = function->getDefinition();
@@ -30,7 +30,7 @@ const NamedDecl& definition_of(const NamedDecl& declaration) {
   } else if (isa<EnumConstantDecl>(declaration)) {
     definition = cast<EnumDecl>(declaration.getDeclContext());  // one bad value shifts the rest
   }
-  return definition ? *definition : declaration;
+  return definition ? definition : &declaration;
 }
 
 bool lies_in(const Decl* declaration, const Decl* instance) {
@@ -49,7 +49,7 @@ bool stands_apart(const Decl& member) {
   return isa<VarDecl, TypedefNameDecl, FriendDecl, TemplateDecl, TagDecl>(member);
 }
 
-// The names that a broken declaration could have given another meaning.
+// Whether a broken declaration could have given an existing name another meaning.
 bool may_overload(Tokens::Span head) {
   return !has_token(head, tok::equal) &&
          (has_token(head, tok::kw_template) || has_token(head, tok::kw_constexpr) ||
@@ -83,7 +83,7 @@ void Damage::drain() {
   while (!pending_.empty()) {
     const Mention next = pending_.back();
     pending_.pop_back();
-    const NamedDecl& definition = definition_of(*next.target);
+    const NamedDecl& definition = *definition_of(*next.target);
     if (required_.emplace(&definition, next.need).second) examine(definition, next.need);
   }
 }

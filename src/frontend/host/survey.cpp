@@ -68,7 +68,7 @@ const Decl& as_written(const Decl& declaration) {
   } else if (const auto* variable = dyn_cast<VarDecl>(&declaration)) {
     pattern = variable->getTemplateInstantiationPattern();
   }
-  return pattern ? *pattern : declaration;
+  return *(pattern ? pattern : &declaration);
 }
 
 }  // namespace lanewise::frontend
