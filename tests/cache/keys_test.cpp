@@ -47,6 +47,20 @@ class CacheKeys : public CachedDeviceTest {
 };
 LANEWISE_ON_CPU_AND_GPU(CacheKeys);
 
+TEST_P(CacheKeys, CoverTheHeadersOfHostLibraries) {
+  write("a/k.cu", R"(#include <mpi.h>
+      #include <unistd.h>
+      #ifndef VALUE
+      #define VALUE STDOUT_FILENO
+      #endif
+      __global__ void k(int* out) { *out = VALUE; })");
+  const CompileOptions options{.flags = {"-I", root / "mpi"}};
+  EXPECT_EQ(run("a/k.cu", options), compiled(1));
+  EXPECT_EQ(run("a/k.cu", options), cached(1));
+  write("mpi/mpi.h", "#define VALUE 2");
+  EXPECT_EQ(run("a/k.cu", options), compiled(2));
+}
+
 TEST_P(CacheKeys, CoverAHeadersContentsAndNotItsTime) {
   for_each_compiler([&] {
     write("a/other.cu", "__global__ void k(int* out) { *out = 9; }");
