@@ -72,15 +72,34 @@ TEST_P(HostCode, EveryWayToLaunchInstantiates) {
                                    "by<8>", "by<9>"));
 }
 
+TEST_P(HostCode, EveryStatementOfATemplateCanLaunch) {
+  EXPECT_THAT(kernels_of(R"(
+      template <class T> using Pointer = void (*)(T*);
+      template <class T> Pointer<T> choose() { return k; }
+      template <class T> struct Job { Job(T* x) { k<<<1, 1>>>(x); } };
+      template <class T> Job<T> start(T* x) { return {x}; }
+      template <class T> auto run(T* x) {
+        try { throw 1; } catch (int code) { k<<<code, 1>>>(x); }
+        for (T* y : {x, x}) k<<<1, 1>>>(&y);
+        auto later = [&] { k<<<1, 1>>>((const T*)x); };
+        do { if (x) goto end; start((char*)x); } while (choose<long>());
+      end:
+        return 1;
+      }
+      int main() { return run((int*)nullptr); })"),
+              UnorderedElementsAre("k<int>", "k<int *>", "k<const int>", "k<char>", "k<long>"));
+}
+
 TEST_P(HostCode, ADeviceLambdaBecomesAKernel) {
   EXPECT_EQ(kernels_of(R"(
       template <class F> __global__ void each(F f) { f(threadIdx.x); }
-      void fill(float* x) {
-        float value = not_declared();
-        each<<<1, 32>>>([=] __device__(int i) { x[i] = value; });
-      })")
+      template <class T> void fill(T* x) {
+        T value = not_declared();
+        if (x) each<<<1, 32>>>([=] __device__(int i) { x[i] = value; });
+      }
+      void fill_both(float* x, int* y) { fill(x), fill(y); })")
                 .size(),
-            1);
+            2);
 }
 
 TEST_P(HostCode, LibrariesMayBeAbsent) {

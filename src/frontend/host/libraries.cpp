@@ -6,28 +6,32 @@
 namespace lanewise::frontend {
 namespace {
 
-// docs/host-code.md lists these.
+// Names such as cublas_utils.h are users' own, and must not match.
 constexpr llvm::StringLiteral nvidia_host_headers =
-    R"(^(cu(blas|dnn|fft|sparse|solver|tensor|dss|file|pti|dla|vid)[A-Za-z0-9_]*|curand|npp[a-z_]*)"
-    R"(|nccl|nv(rtc|ml|jpeg|blas|graph|cuvid|vm|JitLink|Fatbin|PTXCompiler|EncodeAPI))"
-    R"(|nv(ToolsExt|sci|media)[A-Za-z0-9_]*|nvtx3/.*|NvInfer[A-Za-z]*|library_types)"
-    R"(|cuda(GL|EGL|VDPAU|Profiler|Typedefs|_occupancy|_[a-z0-9]+_interop))\.h(pp)?$)";
+    R"(^(cublas(_v2|_api|Lt|Xt)?|cudnn(_(adv|backend|cnn|frontend|graph|ops|version)(_infer)?)?)"
+    R"(|cufft(Xt|w|Mp)?|cusparse(_v2|Lt)?|cusolver(Dn|Sp|Rf|Mg|_common|Sp_LOWLEVEL_PREVIEW))"
+    R"(|cu(rand|tensor|tensorMg|dss|file|dla|viddec)|cupti[a-z_]*|nccl|library_types)"
+    R"(|npp([is](_[a-z_]+)?|core|defs|version)?)"
+    R"(|nv(rtc|ml|jpeg|blas|graph|cuvid|vm|JitLink|Fatbin|PTXCompiler|EncodeAPI))"
+    R"(|nv(ToolsExt|sci|media)[A-Za-z0-9_]*|nvtx3/.*|NvInfer[A-Za-z]*)"
+    R"(|cuda(GL|EGL|VDPAU|Profiler|Typedefs|_occupancy|_(gl|egl|vdpau|d3d[0-9]+)_interop))"
+    R"()\.h(pp)?$)";
 
 constexpr llvm::StringLiteral other_host_headers =
     // Graphics and windows
     R"(^((GL|GLES[23]?|GLFW|GLUT|OpenGL|EGL|KHR|glad|vulkan|X11|SDL[23]?)/.*|SDL\.h)"
-    R"(|([Ww]indows|conio|d3d[a-z0-9_]*|dxgi[0-9_]*|drm_fourcc|xf86drm[A-Za-z]*)\.h)"
+    R"(|([Ww]indows|conio|d3d[0-9_]+|dxgi[0-9_]*|drm_fourcc|xf86drm[A-Za-z]*)\.h)"
     // Parallelism
     R"(|(mpi|mpi-ext|omp|openacc|pthread|semaphore|sched|numa|[a-z0-9]*intrin|cpuid)\.h|(CL|tbb)/.*)"
     // Numerics, images and tests
     R"(|(cblas|lapacke|mkl[a-z_]*|fftw3|hdf5|png|jpeglib|zlib|FreeImage)\.h)"
-    R"(|(opencv2?|gtest|gmock|benchmark|pybind11)/.*)"
+    R"(|(opencv2?|gtest|gmock|pybind11)/.*|benchmark/benchmark\.h)"
     // The operating system
     R"(|(unistd|fcntl|getopt|dirent|dlfcn|libgen|glob|malloc|memory|strings|signal|errno|ctype)\.h)"
     R"(|sys/(time|times|stat|resource|mman|wait|socket|utsname|ioctl)\.h)$)";
 
 constexpr llvm::StringLiteral nvidia_device_headers =
-    R"(^(cuda|cuComplex|curand|crt/|cooperative_groups|sm_[0-9]|nvfunctional|nvshmem|mma\.)"
+    R"(^(cu(da|Complex|rand|blas|dnn|fft|solver|sparse)|crt/|cooperative_groups|sm_[0-9]|nvfunctional|nvshmem|mma\.)"
     R"(|(channel|common|device|driver|host|math|surface|texture|vector)_[a-z_]*\.h))";
 
 constexpr llvm::StringLiteral library_names =

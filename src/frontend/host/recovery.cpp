@@ -102,12 +102,16 @@ class Isolator {
       loop->setBody(isolate(loop->getBody()));
       return loop;
     } else if (auto* attempt = dyn_cast<CXXTryStmt>(statement)) {
-      parts.push_back(isolate(attempt->getTryBlock()));
-    } else if (isa<ReturnStmt>(statement) && function_.getReturnType()->getContainedAutoType()) {
-      return statement;
+      *attempt->children().begin() = isolate(attempt->getTryBlock());
+      for (unsigned index = 0; index < attempt->getNumHandlers(); ++index) {
+        for (Stmt*& block : attempt->getHandler(index)->children()) block = isolate(block);
+      }
+      return attempt;
+    } else if (auto* exit = dyn_cast<ReturnStmt>(statement); exit && needs_return_type(*exit)) {
+      return exit;
     } else {
       for (Stmt* child : statement->children()) {
-        if (child && !isa<InitListExpr>(child)) parts.push_back(isolate(child));
+        if (child) parts.push_back(isolate(child));
       }
     }
     return CompoundStmt::Create(context_, parts, {}, statement->getBeginLoc(),
@@ -115,6 +119,18 @@ class Isolator {
   }
 
  private:
+  // Whether the statement decides the function's type, or means nothing without it.
+  bool needs_return_type(ReturnStmt& exit) const {
+    const Expr* value = exit.getRetValue();
+    return function_.getReturnType()->getContainedAutoType() ||
+           (value && (isa<InitListExpr>(value) || names_overloads(*value)));
+  }
+
+  static bool names_overloads(const Expr& value) {
+    const auto* address = dyn_cast<UnaryOperator>(value.IgnoreParens());
+    return isa<OverloadExpr>((address ? address->getSubExpr() : &value)->IgnoreParens());
+  }
+
   void add_names(Stmt* statement, llvm::SmallVectorImpl<Stmt*>& parts) {
     for_each_full_template_name(statement, [&](Stmt*& name) {
       auto* expression = cast<Expr>(name);
