@@ -82,7 +82,8 @@ std::pair<AnyBuffer, std::optional<int>> read_half(Operands& operands, nb::handl
   return {operands.add(shift.attr(array), fmt::format("a shift's '{}'", array)), number};
 }
 
-void exchange(const Communicator& self, const Stream& stream, const nb::iterable& given) {
+void exchange(const Communicator& self, const Stream& stream,
+              const nb::typed<nb::iterable, nb::object>& given) {
   submit_or_record(nb::cast(stream), [&](Operands& operands) -> Submit {
     std::vector<Shift> shifts;
     for (const nb::handle shift : given) {
