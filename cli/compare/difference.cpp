@@ -64,7 +64,8 @@ Array download(const DeviceBuffer& buffer, const Layout& stated) {
   return array;
 }
 
-// Rewrites each pointer in `right` as the left run has it, if both lead to the same place.
+// Rewrites each pointer or handle in `right` as the left run has it, if both lead to the same
+// place.
 void match_pointers(const Array& left, Array& right, const DeviceBuffers& left_buffers,
                     const DeviceBuffers& right_buffers) {
   constexpr std::size_t size = sizeof(void*);
@@ -77,8 +78,12 @@ void match_pointers(const Array& left, Array& right, const DeviceBuffers& left_b
     if (ours == theirs) continue;
     for (const auto& [name, buffer] : left_buffers) {
       const std::uint64_t offset = ours - start(buffer);
-      if (start(buffer) != 0 && offset <= buffer.bytes.size_bytes() &&
-          theirs == start(right_buffers.at(name)) + offset) {
+      const DeviceBuffer& twin = right_buffers.at(name);
+      const bool is_same =
+          buffer.view ? ours == buffer.view->first_handle() && theirs == twin.view->first_handle()
+                      : start(buffer) != 0 && offset <= buffer.bytes.size_bytes() &&
+                            theirs == start(twin) + offset;
+      if (is_same) {
         std::memcpy(&right.data[at], &ours, size);
       }
     }

@@ -20,6 +20,7 @@ const AnyTexture& DeviceView::over(const DeviceBuffer& buffer) {
     const std::string subject =
         fmt::format("{} '{}'", view_.sampler ? "texture" : "surface", name_);
     by_address_.emplace(address, view_.place.blame(subject, [&] { return create(buffer); }));
+    if (by_address_.size() == 1) first_handle_ = by_address_.at(address).handle();
   }
   return by_address_.at(address);
 }

@@ -21,6 +21,8 @@ class DeviceView {
 
   const std::string& buffer_name() const { return view_.buffer; }
   const AnyTexture& over(const DeviceBuffer& buffer);
+  // The one that tables and symbols hold, which is over the buffer's first memory.
+  std::uint64_t first_handle() const { return first_handle_; }
 
  private:
   AnyTexture create(const DeviceBuffer& buffer) const;
@@ -29,6 +31,7 @@ class DeviceView {
   JobView view_;
   TextureShape shape_;
   std::map<const void*, AnyTexture> by_address_;
+  std::uint64_t first_handle_ = 0;
 };
 
 }  // namespace lanewise::cli

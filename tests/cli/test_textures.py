@@ -74,6 +74,7 @@ def test_tables_and_symbols_hold_handles(lanewise, device, job):
     )
     lanewise("run", job.path, *device, "--out", job.out)
     assert job.output("sum") == np.float32(2)
+    assert "agree" in lanewise("compare", job.path, *device, "--between", "fusion").stdout
 
 
 def test_compiles_for_a_gpu_that_is_not_here(lanewise, shifting):

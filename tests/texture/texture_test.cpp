@@ -107,6 +107,20 @@ TEST_P(Textures, HandlesWorkFromAnywhere) {
   EXPECT_THAT(out.download(), ElementsAre(10, 22, 30, 44, 0, 1, 0, 0, 1, 1, 3, 0));
 }
 
+// The CPU shares one copy of the code among these.
+TEST_P(Textures, ManyFetchesThroughAHandleInMemory) {
+  const Texture texture(array_of(device(), {.width = 4, .height = 2}, counting(8)),
+                        {.filter = Filter::linear});
+  const Buffer<float> out = device().zeros<float>(3);
+  kernel(R"(__global__ void k(float* out, const cudaTextureObject_t* t) {
+              const float x = threadIdx.x + 1;
+              if (x < 3) out[threadIdx.x] = tex2D<float>(*t, x, 0.5f) + 10 * tex2D<float>(*t, x, 1);
+              out[threadIdx.x] += 100 * tex2Dgather<float4>(*t, x, 1).y + tex2DLod<float>(*t, 0, 0, x);
+            })")
+      .launch({.block = 3}, out, device().upload(std::vector{texture.handle()}));
+  EXPECT_THAT(out.download(), ElementsAre(637.5, 748.5, 801));
+}
+
 TEST_P(Textures, OneKernelServesSeveralFormats) {
   const Kernel k = kernel(R"(__global__ void k(float* out, cudaTextureObject_t t) {
                                *out = tex1D<float>(t, 1);

@@ -20,6 +20,7 @@
 #include "cpu/compile/lower_system.h"
 #include "cpu/compile/place_shared_memory.h"
 #include "cpu/compile/retarget.h"
+#include "cpu/compile/share_fetches.h"
 #include "cpu/compile/stage_dump.h"
 #include "cpu/compile/x86.h"
 #include "cpu/instrument/instrument.h"
@@ -51,6 +52,7 @@ void lower_to_scalar_code(llvm::Function& kernel, const protocol::CpuRequest& re
   const Multiplier multiplier(block.volume(), target.registers * target.register_bits);
   lower_inline_ptx(module, block, multiplier);
   link_library(module);
+  share_fetches(module);
   retarget(module, machine);
   transform::inline_calls(kernel, /*honor_noinline=*/false);
   lower_system(kernel);
@@ -140,6 +142,7 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
     binary.remarks = std::move(job.remarks);
   }
   if (binary.engine == Engine::fibers) lower_for_fibers(kernel, request.variant, binary);
+  connect_shared_fetches(module);
   llvm::StripDebugInfo(module);
   dump.finish_stage(binary.engine == Engine::vector ? "vector" : "fibers", &module);
 
