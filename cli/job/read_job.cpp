@@ -1,8 +1,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <iterator>
 
 #include "io/npy.h"
 #include "io/png.h"
@@ -170,8 +170,8 @@ toml::table parse_toml(const fs::path& path) {
   std::ifstream file = open_for_reading(path);
   std::string text;
   // A pipe has no size to check first.
-  for (std::istreambuf_iterator<char> next(file), end; next != end; ++next) {
-    text += *next;
+  for (std::array<char, 1 << 16> piece; file;) {
+    text.append(piece.data(), file.read(piece.data(), piece.size()).gcount());
     check_source_size(path.native(), text.size());
   }
   check_dotted_keys(text, {std::make_shared<std::string>(path.string()), 1});

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <functional>
 #include <nlohmann/json.hpp>
 
 #include "cache/keys.h"
@@ -67,7 +69,11 @@ Json pack_kernel(const cache::KernelUse& kernel) {
 }
 
 cache::KernelUse unpack_kernel(const Json& json) {
-  const auto [x, y, z] = json.at("block").get<std::array<std::int64_t, 3>>();
+  const Json& block = json.at("block");
+  if (!std::all_of(block.begin(), block.end(), std::mem_fn(&Json::is_number_integer))) {
+    throw UsageError("a block's extents must be integers");
+  }
+  const auto [x, y, z] = block.get<std::array<std::int64_t, 3>>();
   protocol::Specialization facts{
       {x, y, z}, json.at("small_buffers"), json.at("aligned"), json.at("disjoint")};
   facts.textures = unpack_each(json.value("textures", Json::array()), [](const Json& texture) {

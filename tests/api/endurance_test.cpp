@@ -9,10 +9,11 @@
 namespace lanewise::test {
 namespace {
 
+// Without the pages of files, which come and go with the machine's load.
 std::int64_t resident_kib(pid_t process) {
-  std::int64_t mapped = 0, resident = 0;
-  std::ifstream(fmt::format("/proc/{}/statm", process)) >> mapped >> resident;
-  return resident * getpagesize() / 1024;
+  std::int64_t mapped = 0, resident = 0, of_files = 0;
+  std::ifstream(fmt::format("/proc/{}/statm", process)) >> mapped >> resident >> of_files;
+  return (resident - of_files) * getpagesize() / 1024;
 }
 
 std::ptrdiff_t mappings() {
