@@ -29,6 +29,7 @@ REPAIRS = [
     (r"arg: slice", "arg: builtins.slice"),
     (r"os\.PathLike\b(?!\[)", "os.PathLike[str]"),
     (r"(?<=: )Callable\b(?!\[)", "Callable[..., object]"),
+    (r"(?<=: )Iterable\b(?!\[)", "Iterable[Any]"),
     (r"-> dict:", "-> dict[str, Any]:"),
     (r"-> tuple:", "-> tuple[Any, ...]:"),
 ]
