@@ -54,7 +54,7 @@ abi::TextureFormat format_of(const TextureDescription& description) {
 int fraction_bits_for(const TextureShape& shape) {
   const std::int64_t side = std::max(shape.width, shape.height);
   if (side > (shape.layers != 0 ? 16384 : 65536)) return 23;
-  return side > 8192 || shape.depth > 2048 ? 22 : 21;
+  return side > 8192 || shape.depth > 3072 ? 22 : 21;
 }
 
 unsigned to_fraction(float value, int bits, bool is_signed) {
