@@ -36,5 +36,20 @@ TEST_P(CarriedValues, ALoopsOldValuesSurviveItsNewOnes) {
   EXPECT_EQ(out.download(), expected);
 }
 
+// LLVM takes the old value out of the swap's result only where it is used.
+TEST_P(CarriedValues, ASwapsResultCrossesBarriers) {
+  const auto cells = device().upload(std::vector<unsigned>(64, 5));
+  const auto out = device().zeros<unsigned>(64);
+  kernel(R"(__global__ void k(unsigned* cells, unsigned* out) {
+    const unsigned old = atomicCAS(&cells[threadIdx.x], 5u, threadIdx.x);
+    int count = 0;
+    for (int i = threadIdx.x; i < 192; i += 64) count += __syncthreads_count(1);
+    out[threadIdx.x] = old + count;
+  })")
+      .launch({.block = 64}, cells, out);
+  EXPECT_THAT(out.download(), testing::Each(5U + 3 * 64));
+  EXPECT_EQ(cells.download()[63], 63U);
+}
+
 }  // namespace
 }  // namespace lanewise

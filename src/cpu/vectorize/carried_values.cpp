@@ -8,6 +8,7 @@
 #include "cpu/vectorize/placement.h"
 #include "lanes/block_memory.h"
 #include "lanes/control_edits.h"
+#include "lanes/lane_builder.h"
 #include "lanes/lane_ops.h"
 #include "lanes/warp_ops.h"
 
@@ -70,6 +71,30 @@ void split_inductions(Function& function, const BlockSet& resumes) {
     for (PHINode& phi : make_early_inc_range(loop->getHeader()->phis())) {
       split_induction(phi, *loop, shapes);
     }
+  }
+}
+
+// Only scalars can be kept, so a struct, such as a compare-and-swap's result, leaves its block as
+// its fields.
+void pass_as_fields(Instruction& value) {
+  Type* type = value.getType();
+  if (!type->isAggregateType()) return;
+  for (Use* use : to_vector(make_pointer_range(value.uses()))) {
+    if (site_of(*use)->getParent() == value.getParent()) continue;
+    IRBuilder<> at_home(&**value.getInsertionPointAfterDef());
+    if (auto* part = dyn_cast<ExtractValueInst>(use->getUser())) {
+      part->moveBefore(at_home.GetInsertPoint());
+      pass_as_fields(*part);
+      continue;
+    }
+    IRBuilder<> at_use(site_of(*use));
+    Value* rebuilt = PoisonValue::get(type);
+    for (unsigned index = 0; index < field_count(type); ++index) {
+      auto* field = cast<Instruction>(at_home.CreateExtractValue(&value, index));
+      rebuilt = at_use.CreateInsertValue(rebuilt, field, index);
+      pass_as_fields(*field);
+    }
+    use->set(rebuilt);
   }
 }
 
@@ -254,6 +279,9 @@ class Carrier {
 CarriedValues carry_values_across_barriers(Function& function, unsigned slots) {
   BlockSet resumes = split_at_barriers(function);
   if (resumes.empty()) return {};
+  for (Instruction* value : to_vector(make_pointer_range(instructions(function)))) {
+    pass_as_fields(*value);
+  }
   split_inductions(function, resumes);
   return Carrier(function, resumes, slots).run();
 }
