@@ -16,18 +16,19 @@ __device__ int has_found;
 
 __device__ int blocks_for(int threads) { return (threads + block - 1) / block; }
 
-__device__ void reach(int* depth, int vertex, int level) {
+// Volatile, because threads race to give a vertex the same depth.
+__device__ void reach(volatile int* depth, int vertex, int level) {
   if (depth[vertex] >= 0) return;
   depth[vertex] = level;
   has_found = 1;
 }
 
-__global__ void follow_edges(const int* targets, int count, int* depth, int level) {
+__global__ void follow_edges(const int* targets, int count, volatile int* depth, int level) {
   int edge = blockIdx.x * blockDim.x + threadIdx.x;
   if (edge < count) reach(depth, targets[edge], level);
 }
 
-__global__ void expand(Graph graph, int* depth, int level) {
+__global__ void expand(Graph graph, volatile int* depth, int level) {
   int vertex = blockIdx.x * blockDim.x + threadIdx.x;
   if (vertex >= graph.vertices || depth[vertex] != level) return;
   const int* targets = graph.targets + graph.first_edge[vertex];

@@ -16,7 +16,7 @@ inline constexpr const char* check_fence = "lanewise_check_fence";
 
 // A value that stems from a lane which took no part in a shuffle has a taint other than 0.
 //
-// void(uint32_t site, uint32_t taint), before a barrier, a warp operation or `free`.
+// void(uint32_t site, uint32_t taint), before a barrier, a warp operation, the clock or `free`.
 inline constexpr const char* check_arrival = "lanewise_check_arrival";
 // uint32_t(), after a shuffle: the taint of its result.
 inline constexpr const char* check_shuffled = "lanewise_check_shuffled";

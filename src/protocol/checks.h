@@ -18,11 +18,11 @@ struct CheckSite {
   Effect effect = Effect::none;
   Scope scope = Scope::none;
   bool releases = false;
-  bool may_read_garbage = false;  // as CUB does, which loads padding and never uses it
+  bool is_in_library = false;  // in CCCL
   std::uint8_t alignment = 1;
 
   void serialize(auto& archive) {
-    archive(line, effect, scope, releases, may_read_garbage, alignment);
+    archive(line, effect, scope, releases, is_in_library, alignment);
   }
 };
 

@@ -84,6 +84,22 @@ TEST_F(CheckedWaits, ABlockThatSkipsAGridSyncIsADeadlock) {
               says(":3: deadlock in a grid sync", "block (2, 0, 0)"));
 }
 
+TEST_F(CheckedWaits, ALibraryBarrierOrdersItsThreadsAndCanDeadlock) {
+  const Kernel k = checked(R"(#include <cuda/barrier>
+    __global__ void k(int* a, int expected) {
+      __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+      if (threadIdx.x == 0) init(&barrier, expected);
+      __syncthreads();
+      const int other = a[63 - threadIdx.x];
+      barrier.arrive_and_wait();
+      a[threadIdx.x] = other;
+    })");
+  k.launch({.block = 64}, counting(), 64);
+  EXPECT_THAT(report(), is_clean());
+  k.launch({.block = 64}, counting(), 65);
+  EXPECT_THAT(report(), says(":7: deadlock"));
+}
+
 TEST_F(CheckedWaits, AFailedAssertionFollowsWhatWasFound) {
   EXPECT_THAT(run("*b += 1; if (t == 5) __trap();"), says("data race", "then failed", "trap"));
   EXPECT_THAT([] { run("__trap();"); }, test::throws<DeviceError>("kernel 'k' failed", "trap"));

@@ -75,7 +75,8 @@ struct Hooks {
   }
 
   static std::uint64_t clock(CheckedGrid& grid) {
-    grid.progress_.note_change();
+    // A loop may wait for the time to pass, but those of cuda::barrier only pace themselves.
+    if (!grid.findings_.site(grid.arrival_).is_in_library) grid.progress_.note_change();
     return read_clock();
   }
 

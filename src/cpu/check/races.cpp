@@ -34,11 +34,12 @@ void Races::before_access(Ordering::Block& block, const Request& request, const 
   if (site_->scope > Scope::warp && site_->effect != Effect::write) {
     ordering_.acquire(block, request.actor.thread, request.address, is_shared);
   }
-  // Copies of structs include their padding, so any written part will do.
+  // Copies of structs include their padding, so any written part will do. CUB loads much that it
+  // never uses.
   bool is_initialized = false;
   shadow_.for_each_cell(request.address, request.bytes,
                         [&](Cell cell) { is_initialized |= visit(cell); });
-  if (is_shared && !is_initialized && site_->effect != Effect::write && !site_->may_read_garbage) {
+  if (is_shared && !is_initialized && site_->effect != Effect::write && !site_->is_in_library) {
     report_uninitialized();
   }
 }

@@ -41,7 +41,7 @@ namespace {
 constexpr std::string_view final_passes = "function(dce),globaldce";
 
 // Others would move, merge or drop the accesses that are to be checked.
-constexpr std::string_view passes_before_checks = "sccp";
+constexpr std::string_view passes_before_checks = "sccp,loop-simplify";
 
 // Both engines start from this code, math included, so they give the same bits.
 void lower_to_scalar_code(llvm::Function& kernel, const protocol::CpuRequest& request) {

@@ -20,9 +20,10 @@ bool any_instruction(const Loop& loop, function_ref<bool(const Instruction&)> pr
 // Whether a loop keeps reading one address, as a spin lock or a wait for a flag does. A wrong guess
 // costs time or an early meeting of lanes, never progress.
 bool polls(const Loop& loop) {
+  bool has_hoisted = false;  // only checked code still computes such an address in the loop
   const auto rereads = [&](const Instruction& access) {
     return isa<LoadInst, AtomicRMWInst, AtomicCmpXchgInst>(access) && needs_pause(access) &&
-           !access.use_empty() && loop.isLoopInvariant(access.getOperand(0));
+           !access.use_empty() && loop.makeLoopInvariant(access.getOperand(0), has_hoisted);
   };
   const auto rereads_atomically = [&](const Instruction& access) {
     return access.isAtomic() && rereads(access);

@@ -53,7 +53,7 @@ CheckObject describe(const Value& start) {
 Value* Tables::add_site(const Instruction& instruction, protocol::CheckSite site) {
   site.line = analysis::source_line(instruction);
   const DILocation* at = instruction.getDebugLoc();
-  site.may_read_garbage =
+  site.is_in_library =
       at && at->getFilename().starts_with(std::string(frontend::embedded_root) + "cccl/");
   tables_.sites.push_back(std::move(site));
   return ConstantInt::get(llvm::Type::getInt32Ty(instruction.getContext()),

@@ -1,5 +1,6 @@
 #include "cpu/instrument/watch_cooperation.h"
 
+#include "cpu/abi.h"
 #include "cpu/check_abi.h"
 #include "cpu/compile/lower_cooperation.h"
 #include "cpu/compile/rewrite.h"
@@ -72,7 +73,7 @@ void watch_cooperation(Function& function, Tables& tables) {
     if (is_shuffle(*instruction)) {
       report(abi::check_arrival, taints.of(instruction->getOperand(1)));
     } else if (is_cooperation(*instruction) || callee == protocol::grid_barrier_function ||
-               callee == "free") {
+               callee == abi::clock || callee == "free") {
       report(abi::check_arrival, builder.getInt32(0));
     } else if (Value* value = published_by(*instruction); shuffled.contains(value)) {
       report(abi::check_taint, taints.of(value));
