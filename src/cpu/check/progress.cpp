@@ -16,9 +16,9 @@ void Progress::watch(Actor actor, bool is_stuck) {
 }
 
 Actor Progress::find_deadlock() {
-  const bool is_suspect = std::exchange(has_seen_stuck_, false) &&
-                          std::exchange(watched_changes_, changes_) == changes_;
-  if (is_suspect && is_watching_) {
+  const bool is_still = std::exchange(watched_changes_, changes_) == changes_;
+  const bool is_suspect = std::exchange(has_seen_stuck_, false) && is_still;
+  if (is_still && is_watching_) {
     if (Clock::now() - watch_start_ < patience) return {};
     Actor first;
     bool are_all_stuck = true;
@@ -26,7 +26,7 @@ Actor Progress::find_deadlock() {
       are_all_stuck &= static_cast<bool>(stuck);
       if (!first || thread < first.thread) first = stuck;
     }
-    if (are_all_stuck) return first;
+    if (are_all_stuck && first) return first;
   }
   is_watching_ = is_suspect;
   watch_start_ = Clock::now();
