@@ -176,18 +176,22 @@ bool uses_vectors(const Instruction& instruction) {
          any_of(instruction.operands(), [](const Use& in) { return in->getType()->isVectorTy(); });
 }
 
+void make_reducible(Function& function) {
+  ReversePostOrderTraversal<Function*> order(&function);
+  const LoopInfo loops{DominatorTree(function)};
+  if (!containsIrreducibleCFG<const BasicBlock*>(order, loops)) return;
+  transform::run_pipeline(function, "lower-switch");
+  split_self_edges(function);
+  transform::run_pipeline(function, "fix-irreducible");
+}
+
 void normalize(Function& function) {
   expand_compound_operations(function);
   take_vectors_apart(function);
   transform::run_pipeline(function, "lower-switch");
   removeUnreachableBlocks(function);
   remove_dead_ends(function);
-  ReversePostOrderTraversal<Function*> order(&function);
-  const LoopInfo loops{DominatorTree(function)};
-  if (containsIrreducibleCFG<const BasicBlock*>(order, loops)) {
-    split_self_edges(function);
-    transform::run_pipeline(function, "fix-irreducible");
-  }
+  make_reducible(function);
   close_loops(function);
 }
 

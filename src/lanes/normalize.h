@@ -9,6 +9,9 @@ namespace lanewise::lanes {
 // stores; no hints. Short vectors are taken apart, but one that cannot be stays.
 void normalize(llvm::Function& function);
 
+// Gives each loop one entry.
+void make_reducible(llvm::Function& function);
+
 bool uses_vectors(const llvm::Instruction& instruction);
 
 }  // namespace lanewise::lanes

@@ -44,5 +44,38 @@ TEST_P(Assembly, SystemAndPairedAtomicsCount) {
   EXPECT_THAT(pairs.download(), ElementsAre(0x5400, 0x5800, 0x4280, 0x4300));  // 64 and 128, twice
 }
 
+TEST_P(Assembly, LanesMeetAfterALoopWithTwoEntries) {
+  const Buffer<int> sums = device().zeros<int>(32);
+  kernel(R"(
+    __global__ void k(int* sums, int width, int rounds) {
+      const int t = threadIdx.x;
+      int sum = 0;
+      for (int round = 0; __any_sync(~0u, t == 0 && round < rounds); ++round) {
+        int visits = 0;
+        if (t < width) goto second;
+      first:
+        sum += sums[t] + 1;
+      second:
+        if (++visits < 3 && t / width < 40 && t % width < 48) goto first;
+      }
+      sums[t] = sum;
+    })")
+      .launch({.block = 32}, sums, 8, 3);
+  const std::vector<int> got = sums.download();
+  for (int t = 0; t < 32; ++t) EXPECT_EQ(got[t], t < 8 ? 6 : 9) << t;
+}
+
+TEST_P(Assembly, OperandsOfInlinePtxDoNotShareARegister) {
+  const Buffer<int> data = device().upload(std::vector{5});
+  kernel(R"(
+    __global__ void k(int* data) {
+      int x = *data;
+      asm("add.s32 %0, %0, 1; mul.lo.s32 %0, %0, %1;" : "+r"(x) : "r"(x));
+      *data = x;
+    })")
+      .launch({}, data);
+  EXPECT_THAT(data.download(), ElementsAre(30));
+}
+
 }  // namespace
 }  // namespace lanewise

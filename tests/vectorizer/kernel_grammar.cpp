@@ -22,6 +22,7 @@ __device__ unsigned sum(Record r) { return r.a + r.b * 3 + r.c * 5 + r.d; }
 __device__ unsigned pair(const unsigned* p, int i) { return p[i] * 5 + p[i + 2]; }
 __device__ unsigned twice(unsigned x) { return x * 2; }
 __device__ __noinline__ unsigned mix(unsigned x) { return x % 3 ? x ^ x >> 9 : x + 1; }
+// ptxas 13 can miscompile a lop3 that has the same input twice, under nvcc too.
 __device__ unsigned majority(unsigned a, unsigned b, unsigned c) {
   asm("lop3.b32 %0, %0, %1, %2, 0xe8;" : "+r"(a) : "r"(b), "r"(c));
   return a;
@@ -95,7 +96,7 @@ const std::map<char, Rule>& grammar() {
           "($E / ($E | 1))", "($E % (#u + 1))", "(unsigned)divide<int>($E, $I)", "($C ? $E : $E)",
           "(unsigned)(signed char)$E", "(unsigned)((short)$E >> #)", "(unsigned)($Q >> 20)",
           "__popc($E) + 0u", "__clz($E) + 0u", "__umulhi($E, $E)", "__byte_perm($E, v1, $E & 0x7777)",
-          "majority($E, v0, v2)", "($C ? twice : mix)($E)",
+          "majority($E, v0 * 3, v2 * 5)", "($C ? twice : mix)($E)",
           "__float_as_uint($F)", "(unsigned)($F * 9000)", "(unsigned)(int)($D * 9000)",
           // Loads, in each pattern that has a vector form of its own.
           "mid[$I]", "mid[$I]", "mid[$U]", "mid[-$I]", "($C ? mid[$I] : 3u)", "($C ? mid : mid + 7)[$I]",

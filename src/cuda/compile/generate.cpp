@@ -14,6 +14,7 @@
 #include "cuda/compile/nest.h"
 #include "cuda/compile/place_memory.h"
 #include "cuda/compile/scoped_option.h"
+#include "cuda/compile/separate_asm_operands.h"
 #include "cuda/compile/settle_struct_parameters.h"
 #include "cuda/compile/share_bases.h"
 #include "cuda/compile/target.h"
@@ -22,6 +23,7 @@
 #include "cuda/compile/unroll_matrix_loops.h"
 #include "cuda/compile/unroll_strided_loops.h"
 #include "cuda/nested_abi.h"
+#include "lanes/normalize.h"
 #include "transform/lower_launches.h"
 #include "transform/optimization.h"
 #include "transform/pipeline.h"
@@ -142,6 +144,12 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   lower_atomics(module, request.compute_capability);
   // After optimisation, which needs to see that separate arrays do not overlap.
   binary.moved_shared_bytes = move_large_shared_memory(module);
+  for (Function& function : module) {
+    if (function.isDeclaration()) continue;
+    // After a loop with two entries, the assembler may run a warp operation before its lanes meet.
+    lanes::make_reducible(function);
+    separate_asm_operands(function);
+  }
   settle_struct_parameters(kernel);
   if (request.keeps_ir) raw_string_ostream(binary.ir) << module;
   binary.code = emit_ptx(module, machine);
