@@ -10,7 +10,7 @@ using Group = Releases::Group;
 bool Ordering::follows(const Block& block, ThreadId thread, const Access& access) {
   const Thread& state = block.threads[rank_of(thread)];
   return plainly_follows(block, thread, access) ||
-         releases_.cover({block.known, state.known, state.polled}, block_of(thread), access);
+         releases_.cover({state.polled, block.known, state.known}, block_of(thread), access);
 }
 
 Ordering::Knowledge Ordering::take_knowledge(Thread& thread) {

@@ -39,9 +39,9 @@ class Releases {
     std::array<Knowledge, 2> parents{};
   };
 
-  // It is kept, since the threads of a block ask many questions of the same sources.
+  // It is kept, since the threads of a block ask many questions of the same source.
   struct Search {
-    Sources sources{};
+    Knowledge source = 0;
     std::uint64_t block = 0;
     std::priority_queue<Knowledge> frontier;
     Knowledge last_visited = 0;
@@ -50,10 +50,11 @@ class Releases {
   };
 
   Knowledge append(const Node& node);
-  void visit_next();
+  bool cover(Search& search, const Access& access) const;
+  void visit_next(Search& search) const;
 
   std::deque<Node> nodes_{1};
-  Search search_;
+  std::array<Search, std::tuple_size_v<Sources>> searches_;
 };
 
 }  // namespace lanewise::cpu::check
