@@ -58,7 +58,7 @@ def pocl_builder(blocks: int) -> Build:
 
 def nvrtc_builder(blocks: int, has_gpu: bool) -> Build:
     from cuda.bindings import driver, nvrtc
-    from reference_gpu import checked, open_device, pointers_to, toolkit_file
+    from reference.toolkit import checked, open_device, pointers_to, toolkit_file
 
     options = [
         f"-arch={open_device() if has_gpu else 'sm_90'}".encode(),

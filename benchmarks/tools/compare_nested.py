@@ -18,7 +18,9 @@ from pathlib import Path
 import harness
 from cuda.bindings import driver
 from harness import Workload, WorkloadError
-from reference_gpu import DeviceError, JobError, LoadedJob, checked, open_device, read_job
+from reference.job import JobError, read_job
+from reference.loaded_job import LoadedJob
+from reference.toolkit import DeviceError, checked, open_device
 
 PENDING_LAUNCHES = 40_000
 

@@ -1,4 +1,4 @@
-"""A job's arrays, textures and surfaces in the CUDA driver's terms, for reference_gpu.py."""
+"""A job's arrays, textures and surfaces in the CUDA driver's terms."""
 
 from __future__ import annotations
 
