@@ -1,7 +1,6 @@
 """The kernel cache, with real processes."""
 
 import fcntl
-import json
 import os
 import resource
 import shutil
@@ -12,73 +11,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-SOURCE = """\
-#include "value.h"
-__global__ void fill(int* x) { x[threadIdx.x] = VALUE; }
-__global__ void twice(const int* x, int* y) { y[threadIdx.x] = 2 * x[threadIdx.x]; }
-"""
-
-JOB = """\
-source = "kernel.cu"
-[buffers]
-x = { type = "int32", shape = [32] }
-y = { type = "int32", shape = [32], output = true, expect = "want.npy" }
-[[launch]]
-kernel = "fill"
-grid = [1]
-block = [32]
-args = ["x"]
-[[launch]]
-kernel = "twice"
-grid = [1]
-block = [32]
-args = ["x", "y"]
-"""
-
 CPU = ["--device", "cpu"]
-
-
-class Project:
-    """A job whose result is checked on every run, and the folder of its cache."""
-
-    def __init__(self, root, lanewise):
-        self.lanewise = lanewise
-        self.root = root
-        self.job = root / "my jöb/job.toml"
-        self.cache = root / "cäche"
-        self.job.parent.mkdir()
-        self.job.write_text(JOB)
-        self.job.with_name("kernel.cu").write_text(SOURCE)
-        self.set_value(21)
-
-    def set_value(self, value, header=""):
-        self.job.with_name("value.h").write_text(f"#define VALUE {value}\n{header}")
-        np.save(self.job.with_name("want.npy"), np.full(32, 2 * value, np.int32))
-
-    def run(self, *options, **process):
-        """Returns the report, with the warnings."""
-        done = self.lanewise(
-            "run", self.job, *(options or CPU), "--report", "/dev/stdout", **process
-        )
-        report = json.loads(done.stdout[done.stdout.index("{") :])
-        return report | {"warnings": done.stderr.splitlines()}
-
-    def entries(self):
-        return json.loads(self.lanewise("cache", "list", "--json").stdout)
-
-    def files(self):
-        return sorted(path for path in self.cache.rglob("*") if path.is_file())
-
-
-@pytest.fixture
-def project(tmp_path, lanewise, monkeypatch):
-    made = Project(tmp_path, lanewise)
-    monkeypatch.delenv("LANEWISE_CACHE")
-    monkeypatch.setenv("LANEWISE_CACHE_DIR", str(made.cache))
-    return made
 
 
 def on_own_mount(script, folder):
@@ -131,8 +66,8 @@ def test_a_warm_start_never_starts_the_compiler_but_another_build_is_a_miss(proj
     compiler = "lib/lanewise/lanewise-compiler"
     (installed / compiler).parent.mkdir(parents=True)
     (installed / "bin").mkdir()
-    for name in ["bin/lanewise", "lib/liblanewise.so"]:
-        shutil.copy(built / name, installed / name)
+    for file in [built / "bin/lanewise", *built.glob("lib/liblanewise.so*")]:
+        shutil.copy(file, installed / file.relative_to(built))
     project.run()
     words = [installed / "bin/lanewise", "run", project.job, *CPU]
     # The start of the file has its build id, and cannot be run.
@@ -250,101 +185,6 @@ def test_processes_run_while_others_evict_their_entries(project, lanewise, devic
         while not all(run.done() for run in runs):
             lanewise("cache", "clear")
     assert [line for run in runs for line in run.result()["warnings"]] == []
-
-
-def test_list_describes_each_entry(project, lanewise):
-    assert project.entries() == []
-    assert not project.cache.exists()
-    project.run(*CPU, "--no-fuse")
-    code = [entry for entry in project.entries() if entry["format"] == "cpu_object"]
-    assert sorted(entry["kernels"] for entry in code) == [["fill"], ["twice"]]
-    for entry in code:
-        assert (entry["optimization"], entry["use_count"], entry["values"]) == ("O3", 1, {})
-        assert entry["size_bytes"] == Path(entry["path"]).stat().st_size
-        assert entry["compiled_at"] <= entry["last_used"]
-        assert entry["key"][:8] in lanewise("cache", "list").stdout
-
-
-def test_prune_and_clear_delete_only_our_entries(project, lanewise):
-    project.run()
-    names = ["notes.txt", "entries/notes.lwc", f"entries/{'g' * 32}.lwc", f"{'a' * 32}.lwc"]
-    foreign = [project.cache / name for name in names]
-    abandoned = project.cache / f"entries/{'a' * 32}.lwc-draft"
-    for path in [*foreign, abandoned]:
-        path.write_text("text")
-        os.utime(path, (0, 0))
-    before = project.entries()
-    lanewise("cache", "prune", "--unused-days", "1", "--older-than-days", "0.5")
-    assert project.entries() == before
-    lanewise("cache", "prune", "--max-bytes", sum(entry["size_bytes"] for entry in before) - 1)
-    assert project.entries() == before[:-1]
-    lanewise("cache", "clear")
-    assert project.files() == sorted(foreign)
-
-
-def test_warm_takes_jobs_and_profiles(project, lanewise, device):
-    profile = project.root / "profile.json"
-    project.run(*device, "--profile", profile)
-    for file in [project.job, profile]:
-        lanewise("cache", "clear")
-        assert "[1/" in lanewise("cache", "warm", file, *device).stdout
-        assert all(entry["pinned"] for entry in project.entries())
-        assert project.run(*device)["compiles"] == 0
-
-
-def test_warm_compiles_for_an_absent_gpu(project, lanewise):
-    output = lanewise("cache", "warm", project.job, "--device", "sm_86").stdout
-    [code] = [entry for entry in project.entries() if entry["target"] == "sm_86"]
-    if code["format"] == "cubin":
-        assert (code["registers"] > 0, code["spill_bytes"]) == (True, 0)
-    else:
-        assert (code["format"], "PTX" in output) == ("ptx", True)
-    assert "absent" in lanewise("run", project.job, "--device", "sm_86", status=2).stderr
-
-
-def test_without_nvjitlink_ptx_is_stored_and_finished_later(project, lanewise):
-    broken = project.root / "toolkit/lib64/libnvJitLink.so.13"
-    broken.parent.mkdir(parents=True)
-    broken.touch()
-    warm = ["cache", "warm", project.job, "--device", "sm_90"]
-    assert "PTX" in lanewise(*warm, env=os.environ | {"CUDA_HOME": str(broken.parents[1])}).stdout
-    assert {entry["format"] for entry in project.entries()} == {"ir", "data", "ptx"}
-    output = lanewise(*warm).stdout
-    if "PTX" in output:
-        pytest.skip("no nvJitLink")
-    assert "\n1 compiles" in output  # only the assembler
-
-
-def test_a_profile_of_the_first_release_still_warms(project, lanewise):
-    profile = shutil.copy(Path(__file__).with_name("profile_version_1.json"), project.job.parent)
-    assert "another build" in lanewise("cache", "warm", profile, *CPU).stderr
-    assert project.run(*CPU, "--no-fuse")["compiles"] == 1  # the graph's analysis
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("{", "parse error"),
-        ("{}", "lanewise_profile"),
-        ('{"lanewise_profile": 2}', "later release"),
-    ],
-)
-def test_a_bad_profile_is_named(project, lanewise, text, cause):
-    (project.root / "bad.json").write_text(text)
-    error = lanewise("cache", "warm", project.root / "bad.json", *CPU, status=2).stderr
-    assert "bad.json" in error
-    assert cause in error
-
-
-@pytest.mark.parametrize(
-    "words",
-    [[], ["prune"], ["prune", "--max-bytes", "-1"], ["prune", "--unused-days", "nan"], ["warm"]],
-)
-def test_a_bad_command_removes_nothing(project, lanewise, words):
-    project.run()
-    before = project.files()
-    lanewise("cache", *words, status=2)
-    assert project.files() == before
 
 
 @pytest.mark.parametrize("name", ["LANEWISE_CACHE", "LANEWISE_CACHE_MAX_BYTES"])
