@@ -67,8 +67,7 @@ std::string_view leading_header(std::string_view text, const protocol::ParseRequ
 
 bool can_use_precompiled_cccl(std::string_view text, const protocol::ParseRequest& request,
                               int standard) {
-  return standard == cccl_standard &&
-         std::ranges::count(cccl_capabilities, request.compute_capability) != 0 &&
+  return standard == cccl_standard && request.compute_capability == cccl_capability &&
          std::ranges::any_of(leading_includes(text, request, may_configure_cccl), is_from_cccl);
 }
 

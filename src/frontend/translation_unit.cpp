@@ -145,7 +145,7 @@ std::vector<std::string> clang_arguments(const protocol::ParseRequest& request,
   std::vector<std::string> arguments{
       "-include-pch",
       dialect.implies_cccl
-          ? precompiled_cccl_path(request.compute_capability)
+          ? precompiled_cccl_path()
           : precompiled_prelude_path(options.standard, leading_header(source.text, request)),
       "-fno-validate-pch",
       "-include",

@@ -185,7 +185,7 @@ TEST(LibrariesWithoutAGpu, CompileForOlderAndNewerGpus) {
       barrier.arrive_and_wait();
       *x = cub::BlockReduce<int, 64>(storage).Reduce(items, cuda::maximum<>());
     })";
-  for (const int capability : {75, 90}) {
+  for (const int capability : {75, 80, 90}) {
     const Kernel kernel = Device::absent_cuda(capability).compile(source).kernel("k");
     EXPECT_EQ(kernel.signature().parameters.size(), 1);
   }

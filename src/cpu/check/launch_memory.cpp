@@ -57,8 +57,8 @@ std::optional<Region> LaunchMemory::find(std::uintptr_t origin, std::uintptr_t a
   std::optional<Region> found;
   std::size_t i =
       std::ranges::upper_bound(*buffers_, origin, {}, &Range::begin) - buffers_->begin();
-  while (i-- > 0 && furthest_ends_[i] >= origin) {
-    const Range& buffer = (*buffers_)[i];
+  while (i > 0 && furthest_ends_[i - 1] >= origin) {
+    const Range& buffer = (*buffers_)[--i];
     const Region region{Space::global, buffer.begin, buffer.end, &descriptions_[i]};
     // The end of one buffer may be the start of the next, which is then the likelier.
     if (origin > buffer.end || buffer.begin == 0 || (found && !region.holds(address, bytes))) {

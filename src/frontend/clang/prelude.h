@@ -19,13 +19,13 @@ inline std::string precompiled_prelude_path(int standard, std::string_view heade
   return std::string(embedded_root) + std::to_string(standard) + std::string(header) + ".pch";
 }
 
-// CCCL's code depends on the GPU, and is large, so it is precompiled only for the default standard
-// and these compute capabilities, the first of which is also the CPU's.
+// CCCL's code depends on the GPU, and each copy adds 22 MB, so it is precompiled only for the
+// default standard and the CPU's compute capability.
 inline constexpr int cccl_standard = 17;
-inline constexpr std::array cccl_capabilities{80, 90};
+inline constexpr int cccl_capability = 80;
 
-inline std::string precompiled_cccl_path(int capability) {
-  return precompiled_prelude_path(cccl_standard, "cccl" + std::to_string(capability));
+inline std::string precompiled_cccl_path() {
+  return precompiled_prelude_path(cccl_standard, "cccl");
 }
 
 }  // namespace lanewise::frontend

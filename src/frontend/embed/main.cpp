@@ -147,15 +147,13 @@ void embed(char** arguments) {
                  header.empty() ? "" : fmt::format("#include <{}>\n", header));
     }
   }
-  for (const int capability : cccl_capabilities) {
-    precompile(files, precompiled_cccl_path(capability), cccl_standard,
-               fmt::format("#pragma clang diagnostic push\n"
-                           "#pragma clang diagnostic ignored \"-Weverything\"\n"
-                           "#define __CUDA_ARCH__ {0}0\n#define __CUDA_ARCH_LIST__ {0}0\n"
-                           "#include <lanewise/precompiled_cccl.h>\n"
-                           "#pragma clang diagnostic pop\n",
-                           capability));
-  }
+  precompile(files, precompiled_cccl_path(), cccl_standard,
+             fmt::format("#pragma clang diagnostic push\n"
+                         "#pragma clang diagnostic ignored \"-Weverything\"\n"
+                         "#define __CUDA_ARCH__ {0}0\n#define __CUDA_ARCH_LIST__ {0}0\n"
+                         "#include <lanewise/precompiled_cccl.h>\n"
+                         "#pragma clang diagnostic pop\n",
+                         cccl_capability));
   write_source(files, arguments[4]);
 }
 
