@@ -25,7 +25,7 @@ add_library(lanewise_compiler_core STATIC)
 lanewise_add_folders(lanewise_compiler_core
   frontend frontend/host analysis transform fusion lanes
   cpu/compile cpu/instrument cpu/matrix cpu/ptx cpu/vectorize
-  cuda/compile)
+  cuda/coarsen cuda/compile)
 target_link_libraries(lanewise_compiler_core PUBLIC lanewise_device_headers lanewise_clang)
 lanewise_precompile_headers(lanewise_compiler_core
   <algorithm> <map> <optional> <ranges> <span> <variant> <fmt/format.h>

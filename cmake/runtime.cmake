@@ -3,7 +3,8 @@
 add_library(lanewise SHARED)
 add_library(lanewise::lanewise ALIAS lanewise)
 lanewise_add_folders(lanewise
-  backend cache runtime graph matmul nested observe plan ranks cpu/check cpu/run cuda/run)
+  backend cache runtime graph matmul nested observe plan ranks
+  cpu/check cpu/fibers cpu/run cpu/threads cuda/nvrtc cuda/run)
 target_include_directories(lanewise PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(lanewise PUBLIC cxx_std_20)
 target_compile_definitions(lanewise PRIVATE LANEWISE_VERSION="${PROJECT_VERSION}")

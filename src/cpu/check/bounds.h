@@ -5,8 +5,8 @@
 
 #include "cpu/check/findings.h"
 #include "cpu/check/launch_memory.h"
+#include "cpu/fibers/workspace.h"
 #include "cpu/run/cpu_code.h"
-#include "cpu/run/workspace.h"
 
 namespace lanewise::cpu::check {
 

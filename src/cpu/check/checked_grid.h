@@ -7,7 +7,7 @@
 #include "cpu/check/meetings.h"
 #include "cpu/check/progress.h"
 #include "cpu/check/races.h"
-#include "cpu/run/fiber_block.h"
+#include "cpu/fibers/fiber_block.h"
 
 namespace lanewise::cpu::check {
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "cpu/run/fiber_block.h"
+#include "cpu/fibers/fiber_block.h"
 #include "lanewise/error.h"
 
 namespace lanewise::cpu::check {

@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "cpu/run/fiber_block.h"
+#include "cpu/fibers/fiber_block.h"
 
 namespace lanewise::cpu::check {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "cpu/run/warp_operations.h"
+#include "cpu/fibers/warp_operations.h"
 
 namespace lanewise::cpu::check {
 

@@ -2,10 +2,10 @@
 
 #include <atomic>
 
+#include "cpu/fibers/fiber_block.h"
+#include "cpu/fibers/workspace.h"
 #include "cpu/run/block_order.h"
 #include "cpu/run/cpu_code.h"
-#include "cpu/run/fiber_block.h"
-#include "cpu/run/workspace.h"
 
 namespace lanewise::cpu {
 

@@ -6,7 +6,7 @@
 #include <memory>
 #include <vector>
 
-#include "cpu/run/fiber_block.h"
+#include "cpu/fibers/fiber_block.h"
 #include "support/align.h"
 
 namespace lanewise::cpu {

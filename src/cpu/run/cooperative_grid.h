@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cpu/run/cpu_code.h"
-#include "cpu/run/thread_pool.h"
+#include "cpu/threads/thread_pool.h"
 
 // A cooperative launch keeps all its blocks resident, however few the threads: each block has its
 // own shared memory, and its stack is put aside while it waits for others.

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "backend/backend.h"
-#include "cpu/run/scheduler.h"
+#include "cpu/threads/scheduler.h"
 
 namespace lanewise::cpu {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cpu/run/split.h"
+#include "cpu/threads/split.h"
 #include "lanewise/kernel.h"
 #include "lanewise/properties.h"
 #include "protocol/cpu.h"

@@ -8,10 +8,10 @@
 #include <cstdlib>
 
 #include "cpu/check/hooks.h"
+#include "cpu/fibers/fiber_block.h"
 #include "cpu/run/cooperative_grid.h"
 #include "cpu/run/device_printf.h"
 #include "cpu/run/device_runtime.h"
-#include "cpu/run/fiber_block.h"
 #include "cpu/texture_abi.h"
 #include "lanewise/error.h"
 #include "protocol/grid_sync.h"

@@ -5,7 +5,7 @@
 #include "backend/nested_counts.h"
 #include "cpu/check/launch_memory.h"
 #include "cpu/run/cpu_code.h"
-#include "cpu/run/thread_pool.h"
+#include "cpu/threads/thread_pool.h"
 #include "nested/limits.h"
 
 namespace lanewise::cpu {

@@ -4,7 +4,7 @@
 // library starts no threads that could compete with ours or be missing after a fork.
 
 #include "backend/product.h"
-#include "cpu/run/thread_pool.h"
+#include "cpu/threads/thread_pool.h"
 
 namespace lanewise::cpu {
 

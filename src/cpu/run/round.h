@@ -4,7 +4,7 @@
 
 #include "cpu/check/launch_memory.h"
 #include "cpu/run/children.h"
-#include "cpu/run/thread_pool.h"
+#include "cpu/threads/thread_pool.h"
 #include "nested/queue.h"
 
 namespace lanewise::cpu {

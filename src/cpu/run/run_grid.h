@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cpu/run/cpu_code.h"
-#include "cpu/run/thread_pool.h"
+#include "cpu/threads/thread_pool.h"
 
 namespace lanewise::cpu {
 

@@ -3,7 +3,7 @@
 // Copies and fills, shared among the threads if they are large.
 
 #include "backend/replay.h"
-#include "cpu/run/thread_pool.h"
+#include "cpu/threads/thread_pool.h"
 
 namespace lanewise::cpu {
 

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <llvm/IR/DebugInfo.h>
 
+#include "cuda/coarsen/coarsen.h"
 #include "cuda/compile/address_matrices.h"
 #include "cuda/compile/block_loop_obstacles.h"
-#include "cuda/compile/coarsen.h"
 #include "cuda/compile/link_libdevice.h"
 #include "cuda/compile/loop_over_blocks.h"
 #include "cuda/compile/lower_atomics.h"

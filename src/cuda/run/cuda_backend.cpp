@@ -4,10 +4,10 @@
 
 #include <array>
 
+#include "cuda/nvrtc/nvrtc_program.h"
 #include "cuda/run/children.h"
 #include "cuda/run/gpu_compiler.h"
 #include "cuda/run/module.h"
-#include "cuda/run/nvrtc_program.h"
 #include "cuda/run/product.h"
 #include "cuda/run/queue.h"
 #include "cuda/run/replay.h"

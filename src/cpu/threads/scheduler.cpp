@@ -1,4 +1,4 @@
-#include "cpu/run/scheduler.h"
+#include "cpu/threads/scheduler.h"
 
 #include <pthread.h>
 

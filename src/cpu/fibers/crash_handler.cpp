@@ -1,4 +1,4 @@
-#include "cpu/run/crash_handler.h"
+#include "cpu/fibers/crash_handler.h"
 
 #include <array>
 #include <mutex>

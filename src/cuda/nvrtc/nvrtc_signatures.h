@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cuda/run/nvrtc.h"
+#include "cuda/nvrtc/nvrtc.h"
 
 namespace lanewise::cuda {
 

@@ -1,4 +1,4 @@
-#include "cpu/run/split.h"
+#include "cpu/threads/split.h"
 
 #include <cmath>
 

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <set>
 
-#include "cpu/run/task_sequence.h"
-#include "cpu/run/thread_pool.h"
+#include "cpu/threads/task_sequence.h"
+#include "cpu/threads/thread_pool.h"
 
 namespace lanewise::cpu {
 

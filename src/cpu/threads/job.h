@@ -4,8 +4,8 @@
 #include <atomic>
 #include <cstdint>
 
-#include "cpu/run/split.h"
-#include "cpu/run/wakeup.h"
+#include "cpu/threads/split.h"
+#include "cpu/threads/wakeup.h"
 
 namespace lanewise::cpu {
 

@@ -1,4 +1,4 @@
-#include "cpu/run/warp_operations.h"
+#include "cpu/fibers/warp_operations.h"
 
 #include <algorithm>
 

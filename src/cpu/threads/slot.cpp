@@ -1,4 +1,4 @@
-#include "cpu/run/slot.h"
+#include "cpu/threads/slot.h"
 
 #include <algorithm>
 #include <utility>

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "cpu/abi.h"
-#include "cpu/run/crash_handler.h"
+#include "cpu/fibers/crash_handler.h"
+#include "cpu/fibers/sanitized_stack.h"
 #include "cpu/run/mapping.h"
-#include "cpu/run/sanitized_stack.h"
 
 namespace lanewise::cpu {
 

@@ -1,4 +1,4 @@
-#include "cuda/run/nvrtc.h"
+#include "cuda/nvrtc/nvrtc.h"
 
 #include <fmt/format.h>
 
@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "cuda/nvrtc/nvrtc_options.h"
 #include "cuda/run/assembler.h"
-#include "cuda/run/nvrtc_options.h"
 #include "cuda/run/toolkit.h"
 #include "support/compile_count.h"
 #include "support/shared_library.h"

@@ -1,4 +1,4 @@
-#include "cpu/run/workspace.h"
+#include "cpu/fibers/workspace.h"
 
 #include <fmt/format.h>
 #include <pthread.h>

@@ -1,4 +1,4 @@
-#include "cuda/compile/coarse_builder.h"
+#include "cuda/coarsen/coarse_builder.h"
 
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/IR/InstIterator.h>

@@ -6,7 +6,7 @@
 #include <functional>
 #include <mutex>
 
-#include "cpu/run/slot.h"
+#include "cpu/threads/slot.h"
 
 namespace lanewise::cpu {
 

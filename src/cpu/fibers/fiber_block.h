@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "cpu/abi.h"
-#include "cpu/run/warp_operations.h"
-#include "cpu/run/workspace.h"
+#include "cpu/fibers/warp_operations.h"
+#include "cpu/fibers/workspace.h"
 #include "lanewise/dim3.h"
 
 namespace lanewise::cpu {

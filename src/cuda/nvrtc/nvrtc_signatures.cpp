@@ -1,4 +1,4 @@
-#include "cuda/run/nvrtc_signatures.h"
+#include "cuda/nvrtc/nvrtc_signatures.h"
 
 #include <cxxabi.h>
 #include <fmt/format.h>

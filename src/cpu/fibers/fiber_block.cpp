@@ -1,4 +1,4 @@
-#include "cpu/run/fiber_block.h"
+#include "cpu/fibers/fiber_block.h"
 
 #include <fmt/format.h>
 

@@ -1,14 +1,14 @@
-#include "cuda/compile/coarsen.h"
+#include "cuda/coarsen/coarsen.h"
 
 #include <llvm/ADT/ScopeExit.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "cuda/compile/coarse_builder.h"
-#include "cuda/compile/coarsening_cost.h"
+#include "cuda/coarsen/coarse_builder.h"
+#include "cuda/coarsen/coarsening_cost.h"
+#include "cuda/coarsen/tabulate_bytes.h"
 #include "cuda/compile/share_bases.h"
-#include "cuda/compile/tabulate_bytes.h"
 #include "cuda/compile/unroll_counted_loops.h"
 #include "lanes/block_memory.h"
 #include "lanes/control_edits.h"

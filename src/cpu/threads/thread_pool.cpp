@@ -1,4 +1,4 @@
-#include "cpu/run/thread_pool.h"
+#include "cpu/threads/thread_pool.h"
 
 #include <pthread.h>
 

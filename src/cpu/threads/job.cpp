@@ -1,4 +1,4 @@
-#include "cpu/run/job.h"
+#include "cpu/threads/job.h"
 
 namespace lanewise::cpu {
 namespace {

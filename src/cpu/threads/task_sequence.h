@@ -7,7 +7,7 @@
 #include <memory>
 #include <mutex>
 
-#include "cpu/run/thread_pool.h"
+#include "cpu/threads/thread_pool.h"
 
 namespace lanewise::cpu {
 

@@ -1,9 +1,9 @@
-#include "cuda/compile/coarsening_cost.h"
+#include "cuda/coarsen/coarsening_cost.h"
 
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 
-#include "cuda/compile/coarse_builder.h"
+#include "cuda/coarsen/coarse_builder.h"
 #include "lanes/block_memory.h"
 #include "lanes/lane_ops.h"
 #include "lanes/normalize.h"

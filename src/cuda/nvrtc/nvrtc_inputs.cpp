@@ -1,10 +1,10 @@
-#include "cuda/run/nvrtc_inputs.h"
+#include "cuda/nvrtc/nvrtc_inputs.h"
 
 #include <set>
 #include <vector>
 
 #include "cache/observe.h"
-#include "cuda/run/nvrtc_options.h"
+#include "cuda/nvrtc/nvrtc_options.h"
 #include "cuda/run/toolkit.h"
 #include "support/read_file.h"
 

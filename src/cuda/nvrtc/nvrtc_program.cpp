@@ -1,10 +1,10 @@
-#include "cuda/run/nvrtc_program.h"
+#include "cuda/nvrtc/nvrtc_program.h"
 
 #include "cache/observe.h"
 #include "cache/parse.h"
+#include "cuda/nvrtc/nvrtc_inputs.h"
+#include "cuda/nvrtc/nvrtc_signatures.h"
 #include "cuda/run/module.h"
-#include "cuda/run/nvrtc_inputs.h"
-#include "cuda/run/nvrtc_signatures.h"
 #include "cuda/run/tensor_cores.h"
 #include "cuda/run/toolkit.h"
 #include "protocol/wire.h"

@@ -1,4 +1,4 @@
-#include "cuda/run/nvrtc_options.h"
+#include "cuda/nvrtc/nvrtc_options.h"
 
 #include <fmt/format.h>
 

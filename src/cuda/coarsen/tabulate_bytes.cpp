@@ -1,4 +1,4 @@
-#include "cuda/compile/tabulate_bytes.h"
+#include "cuda/coarsen/tabulate_bytes.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/ADT/SetVector.h>
@@ -6,7 +6,7 @@
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-#include "cuda/compile/coarsening_cost.h"
+#include "cuda/coarsen/coarsening_cost.h"
 #include "lanes/block_memory.h"
 #include "lanes/control_edits.h"
 #include "lanes/lane_ops.h"

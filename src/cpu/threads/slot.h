@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "cpu/run/job.h"
-#include "cpu/run/wakeup.h"
+#include "cpu/threads/job.h"
+#include "cpu/threads/wakeup.h"
 
 namespace lanewise::cpu {
 

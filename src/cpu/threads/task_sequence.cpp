@@ -1,4 +1,4 @@
-#include "cpu/run/task_sequence.h"
+#include "cpu/threads/task_sequence.h"
 
 #include <limits>
 #include <utility>
