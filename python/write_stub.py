@@ -26,6 +26,7 @@ REPAIRS = [
     (r"\*\w+(?=(, \*\*\w+)?\) ->)", r"\g<0>: Any"),
     (r"__eq__\(self, arg: \w+", "__eq__(self, arg: object"),
     (r"__buffer__\(self, flags, /\)", "__buffer__(self, flags: int, /) -> memoryview"),
+    (r"(__dlpack__\(.*\) -> )object", r"\1Any"),
     (r"arg: slice", "arg: builtins.slice"),
     (r"os\.PathLike\b(?!\[)", "os.PathLike[str]"),
     (r"(?<=: )Callable\b(?!\[)", "Callable[..., object]"),

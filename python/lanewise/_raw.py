@@ -13,7 +13,8 @@ from ._errors import UsageError
 # Code is compiled for each block shape. Attributes describe that of a common one.
 _TYPICAL_BLOCK = 256
 # What a source reads from the disk may have changed since an equal source was compiled.
-_READS_FILES = re.compile(r'#\s*include\s*"|^\s*(-I|--include-path|-include|--pre-include)', re.M)
+_INCLUDES_FILE = re.compile(r"#\s*include(?!\s*<\w)|__has_include")
+_NAMES_FILES = re.compile(r"(^|\s)-(I|isystem|[a-z-]*include)")
 
 
 class _Log(Protocol):
@@ -24,7 +25,7 @@ def _strings(values: Iterable[str] | None, what: str) -> tuple[str, ...]:
     strings = tuple(values or ())
     if isinstance(values, str) or not all(isinstance(value, str) for value in strings):
         raise UsageError(f"{what} must be a sequence of strings, not {values!r}")
-    return strings
+    return tuple(filter(None, strings))
 
 
 def _to_device(device: Device | str | None) -> Device | None:
@@ -157,7 +158,8 @@ class RawKernel(Launcher):
         # As in CuPy, making the same kernel again costs little, and shares the variables.
         is_shared = (
             isinstance(code, str)
-            and not _READS_FILES.search("\n".join((code, *flags)))
+            and not _INCLUDES_FILE.search(code)
+            and not any(map(_NAMES_FILES.search, flags))
             and all(isinstance(value, bool | str | Device | None) for value in keywords.values())
         )
         make = _shared_module if is_shared else RawModule
@@ -175,6 +177,7 @@ class RawKernel(Launcher):
         super().__init__(bool(module.enable_cooperative_groups), module.device)
         self.name = self.__name__ = name
         self.code, self.options, self.backend = module.code, module.options, module.backend
+        self.file_path, self.name_expressions = module.file_path, module.name_expressions
         self.enable_cooperative_groups = module.enable_cooperative_groups
         self._module = module
         self._dynamic_shared_bytes: int | None = None

@@ -23,9 +23,32 @@ bool is_aggregate(const Type& type) {
   return type.kind == Kind::record || type.kind == Kind::array;
 }
 
-// A pointer to a struct, a vector type or void takes any elements, if its own divide them.
+// C++ lets one kind of byte pass for another, and complex numbers for their parts. A dtype says
+// what the values mean, so here that is a mistake. Only plain char has no sign of its own.
+void check_meaning(const Type& pointee, ElementType element) {
+  if (pointee.kind == element.kind || pointee.kind == Kind::none) return;
+  const bool is_signed = element.kind == Kind::signed_integer;
+  const bool is_byte = element.size == 1 && (is_signed || element.kind == Kind::unsigned_integer);
+  if (element.kind == Kind::complex) {
+    throw UsageError(fmt::format("got an array of complex{}; for its parts, pass a view as reals",
+                                 element.size * 8));
+  }
+  if (!is_byte || (pointee.name.ends_with("char") && !pointee.name.ends_with("signed char")))
+    return;
+  throw UsageError(fmt::format("got an array of {}", is_signed ? "int8" : "uint8"));
+}
+
+// The elements that the launch should check. A pointer to a struct, a vector type or void takes
+// any, if its own divide them, and a table of addresses may be signed, as PyTorch's are.
 ElementType element_for(const Type& pointee, ElementType element, std::size_t bytes) {
-  if (!is_aggregate(pointee)) return element;
+  if (pointee.kind == Kind::pointer && element.kind == Kind::signed_integer &&
+      element.size == pointee.size) {
+    return {Kind::unsigned_integer, element.size};
+  }
+  if (!is_aggregate(pointee)) {
+    check_meaning(pointee, element);
+    return element;
+  }
   if (pointee.size == 0 || bytes % pointee.size == 0) return {};
   throw UsageError(fmt::format("the array's {} bytes are not a whole number of {}-byte elements",
                                bytes, pointee.size));
@@ -108,12 +131,18 @@ void Arguments::search_for_device(nb::handle value, int depth, std::optional<Dev
   }
 }
 
-Kernel::Arguments Arguments::convert(const Kernel& kernel, Operands* kept) {
+void Arguments::add_owners(const auto& owners) {
+  owners_ |= *owners;
+  if (kept_) kept_->owners.add(owners);
+}
+
+Kernel::Arguments Arguments::convert(const KernelWithOwners& kernel, Operands* kept) {
   const Signature& signature = kernel.signature();
   const nb::handle values = values_;
   const std::size_t count = Py_SIZE(values.ptr());
   device_ = kernel.device();
   kept_ = kept;
+  add_owners(kernel.owners);
   if (count != signature.parameters.size()) {
     converted_.resize(count, placeholder);
     return converted_;
@@ -129,7 +158,7 @@ Kernel::Arguments Arguments::convert(const Kernel& kernel, Operands* kept) {
             parameter.name, error);
     }
   }
-  if (kept) kept->owners |= owners_;
+  if (kept) kept->owners.add(owners_);
   return converted_;
 }
 
@@ -166,7 +195,7 @@ Argument Arguments::convert(nb::handle value, const Target& target) {
       return from_buffer(value, target.type);
     case ValueKind::texture: {
       const auto& [texture, owners] = nb::cast<const TextureWithOwners&>(value);
-      owners_ |= *owners;
+      add_owners(owners);
       return texture;
     }
     case ValueKind::strided: {
@@ -214,9 +243,12 @@ Argument Arguments::from_integer(nb::handle value, const Type& type) {
 Argument Arguments::from_buffer(nb::handle value, const Type& type) {
   const auto& buffer = nb::cast<const Buffer&>(value);
   const AnyBuffer& memory = buffer.memory;
-  owners_ |= *buffer.owners;
-  if (type.kind != Kind::pointer || !is_aggregate(type.element.front())) return memory;
-  return memory.reinterpret(element_for(type.element.front(), {}, memory.size_bytes()));
+  add_owners(buffer.owners);
+  if (type.kind != Kind::pointer) return memory;
+  const ElementType given = memory.element_type();
+  const ElementType element = element_for(type.element.front(), given, memory.size_bytes());
+  if (element == given) return memory;
+  return memory.reinterpret(element);
 }
 
 Argument Arguments::from_array(nb::handle source, const Array& array, const Target& target,

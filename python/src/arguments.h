@@ -5,6 +5,7 @@
 #include <memory_resource>
 
 #include "operands.h"
+#include "program.h"
 #include "value_kind.h"
 
 namespace lanewise::python {
@@ -18,7 +19,7 @@ class Arguments {
 
   // Arrays are borrowed for one launch, unless `kept` is given to hold them. What is wrong in
   // Python's terms is a UsageError here; the launch checks the rest.
-  Kernel::Arguments convert(const Kernel& kernel, Operands* kept = nullptr);
+  Kernel::Arguments convert(const KernelWithOwners& kernel, Operands* kept = nullptr);
   // The same for a variable's one value.
   const Argument& convert(const Device& device, const Symbol& variable);
 
@@ -35,6 +36,7 @@ class Arguments {
 
   void search_for_device(nb::handle value, int depth, std::optional<Device>& device);
   void hold(nb::handle value);
+  void add_owners(const auto& owners);
 
   Argument convert(nb::handle value, const Target& target);
   Argument from_integer(nb::handle value, const Type& type);

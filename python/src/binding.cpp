@@ -65,6 +65,16 @@ std::string describe_fields(nb::handle record) {
                      fmt::join(fields, ", "));
 }
 
+nb::tuple reduce_to_fields(nb::handle record) {
+  nb::dict fields;
+  for (const std::string& name : field_names(record)) {
+    const nb::object value = record.attr(name.c_str());
+    if (!value.is_none()) fields[name.c_str()] = value;
+  }
+  const nb::object partial = nb::module_::import_("functools").attr("partial");
+  return nb::make_tuple(partial(record.type(), **fields), nb::tuple());
+}
+
 void set_fields(nb::handle record, const nb::kwargs& fields) {
   for (const auto [name, value] : fields) {
     if (PyObject_SetAttr(record.ptr(), name.ptr(), value.ptr()) == 0) continue;

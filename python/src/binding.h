@@ -62,6 +62,7 @@ void bind_enum(nb::handle scope, const char* name,
 }
 
 std::string describe_fields(nb::handle record);
+nb::tuple reduce_to_fields(nb::handle record);
 void set_fields(nb::handle record, const nb::kwargs& fields);
 
 // A plain struct, which prints as its fields.
@@ -77,14 +78,15 @@ T with_fields(T base, const nb::kwargs& fields) {
   return nb::cast<T>(record);
 }
 
-// A record that users fill in, by keywords or by assignment.
+// A record that users fill in, by keywords or by assignment. It pickles.
 template <class T>
 nb::class_<T> bind_settings(nb::handle scope, const char* name, const char* summary) {
   return bind_record<T>(scope, name, summary)
       .def(
           "__init__",
           [](T* self, const nb::kwargs& fields) { new (self) T(with_fields(T{}, fields)); },
-          "fields"_a);
+          "fields"_a)
+      .def("__reduce__", &reduce_to_fields);
 }
 
 }  // namespace lanewise::python

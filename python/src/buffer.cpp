@@ -18,9 +18,16 @@ void write(const Buffer& buffer, nb::handle values) {
   const nb::object given = numpy().attr("asarray")(values);
   const nb::object dtype = buffer.type.to_numpy();
   const nb::object given_dtype = given.attr("dtype");
-  if (given.is(values) && element_of(given_dtype) != element_of(dtype)) {
+  const bool has_own_dtype =
+      given.is(values) || ValueKind::of(values).reader || nb::isinstance<Buffer>(values);
+  if (has_own_dtype && element_of(given_dtype) != element_of(dtype)) {
     throw UsageError(fmt::format("cannot write {} values into a buffer of {}",
                                  nb::str(given_dtype).c_str(), nb::str(dtype).c_str()));
+  }
+  const auto shape = nb::cast<Dimensions>(given.attr("shape"));
+  if (shape.size() > 1 && shape.size() == buffer.shape.size() && shape != buffer.shape) {
+    throw UsageError(fmt::format("cannot write {} values into a buffer of {}",
+                                 fmt::join(shape, "x"), fmt::join(buffer.shape, "x")));
   }
   copy_from_host(buffer, numpy().attr("asarray")(values, dtype, order_of(buffer)));
 }

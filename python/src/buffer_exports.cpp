@@ -65,6 +65,9 @@ nb::object to_numpy(Self self, nb::handle dtype, std::optional<bool> copy) {
 nb::object to_capsule(Self self, std::optional<std::intptr_t> stream, const nb::kwargs& options) {
   const std::optional<dlpack::Number> number = to_dlpack(self.p->type.element);
   if (!number) throw nb::buffer_error("DLPack cannot describe structs");
+  if (options.contains("copy") && nb::object(options["copy"]).is(Py_True) && is_on_host(*self.p)) {
+    return download(*self.p).attr("__dlpack__")(**options);
+  }
   const nb::object array =
       to_array<nb::array_api>(self, {self.p->shape.begin(), self.p->shape.end()}, *number);
   if (!is_on_host(*self.p) && stream != -1) {

@@ -3,6 +3,7 @@
 #include <charconv>
 
 #include "buffer.h"
+#include "program.h"
 #include "value_kind.h"
 
 namespace lanewise::python {
@@ -27,7 +28,8 @@ void def_compile(nb::class_<Device>& type, const char* name, const char* input_n
       [](const Device& device, const Input& input, const Options& options,
          const nb::kwargs& fields) {
         const CompileOptions all = with_fields(options.value_or(CompileOptions{}), fields);
-        return without_gil([&] { return (device.*Member)(input, all); });
+        return ProgramWithOwners{without_gil([&] { return (device.*Member)(input, all); }),
+                                 std::make_shared<Owners>(all.check ? owner::host : Owners{})};
       },
       nb::arg(input_name), "options"_a = nb::none(), "fields"_a, summary);
 }

@@ -31,7 +31,7 @@ void bind(ExecutableWithArrays& self, nb::handle original, nb::handle replacemen
   Operands given;
   const AnyBuffer before = given.add(original, "the original");
   const AnyBuffer after = given.add(replacement, "the replacement");
-  self.operands.owners |= given.owners;
+  self.operands.owners.add(given.owners);
   const std::vector<AnyBuffer> views = self.operands.within(before);
   const bool is_alike = before.size() == after.size() &&
                         before.element_type() == after.element_type() &&
@@ -79,9 +79,8 @@ void bind_executable(nb::module_& module) {
             if (Recording::find(self.device, stream)) {
               throw UsageError("cannot run an executable while a graph is being recorded");
             }
-            Placement(self.device, self.operands.owners, stream).submit([&](const Stream& chosen) {
-              self.executable.run(chosen);
-            });
+            Placement(self.device, self.operands.owners.now(), stream)
+                .submit([&](const Stream& chosen) { self.executable.run(chosen); });
           },
           "stream"_a = nb::none())
       .def(
@@ -106,12 +105,12 @@ Buffer scratch(GraphWithArrays& self, const Shape& shape, nb::handle dtype) {
 
 void add_launch(GraphWithArrays& self, nb::handle function, const nb::args& positional,
                 const nb::kwargs& keywords) {
-  if (!nb::isinstance<Kernel>(function) && !nb::hasattr(function, "_load")) {
+  if (!nb::isinstance<KernelWithOwners>(function) && !nb::hasattr(function, "_load")) {
     throw UsageError(fmt::format("expected a kernel, got {}", name_of_type(function)));
   }
-  const bool is_raw = !nb::isinstance<Kernel>(function);
+  const bool is_raw = !nb::isinstance<KernelWithOwners>(function);
   const auto kernel =
-      nb::cast<Kernel>(is_raw ? function.attr("_load")(self.graph.device()) : function);
+      nb::cast<KernelWithOwners>(is_raw ? function.attr("_load")(self.graph.device()) : function);
   Call call = Call::spread(kernel, positional, keywords);
   if (!call.stream.is_none()) throw UsageError("a graph's node has no stream");
   call.config.cooperative |= is_raw && nb::cast<bool>(function.attr("enable_cooperative_groups"));
@@ -213,6 +212,7 @@ void bind_graphs(nb::module_& module) {
       .def(
           "copy",
           [](Self self, nb::handle to, nb::handle from) {
+            check_same_order(to, from);
             self.graph.copy(self.operands->add(to, "the destination"),
                             self.operands->add(from, "the source"));
           },

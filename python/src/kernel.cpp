@@ -14,13 +14,15 @@ struct Launcher {
   std::vector<std::pair<Device, nb::object>> loaded;  // each a Kernel
 };
 
-void call_kernel(nb::handle /*self*/, Kernel& kernel, Call& call) { launch(kernel, call); }
+void call_kernel(nb::handle /*self*/, KernelWithOwners& kernel, Call& call) {
+  launch(kernel, call);
+}
 
 nb::object kernel_on(const Device& device, nb::handle self, Launcher& launcher) {
   for (const auto& [place, kernel] : launcher.loaded) {
     if (place == device) return kernel;
   }
-  nb::object kernel = nb::cast(nb::cast<Kernel>(self.attr("_load")(device)));
+  nb::object kernel = nb::cast(nb::cast<KernelWithOwners>(self.attr("_load")(device)));
   launcher.loaded.emplace_back(device, kernel);
   return kernel;
 }
@@ -42,7 +44,7 @@ void call_launcher(nb::handle self, Launcher& launcher, Call& call) {
   // Its variables may be arrays too.
   const bool uses_anyones_memory = !of_arrays || device.kind() == DeviceKind::cpu;
   const nb::object kernel = kernel_on(device, self, launcher);
-  launch(*nb::inst_ptr<Kernel>(kernel), call,
+  launch(*nb::inst_ptr<KernelWithOwners>(kernel), call,
          uses_anyones_memory ? Owners::anyone(device) : Owners{});
 }
 
@@ -50,7 +52,7 @@ template <class T, auto Run>
 const std::array slots{PyType_Slot{Py_tp_call, reinterpret_cast<void*>(call_slot<T, Run>)},
                        PyType_Slot{}};
 
-LaunchWithArrays prepare(const Kernel& kernel, const nb::args& positional,
+LaunchWithArrays prepare(const KernelWithOwners& kernel, const nb::args& positional,
                          const nb::kwargs& keywords) {
   Call call = Call::spread(kernel, positional, keywords);
   if (!call.stream.is_none()) throw UsageError("give the stream to the launch's run()");
@@ -62,10 +64,10 @@ LaunchWithArrays prepare(const Kernel& kernel, const nb::args& positional,
 
 void run(const LaunchWithArrays& self, nb::handle stream) {
   if (const Recording* recording = Recording::find(self.device, stream)) {
-    recording->operands().owners |= self.owners;
+    recording->operands().owners.add(self.owners);
     return self.launch.run(recording->stream());
   }
-  Placement(self.device, self.owners, stream).submit([&](const Stream& chosen) {
+  Placement(self.device, self.owners.now(), stream).submit([&](const Stream& chosen) {
     self.launch.run(chosen);
   });
 }
@@ -100,29 +102,31 @@ void bind_launch(nb::module_& module) {
 
 void bind_kernels(nb::module_& module) {
   bind_launch(module);
-  nb::class_<Kernel>(module, "Kernel", "A __global__ function of a program.",
-                     nb::type_slots(slots<Kernel, call_kernel>.data()))
+  using Self = const KernelWithOwners&;
+  nb::class_<KernelWithOwners>(module, "Kernel", "A __global__ function of a program.",
+                               nb::type_slots(slots<KernelWithOwners, call_kernel>.data()))
       .def_prop_ro("device", &Kernel::device)
       .def_prop_ro("name", &Kernel::name)
       .def_prop_ro("signature", &Kernel::signature)
       .def("__repr__",
-           [](const Kernel& self) {
+           [](Self self) {
              return fmt::format("<Kernel {} on {}>", self.name(), self.device().id());
            })
       .def(
           "with_",
-          [](const Kernel& self, const std::variant<PlanChoices, std::string>& choices,
+          [](Self self, const std::variant<PlanChoices, std::string>& choices,
              const nb::kwargs& more) {
             const auto named = nb::cast<PlanChoices>(nb::type<PlanChoices>()(**more));
-            return without_gil([&] {
+            const Kernel chosen = without_gil([&] {
               return std::visit([&](const auto& given) { return self.with(given); }, choices)
                   .with(named);
             });
+            return KernelWithOwners{chosen, self.owners};
           },
           "choices"_a = "", "more"_a, "The same kernel, with some of its plan's choices fixed.")
       .def(
           "launch",
-          [](const Kernel& self, const nb::args& positional, const nb::kwargs& keywords) {
+          [](Self self, const nb::args& positional, const nb::kwargs& keywords) {
             Call call = Call::spread(self, positional, keywords);
             launch(self, call);
           },

@@ -22,6 +22,14 @@ nb::tuple tuple_of(nb::handle values) {
       fmt::format("the kernel's arguments must be in a tuple, not a {}", name_of_type(values)));
 }
 
+void compile_ahead(const Kernel& kernel, const LaunchConfig& config, Kernel::Arguments arguments) {
+  try {
+    kernel.prepare(config, arguments);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+    // The launch fails in the same way, and meters count that.
+  }
+}
+
 // The parts of a call, each null until it is given.
 struct Parts {
   nb::handle grid, block, values, shared_bytes, stream, cooperative;
@@ -94,10 +102,10 @@ Call Call::spread(const Kernel& kernel, nb::handle positional, nb::handle keywor
   return has_config ? parts.finish(nb::cast<LaunchConfig>(parts.grid)) : parts.finish();
 }
 
-void launch(const Kernel& kernel, Call& call, Owners more_owners) {
+void launch(const KernelWithOwners& kernel, Call& call, Owners more_owners) {
   const Device device = kernel.device();
   if (const Recording* recording = Recording::find(device, call.stream)) {
-    recording->operands().owners |= more_owners;
+    recording->operands().owners.add(more_owners);
     return kernel.launch(recording->stream(), call.config,
                          call.arguments.convert(kernel, &recording->operands()));
   }
@@ -105,7 +113,7 @@ void launch(const Kernel& kernel, Call& call, Owners more_owners) {
   more_owners |= call.arguments.owners();
   Placement(device, more_owners, call.stream)
       .submit([&](const Stream& stream) { kernel.launch(stream, call.config, arguments); },
-              call.arguments.holder());
+              call.arguments.holder(), [&] { compile_ahead(kernel, call.config, arguments); });
 }
 
 void raise_current_exception() noexcept {

@@ -19,13 +19,13 @@ struct Call {
 };
 
 // Submits it, or adds it to the graph that is being recorded.
-void launch(const Kernel& kernel, Call& call, Owners more_owners = {});
+void launch(const KernelWithOwners& kernel, Call& call, Owners more_owners = {});
 
 // Python's Launch.
 struct LaunchWithArrays {
   Launch launch;
   Device device;
-  Owners owners;
+  KeptOwners owners;
 };
 
 // Raises the exception in flight as nanobind would have.

@@ -45,14 +45,14 @@ void bind_tuning(nb::module_& module) {
       [](LaunchWithArrays& target, double seconds, bool has_effects, const Progress& progress) {
         Launch launch = target.launch;
         TuneResult result =
-            tune_with(target.device, target.owners, {Seconds(seconds), has_effects}, progress,
+            tune_with(target.device, target.owners.now(), {Seconds(seconds), has_effects}, progress,
                       [&](const TuneOptions& options) { return tune(launch, options); });
         target.launch = launch;
         return result;
       });
   def_tune([](ExecutableWithArrays& target, double seconds, bool has_effects,
               const Progress& progress) {
-    return tune_with(target.device, target.operands.owners, {Seconds(seconds), has_effects},
+    return tune_with(target.device, target.operands.owners.now(), {Seconds(seconds), has_effects},
                      progress,
                      [&](const TuneOptions& options) { return tune(target.executable, options); });
   });
@@ -89,7 +89,9 @@ void bind_measurements(nb::module_& module) {
   nb::class_<Meter>(module, "Meter", "While it lives, measures the operations given to a device.")
       .def(nb::init<const Device&>(), "device"_a)
       .def("total", &Meter::total, WithoutGil())
-      .def("of", nb::overload_cast<const Kernel&>(&Meter::of, nb::const_), "kernel"_a, WithoutGil())
+      .def(
+          "of", [](const Meter& self, const KernelWithOwners& kernel) { return self.of(kernel); },
+          "kernel"_a, WithoutGil())
       .def(
           "of",
           [](const Meter& self, const ExecutableWithArrays& graph) {

@@ -2,19 +2,39 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "buffer.h"
 #include "value_kind.h"
 
 namespace lanewise::python {
+namespace {
+
+bool is_column_major(nb::handle value) try {
+  if (nb::isinstance<Buffer>(value)) return nb::cast<const Buffer&>(value).is_column_major;
+  return !read_contiguous(value).first.is_row_major;
+} catch (const UsageError&) {
+  return false;  // adding it fails again, and names it
+}
+
+}  // namespace
+
+void check_same_order(nb::handle to, nb::handle from) {
+  const bool is_to_fortran = is_column_major(to);
+  if (is_to_fortran == is_column_major(from)) return;
+  const Dimensions shape = Buffer::view(is_to_fortran ? from : to).shape;
+  if (std::ranges::count_if(shape, [](std::int64_t extent) { return extent > 1; }) < 2) return;
+  throw UsageError("cannot copy between C's order and Fortran's");
+}
 
 AnyBuffer Operands::add(nb::handle value, std::string_view name) try {
   if (nb::isinstance<Buffer>(value)) {
     const auto& buffer = nb::cast<const Buffer&>(value);
-    owners |= *buffer.owners;
+    owners.add(buffer.owners);
     return buffer.memory;
   }
   const auto [array, source] = read_contiguous(value);
-  owners |= array.owners_if(!array.is_read_only);
+  owners.add(array.owners_if(!array.is_read_only));
   return array.typed(add(array, source));
 } catch (const UsageError& error) {
   throw UsageError(fmt::format("{}: {}", name, error.what()));

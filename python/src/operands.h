@@ -18,10 +18,14 @@ class Operands {
   // The buffers of the arrays that lie within `memory`.
   std::vector<AnyBuffer> within(const AnyBuffer& memory) const;
 
-  Owners owners;
+  KeptOwners owners;
 
  private:
   std::map<std::pair<const std::byte*, std::size_t>, AnyBuffer> views_;
 };
+
+// A copy moves bytes, which would scramble an array if one side were in C's order and the other in
+// Fortran's. A flat side takes either.
+void check_same_order(nb::handle to, nb::handle from);
 
 }  // namespace lanewise::python

@@ -1,6 +1,18 @@
 #include "buffer.h"
+#include "program.h"
 
 namespace lanewise::python {
+namespace {
+
+// Its program's owners are not known here, so on the CPU its launches wait.
+std::optional<KernelWithOwners> kernel_of(const Operation& operation) {
+  if (!operation.kernel) return std::nullopt;
+  const bool is_on_cpu = operation.kernel->device().kind() == DeviceKind::cpu;
+  return KernelWithOwners{*operation.kernel,
+                          std::make_shared<Owners>(is_on_cpu ? owner::host : Owners{})};
+}
+
+}  // namespace
 
 void bind_operations(nb::module_& module) {
   bind_record<OperationArgument>(module, "OperationArgument",
@@ -23,7 +35,7 @@ void bind_operations(nb::module_& module) {
                               {"matmul", Operation::Type::matmul}});
   operation.def_ro("type", &Operation::type)
       .def_ro("name", &Operation::name)
-      .def_ro("kernel", &Operation::kernel)
+      .def_prop_ro("kernel", &kernel_of)
       .def_ro("config", &Operation::config)
       .def_ro("arguments", &Operation::arguments)
       .def_ro("kind", &Operation::kind)

@@ -94,6 +94,20 @@ Owners Owners::anyone(const Device& device) {
   return owners;
 }
 
+void KeptOwners::add(const KeptOwners& others) {
+  // Those of buffers that are gone can grow no more, and binding anew must not pile them up.
+  fixed_ = now();
+  std::erase_if(growing_, [](const auto& each) { return each.use_count() == 1; });
+  fixed_ |= others.fixed_;
+  growing_.insert(others.growing_.begin(), others.growing_.end());
+}
+
+Owners KeptOwners::now() const {
+  Owners all = fixed_;
+  for (const auto& each : growing_) all |= *each;
+  return all;
+}
+
 const dlpack::Exchange* find_exchange(nb::handle type) {
   constexpr const char* name = "dlpack_exchange_api";
   const nb::object capsule = nb::getattr(type, "__dlpack_c_exchange_api__", nb::none());
@@ -130,6 +144,7 @@ Placement::Placement(Stream chosen, Owners owners) : stream_(std::move(chosen)) 
 void Placement::add_owners(const Device& device, Owners owners) {
   for_each_foreign_stream(device, owners, [this](Stream stream) { add(std::move(stream)); });
   must_finish_ = owners.includes(owner::host) && !(stream_ && stream_->is_captured());
+  takes_turns_ = must_finish_ && device.kind() == DeviceKind::cpu;
 }
 
 // Nothing runs during a capture, which can be joined with no stream outside it.

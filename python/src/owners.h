@@ -3,10 +3,12 @@
 // Ordering work with the libraries whose arrays it uses.
 
 #include <cstdint>
+#include <set>
 
 #include "binding.h"
 #include "dlpack.h"
 #include "threads.h"
+#include "turn.h"
 
 namespace lanewise::python {
 
@@ -33,6 +35,20 @@ constexpr Owners legacy_stream{4};
 constexpr Owners cupy{8};
 }  // namespace owner
 
+// The owners of work that is kept to run later, when its buffers may have gained more.
+class KeptOwners {
+ public:
+  void add(Owners owners) { fixed_ |= owners; }
+  void add(std::shared_ptr<const Owners> owners) { growing_.insert(std::move(owners)); }
+  void add(const KeptOwners& others);
+
+  Owners now() const;
+
+ private:
+  Owners fixed_;
+  std::set<std::shared_ptr<const Owners>> growing_;
+};
+
 // Null unless the type offers one that can describe its arrays.
 const dlpack::Exchange* find_exchange(nb::handle type);
 
@@ -48,13 +64,25 @@ class Placement {
 
   // Calls `enqueue` with the stream, without the GIL. `in_use` holds the arrays.
   void submit(const auto& enqueue, nb::handle in_use = nb::none()) const {
+    submit(enqueue, in_use, [] {});
+  }
+  // `get_ready` may be called first, to do what is slow while other threads have the stream.
+  void submit(const auto& enqueue, nb::handle in_use, const auto& get_ready) const {
+    Turn turn;
     {
       const ReleasedGil released;
+      if (takes_turns_) {
+        if (Turn::is_anyones()) get_ready();
+        turn.begin(*stream_);
+      }
       for (const Stream& other : others_) stream_->wait(other.record());
       enqueue(*stream_);
       for (const Stream& other : others_) other.wait(stream_->record());
       if (!must_finish_) return;
-      if (stream_->is_idle()) return stream_->synchronize();
+      if (stream_->is_idle() || !is_main_thread()) {
+        stream_->synchronize();
+        return turn.end();
+      }
     }
     wait_for(*stream_, in_use);
   }
@@ -66,6 +94,7 @@ class Placement {
   std::optional<Stream> stream_;
   std::vector<Stream> others_;
   bool must_finish_ = false;
+  bool takes_turns_ = false;
 };
 
 // Waits for the device, and for what the owners have given their current streams.

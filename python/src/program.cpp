@@ -1,3 +1,5 @@
+#include "program.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -15,7 +17,7 @@ Symbol find_symbol(const Program& program, std::string_view name) {
 }
 
 // Without a dtype, it has the variable's own shape and elements.
-Buffer symbol(const Program& program, std::string_view name, nb::handle dtype) {
+Buffer storage_of(const Program& program, std::string_view name, nb::handle dtype) {
   if (!dtype.is_none()) {
     const DataType type(dtype);
     const Buffer whole(without_gil([&] { return program.symbol(name, type.element); }));
@@ -33,7 +35,17 @@ Buffer symbol(const Program& program, std::string_view name, nb::handle dtype) {
   return {without_gil([&] { return program.symbol(name); }), DataType(element), shape};
 }
 
-void write_symbol(const Program& program, std::string_view name, nb::handle value) {
+Buffer symbol(const ProgramWithOwners& program, std::string_view name, nb::handle dtype) {
+  Buffer buffer = storage_of(program, name, dtype);
+  if (program.device().kind() == DeviceKind::cpu) buffer.owners = program.owners;
+  return buffer;
+}
+
+KernelWithOwners kernel(const ProgramWithOwners& program, std::string_view name) {
+  return {program.kernel(name), program.owners};
+}
+
+void write_symbol(const ProgramWithOwners& program, std::string_view name, nb::handle value) {
   const Symbol variable = without_gil([&] { return find_symbol(program, name); });
   Arguments arguments(nb::make_tuple(value));
   const Argument& converted = arguments.convert(program.device(), variable);
@@ -44,10 +56,11 @@ void write_symbol(const Program& program, std::string_view name, nb::handle valu
 }  // namespace
 
 void bind_programs(nb::module_& module) {
-  nb::class_<Program>(module, "Program", "Compiled CUDA C++ on one device, with its variables.")
+  nb::class_<ProgramWithOwners>(module, "Program",
+                                "Compiled CUDA C++ on one device, with its variables.")
       .def_prop_ro("device", &Program::device)
       .def_prop_ro("notes", &Program::notes, "The compiler's warnings, and ignored options.")
-      .def("kernel", &Program::kernel, "name"_a, WithoutGil(),
+      .def("kernel", &kernel, "name"_a, WithoutGil(),
            "A kernel by its name in C++, such as 'scale<float, 4>'.")
       .def("kernels", &Program::kernels, WithoutGil())
       .def("symbols", &Program::symbols, WithoutGil())

@@ -58,7 +58,7 @@ void submit_or_record(nb::handle stream, const std::function<Submit(Operands&)>&
   }
   Operands operands;
   const Submit submit = prepare(operands);
-  Placement(chosen, operands.owners).submit(submit);
+  Placement(chosen, operands.owners.now()).submit(submit);
 }
 
 }  // namespace lanewise::python

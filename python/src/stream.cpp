@@ -13,6 +13,7 @@ struct EventOnDevice {
 };
 
 void copy(nb::handle self, nb::handle to, nb::handle from) {
+  check_same_order(to, from);
   submit_or_record(self, [&](Operands& operands) -> Submit {
     return [to = operands.add(to, "the destination"), from = operands.add(from, "the source")](
                const Stream& stream) { stream.copy(to, from); };

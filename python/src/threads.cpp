@@ -20,7 +20,7 @@ struct Dropped {
   Dropped* next;
 };
 std::atomic<Dropped*> dropped = nullptr;
-std::atomic<bool> is_exiting = false;
+std::atomic<bool> has_begun_exit = false;
 
 int release_dropped(void* /*unused*/ = nullptr) {
   if (!dropped.load(std::memory_order_relaxed)) return 0;
@@ -32,7 +32,7 @@ int release_dropped(void* /*unused*/ = nullptr) {
 }
 
 void drop(PyObject* object) {
-  if (is_exiting) return;
+  if (has_begun_exit) return;
   auto* entry = new Dropped{object, nullptr};
   Dropped* top = dropped;
   do entry->next = top;
@@ -114,8 +114,7 @@ bool ends_soon(const Device& device, const auto& is_done) {
 void wait_interruptibly(const Device& device, const auto& is_done, const auto& wait,
                         nb::handle in_use = nb::none()) {
   // Only the main thread takes signals, and only this thread knows that it must refuse to wait.
-  static thread_local const bool is_main_thread = gettid() == getpid();
-  const bool waits_here = !is_main_thread || Recording::innermost();
+  const bool waits_here = !is_main_thread() || Recording::innermost();
   {
     const ReleasedGil released;
     if (waits_here || ends_soon(device, is_done)) return wait();
@@ -140,7 +139,14 @@ std::shared_ptr<const void> keep(nb::handle object) {
   return std::shared_ptr<PyObject>(object.inc_ref().ptr(), drop);
 }
 
-void stop_dropping_objects() { is_exiting = true; }
+void stop_dropping_objects() { has_begun_exit = true; }
+
+bool is_exiting() { return has_begun_exit; }
+
+bool is_main_thread() {
+  static thread_local const bool is_main = gettid() == getpid();
+  return is_main;
+}
 
 void wait_for(const Stream& stream, nb::handle in_use) {
   wait_interruptibly(

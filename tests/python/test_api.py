@@ -70,6 +70,8 @@ def test_buffers_refuse_what_cannot_be(device):
         (lambda: device.zeros((1 << 40, 1 << 40)), "shape"),
         (lambda: device.empty(1, object), "dtype object"),
         (lambda: buffer.write(np.zeros(2)), "float64"),
+        (lambda: buffer.write(device.zeros(4, "i4")), "int32"),
+        (lambda: device.zeros((2, 3)).write(np.zeros((3, 2), "f4")), "3x2"),
         (lambda: buffer.write([1, 2]), "16 bytes"),
         (lambda: buffer.read_only().write([1] * 4), "read-only"),
         (lambda: buffer[::2], "step"),
@@ -87,6 +89,40 @@ def test_a_shared_buffer_is_finished_when_numpy_looks(cpu, saxpy_source, share):
     assert not share(x.read_only()).flags.writeable
     del y
     assert (view == 3).all()
+
+
+def test_kept_work_finishes_for_a_buffer_that_is_shared_later(cpu, saxpy_source):
+    x, y = cpu.upload(np.ones(1 << 22, "f4")), cpu.zeros(1 << 22)
+    launch = cpu.compile(saxpy_source).kernel("saxpy").prepare(1 << 14, 256, 1 << 22, 1, x, y)
+    with lw.Graph(cpu) as graph:
+        launch.run()
+    step, view = graph.compile(), np.asarray(y)
+    for count, work in enumerate((step, launch), 1):
+        work.run()
+        assert view[-1] == count
+
+
+def test_a_shared_variable_is_finished_when_numpy_looks(cpu):
+    program = cpu.compile("""__device__ float all[1 << 22];
+        __global__ void k() { all[blockIdx.x * 256 + threadIdx.x] += 1; }""")
+    kernel, view = program.kernel("k"), np.asarray(program.symbol("all"))
+    kernel(1 << 14, 256, ())
+    assert view[-1] == 1
+
+
+def test_dlpack_copies_when_asked(cpu):
+    buffer = cpu.upload([1.0, 2.0])
+    np.from_dlpack(buffer, copy=True)[0] = 5
+    assert np.from_dlpack(buffer, copy=True).tolist() == [1, 2]
+
+
+def test_a_copy_does_not_scramble_an_array(cpu):
+    columns, flat = np.arange(6.0).reshape(3, 2).T, np.zeros(6)
+    for copy in (cpu.default_stream.copy, lw.Graph(cpu).copy):
+        with pytest.raises(lw.UsageError, match="Fortran"):
+            copy(np.zeros((2, 3)), columns)
+    cpu.default_stream.copy(flat, columns)
+    assert flat.tolist() == list(range(6))
 
 
 def test_a_view_holds_its_array_and_then_lets_go(cpu):

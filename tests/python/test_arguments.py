@@ -102,6 +102,11 @@ def test_a_struct_holds_arrays():
         ("Range", (1, 2), "expected 3 values"),
         ("float*", np.zeros(4), "float64"),
         ("float*", np.zeros(4, "i4"), "int32"),
+        ("float*", np.zeros(4, "c8"), "complex64"),
+        ("double*", lw.Device.cpu().zeros(4, "c16"), "complex128"),
+        ("unsigned char*", np.zeros(4, "i1"), "of int8"),
+        ("signed char*", np.zeros(4, "u1"), "of uint8"),
+        ("bool*", np.zeros(4, "u1"), "of uint8"),
         ("float*", np.zeros(4, ">f4"), "byte order"),
         ("float*", np.zeros(8, "f4")[::2], "strided"),
         ("float*", np.zeros((4, 4), "f4")[:, :2], "strided"),
@@ -133,6 +138,17 @@ def test_none_and_addresses():
     assert first_of("float*", np.uint64(values.ctypes.data)) == 4.5
     assert first_of("void*", ctypes.c_void_p(values.ctypes.data)) == 4.5
     assert first_of("float*", values.ctypes.data_as(ctypes.POINTER(ctypes.c_float))) == 4.5
+
+
+@pytest.mark.parametrize("dtype", [np.uintp, np.intp])
+def test_a_table_of_addresses(dtype):
+    values = np.array([4.5], "f4")
+    assert first_of("float**", np.array([values.ctypes.data], dtype), "*out = **data;") == 4.5
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1"])
+def test_plain_char_takes_bytes_of_either_sign(dtype):
+    assert first_of("char*", np.array([7], dtype), "*out = *data;") == 7
 
 
 def test_the_buffer_protocol():

@@ -74,6 +74,24 @@ with multiprocessing.get_context("fork").Pool(2, maxtasksperchild=1) as pool:
     )
 
 
+def test_a_child_forked_while_another_thread_launches(script):
+    script(
+        LAUNCH
+        + """
+import os, signal, threading
+def forever():
+    while True: launch()
+threading.Thread(target=forever, daemon=True).start()
+for _ in range(10):
+    launch()
+    if (child := os.fork()) == 0:
+        signal.alarm(30)
+        launch()
+        os._exit(0)
+    assert os.waitpid(child, 0)[1] == 0"""
+    )
+
+
 def test_other_threads_run_during_a_wait():
     flag = np.zeros(2, "i4")
 
@@ -100,6 +118,21 @@ def test_threads_share_a_kernel(saxpy_source):
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, [1, 100, 10_000, 300_000]))
+
+
+def test_ctrl_c_interrupts_a_wait_behind_another_thread(script):
+    script(f"""
+        import os, signal, threading, time, numpy as np, lanewise as lw
+        kernel, flag = lw.RawKernel({WAITER!r}, "wait"), np.zeros(2, "i4")
+        threading.Thread(target=kernel, args=(1, 1, (flag,)), daemon=True).start()
+        while not flag[1]: time.sleep(0.01)
+        try:
+            threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+            kernel(1, 1, (flag,))
+        except KeyboardInterrupt:
+            flag[0] = 1
+        kernel(1, 1, (flag,))
+    """)
 
 
 def test_ctrl_c_interrupts_a_wait_and_the_array_outlives_it(script):

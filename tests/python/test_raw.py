@@ -131,12 +131,31 @@ def test_pickling(clone):
     assert clone(kernel).max_dynamic_shared_size_bytes == 64
 
 
-def test_a_new_kernel_sees_a_changed_header(tmp_path):
-    source = '#include "value.h"\n__global__ void k(int* x) { *x = VALUE; }'
+def test_settings_pickle_with_the_kernel(saxpy_source):
+    kernel = lw.RawKernel(saxpy_source, "saxpy", choices=lw.CodeChoices(lanes=8), device="cpu")
+    x = np.ones(64, "f4")
+    launch = pickle.loads(pickle.dumps(kernel)).kernel.prepare(1, 64, 64, 1, x, x)
+    assert ("lanes", 8) in launch.plan().choices.entries()
+
+
+@pytest.mark.parametrize(
+    ("include", "options"),
+    [
+        ('#include "value.h"', []),
+        ("#include <value.h>", ["-I{}"]),
+        ("#include <value.h>", ["", "-isystem", "{}"]),
+        ("#include <value.h>", ["--include-path={}"]),
+        ("#include <{}/value.h>", []),
+        ('#define HEADER "value.h"\n#include HEADER', []),
+    ],
+)
+def test_a_new_kernel_sees_a_changed_header(tmp_path, monkeypatch, include, options):
+    monkeypatch.chdir(tmp_path)
+    source = include.format(tmp_path) + "\n__global__ void k(int* x) { *x = VALUE; }"
     x = np.zeros(1, "i4")
     for value in (1, 22):
         (tmp_path / "value.h").write_text(f"#define VALUE {value}")
-        lw.RawKernel(source, "k", (f"-I{tmp_path}",))(1, 1, (x,))
+        lw.RawKernel(source, "k", [each.format(tmp_path) for each in options])(1, 1, (x,))
         assert x[0] == value
 
 

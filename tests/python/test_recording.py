@@ -27,6 +27,7 @@ def test_with_records_and_fusion_removes_scratch(device, scale):
         scale(2, 128, (t, x, rate))
         scale(2, 128, (y, t, 3))
     assert not y.download().any()
+    assert graph.operations()[0].kernel.name == "scale<1>"
     step = graph.compile()
     assert [each.originals for each in step.operations()] == [[0, 1]]
     assert step.scratch_usage().allocated_bytes == 0
