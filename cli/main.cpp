@@ -15,7 +15,7 @@ namespace {
 
 constexpr const char* exit_statuses =
     "Exit status: 0 success; 1 a result differs, from `expect` or between two runs;\n"
-    "2 a bad job, source or command line; 3 a kernel or device fault.";
+    "2 a bad job, source or command line; 3 a fault, or a bug that --check found.";
 
 // Adds a command whose options live as long as the parser.
 template <class Options>

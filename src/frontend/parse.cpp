@@ -14,6 +14,7 @@
 #include "lanewise/error.h"
 #include "transform/approximate_math.h"
 #include "transform/define_overflow.h"
+#include "transform/flushes.h"
 #include "transform/form_fmas.h"
 #include "transform/inline_small_functions.h"
 #include "transform/keep_bad_accesses.h"
@@ -159,6 +160,7 @@ void fix_semantics(llvm::Module& module, const Options& options) {
   // Products meet their sums across statements and calls, and many indirect calls become direct.
   transform::inline_small_functions(module);
   transform::form_fmas(module, options.contract);
+  if (options.flush_denormals) transform::mark_flushes(module);
 }
 
 }  // namespace

@@ -283,6 +283,18 @@ TEST_P(FusionForms, WorkThatNobodyReadsIsDropped) {
   EXPECT_EQ(scratch_bytes(), 0);
 }
 
+TEST_P(FusionForms, AProductWithOneStillFlushesDenormals) {
+  load(R"(
+      __global__ void scale(int* out, const int* in, float factor) {
+        out[I] = __float_as_int(__int_as_float(in[I]) * factor);
+      })",
+       {.flags = {"--ftz=true"}});
+  const auto denormals = scratch();
+  launch("affine", each, denormals, data(), n);
+  launch("scale", each, data(), denormals, 1.0F);
+  EXPECT_EQ(fuse().size(), 1);
+}
+
 TEST_P(FusionForms, ElementsMayOutnumber32BitIndices) {
   load(R"(
       __global__ void count(unsigned char* out, size_t n) {

@@ -29,6 +29,7 @@
 #include "cpu/ptx/mbarrier_waits.h"
 #include "cpu/vectorize/vectorize.h"
 #include "lanewise/error.h"
+#include "transform/flushes.h"
 #include "transform/inline_calls.h"
 #include "transform/optimization.h"
 #include "transform/pipeline.h"
@@ -50,6 +51,7 @@ void lower_to_scalar_code(llvm::Function& kernel, const protocol::CpuRequest& re
   llvm::Module& module = *kernel.getParent();
   llvm::TargetMachine& machine = *target.machine;
   const Multiplier multiplier(block.volume(), target.registers * target.register_bits);
+  transform::lower_flushes(module, /*device_flushes=*/false);
   lower_inline_ptx(module, block, multiplier);
   link_library(module);
   share_fetches(module);

@@ -24,6 +24,7 @@
 #include "cuda/compile/unroll_strided_loops.h"
 #include "cuda/nested_abi.h"
 #include "lanes/normalize.h"
+#include "transform/flushes.h"
 #include "transform/lower_launches.h"
 #include "transform/optimization.h"
 #include "transform/pipeline.h"
@@ -74,6 +75,7 @@ void optimize(Module& module, TargetMachine& machine, OptimizationLevel level) {
   const ScopedOption four_copies("unroll-max-count", "4");
   module.setDataLayout(machine.createDataLayout());
   transform::run_pipeline(module, transform::standard_passes_at(level), &machine);
+  transform::lower_flushes(module, /*device_flushes=*/true);
   if (level != OptimizationLevel::o3) return;
   unroll_strided_loops(module);
   unroll_matrix_loops(module, machine);

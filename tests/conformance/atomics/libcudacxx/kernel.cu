@@ -13,8 +13,7 @@ namespace cg = cooperative_groups;
 template <class T>
 using OnDevice = cuda::atomic_ref<T, cuda::thread_scope_device>;
 
-__global__ void update(int* ints, unsigned long long* longs, float* floats,
-                       cuda::atomic<unsigned char, cuda::thread_scope_device>* bytes,
+__global__ void update(int* ints, unsigned long long* longs, float* floats, unsigned char* bytes,
                        cuda::std::atomic<short>* shorts) {
   __shared__ int in_block;
   const cuda::atomic_ref<int, cuda::thread_scope_block> counter(in_block);
@@ -32,8 +31,8 @@ __global__ void update(int* ints, unsigned long long* longs, float* floats,
   }
   OnDevice<float>(floats[0]).fetch_add(k % 64);
   OnDevice<float>(floats[1]).fetch_max(scrambled_float(i));
-  bytes[i % 7] += i;
-  shorts[i % 3].fetch_or(1 << i % 13);
+  OnDevice<unsigned char>(bytes[i % 7]).fetch_add(i);
+  shorts[i % 3].fetch_or(1 << i % 13);  // each takes four bytes
   cuda::atomic_thread_fence(cuda::memory_order_seq_cst, cuda::thread_scope_block);
   __syncthreads();
   if (threadIdx.x == 0) OnDevice<int>(ints[3]).fetch_add(counter.exchange(0));
