@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <map>
 
 #include "commands/commands.h"
 #include "lanewise/error.h"
@@ -54,8 +55,10 @@ Status compile(const CompileCommandOptions& options) {
   const Program program = options.target.compile(sources, {.flags = flags});
   const std::vector<Signature> signatures = program.kernels();
   if (signatures.empty()) fmt::print("no kernels; a template is listed once it is instantiated\n");
+  std::map<std::string, int> namesakes;
   for (const Signature& signature : signatures) {
-    const Kernel kernel = program.kernel(signature.name);
+    const Kernel kernel =
+        program.kernel(fmt::format("{}#{}", signature.name, ++namesakes[signature.name]));
     const CodeInfo& code = kernel.compile(typical_block(signature));
     fmt::print("{}\n  engine: {}", declaration(signature), engine_name(code.engine));
     if (!code.reason.empty()) fmt::print(" ({})", code.reason);

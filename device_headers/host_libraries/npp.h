@@ -11,3 +11,13 @@ using Npp64u = unsigned long long;
 using Npp64s = long long;
 using Npp32f = float;
 using Npp64f = double;
+
+struct NppiSize {
+  int width, height;
+};
+struct NppiPoint {
+  int x, y;
+};
+struct NppiRect {
+  int x, y, width, height;
+};

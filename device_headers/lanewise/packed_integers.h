@@ -64,3 +64,38 @@ __LW_PACKED_ORDER(gt, x > y)
 __LW_PACKED_ORDER(ge, x >= y)
 __LW_PACKED(sads, (unsigned a, unsigned b), b, signed, abs(x - y))
 __LW_PACKED(sadu, (unsigned a, unsigned b), b, unsigned, abs(x - y))
+
+// The DPX intrinsics, for dynamic programming. Each is built on `pick`, a minimum or a maximum.
+#define __LW_DPX(order, kind, T, pick, add) \
+  __LW_DEVICE T __vi##order##3_##kind(T a, T b, T c) { return pick(pick(a, b), c); } \
+  __LW_DEVICE T __viadd##order##_##kind(T a, T b, T c) { return pick(T(add), c); }
+#define __LW_DPX_RELU(order, kind, T, pick, larger) \
+  __LW_DEVICE T __vi##order##_##kind##_relu(T a, T b) { return larger(pick(a, b), 0); } \
+  __LW_DEVICE T __vi##order##3_##kind##_relu(T a, T b, T c) { \
+    return larger(__vi##order##3_##kind(a, b, c), 0); \
+  } \
+  __LW_DEVICE T __viadd##order##_##kind##_relu(T a, T b, T c) { \
+    return larger(__viadd##order##_##kind(a, b, c), 0); \
+  }
+#define __LW_DPX_SIGN(order, sign, T) \
+  __LW_DPX(order, sign##32, T, order, unsigned(a) + b) \
+  __LW_DPX(order, sign##16x2, unsigned, __v##order##sign##2, __vadd2(a, b)) \
+  __LW_DEVICE T __vib##order##_##sign##32(T a, T b, bool* is_a) { \
+    *is_a = order(a, b) == a; \
+    return order(a, b); \
+  } \
+  __LW_DEVICE unsigned __vib##order##_##sign##16x2(unsigned a, unsigned b, bool* high_is_a, \
+                                                   bool* low_is_a) { \
+    const unsigned picked = __v##order##sign##2(a, b); \
+    *high_is_a = (picked ^ a) >> 16 == 0; \
+    *low_is_a = (picked ^ a) << 16 == 0; \
+    return picked; \
+  }
+#define __LW_DPX_ORDER(order) \
+  __LW_DPX_SIGN(order, s, int) \
+  __LW_DPX_SIGN(order, u, unsigned) \
+  __LW_DPX_RELU(order, s32, int, order, max) \
+  __LW_DPX_RELU(order, s16x2, unsigned, __v##order##s2, __vmaxs2)
+
+__LW_DPX_ORDER(min)
+__LW_DPX_ORDER(max)

@@ -55,9 +55,19 @@ TranslationUnit compile_any_dialect(const protocol::ParseRequest& request, std::
   if (!unit.module && !unit.needs_host_code) unit = compile({.implies_headers = true});
   if (unit.module) return unit;
   unit = compile({.implies_headers = true, .parses_host_code = true});
-  if (unit.module || unit.diagnostics.find("redefinition") == std::string::npos) return unit;
-  TranslationUnit bare = compile({.parses_host_code = true});
-  return std::move(bare.error_count < unit.error_count ? bare : unit);
+  const auto retry_after = [&](std::initializer_list<llvm::StringRef> signs, Dialect dialect) {
+    const auto is_reported = [&](llvm::StringRef sign) {
+      return llvm::StringRef(unit.diagnostics).contains(sign);
+    };
+    if (unit.module || std::ranges::none_of(signs, is_reported)) return;
+    TranslationUnit other = compile(dialect);
+    if (other.error_count >= unit.error_count) return;
+    unit = std::move(other);
+  };
+  retry_after({"namespace 'std'", "'std::", "no template named", "'numeric_limits'"},
+              {.implies_headers = true, .implies_library = true, .parses_host_code = true});
+  retry_after({"redefinition"}, {.parses_host_code = true});
+  return unit;
 }
 
 // A kernel's name need only make sense in one source: the first in which it does.

@@ -16,6 +16,7 @@
 #include "frontend/host/detect.h"
 #include "frontend/host/host_code.h"
 #include "frontend/host/libraries.h"
+#include "frontend/host/loose_launches.h"
 #include "frontend/leading_header.h"
 #include "frontend/name_expression.h"
 #include "frontend/syntax_tree.h"
@@ -35,6 +36,16 @@ void move_to_global_memory(llvm::GlobalVariable& constant) {
   constant.eraseFromParent();
 }
 
+// With a size, `extern __shared__` declares static memory and not dynamic, as nvcc has it.
+void define_if_sized_and_shared(llvm::GlobalVariable& variable) {
+  llvm::Type* type = variable.getValueType();
+  if (variable.isDeclaration() &&
+      variable.getAddressSpace() == llvm::NVPTXAS::ADDRESS_SPACE_SHARED && !type->isEmptyTy()) {
+    variable.setInitializer(llvm::UndefValue::get(type));
+    variable.setLinkage(llvm::GlobalValue::WeakAnyLinkage);
+  }
+}
+
 // Runs after code generation, while the syntax tree still exists, and fills in the unit.
 class Collector : public clang::ASTConsumer {
  public:
@@ -49,6 +60,7 @@ class Collector : public clang::ASTConsumer {
     if (context.getDiagnostics().hasErrorOccurred()) return;
     llvm::Module& module = *generator_.GetModule();
     for (llvm::GlobalObject& global : module.global_objects()) collect(global);
+    for (llvm::GlobalVariable& variable : module.globals()) define_if_sized_and_shared(variable);
     for (llvm::GlobalVariable* constant : promoted_constants_) move_to_global_memory(*constant);
     for (std::size_t index = 0; index < expressions_.size(); ++index) resolve(context, index);
     if (!context.getDiagnostics().hasErrorOccurred()) unit_.module = generator_.ReleaseModule();
@@ -162,6 +174,9 @@ std::vector<std::string> clang_arguments(const protocol::ParseRequest& request,
   if (dialect.implies_headers) {
     arguments.insert(arguments.end(), {"-include", "lanewise/implied.h"});
   }
+  if (dialect.implies_library) {
+    arguments.insert(arguments.end(), {"-include", "lanewise/implied_library.h"});
+  }
   if (options.device_by_default) {
     arguments.insert(arguments.end(), {"-include", "lanewise/device_by_default.h"});
   }
@@ -182,6 +197,7 @@ TranslationUnit compile_source(const protocol::ParseRequest& request, std::size_
                                llvm::LLVMContext& context) {
   protocol::Source source = request.sources[source_index];
   if (source.path.empty()) source.path = "<source>";
+  if (dialect.parses_host_code) mend_launches(source.text);
   for (std::size_t index = 0; index < expressions.size(); ++index) {
     source.text += instantiating_declaration(expressions[index], index);
   }

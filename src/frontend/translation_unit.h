@@ -17,6 +17,7 @@ struct NamedVariable {
 
 struct Dialect {
   bool implies_headers = false;   // the C library's names need no #include, as with nvcc
+  bool implies_library = false;   // and the common parts of the C++ library
   bool parses_host_code = false;  // or else the bodies of host functions are skipped
   bool implies_cccl = false;      // all of it that is precompiled
 };

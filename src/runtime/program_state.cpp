@@ -128,7 +128,9 @@ void ProgramState::add_kernels(const std::shared_ptr<const protocol::ParsedProgr
     if (by_symbol_.contains(info.symbol)) continue;
     KernelState* kernel = &kernels_.emplace_back(*this, parsed, info);
     by_symbol_.emplace(info.symbol, kernel);
-    by_name_.emplace(without_spaces(info.signature.name), kernel);
+    const std::string name = without_spaces(info.signature.name);
+    by_name_.emplace(name, kernel);
+    by_expression_.emplace(fmt::format("{}#{}", info.signature.name, by_name_.count(name)), kernel);
   }
   for (const auto& [expression, symbol] : parsed->symbols_by_expression) {
     if (by_symbol_.contains(symbol)) by_expression_.emplace(expression, by_symbol_.at(symbol));

@@ -47,6 +47,18 @@ def test_compile_takes_nvcc_options_and_lists_kernels(lanewise, job, device, wor
     assert "n::f(double *p, double)" in listing
 
 
+def test_compile_lists_kernels_that_share_a_name(lanewise, job, device):
+    job.source.write_text("""
+        __global__ void f(int*) {}
+        __global__ void f(float*) {}
+        template <class F> __global__ void each(F body) { body(); }
+        int main() { each<<<1, 1>>>([] __device__ {}); each<<<1, 1>>>([] __device__ {}); }""")
+    listing = lanewise("compile", job.source, *device).stdout
+    assert "f(int *)" in listing
+    assert "f(float *)" in listing
+    assert listing.count("each<") == 2
+
+
 def test_compile_says_why_a_kernel_needs_fibers(lanewise, job):
     job.source.write_text(
         "__device__ int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"

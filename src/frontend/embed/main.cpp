@@ -52,6 +52,20 @@ Files read_libcxx(const fs::path& folder) {
   return files;
 }
 
+// The toolkit's headers that sources include for what the prelude already declares.
+Files covered_headers() {
+  Files files;
+  for (const char* name :
+       {"crt/common_functions", "crt/device_double_functions", "crt/device_functions",
+        "crt/host_config", "crt/host_defines", "crt/math_functions", "sm_20_atomic_functions",
+        "sm_20_intrinsics", "sm_30_intrinsics", "sm_32_atomic_functions", "sm_32_intrinsics",
+        "sm_35_atomic_functions", "sm_35_intrinsics", "sm_60_atomic_functions", "sm_61_intrinsics",
+        "surface_functions", "surface_indirect_functions", "texture_indirect_functions"}) {
+    files[fmt::format("{}.h", name)] = "";
+  }
+  return files;
+}
+
 class PreludeWriter : public clang::PCHGenerator {
  public:
   using PCHGenerator::PCHGenerator;
@@ -133,6 +147,7 @@ void embed(char** arguments) {
     }
   };
   add("include", read_folder(arguments[0], std::regex("(?!libc\\+\\+/|\\.).*")));
+  add("include", covered_headers());
   add("libc++", read_libcxx(arguments[1]));
   add("libc++", read_folder(fs::path(arguments[0]) / "libc++", std::regex(".*")));
   add("clang",

@@ -10,6 +10,7 @@
 #include "frontend/host/judge.h"
 #include "frontend/host/leniency.h"
 #include "frontend/host/loose_asm.h"
+#include "frontend/host/loose_launches.h"
 #include "frontend/host/recovery.h"
 #include "frontend/host/spaces.h"
 #include "frontend/host/stand_ins.h"
@@ -28,6 +29,7 @@ class HostCode final : public SemaConsumer {
         mender_(compiler.getPreprocessor()) {
     Preprocessor& preprocessor = compiler.getPreprocessor();
     allow_absent_headers(preprocessor, tokens_);
+    mend_launches_in_headers(preprocessor);
     preprocessor.setTokenWatcher([this](const Token& token) {
       tokens_.add(token);
       mender_.mend(const_cast<Token&>(token));  // the very one that the parser gets

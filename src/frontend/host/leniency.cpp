@@ -3,6 +3,8 @@
 #include <clang/Basic/DiagnosticSema.h>
 #include <clang/Sema/Sema.h>
 
+#include <bit>
+
 #include "frontend/host/spaces.h"
 
 namespace lanewise::frontend {
@@ -89,11 +91,19 @@ bool override_built_in(Sema& sema, FunctionDecl& definition) {
   return true;
 }
 
+bool undo_refusal(const Diagnostic& error) {
+  if (error.getID() != diag::err_cuda_extern_shared) return false;
+  auto* variable = std::bit_cast<NamedDecl*>(error.getRawArg(0));
+  variable->addAttr(CUDASharedAttr::Create(variable->getASTContext()));
+  return true;
+}
+
 bool is_harmless(const Message& error, const Tokens& tokens) {
   switch (error.id) {
     case diag::err_pragma_loop_precedes_nonloop:
     case diag::err_pragma_loop_compatibility:
     case diag::err_member_extra_qualification:
+    case diag::err_switch_into_protected_scope:
       return true;
     case diag::err_cuda_nonstatic_constdev:
       return has_attribute(tokens.statement_at(error.place), "shared");

@@ -19,6 +19,9 @@ bool join_declarations(clang::Sema& sema, clang::FunctionDecl& definition);
 // The second lets it take the place of a built-in function, such as `abs` or `fminf`.
 bool override_built_in(clang::Sema& sema, clang::FunctionDecl& definition);
 
+// Call this as Clang reports an error. It does what Clang refused to, and returns whether it could.
+bool undo_refusal(const clang::Diagnostic& error);
+
 // Whether Clang carries on after this error just as nvcc would.
 bool is_harmless(const Message& error, const Tokens& tokens);
 

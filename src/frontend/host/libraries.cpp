@@ -20,12 +20,12 @@ constexpr llvm::StringLiteral nvidia_host_headers =
 constexpr llvm::StringLiteral other_host_headers =
     // Graphics and windows
     R"(^((GL|GLES[23]?|GLFW|GLUT|OpenGL|EGL|KHR|glad|vulkan|X11|SDL[23]?)/.*|SDL\.h)"
-    R"(|([Ww]indows|conio|d3d[0-9_]+|dxgi[0-9_]*|drm_fourcc|xf86drm[A-Za-z]*)\.h)"
+    R"(|([Ww]indows|conio|tchar|d3d[0-9_]+|dxgi[0-9_]*|drm_fourcc|xf86drm[A-Za-z]*)\.h)"
     // Parallelism
     R"(|(mpi|mpi-ext|omp|openacc|pthread|semaphore|sched|numa|[a-z0-9]*intrin|cpuid)\.h|(CL|tbb)/.*)"
     // Numerics, images and tests
     R"(|(cblas|lapacke|mkl[a-z_]*|fftw3|hdf5|png|jpeglib|zlib|FreeImage)\.h)"
-    R"(|(opencv2?|gtest|gmock|pybind11)/.*|benchmark/benchmark\.h)"
+    R"(|(opencv2?|gtest|gmock|gflags|glog|pybind11)/.*|benchmark/benchmark\.h)"
     // The operating system
     R"(|(unistd|fcntl|getopt|dirent|dlfcn|libgen|glob|malloc|memory|strings|signal|errno|ctype)\.h)"
     R"(|sys/(time|times|stat|resource|mman|wait|socket|utsname|ioctl)\.h)$)";

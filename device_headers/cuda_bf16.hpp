@@ -1,0 +1,4 @@
+// The toolkit keeps the definitions of its header here.
+#pragma once
+
+#include <cuda_bf16.h>
