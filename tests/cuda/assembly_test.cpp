@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "support/device_test.h"
 
 namespace lanewise {
@@ -63,6 +65,18 @@ TEST_P(Assembly, LanesMeetAfterALoopWithTwoEntries) {
       .launch({.block = 32}, sums, 8, 3);
   const std::vector<int> got = sums.download();
   for (int t = 0; t < 32; ++t) EXPECT_EQ(got[t], t < 8 ? 6 : 9) << t;
+}
+
+TEST_P(Assembly, ANarrowIndexWraps) {
+  std::vector<int> values(1 << 17);
+  std::iota(values.begin(), values.end(), -(1 << 16));
+  const Buffer<int> out = device().zeros<int>(1);
+  kernel(
+      "__global__ void k(int* out, const int* middle, int i) {"
+      "  *out = middle[(short)(i * 2 + 32700)];"
+      "}")
+      .launch({}, out, device().upload(values).slice(1 << 16), 50);
+  EXPECT_THAT(out.download(), ElementsAre(-32736));
 }
 
 TEST_P(Assembly, OperandsOfInlinePtxDoNotShareARegister) {

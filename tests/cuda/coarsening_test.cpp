@@ -83,6 +83,23 @@ TEST_P(Coarsening, KeepsEveryBit) {
   }
 }
 
+TEST_P(Coarsening, KeepsTheTestBeforeADivision) {
+  const Program program = compile(R"(
+    __global__ void k(int* out, const int* in) {
+      const int i = blockIdx.x * 128 + threadIdx.x, b = in[i];
+      out[i] = b == 0 || b == -1 ? i : i / b + i % b;
+    })",
+                                  {.choices = {.coarsening = 4}});
+  std::vector<int> in(1024), want(1024);
+  for (int i = 0; i < 1024; ++i) {
+    in[i] = i % 7 - 1;
+    want[i] = in[i] <= 0 ? i : i / in[i] + i % in[i];
+  }
+  const auto out = device().zeros<int>(1024);
+  program.kernel("k").launch({8, 128}, out, device().upload(in));
+  EXPECT_EQ(out.download(), want);
+}
+
 TEST_P(Coarsening, IndexesAStructParameter) {
   const Program program = compile(R"(
     struct Table { int steps[4]; };

@@ -5,7 +5,6 @@
 namespace lanewise {
 namespace {
 
-using test::throws;
 using testing::ElementsAre;
 
 class Language : public test::EvaluatingTest {};

@@ -8,7 +8,6 @@
 #include "cpu/compile/build_entry.h"
 #include "cpu/compile/check_supported.h"
 #include "cpu/compile/emit_code.h"
-#include "cpu/compile/guard_division.h"
 #include "cpu/compile/insert_pauses.h"
 #include "cpu/compile/link_image.h"
 #include "cpu/compile/link_library.h"
@@ -28,6 +27,7 @@
 #include "cpu/ptx/lower_inline_ptx.h"
 #include "cpu/ptx/mbarrier_waits.h"
 #include "cpu/vectorize/vectorize.h"
+#include "lanes/guard_division.h"
 #include "lanewise/error.h"
 #include "transform/flushes.h"
 #include "transform/inline_calls.h"
@@ -81,7 +81,7 @@ void lower_for_fibers(llvm::Function& kernel, const protocol::Variant& variant,
   llvm::Module& module = *kernel.getParent();
   lower_warp_accesses(module);
   lower_lane_registers(module, variant.specialization.block);
-  for (llvm::Function& function : module) guard_division(function);
+  for (llvm::Function& function : module) lanes::guard_division(function);
   insert_pauses(module);
   if (variant.is_checked) {
     binary.checks = instrument(kernel, binary.variables);

@@ -4,11 +4,11 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
-#include "cpu/compile/guard_division.h"
 #include "cpu/vectorize/choose_tile.h"
 #include "cpu/vectorize/split_runs.h"
 #include "cpu/vectorize/unroll_loops.h"
 #include "lanes/control_edits.h"
+#include "lanes/guard_division.h"
 #include "lanes/lane_ops.h"
 #include "lanes/speculate.h"
 #include "lanes/widen.h"
@@ -148,7 +148,7 @@ class Versions {
 };
 
 Function* widen_and_erase(const Version& version, VectorJob& job, bool is_fallback) {
-  guard_division(*version.function);
+  lanes::guard_division(*version.function);
   VectorBuilder builder(*version.function, version.tile, job, is_fallback);
   Function* result = widen(builder);
   version.function->eraseFromParent();

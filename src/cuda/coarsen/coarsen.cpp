@@ -12,6 +12,7 @@
 #include "cuda/compile/unroll_counted_loops.h"
 #include "lanes/block_memory.h"
 #include "lanes/control_edits.h"
+#include "lanes/guard_division.h"
 #include "lanes/lane_ops.h"
 #include "lanes/normalize.h"
 #include "lanes/speculate.h"
@@ -131,6 +132,7 @@ Function* play(Function& normalized, const Dim3& block, unsigned factor, bool sp
 }
 
 Function* widen_and_erase(Function* played, unsigned factor) {
+  guard_division(*played);  // a GPU never traps, but LLVM would infer that no divisor is zero
   CoarseBuilder builder(*played, {factor});
   Function* result = widen(builder);
   played->eraseFromParent();

@@ -6,6 +6,7 @@
 #include "cuda/coarsen/coarsen.h"
 #include "cuda/compile/address_matrices.h"
 #include "cuda/compile/block_loop_obstacles.h"
+#include "cuda/compile/keep_wrapping_indices.h"
 #include "cuda/compile/link_libdevice.h"
 #include "cuda/compile/loop_over_blocks.h"
 #include "cuda/compile/lower_atomics.h"
@@ -151,6 +152,7 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
     // After a loop with two entries, the assembler may run a warp operation before its lanes meet.
     lanes::make_reducible(function);
     separate_asm_operands(function);
+    keep_wrapping_indices(function);
   }
   settle_struct_parameters(kernel);
   if (request.keeps_ir) raw_string_ostream(binary.ir) << module;

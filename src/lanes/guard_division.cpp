@@ -1,19 +1,20 @@
-#include "cpu/compile/guard_division.h"
+#include "lanes/guard_division.h"
 
-#include "cpu/compile/rewrite.h"
+#include "lanes/control_edits.h"
 
-namespace lanewise::cpu {
+namespace lanewise::lanes {
 namespace {
 
 using namespace llvm;
 
 // The new divisor depends on the old one alone, so it is uniform wherever that was.
-Value* guard(IRBuilder<>& builder, Instruction& division) {
+Value* guard(Instruction& division) {
   if (!division.isIntDivRem()) return nullptr;
   Value* dividend = division.getOperand(0);
   Value* divisor = division.getOperand(1);
   if (isa<Constant>(divisor) && isSafeToSpeculativelyExecute(&division)) return nullptr;
   const Instruction::BinaryOps operation = cast<BinaryOperator>(division).getOpcode();
+  IRBuilder<> builder(&division);
   Constant* one = ConstantInt::get(division.getType(), 1);
   divisor = builder.CreateFreeze(divisor);
   if (operation == Instruction::UDiv || operation == Instruction::URem) {
@@ -30,6 +31,10 @@ Value* guard(IRBuilder<>& builder, Instruction& division) {
 
 }  // namespace
 
-void guard_division(Function& function) { rewrite_instructions(function, guard); }
+void guard_division(Function& function) {
+  for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+    if (Value* guarded = guard(instruction)) replace(instruction, guarded);
+  }
+}
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::lanes
