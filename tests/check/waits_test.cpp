@@ -84,6 +84,17 @@ TEST_F(CheckedWaits, ABlockThatSkipsAGridSyncIsADeadlock) {
               says(":3: deadlock in a grid sync", "block (2, 0, 0)"));
 }
 
+TEST_F(CheckedWaits, ATileOfALargeTileSharesItsCounter) {
+  EXPECT_THAT(check(R"(#include <cooperative_groups.h>
+    __global__ void k(int* a, int* b) {
+      namespace cg = cooperative_groups;
+      const auto tile = cg::tiled_partition<64>(cg::this_thread_block());
+      b[threadIdx.x] = cg::tiled_partition<64>(tile).shfl(a[threadIdx.x], 40);
+    })",
+                    {.block = 128}),
+              is_clean());
+}
+
 TEST_F(CheckedWaits, ALibraryBarrierOrdersItsThreadsAndCanDeadlock) {
   const Kernel k = checked(R"(#include <cuda/barrier>
     __global__ void k(int* a, int expected) {

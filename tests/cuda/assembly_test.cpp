@@ -79,6 +79,16 @@ TEST_P(Assembly, ANarrowIndexWraps) {
   EXPECT_THAT(out.download(), ElementsAre(-32736));
 }
 
+TEST_P(Assembly, AHighHalfIsNotRegroupedInALoop) {
+  const Buffer<unsigned> out = device().zeros<unsigned>(8);
+  kernel(R"(
+    __global__ void k(unsigned* out, const unsigned char* bytes, unsigned x, unsigned y, int n) {
+      for (int i = 0; i < n; ++i) out[i] += __umulhi(n < 100 ? *bytes : 7, x) * y;
+    })")
+      .launch({}, out, device().upload(std::vector<unsigned char>{200}), 1U << 31, 12345, 8);
+  EXPECT_THAT(out.download(), Each(1234500));
+}
+
 TEST_P(Assembly, OperandsOfInlinePtxDoNotShareARegister) {
   const Buffer<int> data = device().upload(std::vector{5});
   kernel(R"(

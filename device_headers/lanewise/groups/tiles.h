@@ -74,6 +74,13 @@ class tile_of_lanes : public tile<Size> {
   static __LW_DEVICE unsigned first_lane() { return Size == 32 ? 0 : lane() & -Size; }
 };
 
+// Outside the constructor, whose variables would differ with the type of the parent.
+template <unsigned Size>
+__LW_DEVICE unsigned* tile_counter() {
+  __shared__ unsigned counters[1024 / Size];
+  return &counters[rank_in_block() / Size];
+}
+
 // Its warps meet, and exchange values, in shared memory.
 template <unsigned Size>
 class tile_of_warps : public tile<Size> {
@@ -81,8 +88,7 @@ class tile_of_warps : public tile<Size> {
   template <class Parent>
   explicit __LW_DEVICE tile_of_warps(const Parent& parent)
       : tile<Size>(parent.thread_rank(), parent.num_threads(), 0) {
-    __shared__ unsigned counters[1024 / Size];
-    this->counter_ = &counters[rank_in_block() / Size];
+    this->counter_ = tile_counter<Size>();
     // The whole block needs no counter, and a tile of this size has set it up.
     if (Size == parent.num_threads()) return;
     // An earlier tile of these threads may still be waiting on the counter.

@@ -9,8 +9,8 @@
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
 
+#include "cuda/compile/mend_ptx.h"
 #include "cuda/compile/scoped_option.h"
-#include "cuda/compile/type_narrow_stores.h"
 #include "lanewise/error.h"
 
 namespace lanewise::cuda {
@@ -92,7 +92,7 @@ std::string emit_ptx(Module& module, TargetMachine& machine) {
   }
   module.getContext().setDiagnosticHandlerCallBack(nullptr);
   if (!errors.empty()) throw CompileError(errors);
-  return type_narrow_stores(ptx);
+  return mend_ptx(ptx);
 }
 
 }  // namespace lanewise::cuda
