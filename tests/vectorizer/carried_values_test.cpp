@@ -51,5 +51,22 @@ TEST_P(CarriedValues, ASwapsResultCrossesBarriers) {
   EXPECT_EQ(cells.download()[63], 63U);
 }
 
+TEST_P(CarriedValues, AWarpMeetsAfterAGridStrideLoopInOneSideOfAUniformBranch) {
+  const auto in = device().upload(std::vector<unsigned>(2000, 1));
+  const auto out = device().zeros<unsigned>(192);
+  kernel(R"(__global__ void k(const unsigned* in, unsigned* out, int n) {
+    const int i = blockIdx.x * 64 + threadIdx.x;
+    unsigned sum = 0;
+    if (blockIdx.x < 4) {
+      for (int j = i; j < n; j += gridDim.x * 64) sum += in[j];
+    } else {
+      atomicAdd(out, 1);
+    }
+    out[i] = __reduce_add_sync(~0u, sum);
+  })")
+      .launch({.grid = 3, .block = 64}, in, out, 2000);
+  EXPECT_EQ(out.download()[64], 16 * 11 + 16 * 10U);
+}
+
 }  // namespace
 }  // namespace lanewise

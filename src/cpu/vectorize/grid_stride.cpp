@@ -22,13 +22,17 @@ bool strides_grid(const Loop& loop, AddressSums& sums) {
   });
 }
 
-// The first block after the loop that all threads reach together, if none cooperate before it.
+// The first block after the loop that all threads reach together, if none cooperate before it. The
+// other side of a uniform branch may come next in the order, but the loop does not lead there.
 BasicBlock* meeting_place(const Loop& loop, const analysis::Linearization& flow) {
+  const PostDominatorTree followers(*loop.getHeader()->getParent());
   for (unsigned index = flow.index_of(loop.getHeader()); index < flow.steps().size(); ++index) {
     const auto& step = flow.steps()[index];
     if (step.ends_loop) continue;
-    if (index > flow.end_of(&loop) && step.waiting.none() && !flow.loops().getLoopFor(step.block))
+    if (index > flow.end_of(&loop) && step.waiting.none() && !flow.loops().getLoopFor(step.block) &&
+        followers.dominates(step.block, loop.getHeader())) {
       return step.block;
+    }
     if (any_of(*step.block, is_collective)) break;
   }
   return nullptr;
