@@ -12,6 +12,7 @@
 #define __inline_hint__
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #define __maxnreg__(count)
+#define __cluster_dims__(...) _Pragma("GCC error \"thread block clusters are not supported\"")
 #define __align__(bytes) __attribute__((aligned(bytes)))
 #define __builtin_align__(bytes) __align__(bytes)
 #define __assume(condition) __builtin_assume(condition)

@@ -10,6 +10,11 @@ using testing::ElementsAre;
 class Language : public test::EvaluatingTest {};
 LANEWISE_ON_CPU_AND_GPU(Language);
 
+TEST_P(Language, ClustersAreRefusedByName) {
+  EXPECT_THAT([] { compile("__global__ void __cluster_dims__(2, 1, 1) k() {}"); },
+              test::throws<CompileError>(":1:", "clusters are not supported"));
+}
+
 TEST_P(Language, BuiltinVariablesAreOrdinaryStructs) {
   const auto out = device().zeros<int>(1);
   kernel(R"(
