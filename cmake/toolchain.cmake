@@ -5,7 +5,7 @@ function(lanewise_stop problem)
   file(STRINGS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/debian-packages.txt packages REGEX "^[^#]")
   list(JOIN packages " \\\n      " packages)
   message(FATAL_ERROR "Lanewise cannot be built from source: ${problem}.
- On Debian 12 or later, or with the repository of https://apt.llvm.org on Ubuntu:
+ On Debian 12 or later, or with LLVM's own apt repository on Ubuntu:
     sudo apt install ${packages}
  Elsewhere, with the environment.yml of Lanewise's repository:
     conda env create -f environment.yml && conda activate lanewise
