@@ -148,14 +148,15 @@ std::vector<Operation> compare(const Program& program, const RandomLibrary& libr
 }
 
 // Calls `check` as `compare` is called, and returns how many times.
-std::uint64_t for_each_graph(const Device& device, const char* usual_seeds, auto check) {
+std::uint64_t for_each_graph(const Device& device, const CompileOptions& options,
+                             const char* usual_seeds, auto check) {
   const auto [first, last] = fuzz_seeds(usual_seeds);
   RandomLibrary library;
   std::optional<Program> program;
   for (std::uint64_t seed = first; seed <= last; ++seed) {
     if (!program || seed % graphs_per_library == 0) {
       library = make_random_library(seed / graphs_per_library);
-      program = device.compile(library.source);
+      program = device.compile(library.source, options);
     }
     const RandomGraph random = make_random_graph(library, seed);
     SCOPED_TRACE(fmt::format("seed {}\n{}", seed, random.to_string()));
@@ -165,11 +166,12 @@ std::uint64_t for_each_graph(const Device& device, const char* usual_seeds, auto
 }
 
 class RandomGraphs : public DeviceTest {};
-LANEWISE_ON_CPU_AND_GPU(RandomGraphs);
+LANEWISE_ON_TARGETS(RandomGraphs, at_width(cpu_automatic, 128), at_width(cpu_automatic, 256),
+                    at_width(cpu_automatic, 512), gpu);
 
 TEST_P(RandomGraphs, FusedEqualsUnfused) {
   std::map<std::string, int> counts;
-  const auto graphs = for_each_graph(device(), "0-39", [&](const auto&... random) {
+  const auto graphs = for_each_graph(device(), for_target({}), "0-39", [&](const auto&... random) {
     for (const Operation& step : compare(random...)) {
       for (const std::string& form : step.forms) ++counts[form];
     }
@@ -180,7 +182,7 @@ TEST_P(RandomGraphs, FusedEqualsUnfused) {
 
 // This much of the GPU's path can be checked without one.
 TEST(RandomGraphsForAnAbsentGpu, Compile) {
-  for_each_graph(Device::absent_cuda(90), "40-59",
+  for_each_graph(Device::absent_cuda(90), {}, "40-59",
                  [](const Program& program, const auto& library, const auto& random, auto) {
                    Graph graph(program.device());
                    const Workspace workspace(program, library, random, &graph);

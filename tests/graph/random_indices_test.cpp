@@ -129,7 +129,8 @@ class IndexWriter {
 };
 
 class RandomIndices : public FusionTest {};
-LANEWISE_ON_TARGETS(RandomIndices, cpu_automatic);
+LANEWISE_ON_TARGETS(RandomIndices, at_width(cpu_automatic, 128), at_width(cpu_automatic, 256),
+                    at_width(cpu_automatic, 512));
 
 TEST_P(RandomIndices, FusedEqualsUnfused) {
   const auto [first, last] = fuzz_seeds("0-29");

@@ -7,11 +7,20 @@ namespace lanewise::test {
 
 void DeviceTest::SetUp() {
   if (on_gpu() && Device::cuda_count() == 0) GTEST_SKIP() << "no GPU";
+  if (!GetParam().vector_bits) return;
+  const std::string& widest = device().properties().architecture;
+  const int most_bits = widest == "avx512" ? 512 : widest == "avx2" ? 256 : 128;
+  if (GetParam().vector_bits > most_bits) GTEST_SKIP() << "the processor has only " << widest;
+}
+
+CompileOptions DeviceTest::for_target(CompileOptions options) {
+  options.engine = GetParam().engine;
+  if (GetParam().vector_bits) options.choices.vector_bits = GetParam().vector_bits;
+  return options;
 }
 
 Program DeviceTest::compile(std::string_view source, CompileOptions options) {
-  options.engine = GetParam().engine;
-  return device().compile(source, options);
+  return device().compile(source, for_target(std::move(options)));
 }
 
 void expect_device_fault(const std::function<void()>& body, const std::string& pattern) {

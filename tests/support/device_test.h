@@ -22,9 +22,11 @@ struct Target {
   const char* name;
   DeviceKind kind;
   Engine engine;
+  std::optional<int> vector_bits;
 
   friend std::ostream& operator<<(std::ostream& out, const Target& target) {
-    return out << target.name;
+    out << target.name;
+    return target.vector_bits ? out << '_' << *target.vector_bits : out;
   }
 };
 
@@ -33,7 +35,13 @@ inline constexpr Target cpu_fibers{"cpu_fibers", DeviceKind::cpu, Engine::fibers
 inline constexpr Target cpu_automatic{"cpu", DeviceKind::cpu, Engine::automatic};
 inline constexpr Target gpu{"cuda", DeviceKind::cuda, Engine::automatic};
 
-// Skips, visibly, where the target's device is missing.
+// 128 bits are SSE2, 256 are AVX2 and 512 are AVX-512.
+constexpr Target at_width(Target target, int vector_bits) {
+  target.vector_bits = vector_bits;
+  return target;
+}
+
+// Skips, visibly, where the target's device or instruction set is missing.
 class DeviceTest : public testing::TestWithParam<Target> {
  protected:
   void SetUp() override;
@@ -41,7 +49,8 @@ class DeviceTest : public testing::TestWithParam<Target> {
   static bool on_gpu() { return GetParam().kind == DeviceKind::cuda; }
   static Device device() { return on_gpu() ? Device::cuda() : Device::cpu(); }
 
-  // These use the target's engine.
+  // These use the target's engine and width.
+  static CompileOptions for_target(CompileOptions options);
   static Program compile(std::string_view source, CompileOptions options = {});
   static Kernel kernel(std::string_view source, std::string_view name = "k") {
     return compile(source).kernel(name);

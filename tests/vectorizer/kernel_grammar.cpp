@@ -8,7 +8,7 @@
 
 namespace lanewise::test {
 
-constexpr std::string_view kernel_prologue = R"(#include <cuda_fp16.h>
+constexpr std::string_view kernel_prologue = R"(
 struct Table { int steps[4]; float scale; };
 struct Record { unsigned a; unsigned short b, c; unsigned d; };
 __constant__ unsigned primes[8] = {2, 3, 5, 7, 11, 13, 17, 19};
@@ -22,11 +22,23 @@ __device__ unsigned sum(Record r) { return r.a + r.b * 3 + r.c * 5 + r.d; }
 __device__ unsigned pair(const unsigned* p, int i) { return p[i] * 5 + p[i + 2]; }
 __device__ unsigned twice(unsigned x) { return x * 2; }
 __device__ __noinline__ unsigned mix(unsigned x) { return x % 3 ? x ^ x >> 9 : x + 1; }
-// ptxas 13 can miscompile a lop3 that has the same input twice, under nvcc too.
 __device__ unsigned majority(unsigned a, unsigned b, unsigned c) {
+#ifdef __CUDACC__
   asm("lop3.b32 %0, %0, %1, %2, 0xe8;" : "+r"(a) : "r"(b), "r"(c));
   return a;
+#else
+  return (a & b) | (a & c) | (b & c);
+#endif
 }
+template <class T, class Real> __device__ T saturated(Real x) {
+#ifdef __CUDACC__
+  return (T)x;
+#else
+  return x <= std::numeric_limits<T>::min() ? std::numeric_limits<T>::min()
+       : x >= std::numeric_limits<T>::max() ? std::numeric_limits<T>::max() : (T)x;
+#endif
+}
+template <class A, class B> __device__ void exchange(A& a, B& b) { A old = a; a = b; b = old; }
 __device__ unsigned walk(const unsigned* p, int i, int n) {
   unsigned total = 0;
   for (int j = 0; j < n; ++j) total = total * 3 + p[i + j];
@@ -39,7 +51,7 @@ __device__ unsigned walk(const unsigned* p, int i, int n) {
 #endif
 __global__ void k(const unsigned* in, const unsigned char* bytes, unsigned* out, unsigned short* halves,
                   unsigned* totals, unsigned long long* counts, float* weights, int n, int width, Table table) {
-  __shared__ unsigned tile[1024], nearby[1024];
+  __shared__ unsigned tile[1024], nearby[1024], mine[1024];
   extern __shared__ unsigned char marks[];
   const unsigned* mid = in + (1 << 19);
   int threads = blockDim.x * blockDim.y * blockDim.z, total = threads * gridDim.x * gridDim.y;
@@ -53,11 +65,12 @@ __global__ void k(const unsigned* in, const unsigned char* bytes, unsigned* out,
   float f = 1;
   double d = 2;
   Record records[2] = {};
+  mine[t] = v1;
 )";
 
 constexpr std::string_view kernel_epilogue = R"(
   w = w * 7 + __double_as_longlong(d);
-  out[8 * total + i] = v0 + v1 * 3 + v2 * 5 + __float_as_uint(f) + w + (w >> 32) + own[1] + sum(records[1]);
+  out[8 * total + i] = v0 + v1 * 3 + v2 * 5 + __float_as_uint(f) + w + (w >> 32) + own[1] + sum(records[1]) + mine[t];
 }
 )";
 
@@ -96,8 +109,8 @@ const std::map<char, Rule>& grammar() {
           "($E / ($E | 1))", "($E % (#u + 1))", "(unsigned)divide<int>($E, $I)", "($C ? $E : $E)",
           "(unsigned)(signed char)$E", "(unsigned)((short)$E >> #)", "(unsigned)($Q >> 20)",
           "__popc($E) + 0u", "__clz($E) + 0u", "__umulhi($E, $E)", "__byte_perm($E, v1, $E & 0x7777)",
-          "majority($E, v0 * 3, v2 * 5)", "($C ? twice : mix)($E)",
-          "__float_as_uint($F)", "(unsigned)($F * 9000)", "(unsigned)(int)($D * 9000)",
+          "majority($E, $E, $E)", "majority($V, $V, $V)", "($C ? twice : mix)($E)",
+          "__float_as_uint($F)", "saturated<unsigned>($F * 9000)", "(unsigned)saturated<int>($D * 9000)",
           // Loads, in each pattern that has a vector form of its own.
           "mid[$I]", "mid[$I]", "mid[$U]", "mid[-$I]", "($C ? mid[$I] : 3u)", "($C ? mid : mid + 7)[$I]",
           "within(in, $I)", "within(bytes, $I)", "in[min(max($I, 0), 2047)]",
@@ -129,10 +142,24 @@ const std::map<char, Rule>& grammar() {
           "(double)$F", "(double)$I", "tame($D * $D + d)", "($D / 3)", "sqrt(fabs($D))",
           "($C ? $D : $D)", "(double)MATH(log(fabs($D) + 1))"}}},
       {'V', {all, {"v0", "v1", "v2"}}},
+      // A place in memory that only this thread uses.
+      {'M', {all, {
+          "out[total * (# % 4) + i]", "out[i]", "out[4 * total + 4 * i + # % 4]", "out[9 * total + across]",
+          "((unsigned long long*)(out + 4 * total))[2 * i]", "((unsigned long long*)(out + 18 * total))[i]",
+          "halves[total + i]", "halves[total - 1 - i]", "((unsigned char*)(out + 16 * total))[3 * i + # % 3]",
+          "((unsigned char*)(out + 17 * total))[i]", "mine[t]", "own[$E % 8]"}}},
+      // Reads such a place and overwrites it, in some threads.
+      {'O', {all, {
+          "{ auto& @ = $M; unsigned @v = $E; if ($C) { @v = @; @ = $E; } $V += @v; }",
+          "{ auto& @ = $M; if ($C) { $V = @; @ = #; } }",
+          "{ auto& @ = $M; if ($C) { @ += $E; } else { $V = @; @ = $E; } }",
+          "{ auto& @ = $M; unsigned @v = $C ? @ : #; $M = $E; $V ^= @v + @; }",
+          "if ($C) exchange($M, $V);", "if ($C) exchange($M, $M);", "if ($C) exchange($M, w);",
+          "{ auto& @a = $M; auto& @b = $M; if (@a > @b) exchange(@a, @b); }"}}},
       // A statement that any subset of the threads may run.
-      {'S', {4, {
+      {'S', {5, {
           "$V = $E;", "$V += $E;", "$V ^= $E;", "$T",
-          "$T", "$T", "$T", "$T", "$T", "$T", "$S $S", "$S $S $S",
+          "$O", "$O", "$O", "$T", "$T", "$T", "$T", "$T", "$T", "$S $S", "$S $S $S",
           "if ($C) { $S }", "if ($C) { $S }", "if ($C) { $S } else { $S }", "if ($C) { $S } else { $S }",
           "for (int @ = 0; @ < (int)($E % 5); ++@) {` $L }",
           "for (int @ = $I % 700; @ < $U % 900; @ += 256) {` $L }",

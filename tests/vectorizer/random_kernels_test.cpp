@@ -1,10 +1,11 @@
-// Random kernels must give the same bytes on the vector engine, and on a GPU, as on fibers.
+// Random kernels must give the same bytes on every engine and device as they do in plain C++.
 // LANEWISE_FUZZ_SEEDS="first-last" runs other seeds than the few that CI has time for.
 
 #include <fmt/format.h>
 
 #include <random>
 
+#include "plain_kernels.h"
 #include "random_kernel.h"
 #include "support/device_test.h"
 #include "support/seeds.h"
@@ -12,39 +13,25 @@
 namespace lanewise::test {
 namespace {
 
-// The bytes of each buffer that the kernel writes.
-using Results = std::vector<std::string>;
-
 class Runner {
  public:
-  explicit Runner(Device device) : device_(device) {
-    std::mt19937 random;
-    std::vector<unsigned> in(RandomKernel::input_size);
-    std::ranges::generate(in, std::ref(random));
-    in_ = device.upload(in);
-    bytes_ =
-        device.upload(std::vector<unsigned char>(in.end() - RandomKernel::bytes_size, in.end()));
-  }
+  explicit Runner(Device device)
+      : device_(device),
+        in_(device.upload(KernelInputs::get().in)),
+        bytes_(device.upload(KernelInputs::get().bytes)) {}
 
-  Results run(const RandomKernel& kernel, const CompileOptions& options) const {
-    const std::size_t threads = kernel.grid.volume() * kernel.block.volume();
-    const std::array<AnyBuffer, 5> outputs{
-        device_.zeros<unsigned>(threads * RandomKernel::outputs_per_thread),
-        device_.zeros<unsigned short>(threads * RandomKernel::halves_per_thread),
-        device_.zeros<unsigned>(RandomKernel::totals_size),
-        device_.zeros<unsigned long long>(RandomKernel::counts_size),
-        device_.zeros<float>(RandomKernel::weights_size)};
-    device_.compile(kernel.source(), options)
-        .kernel("k")
-        .launch({kernel.grid, kernel.block, kernel.block.volume()}, in_, bytes_, outputs[0],
-                outputs[1], outputs[2], outputs[3], outputs[4], kernel.n, kernel.width,
-                RandomKernel::Table{{1, -3, 32, 7}, 0.75F});
-    Results results;
-    for (const AnyBuffer& output : outputs) {
-      std::string& bytes = results.emplace_back(output.size_bytes(), '\0');
-      output.read_bytes(std::as_writable_bytes(std::span(bytes)));
-    }
-    return results;
+  KernelOutputs run(const RandomKernel& kernel, const CompileOptions& options) const {
+    KernelOutputs host(kernel);
+    auto all = std::tie(host.out, host.halves, host.totals, host.counts, host.weights);
+    const auto launch = [&](const auto&... buffers) {
+      device_.compile(kernel.source(), options)
+          .kernel("k")
+          .launch({kernel.grid, kernel.block, kernel.block.volume()}, in_, bytes_, buffers...,
+                  kernel.n, kernel.width, KernelInputs::get().table);
+      all = std::tuple(buffers.download()...);
+    };
+    std::apply([&](const auto&... values) { launch(device_.upload(values)...); }, all);
+    return host;
   }
 
  private:
@@ -58,8 +45,7 @@ CodeChoices choices_for(std::uint64_t seed) {
   if (seed % 2 == 0) return {.coarsening = 4};
   std::mt19937 random(seed);
   auto flag = [&] { return random() % 4 != 0; };
-  return {.vector_bits = 128 << random() % 3,
-          .lanes = 4 << random() % 6,
+  return {.lanes = 4 << random() % 6,
           .unroll = 1 + random() % 3,
           .prefetch_distance = random() % 2 * 512,
           .speculation = flag(),
@@ -70,36 +56,73 @@ CodeChoices choices_for(std::uint64_t seed) {
           .coarsening = 2 << random() % 4};
 }
 
-class RandomKernels : public DeviceTest {};
-LANEWISE_ON_TARGETS(RandomKernels, cpu_vector, gpu);
+class RandomKernels : public DeviceTest {
+ protected:
+  // Each target takes seeds of its own, so that a short run sees more kernels.
+  static std::vector<RandomKernel> kernels(int usual_count) {
+    const int start = 1 + GetParam().vector_bits.value_or(0) * 1000;
+    const auto [first, last] =
+        fuzz_seeds(fmt::format("{}-{}", start, start + usual_count - 1).c_str());
+    std::vector<RandomKernel> all;
+    for (std::uint64_t seed = first; seed <= last; ++seed) all.push_back(make_random_kernel(seed));
+    return all;
+  }
 
-TEST_P(RandomKernels, AgreeWithFibers) {
-  const auto [first, last] = fuzz_seeds("1-60");
-  const Runner oracle(Device::cpu());
-  const Runner runner(device());
-  std::uint64_t declined = 0;
-  std::vector<std::string> flags{"-w"};
-  if (!on_gpu()) flags.emplace_back("-DWITH_MATH");
-  for (std::uint64_t seed = first; seed <= last; ++seed) {
-    const RandomKernel kernel = make_random_kernel(seed);
-    SCOPED_TRACE(fmt::format("seed {}, grid {}x{}, block {}x{}x{}, n {}, width {}\n{}", seed,
-                             kernel.grid.x, kernel.grid.y, kernel.block.x, kernel.block.y,
-                             kernel.block.z, kernel.n, kernel.width, kernel.statements));
+  void compare(const RandomKernel& kernel, std::vector<std::string> flags,
+               const KernelOutputs& expected) {
+    SCOPED_TRACE(kernel.describe());
     try {
-      const Results got = runner.run(
-          kernel, {.flags = flags, .engine = GetParam().engine, .choices = choices_for(seed)});
-      const bool agree = got == oracle.run(kernel, {.flags = flags, .engine = Engine::fibers});
+      const bool agree =
+          expected == runner_->run(kernel, for_target({.flags = std::move(flags),
+                                                       .choices = choices_for(kernel.seed)}));
       EXPECT_TRUE(agree);
+      ++compared_;
     } catch (const CompileError& error) {
       // The vector engine declines a kernel that it cannot show to be safe in lockstep.
       EXPECT_THAT(error.what(), testing::ContainsRegex("a loop waits|meets lanes in another"));
-      ++declined;
-    } catch (const Error& error) {
-      FAIL() << error.what();  // after a fault, a GPU runs nothing more
+      ++declined_;
     }
   }
-  fmt::print("{} kernels compared, {} declined\n", last - first + 1 - declined, declined);
-  EXPECT_LE(declined, 3 + (last - first) / 50);
+
+  void SetUp() override {
+    DeviceTest::SetUp();
+    if (!IsSkipped()) runner_.emplace(device());
+  }
+
+  void TearDown() override {
+    fmt::print("{} kernels compared, {} declined\n", compared_, declined_);
+    EXPECT_LE(declined_, 3 + compared_ / 50);
+  }
+
+ private:
+  std::optional<Runner> runner_;
+  int compared_ = 0;
+  int declined_ = 0;
+};
+LANEWISE_ON_TARGETS(RandomKernels, at_width(cpu_vector, 128), at_width(cpu_vector, 256),
+                    at_width(cpu_vector, 512), cpu_fibers, gpu);
+
+TEST_P(RandomKernels, AgreeWithPlainCpp) {
+  constexpr std::size_t batch = 100;
+  const std::vector<RandomKernel> all = kernels(60);
+  for (std::size_t first = 0; first < all.size(); first += batch) {
+    const auto some = std::span(all).subspan(first, std::min(batch, all.size() - first));
+    const PlainKernels oracle(some);
+    for (const RandomKernel& kernel : some) {
+      compare(kernel, {"-w", "--fmad=false"}, oracle.run(kernel));
+    }
+  }
+}
+
+// Plain C++ has neither our FMAs nor our math functions.
+TEST_P(RandomKernels, AgreeWithFibersOnRounding) {
+  if (GetParam().engine == Engine::fibers) GTEST_SKIP() << "fibers are the oracle";
+  const Runner oracle(Device::cpu());
+  std::vector<std::string> flags{"-w"};
+  if (!on_gpu()) flags.emplace_back("-DWITH_MATH");
+  for (const RandomKernel& kernel : kernels(20)) {
+    compare(kernel, flags, oracle.run(kernel, {.flags = flags, .engine = Engine::fibers}));
+  }
 }
 
 TEST(RandomKernelsWithoutGpu, CompileWithCoarsening) {
