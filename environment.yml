@@ -10,13 +10,13 @@ dependencies:
   - ccache
   - git
   - python>=3.11
+  - pip
   - clangxx=22
   - lld=22
   - clang-tools=22
   - llvmdev=22
   - clangdev=22
   - libcxx-devel=22
-  - cccl=3.1.4
   - zstd
   - zlib
   - sleef

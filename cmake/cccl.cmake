@@ -1,25 +1,22 @@
-# CCCL, the package of CUB, libcu++ and Thrust, whose headers the compiler embeds. It is taken from
-# CMAKE_PREFIX_PATH (a conda environment, or pip's for a build), or else fetched from PyPI.
-# Keep environment.yml and pyproject.toml in step with the version.
+# CCCL, the package of CUB, libcu++ and Thrust, whose headers the compiler embeds. They come from the
+# project's own wheel, which is under the Apache licence; the toolkit's copy is not.
 
-set(cccl_folder ${PROJECT_BINARY_DIR}/cccl)
+set(cccl_wheel cuda-cccl==0.3.0)
+string(MAKE_C_IDENTIFIER ${cccl_wheel} cccl_folder)
+set(cccl_folder ${PROJECT_BINARY_DIR}/${cccl_folder})
 
-function(lanewise_check_cccl is_suitable folder)
-  file(STRINGS ${folder}/cuda/std/__cccl/version.h matches REGEX "define CCCL_VERSION 3001004")
-  if(NOT matches)
-    set(${is_suitable} FALSE PARENT_SCOPE)
-  endif()
-endfunction()
-
-find_path(LANEWISE_CCCL cuda/std/__cccl/version.h VALIDATOR lanewise_check_cccl
-  NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH PATH_SUFFIXES cccl nvidia/cu13/include/cccl
-  DOC "The folder that holds the cub, cuda and thrust folders of CCCL 3.1.4")
-if(NOT LANEWISE_CCCL)
+set(LANEWISE_CCCL "" CACHE PATH
+  "The folder that holds the cub, cuda and thrust folders of ${cccl_wheel}; empty to fetch them")
+set(cccl_headers ${cccl_folder}/cuda/cccl/headers/include)
+if(LANEWISE_CCCL)
+  set(cccl_headers ${LANEWISE_CCCL})
+elseif(NOT EXISTS ${cccl_headers})
   find_program(Python_EXECUTABLE python3 REQUIRED)
-  execute_process(COMMAND ${Python_EXECUTABLE} -m pip install --quiet --no-deps --upgrade
-    --target ${cccl_folder} nvidia-cuda-cccl==13.1.115 RESULT_VARIABLE failed)
+  # Only its headers are used, so the wheel for any Python will do.
+  execute_process(COMMAND ${Python_EXECUTABLE} -m pip install --quiet --no-deps --no-compile
+    --only-binary=:all: --python-version 3.12 --target ${cccl_folder} ${cccl_wheel}
+    RESULT_VARIABLE failed)
   if(failed)
-    message(FATAL_ERROR "pip could not fetch CCCL 3.1.4. Set LANEWISE_CCCL to its headers' folder.")
+    message(FATAL_ERROR "pip could not fetch ${cccl_wheel}. Set LANEWISE_CCCL to its headers' folder.")
   endif()
-  set_property(CACHE LANEWISE_CCCL PROPERTY VALUE ${cccl_folder}/nvidia/cu13/include/cccl)
 endif()

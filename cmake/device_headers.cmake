@@ -13,7 +13,7 @@ file(GLOB_RECURSE device_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/device_
 set(embedded_source ${PROJECT_BINARY_DIR}/embedded_files.cpp)
 add_custom_command(OUTPUT ${embedded_source} ${embedded_source}.bin
   COMMAND lanewise_embed ${PROJECT_SOURCE_DIR}/device_headers ${LANEWISE_LIBCXX_HEADERS}
-    ${llvm_lib_dir}/clang/22/include ${LANEWISE_CCCL} ${embedded_source}
+    ${llvm_lib_dir}/clang/22/include ${cccl_headers} ${embedded_source}
   DEPENDS lanewise_embed ${device_headers}
   COMMENT "Embedding the device headers"
   VERBATIM)

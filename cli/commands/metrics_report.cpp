@@ -15,6 +15,7 @@ Json describe_metrics(const Metrics& metrics) {
 
 Json describe_nested(const NestedMetrics& nested) {
   return {{"child_launches", nested.child_launches},
+          {"refused_launches", nested.refused_launches},
           {"grids_launched", nested.grids_launched},
           {"runtime_calls", nested.runtime_calls},
           {"average_depth", nested.average_depth},

@@ -89,9 +89,6 @@ LoadedJob::LoadedJob(Job job, const Target& target)
   add_steps(job_, target.forced_plan(), program, buffers_, graph);
   executable_ = graph.compile({.fuse = target.fuse});
   prepare_ms_ += generating.milliseconds();
-  if (const std::string reason = executable_->fallback_reason(); !reason.empty()) {
-    fmt::print(stderr, "lanewise: the launches run one by one, because {}\n", reason);
-  }
 }
 
 void LoadedJob::run() const {

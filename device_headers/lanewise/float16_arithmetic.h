@@ -61,31 +61,42 @@ __LW_ANYWHERE __LW_PAIR __hcmadd(__LW_PAIR a, __LW_PAIR b, __LW_PAIR c) {
   return {__hfma(__hneg(a.y), b.y, __hfma(a.x, b.x, c.x)), __hfma(a.y, b.x, __hfma(a.x, b.y, c.y))};
 }
 
-// Computed in single precision and rounded.
-#define __LW_THROUGH_FLOAT(scalar_name, pair_name, function) \
-  __LW_ANYWHERE __LW_SCALAR scalar_name(__LW_SCALAR a) { \
+#define __LW_THROUGH_FLOAT(name, function) \
+  __LW_ANYWHERE __LW_SCALAR h##name(__LW_SCALAR a) { \
     return __LW_NATIVE(function(float(a.__value))); \
   } \
-  __LW_ANYWHERE __LW_PAIR pair_name(__LW_PAIR a) { return {scalar_name(a.x), scalar_name(a.y)}; }
-#define __LW_MATH_16(name) __LW_THROUGH_FLOAT(h##name, h2##name, name##f)
+  __LW_ANYWHERE __LW_PAIR h2##name(__LW_PAIR a) { return {h##name(a.x), h##name(a.y)}; }
 
-__LW_MATH_16(ceil)
-__LW_MATH_16(cos)
-__LW_THROUGH_FLOAT(hexp, h2exp, __expf)
-__LW_THROUGH_FLOAT(hexp10, h2exp10, __exp10f)
-__LW_MATH_16(exp2)
-__LW_MATH_16(floor)
-__LW_MATH_16(log)
-__LW_MATH_16(log10)
-__LW_MATH_16(log2)
-__LW_MATH_16(rint)
-__LW_MATH_16(rsqrt)
-__LW_MATH_16(sin)
-__LW_MATH_16(sqrt)
-__LW_MATH_16(tanh)
-__LW_MATH_16(trunc)
-__LW_THROUGH_FLOAT(hrcp, h2rcp, 1 /)
-__LW_THROUGH_FLOAT(htanh_approx, h2tanh_approx, __tanhf)
+// A float has over twice the bits, so rounding these twice does no harm.
+__LW_THROUGH_FLOAT(ceil, ceilf)
+__LW_THROUGH_FLOAT(floor, floorf)
+__LW_THROUGH_FLOAT(rint, rintf)
+__LW_THROUGH_FLOAT(trunc, truncf)
+__LW_THROUGH_FLOAT(sqrt, sqrtf)
+__LW_THROUGH_FLOAT(rcp, 1 /)
+__LW_THROUGH_FLOAT(tanh_approx, __tanhf)
+
+// Single precision decides all but about one result in a thousand.
+#define __LW_CORRECTLY_ROUNDED(name) \
+  __LW_ANYWHERE __LW_SCALAR h##name(__LW_SCALAR a) { \
+    const float near = name##f(float(a.__value)); \
+    if (__lanewise::is_hard_to_round<__LW_NATIVE>(near)) { \
+      return __LW_NATIVE(name(double(float(a.__value)))); \
+    } \
+    return __LW_NATIVE(near); \
+  } \
+  __LW_ANYWHERE __LW_PAIR h2##name(__LW_PAIR a) { return {h##name(a.x), h##name(a.y)}; }
+
+__LW_CORRECTLY_ROUNDED(cos)
+__LW_CORRECTLY_ROUNDED(exp)
+__LW_CORRECTLY_ROUNDED(exp10)
+__LW_CORRECTLY_ROUNDED(exp2)
+__LW_CORRECTLY_ROUNDED(log)
+__LW_CORRECTLY_ROUNDED(log10)
+__LW_CORRECTLY_ROUNDED(log2)
+__LW_CORRECTLY_ROUNDED(rsqrt)
+__LW_CORRECTLY_ROUNDED(sin)
+__LW_CORRECTLY_ROUNDED(tanh)
 
 #define __LW_COMPARE_16(name, test) \
   __LW_ANYWHERE bool __h##name(__LW_SCALAR a, __LW_SCALAR b) { \

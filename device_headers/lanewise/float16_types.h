@@ -37,6 +37,11 @@ struct __LW_SCALAR {
             class = typename __lanewise::enable_if<!__is_same(T, __LW_SCALAR), T>::type>
   __LW_ANYWHERE explicit __LW_SCALAR(T other) : __value(__LW_NATIVE(float(other.__value))) {}
   __LW_ANYWHERE constexpr operator float() const { return float(__value); }
+  template <class T, __lanewise::if_numbers<int, T> = 0,
+            typename __lanewise::enable_if<__lanewise::is_short_integer<T>, int>::type = 0>
+  __LW_ANYWHERE operator T() const {
+    return __lanewise::clamp_to<T>(float(__value));
+  }
 #endif
 };
 

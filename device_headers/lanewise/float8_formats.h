@@ -31,15 +31,6 @@ __LW_ANYWHERE float2 as_floats(Pair x) {
 __LW_ANYWHERE float2 as_floats(__half2_raw x) { return __half22float2(x); }
 __LW_ANYWHERE float2 as_floats(__nv_bfloat162_raw x) { return __bfloat1622float2(x); }
 
-template <class T>
-__LW_ANYWHERE T clamp_to(float x) {
-  if constexpr (__is_integral(T) && sizeof(T) < 4 && !__is_same(T, bool)) {
-    return saturate<T>(int(x));
-  } else {
-    return T(x);
-  }
-}
-
 // A sign, an exponent and `fraction` bits. Only the format with two of those has infinities.
 template <int fraction>
 struct float8 {

@@ -26,6 +26,27 @@ __LW_ANYWHERE constexpr Native narrow(T x) {
   }
 }
 
+// Unlike a float, a narrow format saturates when it is cast to an integer of under 32 bits.
+template <class T>
+constexpr bool is_short_integer = __is_integral(T) && !__is_same(T, bool) && sizeof(T) < 4;
+
+template <class T>
+__LW_ANYWHERE T clamp_to(float x) {
+  if constexpr (is_short_integer<T>) {
+    return saturate<T>(int(x));
+  } else {
+    return T(x);
+  }
+}
+
+// Whether a number within two ulps of `x` might round to another value than `x` does.
+template <class Native>
+__LW_ANYWHERE bool is_hard_to_round(float x) {
+  __LW_AS_WRITTEN
+  const Native below = x * (1 - 0x3p-23f), above = x * (1 + 0x3p-23f);
+  return __builtin_bit_cast(short, below) != __builtin_bit_cast(short, above);
+}
+
 // Up, toward zero or down, as `direction` is 1, 0 or -1: the nearest value, or its neighbour.
 template <class Native>
 __LW_ANYWHERE Native narrow_toward(float x, int direction) {

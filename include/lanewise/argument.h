@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -43,6 +44,7 @@ class Argument {
     std::span<std::byte> memory;  ///< all that the kernel may reach through the pointer
     ElementType element;
     std::size_t offset = 0;  ///< of the pointer, in bytes
+    bool is_part = false;  ///< `memory` may lie in more, of unknown extent, that kernels reach too
   };
   struct Changing {
     template <class T>
@@ -73,12 +75,11 @@ class Argument {
 
   /// For a half, bfloat16, float or double parameter; rounded to nearest.
   template <std::floating_point T>
-  Argument(T value) : value_(Real{static_cast<double>(value), false}) {}
+  Argument(T value) : value_(Real{widen(value), false}) {}
 
   /// For a complex parameter, or any struct of two floating-point numbers; rounded to nearest.
   template <ComplexNumber T>
-  Argument(const T& value)
-      : value_(Complex{static_cast<double>(value.real()), static_cast<double>(value.imag())}) {}
+  Argument(const T& value) : value_(Complex{widen(value.real()), widen(value.imag())}) {}
 
   template <class T>
   Argument(const Parameter<T>& parameter) : value_(Changing(parameter)) {}
@@ -115,6 +116,14 @@ class Argument {
   const Value& value() const { return value_; }
 
  private:
+  // A cast would make a denormal zero if the host flushes them, as -ffast-math arranges.
+  static double widen(float value) {
+    const auto bits = std::bit_cast<std::uint32_t>(value);
+    if ((bits & 0x7f800000) != 0) return value;
+    return (bits & 0x7fffff) * (bits >> 31 ? -0x1p-149 : 0x1p-149);
+  }
+  static double widen(auto value) { return static_cast<double>(value); }
+
   template <class T>
   Argument(std::in_place_t, T value) : value_(std::move(value)) {}
 

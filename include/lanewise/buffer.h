@@ -65,9 +65,9 @@ class LANEWISE_API AnyBuffer {
   bool is_read_only() const { return read_only_; }
 
   /// The address as kernels see it. The host may use it for pinned memory and on the CPU device.
-  void* address() const { return address_; }
-  /// The same, for code that will write there unseen: from now on, a GPU's kernels read a
-  /// __constant__ variable afresh at each launch.
+  /// Once a __constant__ variable's is known, each launch on a GPU costs a copy of the variable.
+  void* address() const;
+  /// The same, but a UsageError for a graph's scratch buffer, whose address leads to no memory.
   void* share_address() const;
 
   /// The elements from `first` on, or `count` of them.

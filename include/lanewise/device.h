@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "lanewise/argument.h"
 #include "lanewise/buffer.h"
 #include "lanewise/export.h"
 #include "lanewise/handle.h"
@@ -95,6 +96,12 @@ class LANEWISE_API Device {
     auto* writable = const_cast<std::remove_const_t<T>*>(address);
     return view_bytes(writable, count * sizeof(T), std::move(owner)).template as<T>();
   }
+
+  /// The same for `bytes` at a pointer, as a slice of all that kernels may reach through it.
+  AnyBuffer view_bytes(const Argument::Borrowed& place, std::size_t bytes,
+                       std::shared_ptr<const void> owner = {}) const;
+  /// The allocation of a GPU's driver in which an address lies. Empty if there is none.
+  std::span<std::byte> allocation_at(const void* address) const;
 
   /// Returns the memory that the pool holds for reuse to the system.
   void trim() const;

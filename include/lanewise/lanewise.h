@@ -19,6 +19,7 @@
 #include "lanewise/properties.h"
 #include "lanewise/signature.h"
 #include "lanewise/stream.h"
+#include "lanewise/submitter.h"
 #include "lanewise/texture.h"
 #include "lanewise/tune.h"
 #include "lanewise/version.h"

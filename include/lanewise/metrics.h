@@ -31,6 +31,7 @@ struct NestedMetrics {
   double synchronization_overhead_ms = 0;
   std::uint64_t launch_bytes = 0;  ///< allocated for the launches
   double efficiency = 100;         ///< the percentage of the time that went to the user's kernels
+  std::uint64_t refused_launches = 0;  ///< of those requested: invalid, or past a limit
 };
 
 /// Figures of some operations. An operation is a launch by the host, or a run of an executable.

@@ -33,7 +33,7 @@ class LANEWISE_API Program {
   /// The kernels that the source defines, and the templates instantiated so far.
   std::vector<Signature> kernels() const;
 
-  /// A variable's storage, to read, write or pass like any buffer.
+  /// A variable's storage, to read, write or pass like any buffer. A const one's is read-only.
   AnyBuffer symbol(std::string_view name) const;
   /// The same, checking that the variable is a `T` or is made of them.
   template <class T>
@@ -41,13 +41,17 @@ class LANEWISE_API Program {
     return symbol(name, ElementType::of<T>()).template as<T>();
   }
   AnyBuffer symbol(std::string_view name, ElementType element) const;
-  /// Sets a variable as a launch sets a parameter, after waiting for the device. Buffers within the
-  /// value become pointers, which do not keep them alive.
+  /// Sets a variable as a launch sets a parameter, after waiting for the device. The program keeps
+  /// the value's buffers and textures alive until this is next called for the variable.
   void write_symbol(std::string_view name, const Argument& value) const;
   std::vector<Symbol> symbols() const;
 
   /// The compiler's warnings, and the options that it ignored.
   const std::string& notes() const;
+
+  /// Whether a file that its sources include, embed or looked for has changed since. The program
+  /// itself goes on with what it read, also for later instances of templates.
+  bool is_outdated() const;
 
  private:
   friend runtime::Access;

@@ -38,8 +38,10 @@ struct Field {
   std::string name;
   Type type;
   std::size_t offset = 0;  ///< in bytes, within the struct or the packed arguments
-  /// For a pointer parameter: whether the kernel writes through it, if its code settles that.
+  /// For a pointer parameter: whether the kernel may write through it, if its code settles that.
   std::optional<bool> is_written;
+  int bits = 0;       ///< the width of a bit-field, and otherwise 0
+  int first_bit = 0;  ///< of a bit-field, within the byte at `offset`
 };
 
 /// What a kernel is called and what it takes.

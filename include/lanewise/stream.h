@@ -35,7 +35,7 @@ class LANEWISE_API Stream {
   Device device() const;
   /// The cudaStream_t, for other libraries to submit to. Null on the CPU.
   void* native_handle() const;
-  /// Whether it is adopted, and its owner is capturing it into a CUDA graph.
+  /// Whether another library is capturing it into a CUDA graph.
   bool is_captured() const;
 
   /// Copies between buffers of one size that do not overlap. Pinned buffers reach the host.

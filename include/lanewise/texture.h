@@ -57,7 +57,7 @@ class LANEWISE_API TextureArray : public AnyBuffer {
 class LANEWISE_API AnyTexture {
  public:
   /// The cudaTextureObject_t or cudaSurfaceObject_t, to store where kernels find it. It is valid
-  /// while a copy of this object lives.
+  /// for as long as the view's memory is, like that memory's address.
   std::uint64_t handle() const;
   const AnyBuffer& memory() const;
   const TextureShape& shape() const;

@@ -1,5 +1,6 @@
 """The rarer dealings with other libraries. None but NumPy is imported unless the program has."""
 
+import functools
 import sys
 from typing import Any
 
@@ -42,6 +43,53 @@ def stream_lasts(handle: int, holder: Any, device: Device) -> bool:
     )
 
 
+@functools.lru_cache(maxsize=64)
+def _dtype_of_ctype(ctype: Any) -> Any:
+    """Unlike NumPy's own conversion, this takes pointers, and bit-fields as raw bytes."""
+    import ctypes
+
+    import numpy
+
+    if issubclass(ctype, ctypes.Array):
+        return numpy.dtype((_dtype_of_ctype(ctype._type_), ctype._length_))
+    if issubclass(ctype, (ctypes._Pointer, ctypes._CFuncPtr, ctypes.c_char_p, ctypes.c_wchar_p)):  # type: ignore[attr-defined]
+        return numpy.dtype(numpy.uintp)
+    if not issubclass(ctype, (ctypes.Structure, ctypes.Union)):
+        return numpy.dtype(ctype)
+    fields = {}
+    for base in reversed(ctype.__mro__):
+        for name, kind, *bits in vars(base).get("_fields_", ()):
+            dtype = f"V{ctypes.sizeof(kind)}" if bits else _dtype_of_ctype(kind)
+            fields[f"{name} bits" if bits else name] = (dtype, getattr(ctype, name).offset)
+    formats, offsets = ([field[i] for field in fields.values()] for i in (0, 1))
+    return numpy.dtype(
+        {
+            "names": list(fields),
+            "formats": formats,
+            "offsets": offsets,
+            "itemsize": ctypes.sizeof(ctype),
+        }
+    )
+
+
+def interface_dtype(interface: dict[str, Any]) -> Any:
+    """The dtype that a `__cuda_array_interface__` describes."""
+    from numpy.lib.format import descr_to_dtype
+
+    description = interface.get("descr")
+    has_fields = description and any(field[0] for field in description)
+    return descr_to_dtype(description) if has_fields else interface["typestr"]
+
+
+def from_bfloat16(values: Any, dtype: Any) -> Any:
+    """The numbers that NumPy holds as bits, unless it is the bits that are asked for."""
+    import numpy
+
+    if values.dtype != numpy.uint16 or numpy.dtype(dtype) == numpy.uint16:
+        return values
+    return (values.astype(numpy.uint32) << 16).view(numpy.float32)
+
+
 def simplify(value: Any) -> object:
     """An unusual argument as a number or a NumPy array, or else unchanged."""
     import ctypes
@@ -54,8 +102,11 @@ def simplify(value: Any) -> object:
         return ctypes.cast(value, ctypes.c_void_p).value
     if isinstance(value, ctypes._SimpleCData) and isinstance(value.value, (int, float)):
         return value.value
-    if isinstance(value, (ctypes.Structure, ctypes.Union)):
-        return numpy.frombuffer(memoryview(value), f"V{ctypes.sizeof(value)}")
+    element = type(value)
+    while issubclass(element, ctypes.Array):
+        element = element._type_  # type: ignore[assignment]
+    if issubclass(element, (ctypes.Structure, ctypes.Union)):
+        return numpy.frombuffer(memoryview(value), _dtype_of_ctype(element))
     if type(value).__module__.startswith("cupy") and hasattr(value, "ptr"):
         return value.ptr  # a MemoryPointer, a texture or a surface
     try:

@@ -2,7 +2,6 @@
 
 import functools
 import os
-import re
 from collections.abc import Iterable
 from typing import Any, Protocol
 
@@ -12,9 +11,6 @@ from ._errors import UsageError
 
 # Code is compiled for each block shape. Attributes describe that of a common one.
 _TYPICAL_BLOCK = 256
-# What a source reads from the disk may have changed since an equal source was compiled.
-_INCLUDES_FILE = re.compile(r"#\s*include(?!\s*<\w)|__has_include")
-_NAMES_FILES = re.compile(r"(^|\s)-(I|isystem|[a-z-]*include)")
 
 
 class _Log(Protocol):
@@ -135,8 +131,18 @@ class RawModule:
 
 
 @functools.lru_cache(maxsize=256)
+def _place_for_module(*identity: object) -> list[RawModule]:
+    return []
+
+
 def _shared_module(code: str, **keywords: Any) -> RawModule:
-    return RawModule(code, **keywords)
+    """The last equal module, unless a file that it read has changed."""
+    directory = os.stat(".")  # relative paths start there
+    place = _place_for_module(code, directory.st_dev, directory.st_ino, *keywords.items())
+    programs = list(place[0]._programs.values()) if place else []
+    if not place or any(program.is_outdated() for program in programs):
+        place[:] = [RawModule(code, **keywords)]
+    return place[0]
 
 
 class RawKernel(Launcher):
@@ -156,11 +162,8 @@ class RawKernel(Launcher):
     ) -> None:
         flags = _strings(options, "options")
         # As in CuPy, making the same kernel again costs little, and shares the variables.
-        is_shared = (
-            isinstance(code, str)
-            and not _INCLUDES_FILE.search(code)
-            and not any(map(_NAMES_FILES.search, flags))
-            and all(isinstance(value, bool | str | Device | None) for value in keywords.values())
+        is_shared = isinstance(code, str) and all(
+            isinstance(value, bool | str | Device | None) for value in keywords.values()
         )
         make = _shared_module if is_shared else RawModule
         self._start(make(code, options=flags, backend=backend, **keywords), name)

@@ -9,6 +9,7 @@
 #include <ranges>
 
 #include "buffer.h"
+#include "support/ieee_arithmetic.h"
 #include "texture.h"
 
 namespace lanewise::python {
@@ -23,24 +24,24 @@ bool is_aggregate(const Type& type) {
   return type.kind == Kind::record || type.kind == Kind::array;
 }
 
-// C++ lets one kind of byte pass for another, and complex numbers for their parts. A dtype says
-// what the values mean, so here that is a mistake. Only plain char has no sign of its own.
+// C++ lets bytes pass for bools, and complex numbers for their parts. A dtype says what the values
+// mean, so here that is a mistake.
 void check_meaning(const Type& pointee, ElementType element) {
   if (pointee.kind == element.kind || pointee.kind == Kind::none) return;
-  const bool is_signed = element.kind == Kind::signed_integer;
-  const bool is_byte = element.size == 1 && (is_signed || element.kind == Kind::unsigned_integer);
   if (element.kind == Kind::complex) {
     throw UsageError(fmt::format("got an array of complex{}; for its parts, pass a view as reals",
                                  element.size * 8));
   }
-  if (!is_byte || (pointee.name.ends_with("char") && !pointee.name.ends_with("signed char")))
-    return;
-  throw UsageError(fmt::format("got an array of {}", is_signed ? "int8" : "uint8"));
+  if (pointee.kind == Kind::boolean && element.kind != Kind::none) {
+    throw UsageError(fmt::format("got an array of {}", DataType(element).name()));
+  }
 }
 
-// The elements that the launch should check. A pointer to a struct, a vector type or void takes
-// any, if its own divide them, and a table of addresses may be signed, as PyTorch's are.
-ElementType element_for(const Type& pointee, ElementType element, std::size_t bytes) {
+// The elements that the launch should check. Those for a struct or a vector type are checked
+// here, and a table of addresses may be signed, as PyTorch's are.
+ElementType element_for(const Type& pointee, ElementType element, const Fields* fields,
+                        std::size_t bytes) {
+  if (fields && (is_aggregate(pointee) || pointee.kind == Kind::complex)) fields->check(pointee);
   if (pointee.kind == Kind::pointer && element.kind == Kind::signed_integer &&
       element.size == pointee.size) {
     return {Kind::unsigned_integer, element.size};
@@ -49,12 +50,14 @@ ElementType element_for(const Type& pointee, ElementType element, std::size_t by
     check_meaning(pointee, element);
     return element;
   }
+  check_numbers_for(pointee, element);
   if (pointee.size == 0 || bytes % pointee.size == 0) return {};
   throw UsageError(fmt::format("the array's {} bytes are not a whole number of {}-byte elements",
                                bytes, pointee.size));
 }
 
 double to_double(nb::handle number) {
+  const IeeeArithmetic arithmetic;  // for widening NumPy's float32
   const double value = PyFloat_AsDouble(number.ptr());
   if (value != -1 || !PyErr_Occurred()) return value;
   PyErr_Clear();
@@ -108,7 +111,7 @@ void Arguments::search_for_device(nb::handle value, int depth, std::optional<Dev
   if (kind.sort == ValueKind::array) {
     try {
       Array array = kind.reader(value);
-      const auto& [memory, element, offset] = array.place;
+      const auto& [memory, element, offset, is_part] = array.place;
       const bool is_structured_scalar = array.is_numpy && array.is_read_only &&
                                         element.kind == Kind::record &&
                                         memory.size() == element.size;
@@ -142,6 +145,7 @@ Kernel::Arguments Arguments::convert(const KernelWithOwners& kernel, Operands* k
   const std::size_t count = Py_SIZE(values.ptr());
   device_ = kernel.device();
   kept_ = kept;
+  is_checked_ = kernel.is_checked;
   add_owners(kernel.owners);
   if (count != signature.parameters.size()) {
     converted_.resize(count, placeholder);
@@ -162,8 +166,10 @@ Kernel::Arguments Arguments::convert(const KernelWithOwners& kernel, Operands* k
   return converted_;
 }
 
-const Argument& Arguments::convert(const Device& device, const Symbol& variable) try {
+const Argument& Arguments::convert(const Device& device, const Symbol& variable,
+                                   Operands& kept) try {
   device_ = device;
+  kept_ = &kept;
   return converted_.emplace_back(convert(nb::object(values_[0]), {variable.type}));
 } catch (const UsageError& error) {
   blame("the variable", variable.type, variable.name, error);
@@ -246,7 +252,9 @@ Argument Arguments::from_buffer(nb::handle value, const Type& type) {
   add_owners(buffer.owners);
   if (type.kind != Kind::pointer) return memory;
   const ElementType given = memory.element_type();
-  const ElementType element = element_for(type.element.front(), given, memory.size_bytes());
+  const ElementType element =
+      element_for(type.element.front(), given, buffer.type.fields().get(), memory.size_bytes());
+  if (!is_flat(buffer.shape)) note_order(buffer.is_column_major);
   if (element == given) return memory;
   return memory.reinterpret(element);
 }
@@ -254,6 +262,9 @@ Argument Arguments::from_buffer(nb::handle value, const Type& type) {
 Argument Arguments::from_array(nb::handle source, const Array& array, const Target& target,
                                bool is_strided) {
   if (target.type.kind != Kind::pointer) return from_contents(source, array, target.type);
+  // Leaving a view works, but is a bug to report.
+  if (is_checked_ && !array.is_whole())
+    return from_array(source, array.as_whole(), target, is_strided);
   const Type& pointee = target.type.element.front();
   const bool is_written = target.is_written.value_or(!pointee.is_const);
   if (array.device != *device_) {
@@ -269,22 +280,35 @@ Argument Arguments::from_array(nb::handle source, const Array& array, const Targ
     throw UsageError("the array is read-only but the kernel may write it");
   }
   owners_ |= array.owners_if(is_written);
-  Argument::Borrowed place = array.place;
-  place.element = element_for(pointee, place.element, is_strided ? 0 : place.memory.size());
+  has_arrays_ = true;
+  if (!is_strided && array.is_row_major != array.is_column_major) note_order(array.is_column_major);
+  Argument::Borrowed place = array.in_base();
+  place.element = element_for(pointee, place.element, array.fields.get(),
+                              is_strided ? 0 : array.place.memory.size());
   if (!kept_ && !array.lease.is_valid()) return place;
-  const AnyBuffer whole = kept_ ? kept_->add(array, source) : array.view(source);
-  const std::size_t rest = whole.size() - place.offset;
-  return whole.slice(place.offset, rest - rest % place.element.size).reinterpret(place.element);
+  const AnyBuffer own = kept_ ? kept_->add(array, source) : array.view(source);
+  const std::size_t rest = own.size() - array.place.offset;
+  return own.slice(array.place.offset, rest - rest % place.element.size).reinterpret(place.element);
+}
+
+// A kernel sees only addresses, so it would take a transposed view for the array itself.
+void Arguments::note_order(bool is_column_major) {
+  if (std::exchange(is_column_major_, is_column_major) != !is_column_major) return;
+  throw UsageError(
+      "the launch mixes arrays in C's order with arrays in Fortran's, such as a transposed view; "
+      "pass a copy in the other order, or lanewise.strided(array) if the kernel expects that "
+      "layout");
 }
 
 // A NumPy array for a parameter that is passed by value.
 Argument Arguments::from_contents(nb::handle source, const Array& array, const Type& type) {
-  const auto& [memory, element, offset] = array.place;
+  const auto& [memory, element, offset, is_part] = array.place;
   const bool is_single = memory.size() == element.size;
   if (!array.is_numpy || !(is_single || is_aggregate(type))) {
     throw UsageError("got an array, but the parameter is not a pointer");
   }
   if (element.kind == Kind::record && array.is_row_major) {
+    if (array.fields && memory.size() == type.size) array.fields->check(type);
     // The bytes may hold addresses.
     if (device_->kind() == DeviceKind::cpu) owners_ |= owner::host;
     return Argument::bytes(memory);

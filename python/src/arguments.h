@@ -21,9 +21,10 @@ class Arguments {
   // Python's terms is a UsageError here; the launch checks the rest.
   Kernel::Arguments convert(const KernelWithOwners& kernel, Operands* kept = nullptr);
   // The same for a variable's one value.
-  const Argument& convert(const Device& device, const Symbol& variable);
+  const Argument& convert(const Device& device, const Symbol& variable, Operands& kept);
 
-  Owners owners() const { return owners_; }
+  const Owners& owners() const { return owners_; }
+  bool has_arrays() const { return has_arrays_; }  // of other libraries
   // Holds every array.
   nb::handle holder() const { return values_; }
 
@@ -36,6 +37,7 @@ class Arguments {
 
   void search_for_device(nb::handle value, int depth, std::optional<Device>& device);
   void hold(nb::handle value);
+  void note_order(bool is_column_major);
   void add_owners(const auto& owners);
 
   Argument convert(nb::handle value, const Target& target);
@@ -48,7 +50,7 @@ class Arguments {
 
   nb::tuple values_;
   // Most launches allocate nothing.
-  std::array<std::byte, 2048> room_;
+  std::array<std::byte, 3072> room_;
   std::pmr::monotonic_buffer_resource memory_{room_.data(), room_.size()};
   std::pmr::vector<std::pair<nb::handle, Array>> arrays_{&memory_};  // that `find_device` has read
   std::size_t arrays_used_ = 0;
@@ -56,6 +58,9 @@ class Arguments {
   std::optional<Device> device_;
   Operands* kept_ = nullptr;
   Owners owners_;
+  bool has_arrays_ = false;
+  bool is_checked_ = false;
+  std::optional<bool> is_column_major_;  // of the arrays so far that have an order
 };
 
 // Calls `visit` with a Parameter of the type that `changing` holds.

@@ -45,9 +45,7 @@ Buffer subscript(const Buffer& buffer, const nb::slice& range) {
 }
 
 std::string describe(const Buffer& buffer) {
-  const bool is_bfloat16 = buffer.type.element.kind == Type::Kind::bfloat16;
-  return fmt::format("<Buffer of {} {} on {}>", fmt::join(buffer.shape, "x"),
-                     is_bfloat16 ? "bfloat16" : nb::str(buffer.type.to_numpy()).c_str(),
+  return fmt::format("<Buffer of {} {} on {}>", fmt::join(buffer.shape, "x"), buffer.type.name(),
                      buffer.memory.device().id());
 }
 
@@ -74,11 +72,13 @@ std::size_t Buffer::count_of(const Shape& shape) {
 
 Buffer Buffer::view(nb::handle value) {
   if (nb::isinstance<Buffer>(value)) return nb::cast<Buffer>(value);
-  const auto [array, source] = read_contiguous(value);
+  Axes axes;
+  const auto [array, source] = read_contiguous(value, &axes);
   Buffer buffer(array.typed(array.view(source)));
   const nb::object dtype = nb::getattr(source, "dtype", nb::none());
   if (derives_from(dtype.type(), "numpy", "dtype")) buffer.type = DataType(dtype);
-  if (nb::hasattr(source, "shape")) buffer.shape = nb::cast<Dimensions>(source.attr("shape"));
+  buffer.shape = std::move(axes.shape);
+  buffer.is_part_of_array = array.base.size() != array.place.memory.size();
   buffer.is_column_major = !array.is_row_major;
   *buffer.owners = array.owners_if(!array.is_read_only);
   return buffer;

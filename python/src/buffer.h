@@ -27,9 +27,11 @@ struct Buffer {
   Buffer part(AnyBuffer elements, DataType part_type) const;
 
   AnyBuffer memory;
+  AnyBuffer origin = memory;  // what it is a slice of
   DataType type;
   Dimensions shape;
   bool is_column_major = false;
+  bool is_part_of_array = false;         // it is a view of a view
   Location location = Location::device;  // opaque memory has no address
   // Slices share it. It grows when the memory is handed to another library.
   std::shared_ptr<Owners> owners = std::make_shared<Owners>(owner::lanewise);

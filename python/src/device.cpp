@@ -29,7 +29,8 @@ void def_compile(nb::class_<Device>& type, const char* name, const char* input_n
          const nb::kwargs& fields) {
         const CompileOptions all = with_fields(options.value_or(CompileOptions{}), fields);
         return ProgramWithOwners{without_gil([&] { return (device.*Member)(input, all); }),
-                                 std::make_shared<Owners>(all.check ? owner::host : Owners{})};
+                                 std::make_shared<Owners>(all.check ? owner::host : Owners{}),
+                                 all.check};
       },
       nb::arg(input_name), "options"_a = nb::none(), "fields"_a, summary);
 }

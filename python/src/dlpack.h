@@ -26,6 +26,7 @@ struct Version {
 // What a capsule named "dltensor_versioned" holds. One named "dltensor" starts with the tensor.
 struct VersionedTensor {
   static constexpr std::uint64_t read_only = 1;
+  static constexpr std::uint64_t is_copy = 2;
 
   Version version;
   void* manager;

@@ -94,4 +94,12 @@ nb::object DataType::to_numpy() const {
   return numpy().attr("dtype")(fmt::format("{}{}", letter, element.size));
 }
 
+std::string DataType::name() const {
+  return element.kind == Kind::bfloat16 ? "bfloat16" : nb::str(to_numpy()).c_str();
+}
+
+std::shared_ptr<const Fields> DataType::fields() const {
+  return element.kind == Kind::record && given.is_valid() ? Fields::of(given) : nullptr;
+}
+
 }  // namespace lanewise::python

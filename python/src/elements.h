@@ -4,6 +4,7 @@
 
 #include "binding.h"
 #include "dlpack.h"
+#include "fields.h"
 
 namespace lanewise::python {
 
@@ -24,6 +25,9 @@ struct DataType {
 
   // Unless it was given as a dtype, bfloat16 appears as its bits.
   nb::object to_numpy() const;
+  std::string name() const;
+  // Null unless it is a structured dtype.
+  std::shared_ptr<const Fields> fields() const;
 
   ElementType element;
   nb::object given;

@@ -4,7 +4,7 @@
 
 #include "buffer.h"
 #include "launch.h"
-#include "matmul.h"
+#include "matrices.h"
 #include "recording.h"
 
 namespace lanewise::python {
@@ -28,6 +28,7 @@ Number to_number(nb::handle value) {
 
 // Each view of an array is a buffer of its own, so those within `original` are replaced one by one.
 void bind(ExecutableWithArrays& self, nb::handle original, nb::handle replacement) {
+  check_same_layout(original, replacement);
   Operands given;
   const AnyBuffer before = given.add(original, "the original");
   const AnyBuffer after = given.add(replacement, "the replacement");
@@ -189,7 +190,9 @@ void bind_graphs(nb::module_& module) {
       .def(
           "treat_as_scratch",
           [](Self self, nb::handle buffer) {
-            self.graph.treat_as_scratch(self.operands->add(buffer, "the buffer"));
+            const AnyBuffer memory = self.operands->add(buffer, "the buffer");
+            // The rest of its array may be read, so the stores to a part stay.
+            if (!Buffer::view(buffer).is_part_of_array) self.graph.treat_as_scratch(memory);
           },
           "buffer"_a, "Promises that nothing but the graph reads this buffer or array.")
       .def(
@@ -222,7 +225,8 @@ void bind_graphs(nb::module_& module) {
           "matmul",
           [](Self self, const Matmul& product, nb::handle a, nb::handle b, nb::handle c,
              nb::handle bias) {
-            self.graph.matmul(product, gather_matrices(*self.operands, a, b, c, bias));
+            const auto [fitted, buffers] = fit_to_arrays(product, *self.operands, a, b, c, bias);
+            self.graph.matmul(fitted, buffers);
           },
           "product"_a, "a"_a, "b"_a, "c"_a, "bias"_a = nb::none())
       .def(

@@ -121,7 +121,7 @@ void bind_kernels(nb::module_& module) {
               return std::visit([&](const auto& given) { return self.with(given); }, choices)
                   .with(named);
             });
-            return KernelWithOwners{chosen, self.owners};
+            return KernelWithOwners{chosen, self.owners, self.is_checked};
           },
           "choices"_a = "", "more"_a, "The same kernel, with some of its plan's choices fixed.")
       .def(

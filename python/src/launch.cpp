@@ -22,14 +22,6 @@ nb::tuple tuple_of(nb::handle values) {
       fmt::format("the kernel's arguments must be in a tuple, not a {}", name_of_type(values)));
 }
 
-void compile_ahead(const Kernel& kernel, const LaunchConfig& config, Kernel::Arguments arguments) {
-  try {
-    kernel.prepare(config, arguments);
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
-    // The launch fails in the same way, and meters count that.
-  }
-}
-
 // The parts of a call, each null until it is given.
 struct Parts {
   nb::handle grid, block, values, shared_bytes, stream, cooperative;
@@ -113,7 +105,7 @@ void launch(const KernelWithOwners& kernel, Call& call, Owners more_owners) {
   more_owners |= call.arguments.owners();
   Placement(device, more_owners, call.stream)
       .submit([&](const Stream& stream) { kernel.launch(stream, call.config, arguments); },
-              call.arguments.holder(), [&] { compile_ahead(kernel, call.config, arguments); });
+              call.arguments.holder());
 }
 
 void raise_current_exception() noexcept {

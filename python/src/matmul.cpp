@@ -1,12 +1,6 @@
-#include "matmul.h"
+#include "binding.h"
 
 namespace lanewise::python {
-
-MatmulBuffers gather_matrices(Operands& operands, nb::handle a, nb::handle b, nb::handle c,
-                              nb::handle bias) {
-  return {operands.add(a, "a"), operands.add(b, "b"), operands.add(c, "c"),
-          bias.is_none() ? AnyBuffer() : operands.add(bias, "bias")};
-}
 
 void bind_matmul(nb::module_& module) {
   using enum NumberType;

@@ -69,6 +69,7 @@ void bind_measurements(nb::module_& module) {
   bind_tuning(module);
   bind_record<NestedMetrics>(module, "NestedMetrics", "The grids that kernels launched.")
       .def_ro("child_launches", &NestedMetrics::child_launches)
+      .def_ro("refused_launches", &NestedMetrics::refused_launches)
       .def_ro("grids_launched", &NestedMetrics::grids_launched)
       .def_ro("runtime_calls", &NestedMetrics::runtime_calls)
       .def_ro("average_depth", &NestedMetrics::average_depth)

@@ -1,6 +1,7 @@
 #include "operands.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -10,21 +11,45 @@
 namespace lanewise::python {
 namespace {
 
-bool is_column_major(nb::handle value) try {
-  if (nb::isinstance<Buffer>(value)) return nb::cast<const Buffer&>(value).is_column_major;
-  return !read_contiguous(value).first.is_row_major;
+// Nothing if adding it will fail, and name it.
+std::optional<Buffer> try_to_view(nb::handle value) try {
+  return Buffer::view(value);
 } catch (const UsageError&) {
-  return false;  // adding it fails again, and names it
+  return std::nullopt;
+}
+
+bool differ_in_order(const Buffer& a, const Buffer& b) {
+  return a.is_column_major != b.is_column_major && !is_flat(a.shape) && !is_flat(b.shape);
 }
 
 }  // namespace
 
 void check_same_order(nb::handle to, nb::handle from) {
-  const bool is_to_fortran = is_column_major(to);
-  if (is_to_fortran == is_column_major(from)) return;
-  const Dimensions shape = Buffer::view(is_to_fortran ? from : to).shape;
-  if (std::ranges::count_if(shape, [](std::int64_t extent) { return extent > 1; }) < 2) return;
-  throw UsageError("cannot copy between C's order and Fortran's");
+  const auto a = try_to_view(to), b = try_to_view(from);
+  if (a && b && differ_in_order(*a, *b))
+    throw UsageError("cannot copy between C's order and Fortran's");
+}
+
+void check_same_layout(nb::handle original, nb::handle replacement) {
+  const auto a = try_to_view(original), b = try_to_view(replacement);
+  if (!a || !b) return;
+  if (differ_in_order(*a, *b)) {
+    throw UsageError(fmt::format(
+        "the replacement is in {}'s order but the original is not; bind a copy made by numpy.{}",
+        b->is_column_major ? "Fortran" : "C",
+        b->is_column_major ? "ascontiguousarray" : "asfortranarray"));
+  }
+  if (!is_flat(a->shape) && !is_flat(b->shape) && a->shape != b->shape &&
+      a->memory.size() == b->memory.size()) {
+    throw UsageError(fmt::format(
+        "the replacement's shape is {} but the original's is {}; reshape it if that is meant",
+        fmt::join(b->shape, "x"), fmt::join(a->shape, "x")));
+  }
+  const auto before = a->type.fields(), after = b->type.fields();
+  if (before && after && !after->has_layout_of(*before)) {
+    throw UsageError(fmt::format("the replacement's dtype is {} but the original's is {}",
+                                 b->type.name(), a->type.name()));
+  }
 }
 
 AnyBuffer Operands::add(nb::handle value, std::string_view name) try {

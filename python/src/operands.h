@@ -28,4 +28,7 @@ class Operands {
 // Fortran's. A flat side takes either.
 void check_same_order(nb::handle to, nb::handle from);
 
+// The nodes of a graph go on reading memory as the original lay in it.
+void check_same_layout(nb::handle original, nb::handle replacement);
+
 }  // namespace lanewise::python

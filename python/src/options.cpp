@@ -27,7 +27,9 @@ void bind_signatures(nb::module_& module) {
       .def_ro("name", &Field::name)
       .def_ro("type", &Field::type)
       .def_ro("offset", &Field::offset)
-      .def_ro("is_written", &Field::is_written);
+      .def_ro("is_written", &Field::is_written)
+      .def_ro("bits", &Field::bits)
+      .def_ro("first_bit", &Field::first_bit);
   bind_record<Signature>(module, "Signature", "What a kernel is called and what it takes.")
       .def_ro("name", &Signature::name)
       .def_ro("parameters", &Signature::parameters)

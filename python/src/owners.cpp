@@ -10,7 +10,7 @@ namespace lanewise::python {
 namespace {
 
 // Each has a bit in Owners, after the fixed ones.
-constexpr int first_library = 4;
+constexpr int first_library = 5;
 std::array<const dlpack::Exchange*, 32 - first_library> libraries{};
 
 // The streams that are safe to watch between calls, each with the object that keeps it alive.
@@ -42,6 +42,12 @@ Stream adopt(const Device& device, void* handle, nb::handle holder) {
   return stream;
 }
 
+// The default stream only counts as captured while it would wait for one that is.
+bool is_really_captured(const Stream& stream) {
+  return stream.is_captured() &&
+         reinterpret_cast<std::uintptr_t>(stream.native_handle()) != dlpack::legacy_stream;
+}
+
 void* to_handle(nb::handle number) {
   return reinterpret_cast<void*>(nb::cast<std::uintptr_t>(number));
 }
@@ -54,7 +60,7 @@ Stream current_stream_of_cupy(const Device& device) {
   return adopt(device, to_handle(nb::getattr(stream, ptr)), stream);
 }
 
-Stream current_stream(const Device& device, Owners one) {
+Stream current_stream(const Device& device, const Owners& one) {
   if (one.includes(owner::legacy_stream)) return adopt(device, nullptr, nb::none());
   if (one.includes(owner::cupy)) return current_stream_of_cupy(device);
   const dlpack::Exchange& library = *libraries.at(std::countr_zero(one.bits) - first_library);
@@ -65,12 +71,29 @@ Stream current_stream(const Device& device, Owners one) {
   return adopt(device, handle, nb::none());
 }
 
-void for_each_foreign_stream(const Device& device, Owners owners, const auto& visit) {
+// It may be asked at each launch, and never stops being so.
+bool has_torch_started() {
+  static bool has_started = false;
+  if (has_started) return true;
+  const nb::object torch = imported("torch");
+  return has_started =
+             !torch.is_none() && nb::cast<bool>(torch.attr("cuda").attr("is_initialized")());
+}
+
+// A library that starts later, or one that we do not know, begins on the default stream.
+std::uint32_t possible_borrowers(const Device& device) {
+  const std::uint32_t known = Owners::anyone(device).bits;
+  const bool may_be_other = known == 0 || (!has_torch_started() && !imported("torch").is_none());
+  return may_be_other ? known | owner::legacy_stream.bits : known;
+}
+
+void for_each_foreign_stream(const Device& device, const Owners& owners, const auto& visit) {
   if (device.kind() == DeviceKind::cpu) return;
-  for (auto bits = owners.bits & ~(owner::lanewise.bits | owner::host.bits); bits;
-       bits &= bits - 1) {
-    visit(current_stream(device, {bits & -bits}));
-  }
+  std::uint32_t bits =
+      owners.bits & ~(owner::lanewise.bits | owner::host.bits | owner::borrower.bits);
+  if (owners.includes(owner::borrower)) bits |= possible_borrowers(device);
+  for (; bits; bits &= bits - 1) visit(current_stream(device, {bits & -bits}));
+  for (const auto& named : owners.named) visit(named->stream);
 }
 
 }  // namespace
@@ -86,9 +109,8 @@ Owners Owners::of(const dlpack::Exchange& library) {
 Owners Owners::anyone(const Device& device) {
   if (device.kind() == DeviceKind::cpu) return owner::host;
   Owners owners = imported("cupy").is_none() ? Owners{} : owner::cupy;
-  const nb::object torch = imported("torch");
-  if (!torch.is_none() && nb::cast<bool>(torch.attr("cuda").attr("is_initialized")())) {
-    const dlpack::Exchange* library = find_exchange(torch.attr("Tensor"));
+  if (has_torch_started()) {
+    static const dlpack::Exchange* library = find_exchange(imported("torch").attr("Tensor"));
     owners |= library ? of(*library) : owner::legacy_stream;
   }
   return owners;
@@ -129,7 +151,7 @@ Stream to_stream(const Device& device, nb::handle stream) {
   throw UsageError(fmt::format("expected a stream, got {}", name_of_type(stream)));
 }
 
-Placement::Placement(const Device& device, Owners owners, nb::handle chosen) {
+Placement::Placement(const Device& device, const Owners& owners, nb::handle chosen) {
   if (!chosen.is_none()) stream_ = to_stream(device, chosen);
   add_owners(device, owners);
   if (!stream_ || (chosen.is_none() && owners.includes(owner::lanewise))) {
@@ -137,28 +159,27 @@ Placement::Placement(const Device& device, Owners owners, nb::handle chosen) {
   }
 }
 
-Placement::Placement(Stream chosen, Owners owners) : stream_(std::move(chosen)) {
+Placement::Placement(Stream chosen, const Owners& owners) : stream_(std::move(chosen)) {
   add_owners(stream_->device(), owners);
 }
 
-void Placement::add_owners(const Device& device, Owners owners) {
+void Placement::add_owners(const Device& device, const Owners& owners) {
   for_each_foreign_stream(device, owners, [this](Stream stream) { add(std::move(stream)); });
   must_finish_ = owners.includes(owner::host) && !(stream_ && stream_->is_captured());
-  takes_turns_ = must_finish_ && device.kind() == DeviceKind::cpu;
 }
 
 // Nothing runs during a capture, which can be joined with no stream outside it.
 void Placement::add(Stream stream) {
   if (!stream_) {
     stream_ = std::move(stream);
-  } else if (stream != *stream_ && !stream_->is_captured()) {
+  } else if (stream != *stream_ && !is_really_captured(*stream_)) {
     if (!stream.is_captured()) return others_.push_back(std::move(stream));
     stream_ = std::move(stream);
     others_.clear();
   }
 }
 
-void wait_for(const Device& device, Owners owners) {
+void wait_for(const Device& device, const Owners& owners) {
   // The device waits for every stream that it has adopted.
   for_each_foreign_stream(device, owners, [](const Stream&) {});
   wait_for(device);

@@ -2,28 +2,38 @@
 
 // Ordering work with the libraries whose arrays it uses.
 
+#include <algorithm>
 #include <cstdint>
 #include <set>
 
 #include "binding.h"
 #include "dlpack.h"
 #include "threads.h"
-#include "turn.h"
 
 namespace lanewise::python {
+
+// The stream that an array names as its own, which lasts as long as the array.
+struct NamedStream {
+  std::shared_ptr<const void> array;
+  Stream stream;
+};
 
 // A set of those who use some memory, each on a stream of its own.
 struct Owners {
   std::uint32_t bits = 0;
+  std::vector<std::shared_ptr<const NamedStream>> named;
 
   // The library behind an exchange API, such as PyTorch.
   static Owners of(const dlpack::Exchange& library);
   // For memory that could be anyone's: the host, or each array library that has started the GPU.
   static Owners anyone(const Device& device);
 
-  bool includes(Owners other) const { return (bits & other.bits) != 0; }
-  Owners& operator|=(Owners other) {
+  bool includes(const Owners& other) const { return (bits & other.bits) != 0; }
+  Owners& operator|=(const Owners& other) {
     bits |= other.bits;
+    for (const auto& stream : other.named) {
+      if (std::ranges::count(named, stream) == 0) named.push_back(stream);
+    }
     return *this;
   }
 };
@@ -33,12 +43,14 @@ constexpr Owners lanewise{1};  // on the device's default stream
 constexpr Owners host{2};      // looks at any time, so the work must have finished on return
 constexpr Owners legacy_stream{4};
 constexpr Owners cupy{8};
+// Whoever it was handed to, which may be a library that had not started the GPU by then.
+constexpr Owners borrower{16};
 }  // namespace owner
 
 // The owners of work that is kept to run later, when its buffers may have gained more.
 class KeptOwners {
  public:
-  void add(Owners owners) { fixed_ |= owners; }
+  void add(const Owners& owners) { fixed_ |= owners; }
   void add(std::shared_ptr<const Owners> owners) { growing_.insert(std::move(owners)); }
   void add(const KeptOwners& others);
 
@@ -59,45 +71,32 @@ Stream to_stream(const Device& device, nb::handle stream);
 class Placement {
  public:
   // `chosen` is the user's stream, or None for that of the first owner.
-  Placement(const Device& device, Owners owners, nb::handle chosen);
-  Placement(Stream chosen, Owners owners);
+  Placement(const Device& device, const Owners& owners, nb::handle chosen);
+  Placement(Stream chosen, const Owners& owners);
 
   // Calls `enqueue` with the stream, without the GIL. `in_use` holds the arrays.
   void submit(const auto& enqueue, nb::handle in_use = nb::none()) const {
-    submit(enqueue, in_use, [] {});
-  }
-  // `get_ready` may be called first, to do what is slow while other threads have the stream.
-  void submit(const auto& enqueue, nb::handle in_use, const auto& get_ready) const {
-    Turn turn;
     {
       const ReleasedGil released;
-      if (takes_turns_) {
-        if (Turn::is_anyones()) get_ready();
-        turn.begin(*stream_);
-      }
       for (const Stream& other : others_) stream_->wait(other.record());
       enqueue(*stream_);
       for (const Stream& other : others_) other.wait(stream_->record());
       if (!must_finish_) return;
-      if (stream_->is_idle() || !is_main_thread()) {
-        stream_->synchronize();
-        return turn.end();
-      }
+      if (stream_->is_idle() || !is_main_thread()) return stream_->synchronize();
     }
     wait_for(*stream_, in_use);
   }
 
  private:
-  void add_owners(const Device& device, Owners owners);
+  void add_owners(const Device& device, const Owners& owners);
   void add(Stream stream);
 
   std::optional<Stream> stream_;
   std::vector<Stream> others_;
   bool must_finish_ = false;
-  bool takes_turns_ = false;
 };
 
 // Waits for the device, and for what the owners have given their current streams.
-void wait_for(const Device& device, Owners owners);
+void wait_for(const Device& device, const Owners& owners);
 
 }  // namespace lanewise::python

@@ -21,6 +21,7 @@ Buffer storage_of(const Program& program, std::string_view name, nb::handle dtyp
   if (!dtype.is_none()) {
     const DataType type(dtype);
     const Buffer whole(without_gil([&] { return program.symbol(name, type.element); }));
+    if (const auto fields = type.fields()) fields->check(find_symbol(program, name).type);
     return whole.part(whole.memory, type);
   }
   const Symbol variable = without_gil([&] { return find_symbol(program, name); });
@@ -42,13 +43,16 @@ Buffer symbol(const ProgramWithOwners& program, std::string_view name, nb::handl
 }
 
 KernelWithOwners kernel(const ProgramWithOwners& program, std::string_view name) {
-  return {program.kernel(name), program.owners};
+  return {program.kernel(name), program.owners, program.is_checked};
 }
 
 void write_symbol(const ProgramWithOwners& program, std::string_view name, nb::handle value) {
   const Symbol variable = without_gil([&] { return find_symbol(program, name); });
   Arguments arguments(nb::make_tuple(value));
-  const Argument& converted = arguments.convert(program.device(), variable);
+  Operands operands;
+  const Argument& converted = arguments.convert(program.device(), variable, operands);
+  // From now on every kernel may reach the value's arrays.
+  if (arguments.has_arrays()) *program.owners |= arguments.owners();
   wait_for(program.device());
   without_gil([&] { program.write_symbol(name, converted); });
 }
@@ -60,6 +64,8 @@ void bind_programs(nb::module_& module) {
                                 "Compiled CUDA C++ on one device, with its variables.")
       .def_prop_ro("device", &Program::device)
       .def_prop_ro("notes", &Program::notes, "The compiler's warnings, and ignored options.")
+      .def("is_outdated", &Program::is_outdated, WithoutGil(),
+           "Whether a file that it read or looked for has changed since.")
       .def("kernel", &kernel, "name"_a, WithoutGil(),
            "A kernel by its name in C++, such as 'scale<float, 4>'.")
       .def("kernels", &Program::kernels, WithoutGil())

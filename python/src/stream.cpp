@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "matmul.h"
+#include "matrices.h"
 #include "recording.h"
 
 namespace lanewise::python {
@@ -29,8 +29,8 @@ void zero(nb::handle self, nb::handle buffer) {
 void matmul(nb::handle self, const Matmul& product, nb::handle a, nb::handle b, nb::handle c,
             nb::handle bias) {
   submit_or_record(self, [&](Operands& operands) -> Submit {
-    return [product, buffers = gather_matrices(operands, a, b, c, bias)](const Stream& stream) {
-      stream.matmul(product, buffers);
+    return [fitted = fit_to_arrays(product, operands, a, b, c, bias)](const Stream& stream) {
+      stream.matmul(fitted.first, fitted.second);
     };
   });
 }

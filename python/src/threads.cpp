@@ -119,7 +119,7 @@ void wait_interruptibly(const Device& device, const auto& is_done, const auto& w
     const ReleasedGil released;
     if (waits_here || ends_soon(device, is_done)) return wait();
   }
-  Deputy::run([wait, kept = keep(in_use)] { wait(); });
+  Deputy::run([wait, kept = keep(in_use), self = Submitter::current()] { self.act_for(wait); });
 }
 
 }  // namespace
@@ -140,8 +140,6 @@ std::shared_ptr<const void> keep(nb::handle object) {
 }
 
 void stop_dropping_objects() { has_begun_exit = true; }
-
-bool is_exiting() { return has_begun_exit; }
 
 bool is_main_thread() {
   static thread_local const bool is_main = gettid() == getpid();

@@ -33,7 +33,6 @@ auto without_gil(const auto& function) {
 std::shared_ptr<const void> keep(nb::handle object);
 // At exit. What is dropped from then on is left to the operating system.
 void stop_dropping_objects();
-bool is_exiting();
 // The one that takes signals.
 bool is_main_thread();
 

@@ -32,15 +32,20 @@ ValueKind classify(nb::handle value) {
 ValueKind ValueKind::of(nb::handle value) {
   if (PyLong_CheckExact(value.ptr())) return {integer};
   if (PyFloat_CheckExact(value.ptr())) return {real};
+  const auto or_by_instance = [&](const ValueKind& kind) {
+    const ArrayReader reader =
+        kind.sort == other && !value.is_type() ? ArrayReader::of_instance(value) : ArrayReader();
+    return reader ? ValueKind{array, reader} : kind;
+  };
   constexpr std::size_t most_known = 64;
   static auto& known = *new std::vector<std::pair<nb::object, ValueKind>>;
   for (const auto& [type, kind] : known) {
-    if (type.is(value.type())) return kind;
+    if (type.is(value.type())) return kind.sort == other ? or_by_instance(kind) : kind;
   }
   const ValueKind kind = classify(value);
   if (known.size() == most_known) known.clear();
   known.emplace_back(nb::borrow(value.type()), kind);
-  return kind;
+  return or_by_instance(kind);
 }
 
 nb::object simplify(nb::handle value) {
@@ -49,13 +54,18 @@ nb::object simplify(nb::handle value) {
   throw UsageError(fmt::format("a kernel cannot take a value of type {}", name_of_type(value)));
 }
 
-std::pair<Array, nb::object> read_contiguous(nb::handle value) {
-  const ValueKind kind = ValueKind::of(value);
-  if (kind.sort == ValueKind::other) return read_contiguous(simplify(value));
+std::pair<Array, nb::object> read_array(nb::handle value, Axes* axes) {
+  ValueKind kind = ValueKind::of(value);
+  if (kind.sort == ValueKind::other) return read_array(simplify(value), axes);
   if (!kind.reader) throw UsageError(fmt::format("expected an array, got {}", name_of_type(value)));
-  Array array = kind.reader(value);
-  if (!array.is_contiguous()) throw UsageError("the array is a strided view, not contiguous");
-  return {std::move(array), nb::borrow(value)};
+  kind.reader.axes = axes;
+  return {kind.reader(value), nb::borrow(value)};
+}
+
+std::pair<Array, nb::object> read_contiguous(nb::handle value, Axes* axes) {
+  auto read = read_array(value, axes);
+  if (!read.first.is_contiguous()) throw UsageError("the array is a strided view, not contiguous");
+  return read;
 }
 
 }  // namespace lanewise::python

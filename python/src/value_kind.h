@@ -38,6 +38,7 @@ struct ValueKind {
 nb::object simplify(nb::handle value);
 
 // An array, and the object that holds it. Throws a UsageError for anything else.
-std::pair<Array, nb::object> read_contiguous(nb::handle value);
+std::pair<Array, nb::object> read_array(nb::handle value, Axes* axes = nullptr);
+std::pair<Array, nb::object> read_contiguous(nb::handle value, Axes* axes = nullptr);
 
 }  // namespace lanewise::python

@@ -43,25 +43,26 @@ const llvm::Argument* receiver_of(const Use& use) {
   return parameter->hasByValAttr() ? nullptr : parameter;
 }
 
-// `values` are made from the parameter. Those that mix it with others, as a choice between two
-// pointers does, are only suspects: a write through one may go to the other memory.
+// `values` are made from the parameter. One that only gives another pointer its index, as an
+// address's low bits may, is a mere suspect: a write through it goes to the other memory.
 std::optional<bool> is_written(const llvm::Argument& parameter) {
   SetVector<std::pair<const Value*, unsigned>> values;
   values.insert({&parameter, false});
   bool is_unknown = false;
   for (std::size_t i = 0; i < values.size(); ++i) {
-    const auto [value, is_mixed] = values[i];
+    const auto [value, is_suspect] = values[i];
     for (const Use& use : value->uses()) {
       if (const llvm::Argument* receiver = receiver_of(use)) {
-        values.insert({receiver, true});
+        values.insert({receiver, is_suspect});
         continue;
       }
       const User* user = use.getUser();
       const Effect effect = effect_of(use);
-      if (effect == Effect::writes && !is_mixed) return true;
+      if (effect == Effect::writes && !is_suspect) return true;
       is_unknown |= effect == Effect::writes || effect == Effect::escapes;
       if (effect != Effect::derives) continue;
-      values.insert({user, is_mixed || !isa<GetElementPtrInst, AddrSpaceCastInst>(user)});
+      const bool is_index = isa<GetElementPtrInst>(user) && use.getOperandNo() != 0;
+      values.insert({user, is_suspect || is_index});
     }
   }
   return is_unknown ? std::nullopt : std::optional(false);

@@ -94,6 +94,8 @@ class Queue {
 
   virtual void* native_handle() { return nullptr; }
   virtual bool is_captured() { return false; }
+  // Gives the graph that it is captured into a share in what that graph's work uses.
+  virtual void keep_for_capture(std::shared_ptr<const void> /*resource*/) {}
   // Its stream has lost its last handle, so no more work will come.
   virtual void close() noexcept {}
 };
@@ -120,6 +122,10 @@ class Backend {
   virtual void release(void* address, std::size_t bytes, Memory memory) = 0;
   // Whether kernels can use memory that someone else allocated.
   virtual bool can_reach(const void* /*address*/) { return true; }
+  // Empty if the device does not know.
+  virtual std::span<std::byte> allocation_at(const void* /*address*/) { return {}; }
+  // Drops what was kept for graphs that no longer exist.
+  virtual void release_unused() {}
   // Null unless the device runs checked kernels.
   virtual KnownMemory* known_memory() { return nullptr; }
 

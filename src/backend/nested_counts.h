@@ -16,7 +16,8 @@ struct NestedRound {
 };
 
 struct NestedCounts {
-  std::uint64_t child_launches = 0;
+  std::uint64_t child_launches = 0;  // that ran
+  std::uint64_t refused_launches = 0;
   std::uint64_t grids_launched = 0;  // after aggregation
   std::uint64_t runtime_calls = 0;
   std::uint64_t depth_sum = 0;  // over the children; those of the host's grid have depth 1

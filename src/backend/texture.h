@@ -36,6 +36,8 @@ struct TextureDescription {
   std::size_t pitch_bytes = 0;
   bool is_array = false;
   std::optional<Sampler> sampler;  // none for a surface
+
+  bool operator==(const TextureDescription&) const = default;
 };
 
 // A back end derives from it to add what the handle stands for.

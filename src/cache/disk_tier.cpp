@@ -87,7 +87,8 @@ auto DiskTier::with_entries(bool create, Action action) const {
   try {
     if (const auto entries = open_entries(create)) return action(*entries);
   } catch (const std::runtime_error& error) {
-    report_(fmt::format("the kernel cache in '{}' failed ({}); going on in memory",
+    report_(Problem::unusable_folder,
+            fmt::format("the kernel cache in '{}' failed ({}); going on in memory",
                         folder_.string(), error.what()));
   }
   return std::invoke_result_t<Action, const File&>();
@@ -111,7 +112,13 @@ std::optional<File> DiskTier::open_entries(bool create) const {
 std::optional<CacheEntry> DiskTier::read(const CacheKey& key) const {
   return with_entries(false, [&](const File& entries) {
     const auto file = open_entry(entries, key, O_RDONLY);
-    return file ? read_entry(*file, key) : std::nullopt;
+    auto entry = file ? read_entry(*file, key) : std::nullopt;
+    if (file && !entry) {
+      report_(Problem::damaged_entry,
+              fmt::format("the kernel cache's entry '{}' is damaged, and is not used",
+                          (folder_ / entries_name / entry_name(key)).string()));
+    }
+    return entry;
   });
 }
 

@@ -16,7 +16,8 @@ namespace lanewise::cache {
 // of the disk: it reports the problem and acts as if the folder were empty.
 class DiskTier {
  public:
-  using ReportProblem = std::function<void(std::string_view)>;
+  enum class Problem { unusable_folder, damaged_entry };
+  using ReportProblem = std::function<void(Problem, std::string_view)>;
 
   // With an empty `folder` it holds nothing.
   DiskTier(std::filesystem::path folder, std::uint64_t max_bytes, ReportProblem report);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "cache/observe.h"
+#include "cache/find_changes.h"
 #include "lanewise/error.h"
 #include "protocol/client.h"
 
@@ -72,6 +72,7 @@ std::string remove_places(protocol::ParseRequest& request) {
   protocol::ParseRequest placeless = request;
   placeless.directory.clear();
   placeless.roots.clear();
+  placeless.pinned_files.clear();
   return protocol::encode(placeless);
 }
 
@@ -84,7 +85,8 @@ CacheMetadata describe_program(const protocol::ParsedProgram& program, CacheForm
   return metadata;
 }
 
-protocol::ParsedProgram parse(Store& store, protocol::ParseRequest request) {
+protocol::ParsedProgram parse(Store& store, protocol::ParseRequest request,
+                              protocol::Files* files) {
   const CacheKey key = make_key({"parse", remove_places(request)});
   protocol::ParsedProgram program;
   store.obtain(
@@ -96,10 +98,21 @@ protocol::ParsedProgram parse(Store& store, protocol::ParseRequest request) {
       },
       [&](const CacheEntry& entry) {
         program = protocol::decode<protocol::ParsedProgram>(entry.bytes);
-        return find_changes(program.inputs, request);
+        protocol::DiskView disk(request);
+        auto changes = find_changes(program.inputs, disk);
+        if (files) *files = std::move(disk).take_files();
+        return changes;
       });
   program.notes = with_real_paths(std::move(program.notes), request.roots);
   return program;
+}
+
+bool have_changed(const protocol::Inputs& inputs, protocol::ParseRequest request) {
+  if (inputs.empty()) return false;
+  remove_places(request);
+  request.roots.emplace_back(".");  // where NVRTC looks last
+  protocol::DiskView disk(request);
+  return find_changes(inputs, disk).has_value();
 }
 
 }  // namespace lanewise::cache

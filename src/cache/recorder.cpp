@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "cache/observe.h"
 #include "protocol/wire.h"
 #include "support/digest.h"
 
@@ -16,9 +15,11 @@ ProgramUse describe_use(const protocol::ParseRequest& request, Compiler compiler
                              .name_expressions = request.name_expressions,
                              .directory = request.directory,
                              .compiler = compiler}};
+  protocol::DiskView disk(request);
   for (const auto& [path, text] : request.sources) {
     use.sources.push_back({path, text});
-    if (observe(path, /*needs_contents=*/true, request).digest == digest(text)) {
+    if (disk.look(path, /*needs_contents=*/false).kind != protocol::Input::Kind::file) continue;
+    if (disk.look(path, /*needs_contents=*/true).contents == text) {
       use.files.insert(path);
     }
   }

@@ -10,6 +10,7 @@
 #include "cache/cleanup.h"
 #include "observe/host_range.h"
 #include "support/digest.h"
+#include "support/long_mutex.h"
 
 namespace lanewise::cache {
 namespace {
@@ -83,8 +84,9 @@ class Store::Claim {
 Store::Store(CacheOptions options)
     : options_(with_absolute_folder(std::move(options))),
       disk_(options_.folder, options_.max_disk_bytes,
-            [this](std::string_view problem) {
-              if (!has_warned_.exchange(true)) log(LogLevel::warning, problem);
+            [this](DiskTier::Problem problem, std::string_view message) {
+              if (has_warned_.at(static_cast<std::size_t>(problem)).exchange(true)) return;
+              log(LogLevel::warning, message);
             }),
       memory_(options_.max_memory_bytes) {}
 
@@ -111,8 +113,8 @@ std::shared_ptr<Store> Store::create(CacheOptions options) {
 
 // Never destroyed, because other static destructors may still compile.
 const std::shared_ptr<Store>& Store::default_store() {
-  static const auto& store = *new auto(create(CacheOptions::from_environment()));
-  return store;
+  static Lazy<std::shared_ptr<Store>> store;
+  return store.get([] { return new auto(create(CacheOptions::from_environment())); });
 }
 
 void Store::log(LogLevel level, std::string_view message) const {
@@ -124,6 +126,7 @@ void Store::log(LogLevel level, std::string_view message) const {
 }
 
 Found Store::obtain(CacheKey key, const Make& make, const Objection& objection) {
+  const LongMutex::Waiting waiting;
   std::optional<Claim> claim;
   std::optional<observe::HostRange> range(std::in_place, "cache");
   Lookup lookup = look_up(key);

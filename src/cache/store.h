@@ -91,7 +91,7 @@ class Store {
   const CacheOptions options_;
   const DiskTier disk_;
   Recorder recorder_;
-  std::atomic<bool> has_warned_ = false;
+  std::array<std::atomic<bool>, 2> has_warned_{};  // of each DiskTier::Problem
 
   MemoryTier memory_;
   CacheStatistics statistics_;

@@ -5,11 +5,14 @@
 #include <malloc.h>
 #include <poll.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
 #include <cstdio>
+#include <cstring>
 #include <filesystem>
 #include <vector>
 
@@ -54,6 +57,30 @@ void close_inherited_files() {
   }
 }
 
+// The host may wait for all its children, so the process that it started ends at once.
+void leave_parent() {
+  if (const pid_t child = fork(); child != 0) _exit(child < 0 ? 1 : 0);
+  protocol::send_message(compiler_socket, label::started, std::to_string(getpid()));
+}
+
+// Only a parent can ask how a process ended. The handlers serve the calling thread's stack too.
+void report_crashes() {
+  static std::array<std::string, NSIG> reports;
+  static std::array<std::byte, 64 << 10> spare_stack;
+  const stack_t stack{.ss_sp = spare_stack.data(), .ss_size = spare_stack.size()};
+  sigaltstack(&stack, nullptr);
+  struct sigaction action{};
+  action.sa_flags = SA_ONSTACK;
+  action.sa_handler = [](int signal) {
+    send(compiler_socket, reports[signal].data(), reports[signal].size(), MSG_NOSIGNAL);
+    _exit(1);
+  };
+  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP}) {
+    reports[signal] = protocol::frame_message(label::crashed, strsignal(signal));
+    sigaction(signal, &action, nullptr);
+  }
+}
+
 void set_up_process() {
   close_inherited_files();
   std::signal(SIGINT, SIG_IGN);  // the parent decides what Ctrl-C means
@@ -64,6 +91,7 @@ void set_up_process() {
   mallopt(M_MMAP_THRESHOLD, 16 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
   llvm::install_fatal_error_handler(report_fatal_error);
+  leave_parent();
 }
 
 }  // namespace
@@ -76,6 +104,7 @@ void serve(const Handlers& handlers) {
   }
   set_up_process();
   llvm::thread worker(std::optional(stack_bytes), [&] {
+    report_crashes();
     while (const auto request = protocol::receive_message(compiler_socket)) {
       const protocol::Message reply = answer(handlers, *request);
       protocol::send_message(compiler_socket, reply.label, reply.body);

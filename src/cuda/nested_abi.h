@@ -32,6 +32,7 @@ struct Tally {
   uint64_t start;
   uint64_t resident_start;  // of the last resident grid
   uint64_t resident_nanoseconds;
+  uint64_t refused_launches;
   uint32_t resident_grids;
   uint32_t has_failed;
 };

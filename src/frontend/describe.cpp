@@ -94,8 +94,7 @@ class TypeDescriber {
     }
   }
 
-  // The members of bases and of anonymous structs count as the record's own. Bit-fields have no
-  // byte offset, and are left out.
+  // The members of bases and of anonymous structs count as the record's own.
   void add_fields(const clang::CXXRecordDecl& record, std::size_t start, int pointer_depth,
                   std::vector<Field>& fields) {
     const clang::ASTRecordLayout& layout = context_.getASTRecordLayout(&record);
@@ -106,12 +105,17 @@ class TypeDescriber {
                  fields);
     }
     for (const clang::FieldDecl* field : record.fields()) {
-      const std::size_t offset = start + layout.getFieldOffset(field->getFieldIndex()) / 8;
+      const std::size_t bit = layout.getFieldOffset(field->getFieldIndex());
+      const std::size_t offset = start + bit / 8;
       if (field->isAnonymousStructOrUnion()) {
         add_fields(*field->getType()->getAsCXXRecordDecl(), offset, pointer_depth, fields);
-      } else if (!field->isBitField()) {
+      } else if (!field->isUnnamedBitField()) {
         fields.push_back(
-            {field->getNameAsString(), describe(field->getType(), pointer_depth), offset});
+            {.name = field->getNameAsString(),
+             .type = describe(field->getType(), pointer_depth),
+             .offset = offset,
+             .bits = field->isBitField() ? static_cast<int>(field->getBitWidthValue()) : 0,
+             .first_bit = static_cast<int>(bit % 8)});
       }
     }
   }

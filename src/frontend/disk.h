@@ -10,9 +10,9 @@ namespace lanewise::frontend {
 // gives out, and hides NVIDIA's headers in system folders. The request must outlive it.
 class Disk final : public llvm::vfs::FileSystem {
  public:
-  explicit Disk(const protocol::ParseRequest& request) : request_(request) {}
+  explicit Disk(const protocol::ParseRequest& request) : request_(request), view_(request) {}
 
-  const protocol::Inputs& inputs() const { return inputs_; }
+  protocol::Inputs inputs() const { return view_.inputs(); }
 
   llvm::ErrorOr<llvm::vfs::Status> status(const llvm::Twine& path) override;
   llvm::ErrorOr<std::unique_ptr<llvm::vfs::File>> openFileForRead(const llvm::Twine& path) override;
@@ -24,10 +24,8 @@ class Disk final : public llvm::vfs::FileSystem {
   std::error_code setCurrentWorkingDirectory(const llvm::Twine&) override { return {}; }
 
  private:
-  std::string resolve(const llvm::Twine& path) const;
-
   const protocol::ParseRequest& request_;
-  protocol::Inputs inputs_;
+  protocol::DiskView view_;
 };
 
 }  // namespace lanewise::frontend

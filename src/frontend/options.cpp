@@ -27,6 +27,7 @@ enum class Action {
   max_registers,
   optimization,
   device_by_default,
+  architecture,
   no_warnings,
   warnings_as_errors,
   always_on,
@@ -72,9 +73,9 @@ constexpr Rule rules[] = {
     {"library", "l", Value::glued, Action::ignored},
     {"library-path", "L", Value::glued, Action::ignored},
     {"m64", "m64", Value::none, Action::ignored},
-    {"gpu-architecture", "arch", Value::separate, Action::ignored},
+    {"gpu-architecture", "arch", Value::separate, Action::architecture},
     {"gpu-code", "code", Value::separate, Action::ignored},
-    {"generate-code", "gencode", Value::separate, Action::ignored},
+    {"generate-code", "gencode", Value::separate, Action::architecture},
     {"compiler-options", "Xcompiler", Value::separate, Action::ignored},
     {"ptxas-options", "Xptxas", Value::separate, Action::ignored},
     {"linker-options", "Xlinker", Value::separate, Action::ignored},
@@ -204,6 +205,19 @@ bool names_toolkit_folder(const Option& option, Disk& disk) {
           (option.value->ends_with("/cccl") && disk.status(*option.value + "/../cuda_fp16.hpp")));
 }
 
+// Notes the 90 of "sm_90a" or "arch=compute_90a,code=sm_90a".
+bool add_specific_architecture(llvm::StringRef text, Options& options) {
+  text = text.split('_').second;
+  int capability = 0;
+  if (text.consumeInteger(10, capability) || !text.starts_with("a")) return false;
+  options.specific_architectures.insert(capability);
+  return true;
+}
+
+void note_ignored(const Option& option, Options& options) {
+  options.notes += fmt::format("note: option '{}' is ignored\n", option.spelling);
+}
+
 void apply(const Option& option, Options& options) {
   const auto pass_on = [&](const char* flag) {
     options.clang_arguments.insert(options.clang_arguments.end(), {flag, *option.value});
@@ -248,11 +262,14 @@ void apply(const Option& option, Options& options) {
     case Action::fast_math:
     case Action::always_on:
       return;
+    case Action::architecture:
+      if (add_specific_architecture(*option.value, options)) return;
+      return note_ignored(option, options);
     case Action::warnings_as_errors:
       if (option.value == "all-warnings") return options.clang_arguments.push_back("-Werror");
       [[fallthrough]];
     case Action::ignored:
-      options.notes += fmt::format("note: option '{}' is ignored\n", option.spelling);
+      note_ignored(option, options);
   }
 }
 

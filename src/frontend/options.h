@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "frontend/disk.h"
 #include "lanewise/options.h"
 
@@ -21,6 +22,7 @@ struct Options {
   bool precise_square_root = true;
   bool device_by_default = false;  // functions with no execution space run on the device
   int max_registers = 0;
+  std::set<int> specific_architectures;  // whose own features the source may test for
   std::optional<OptimizationLevel> optimization;
   std::string notes;                    // one line for each option that was ignored
   llvm::IntrusiveRefCntPtr<Disk> disk;  // what their paths refer to

@@ -128,8 +128,10 @@ TranslationUnit compile_and_link(const protocol::ParseRequest& request, const Op
   return program;
 }
 
-// Leaves kernels and mutable variables as the only roots, and nothing that names a GPU model.
-void set_linkage_and_attributes(llvm::Module& module, const Options& options) {
+// Leaves kernels, and variables that are mutable or named, as the only roots, and nothing that
+// names a GPU model.
+void set_linkage_and_attributes(TranslationUnit& program, const Options& options) {
+  llvm::Module& module = *program.module;
   for (const char* name : {"llvm.used", "llvm.compiler.used", "__clang_gpu_used_external"}) {
     if (llvm::GlobalVariable* list = module.getNamedGlobal(name)) list->eraseFromParent();
   }
@@ -141,8 +143,10 @@ void set_linkage_and_attributes(llvm::Module& module, const Options& options) {
   for (llvm::GlobalVariable& variable : module.globals()) {
     variable.setComdat(nullptr);
     if (variable.isDeclaration()) continue;
-    variable.setLinkage(variable.isConstant() ? llvm::GlobalValue::InternalLinkage
-                                              : llvm::GlobalValue::ExternalLinkage);
+    const bool is_root =
+        !variable.isConstant() || program.variables_by_symbol.contains(variable.getName().str());
+    variable.setLinkage(is_root ? llvm::GlobalValue::ExternalLinkage
+                                : llvm::GlobalValue::InternalLinkage);
   }
   for (llvm::Function& function : module) {
     function.setComdat(nullptr);
@@ -182,12 +186,12 @@ protocol::ParsedProgram parse(const protocol::ParseRequest& request) {
   TranslationUnit program = compile_and_link(request, options, context);
   llvm::Module& module = *program.module;
 
-  set_linkage_and_attributes(module, options);
+  set_linkage_and_attributes(program, options);
   if (request.is_checked) transform::mark_as_checked(module);
   fix_semantics(module, options);
   reject_undefined_symbols(module, request);
-  transform::number_functions(module);
-  transform::lower_launches(module, program.kernels);
+  protocol::FunctionPointers pointers = transform::number_functions(module);
+  pointers.are_followed |= transform::lower_launches(module, program.kernels);
   for (protocol::KernelInfo& kernel : program.kernels) {
     if (const llvm::Function* function = module.getFunction(kernel.symbol)) {
       analysis::find_written_parameters(*function, kernel.signature);
@@ -195,12 +199,13 @@ protocol::ParsedProgram parse(const protocol::ParseRequest& request) {
   }
 
   protocol::ParsedProgram parsed{.kernels = std::move(program.kernels),
-                                 .variables = export_variables(module, program.variables_by_symbol),
+                                 .function_pointers = std::move(pointers),
                                  .symbols_by_expression = std::move(program.symbols_by_expression),
                                  .notes = options.notes + program.diagnostics,
                                  .optimization = options.optimization,
                                  .inputs = options.disk->inputs(),
                                  .is_checked = request.is_checked};
+  export_variables(module, program.variables_by_symbol, parsed);
   llvm::raw_string_ostream bitcode(parsed.bitcode);
   llvm::WriteBitcodeToFile(module, bitcode);
   return parsed;

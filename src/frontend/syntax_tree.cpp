@@ -5,6 +5,7 @@
 #include <clang/AST/DeclCXX.h>
 #include <clang/AST/Expr.h>
 
+#include <clang/Basic/SourceManager.h>
 #include "frontend/cast_alignment.h"
 
 namespace lanewise::frontend {
@@ -46,11 +47,7 @@ void adapt(clang::Decl& declaration, bool is_checked) {
       adapt_body(function->getBody(), context, is_checked);
     }
   } else if (auto* variable = llvm::dyn_cast<clang::VarDecl>(&declaration)) {
-    const bool is_on_device =
-        variable->hasAttr<clang::CUDADeviceAttr>() || variable->hasAttr<clang::CUDAConstantAttr>();
-    if (is_on_device && !variable->getType().isConstQualified()) {
-      variable->addAttr(clang::UsedAttr::CreateImplicit(context));
-    }
+    if (is_for_the_host(*variable)) variable->addAttr(clang::UsedAttr::CreateImplicit(context));
   } else if (llvm::isa<clang::NamespaceDecl, clang::LinkageSpecDecl>(declaration)) {
     for (clang::Decl* member : llvm::cast<clang::DeclContext>(declaration).decls()) {
       adapt(*member, is_checked);
@@ -74,6 +71,19 @@ struct Adapter : clang::ASTConsumer {
 };
 
 }  // namespace
+
+bool is_for_the_host(const clang::VarDecl& variable) {
+  const bool is_const = variable.getType().isConstQualified();
+  const clang::SourceManager& sources = variable.getASTContext().getSourceManager();
+  if (variable.isStaticLocal() || (is_const && sources.isInSystemHeader(variable.getLocation()))) {
+    return false;
+  }
+  // Clang gives these to any constant that a kernel could use.
+  return llvm::any_of(variable.attrs(), [&](const clang::Attr* space) {
+    return llvm::isa<clang::CUDADeviceAttr, clang::CUDAConstantAttr>(space) &&
+           !(is_const && space->isImplicit());
+  });
+}
 
 std::unique_ptr<clang::ASTConsumer> make_syntax_tree_adapter(bool is_checked) {
   return std::make_unique<Adapter>(is_checked);

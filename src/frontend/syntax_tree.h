@@ -2,6 +2,7 @@
 
 #include <clang/AST/ASTConsumer.h>
 
+#include <clang/AST/Decl.h>
 #include <memory>
 
 namespace lanewise::frontend {
@@ -10,5 +11,8 @@ namespace lanewise::frontend {
 // host uses, and gives constant oversized shifts, which Clang would fold to poison, the GPU's
 // result.
 std::unique_ptr<clang::ASTConsumer> make_syntax_tree_adapter(bool is_checked);
+
+// Whether the host may ask for a variable by name, so that it must exist even if no kernel uses it.
+bool is_for_the_host(const clang::VarDecl& variable);
 
 }  // namespace lanewise::frontend

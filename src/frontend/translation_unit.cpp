@@ -87,7 +87,7 @@ class Collector : public clang::ASTConsumer {
   }
 
   void collect_variable(const clang::VarDecl& variable, llvm::GlobalVariable& global) {
-    if (!variable.isStaticLocal()) {
+    if (is_for_the_host(variable)) {
       unit_.variables_by_symbol[global.getName().str()] = {describe_name(variable),
                                                            describe_type(variable)};
     }
@@ -165,6 +165,11 @@ std::vector<std::string> clang_arguments(const protocol::ParseRequest& request,
       fmt::format("-D__CUDA_ARCH__={}0", request.compute_capability),
       fmt::format("-D__CUDA_ARCH_LIST__={}0", request.compute_capability),
       fmt::format("-I{}", string_headers_folder)};
+  if (const int capability = request.compute_capability;
+      options.specific_architectures.contains(capability)) {
+    arguments.insert(arguments.end(), {fmt::format("-D__CUDA_ARCH_FEAT_SM{}_ALL", capability),
+                                       fmt::format("-D__CUDA_ARCH_SPECIFIC__={}0", capability)});
+  }
   if (options.flush_denormals) arguments.emplace_back("-fdenormal-fp-math-f32=preserve-sign");
   if (library == CLibrary::system) add_system(arguments);
   if (dialect.parses_host_code) {

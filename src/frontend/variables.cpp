@@ -127,43 +127,54 @@ void give_stable_name(GlobalVariable& global) {
   global.setName(name);
 }
 
+protocol::VariableInfo describe(GlobalVariable& global, const NamedVariable& named) {
+  const DataLayout& layout = global.getDataLayout();
+  protocol::VariableInfo variable{
+      .symbol = global.getName().str(),
+      .name = named.name,
+      .type = named.type,
+      .size = layout.getTypeAllocSize(global.getValueType()),
+      .alignment = layout.getPreferredAlign(&global).value(),
+      .in_constant_memory = global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST,
+      .is_read_only = global.isConstant()};
+  InitialValueWriter(layout, variable).write(*global.getInitializer(), 0);
+  return variable;
+}
+
 }  // namespace
 
-std::vector<protocol::VariableInfo> export_variables(
-    Module& module, const std::map<std::string, NamedVariable>& variables_by_symbol) {
+void export_variables(Module& module,
+                      const std::map<std::string, NamedVariable>& variables_by_symbol,
+                      protocol::ParsedProgram& parsed) {
+  const auto name_of = [&](const GlobalVariable& global) {
+    const auto named = variables_by_symbol.find(global.getName().str());
+    return named == variables_by_symbol.end() ? NamedVariable() : named->second;
+  };
   std::vector<GlobalVariable*> owned;
-  for (GlobalVariable& global : module.globals()) {
+  for (GlobalVariable& global : make_early_inc_range(module.globals())) {
     if (global.isDeclaration()) continue;
     global.removeDeadConstantUsers();
     global.setExternallyInitialized(false);
     global.setLinkage(GlobalValue::InternalLinkage);
-    if (!is_owned_by_program(global)) continue;
-    give_stable_name(global);
-    global.setLinkage(GlobalValue::ExternalLinkage);
-    global.setUnnamedAddr(GlobalValue::UnnamedAddr::None);
-    global.setExternallyInitialized(!global.isConstant());
-    owned.push_back(&global);
+    if (is_owned_by_program(global)) {
+      give_stable_name(global);
+      global.setLinkage(GlobalValue::ExternalLinkage);
+      global.setUnnamedAddr(GlobalValue::UnnamedAddr::None);
+      global.setExternallyInitialized(!global.isConstant());
+      owned.push_back(&global);
+    } else if (const NamedVariable named = name_of(global);
+               !named.name.empty() && !global.getInitializer()->needsRelocation()) {
+      parsed.constants.push_back(describe(global, named));
+      if (global.use_empty()) global.eraseFromParent();
+    }
   }
 
-  const DataLayout& layout = module.getDataLayout();
-  std::vector<protocol::VariableInfo> variables;
   for (GlobalVariable* global : owned) {
-    protocol::VariableInfo& variable = variables.emplace_back();
-    variable.symbol = global->getName();
-    variable.size = layout.getTypeAllocSize(global->getValueType());
-    variable.alignment = layout.getPreferredAlign(global).value();
-    variable.in_constant_memory = global->getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST;
-    const auto named = variables_by_symbol.find(variable.symbol);
-    if (named != variables_by_symbol.end() && !global->isConstant()) {
-      variable.name = named->second.name;
-      variable.type = named->second.type;
-    }
-    InitialValueWriter(layout, variable).write(*global->getInitializer(), 0);
+    parsed.variables.push_back(describe(*global, name_of(*global)));
     // The program holds the value now. Leaving it out keeps the bitcode small.
     if (!global->isConstant())
       global->setInitializer(Constant::getNullValue(global->getValueType()));
   }
-  return variables;
 }
 
 }  // namespace lanewise::frontend

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cache/store.h"
 #include "observe/submit.h"
 #include "runtime/check_transfer.h"
 #include "runtime/numbers.h"
@@ -64,8 +65,19 @@ ExecutableState::ExecutableState(Recording recording, const GraphOptions& option
   for (std::uint32_t use = 0; use < bindings_.buffers.size(); ++use) {
     uses_by_address_.emplace(start_of(bindings_.buffers[use]), use);
   }
+  plan();
+  current_ = preferred_.get();
+}
+
+void ExecutableState::plan() {
+  std::map<const runtime::KernelState*, const runtime::Definition*> definitions;
+  for (const Node& node : recording_.nodes()) {
+    if (!node.kernel) continue;
+    const runtime::KernelState& kernel = Access::state(*node.kernel);
+    if (kernel.parsed().function_pointers.are_followed) definitions[&kernel] = &kernel.definition();
+  }
   const auto schedule = [&](Planning planning) {
-    return std::make_unique<Schedule>(recording_, bindings_, planning, kept_);
+    return std::make_unique<Schedule>(recording_, recording_.initial(), planning, kept_);
   };
   try {
     preferred_ = schedule(fuse_ ? Planning::fused : Planning::unfused);
@@ -74,8 +86,13 @@ ExecutableState::ExecutableState(Recording recording, const GraphOptions& option
     plain_ = Planning::in_order;
     preferred_ = schedule(plain_);
     failure_ = fmt::format("planning failed: {}", error.what());
+    if (static std::atomic_flag has_warned; !has_warned.test_and_set()) {
+      device().cache()->log(LogLevel::warning,
+                            fmt::format("a graph's nodes run one by one, because {}", failure_));
+    }
   }
-  current_ = preferred_.get();
+  definitions_ = std::move(definitions);
+  fallback_ = nullptr;
 }
 
 void ExecutableState::set(const Argument::Changing& parameter) {
@@ -123,6 +140,13 @@ void ExecutableState::bind(const AnyBuffer& original, const AnyBuffer& replaceme
 }
 
 Schedule& ExecutableState::current() {
+  const auto is_redefined = [](const auto& each) {
+    return &each.first->definition() != each.second;
+  };
+  if (std::ranges::any_of(definitions_, is_redefined)) {
+    current_ = nullptr;
+    plan();
+  }
   if (current_) return *current_;
   recording_.check(bindings_);
   const std::optional<std::string> obstacle = preferred_->update(bindings_);

@@ -7,6 +7,7 @@
 
 #include "graph/schedule.h"
 #include "lanewise/graph.h"
+#include "support/long_mutex.h"
 
 namespace lanewise::graph {
 
@@ -25,7 +26,7 @@ class ExecutableState {
 
   // The next run, which holds still while this lives.
   struct View {
-    std::unique_lock<std::mutex> lock;
+    std::unique_lock<LongMutex> lock;
     const Recording& recording;
     const Bindings& bindings;
     const Schedule& schedule;
@@ -38,6 +39,8 @@ class ExecutableState {
   }
 
  private:
+  // Makes the preferred schedule.
+  void plan();
   Schedule& current();
 
   const Recording recording_;
@@ -45,9 +48,11 @@ class ExecutableState {
   const bool fuse_;
   std::multimap<std::uintptr_t, std::uint32_t> uses_by_address_;  // as first given
 
-  std::mutex mutex_;
+  LongMutex mutex_;
   Bindings bindings_;
   KeptScratch kept_;
+  // What the schedules were made from, for the kernels that a later instance may change.
+  std::map<const runtime::KernelState*, const runtime::Definition*> definitions_;
   std::unique_ptr<Schedule> preferred_;
   std::unique_ptr<Schedule> fallback_;
   Schedule* current_ = nullptr;         // null once the bindings have changed

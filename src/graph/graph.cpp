@@ -10,6 +10,7 @@
 #include "runtime/check_shape.h"
 #include "runtime/check_transfer.h"
 #include "runtime/kernel_state.h"
+#include "support/long_mutex.h"
 
 namespace lanewise {
 
@@ -46,7 +47,7 @@ class graph::GraphState final : public runtime::Recorder {
   }
 
  private:
-  std::mutex mutex_;
+  LongMutex mutex_;
   Recording recording_;
 };
 

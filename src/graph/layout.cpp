@@ -169,7 +169,7 @@ std::map<std::uintptr_t, std::uint32_t> Layout::regions_by_address(
 }
 
 std::variant<Layout::Bases, std::string> Layout::locate(std::span<const AnyBuffer> buffers,
-                                                        const std::vector<bool>& is_written) const {
+                                                        std::span<const RegionUse> uses) const {
   const auto& regions = description_.allocations;
   Bases bases(regions.size());
   for (std::size_t i = 0; i < addresses_.size(); ++i) {
@@ -182,20 +182,22 @@ std::variant<Layout::Bases, std::string> Layout::locate(std::span<const AnyBuffe
     bases[region] = base;
     if (base == bases_[region]) continue;
     const AnyBuffer whole = Access::whole(buffer);
-    if (base < start_of(whole) || end_of(whole) < base + regions[region].bytes) {
+    if (base + uses[region].begin < start_of(whole) || end_of(whole) < base + uses[region].end) {
       return "a slice was replaced by one with less memory around it";
     }
     if (base % regions[region].alignment != 0) return "a buffer is less aligned than it was";
   }
   std::uintptr_t used_end = 0;
   std::uintptr_t written_end = 0;
-  for (const auto region : sorted_by(bases.size(), [&](auto i) { return bases[i]; })) {
-    if (bases[region] < (is_written[region] ? used_end : written_end)) {
+  const auto first_used = [&](auto region) { return bases[region] + uses[region].begin; };
+  for (const auto region : sorted_by(bases.size(), first_used)) {
+    const auto [begin, end, is_written] = uses[region];
+    if (begin >= end) continue;
+    if (first_used(region) < (is_written ? used_end : written_end)) {
       return "a buffer that is written now overlaps another";
     }
-    const std::uintptr_t end = bases[region] + regions[region].bytes;
-    used_end = std::max(used_end, end);
-    if (is_written[region]) written_end = std::max(written_end, end);
+    used_end = std::max(used_end, bases[region] + end);
+    if (is_written) written_end = std::max(written_end, bases[region] + end);
   }
   return bases;
 }

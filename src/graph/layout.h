@@ -16,6 +16,13 @@ class Layout {
  public:
   using Bases = std::vector<std::uintptr_t>;  // where each region starts
 
+  // The bytes of a region between the first and the last that a run may touch.
+  struct RegionUse {
+    std::int64_t begin = INT64_MAX;
+    std::int64_t end = 0;
+    bool is_written = false;
+  };
+
   Layout(const Recording& recording, std::span<const AnyBuffer> buffers);
 
   const protocol::GraphDescription& description() const { return description_; }
@@ -32,7 +39,7 @@ class Layout {
 
   // Where the regions are with other buffers, or else why the description is not true of those.
   std::variant<Bases, std::string> locate(std::span<const AnyBuffer> buffers,
-                                          const std::vector<bool>& is_written) const;
+                                          std::span<const RegionUse> uses) const;
 
  private:
   const AnyBuffer& buffer_at(std::span<const AnyBuffer> buffers, std::size_t index) const {

@@ -80,6 +80,7 @@ std::string_view Node::why_opaque() const {
   if (!kernel) return {};
   const runtime::KernelState& state = Access::state(*kernel);
   if (state.parsed().is_checked) return "it is checked";
+  if (has_part) return "it takes an array that may be a view of another";
   if (config.cooperative) return "it is a cooperative launch";
   if (state.info().family) return "it launches kernels, or calls the device runtime";
   return state.parsed().bitcode.empty() ? "it was compiled by NVRTC" : "";
@@ -134,6 +135,7 @@ void Recording::add_launch(const Kernel& kernel, const LaunchConfig& config,
   for (const auto& [place, buffer, may_write] : references.pointers) {
     take(node.bytes, place, sizeof(void*));
     if (Access::allocation(buffer)->bytes > 0) add_use(node, place, buffer, may_write);
+    node.has_part |= Access::allocation(buffer)->is_part;
   }
   for (const auto& handle : references.textures) add_texture(node, handle);
   for (const auto& parameter : references.parameters) add_parameter(node, parameter);

@@ -28,6 +28,7 @@ struct Node {
   std::vector<Use> uses;
   std::map<std::uint32_t, protocol::RunTimeBytes> run_time;
   bool reaches_further = false;  // through raw addresses, or pointers in its buffers
+  bool has_part = false;         // a buffer that lies in more memory, of unknown extent
   bool copies_array = false;
   std::shared_ptr<const matmul::Request> product;
 

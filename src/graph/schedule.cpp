@@ -18,7 +18,7 @@ Schedule::Schedule(const Recording& recording, const Bindings& bindings, Plannin
       steps_(build_steps(recording, layout_, plan_)),
       scratch_(recording.device(), layout_, plan_.allocations, steps_, kept) {
   order_steps(bindings);
-  find_written_regions();
+  find_region_uses();
   find_constant_users();
   if (const auto reason = update(bindings)) throw InternalError("in a new graph, " + *reason);
 }
@@ -51,17 +51,32 @@ void Schedule::find_constant_users() {
   }
 }
 
-void Schedule::find_written_regions() {
-  // Scratch counts even if its stores were dropped: they would matter if it overlapped.
-  for (const auto& region : layout_.description().allocations) {
-    is_written_.push_back(region.is_scratch);
-  }
+void Schedule::find_region_uses() {
+  const auto& regions = layout_.description().allocations;
+  const auto add = [&](const protocol::ByteRange& range, bool is_written) {
+    Layout::RegionUse& use = region_uses_[range.allocation];
+    use = {std::min(use.begin, range.begin), std::max(use.end, range.end),
+           use.is_written || is_written};
+  };
+  region_uses_.resize(regions.size());
+  bool reads_anywhere = false;
   bool writes_anywhere = false;
   for (const Step& step : steps_) {
-    writes_anywhere |= step.plan.footprint.writes_anywhere;
-    for (const auto& range : step.plan.footprint.writes) is_written_[range.allocation] = true;
+    const protocol::Footprint& footprint = step.plan.footprint;
+    reads_anywhere |= footprint.reads_anywhere;
+    writes_anywhere |= footprint.writes_anywhere;
+    for (const auto& range : footprint.reads) add(range, false);
+    for (const auto& range : footprint.writes) add(range, true);
   }
-  if (writes_anywhere) is_written_.assign(is_written_.size(), true);
+  // What the nodes were given counts even if fusion dropped its accesses: they would matter if it
+  // overlapped.
+  for (const Node& node : recording_.nodes()) {
+    for (const Use& use : node.uses) add(layout_.range_of(use), false);
+  }
+  for (std::uint32_t region = 0; region < regions.size(); ++region) {
+    const bool is_written = writes_anywhere || regions[region].is_scratch;
+    if (is_written || reads_anywhere) add({region, 0, regions[region].bytes}, is_written);
+  }
 }
 
 void Schedule::find_written_variables(const Bindings& bindings) {
@@ -74,12 +89,25 @@ void Schedule::find_written_variables(const Bindings& bindings) {
   }
 }
 
+// By the very addresses, as on a stream, so that a product has the same bits in both.
+void Schedule::choose_algorithms() {
+  for (Step& step : steps_) {
+    if (!step.node->product) continue;
+    std::vector<void*> addresses;
+    for (const auto [region, offset] : step.addresses(layout_)) {
+      addresses.push_back(reinterpret_cast<void*>(bases_[region] + offset));
+    }
+    step.algorithm = matmul::Algorithm::find(recording_.device(), *step.node->product, addresses);
+  }
+}
+
 std::optional<std::string> Schedule::update(const Bindings& bindings) {
-  auto located = layout_.locate(bindings.buffers, is_written_);
+  auto located = layout_.locate(bindings.buffers, region_uses_);
   if (auto* reason = std::get_if<std::string>(&located)) return std::move(*reason);
   bases_ = std::get<Layout::Bases>(std::move(located));
   scratch_.relocate(bases_);
   find_written_variables(bindings);
+  choose_algorithms();
   backend::Commands commands = commands_for(steps_, bases_, bindings);
   if (replay_) {
     replay_->update(std::move(commands));

@@ -41,7 +41,8 @@ class Schedule {
  private:
   void order_steps(const Bindings& bindings);
   void find_constant_users();
-  void find_written_regions();
+  void find_region_uses();
+  void choose_algorithms();
   void find_written_variables(const Bindings& bindings);
 
   const Recording& recording_;
@@ -49,7 +50,7 @@ class Schedule {
   const protocol::FusionPlan plan_;
   std::vector<Step> steps_;
   const ScratchMemory scratch_;
-  std::vector<bool> is_written_;                      // by region
+  std::vector<Layout::RegionUse> region_uses_;
   std::set<runtime::LoadedVariant*> constant_users_;  // those that hold copies of variables
   std::set<runtime::Allocation*> written_variables_;  // through pointers, copies or fills
   Layout::Bases bases_;

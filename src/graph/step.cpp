@@ -46,17 +46,6 @@ void add_texture_facts(const protocol::PackedArguments& arguments,
   }
 }
 
-std::shared_ptr<const matmul::Algorithm> algorithm_for(const Node& node, const Layout& layout,
-                                                       runtime::DeviceState& device) {
-  std::vector<void*> least_aligned;
-  for (const Use& use : node.uses) {
-    const auto [region, offset] = layout.address_of(use);
-    least_aligned.push_back(
-        reinterpret_cast<void*>(layout.description().allocations[region].alignment | offset));
-  }
-  return matmul::Algorithm::find(device, *node.product, least_aligned);
-}
-
 // The program whose options a new kernel is built with. Copies and fills alone have none.
 runtime::ProgramState& program_for(const protocol::FusionStep& step,
                                    const std::vector<Node>& nodes) {
@@ -103,7 +92,7 @@ std::shared_ptr<KernelState> adopt(const protocol::FusedKernel& fused,
                                    runtime::ProgramState& owner) {
   const auto parsed = std::make_shared<const protocol::ParsedProgram>(protocol::ParsedProgram{
       .bitcode = fused.variant.bitcode, .kernels = {{fused.variant.symbol, fused.signature}}});
-  return std::make_shared<KernelState>(owner, parsed, parsed->kernels[0]);
+  return std::make_shared<KernelState>(owner, runtime::Definition{parsed, parsed->kernels[0]});
 }
 
 // One kernel's variants are compiled one at a time, so each kernel's steps form one task.
@@ -158,8 +147,6 @@ std::vector<Step> build_steps(const Recording& recording, const Layout& layout,
       step.arguments = launch->arguments;
       step.facts = code.variant.specialization;
       add_texture_facts(step.arguments, step.facts);
-    } else if (node.product) {
-      step.algorithm = algorithm_for(node, layout, recording.device());
     } else if (node.kernel) {
       step.kernel = Access::shared_state(*node.kernel);
       step.config = node.config;

@@ -17,6 +17,7 @@ void descend(const Part& part, const std::function<void(const Part&)>& visit,
   const bool has_parts = type.kind == Type::Kind::record || type.kind == Type::Kind::array;
   if (!has_parts || !(holds_handle || holds_pointer(type))) return visit(part);
   for (const Field& field : type.fields) {
+    if (field.bits != 0) continue;
     descend({fmt::format("{}.{}", part.name, field.name), field.type, part.place + field.offset},
             visit, handles);
   }

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstring>
 
+#include "runtime/access.h"
 #include "runtime/program_state.h"
 
 namespace lanewise::graph {
@@ -52,7 +53,7 @@ class Writer {
     for (const auto& [symbol, copy] : step.variant->code().constants) {
       if (!changes_in_run_(step, symbol)) continue;
       const AnyBuffer original = step.kernel->program().storage(symbol);
-      append(backend::CopyCommand{copy, original.address(), original.size_bytes()});
+      append(backend::CopyCommand{copy, runtime::Access::address(original), original.size_bytes()});
     }
     const auto& [bytes, pointers, run_time, textures] = step.arguments;
     std::memcpy(packed_.data(), bytes.data(), bytes.size());

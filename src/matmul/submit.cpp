@@ -15,7 +15,7 @@ void Stream::matmul(const Matmul& product, const MatmulBuffers& buffers) const {
   std::array<void*, matmul::most_operands> addresses{};
   for (std::size_t i = 0; i < bound.buffers.size(); ++i) {
     runtime::check_has_memory(bound.buffers[i]);
-    addresses.at(i) = bound.buffers[i].address();
+    addresses.at(i) = runtime::Access::address(bound.buffers[i]);
   }
   const matmul::Algorithm::Command command =
       matmul::Algorithm::find(state_->device, bound.request, addresses)
@@ -28,7 +28,7 @@ void Stream::matmul(const Matmul& product, const MatmulBuffers& buffers) const {
       state_->queue->multiply(std::get<backend::ProductCommand>(command));
     }
   });
-  ++runtime::Access::allocation(buffers.c)->host_writes;
+  state_->note_submitted(buffers.c, bound.buffers);
 }
 
 }  // namespace lanewise

@@ -22,26 +22,9 @@ struct Caller {
 
   Status launch(uint64_t stream, const Request& request, const void* arguments,
                 uint32_t argument_bytes) const {
-    if (peek(queue.control->progress.is_stopped)) return Status::full;
-    if (!is_valid(request)) return fail(Status::invalid_configuration, request);
-    if (stream > unordered_stream && !owns(stream)) return fail(Status::invalid_handle, request);
-    if (depth >= queue.max_depth) return fail(Status::too_deep, request);
-    const Id id = queue.allocate();
-    if (id == 0) return fail(Status::full, request);
-    const auto narrow = [](uint32_t number) { return static_cast<uint16_t>(number); };
-    const Shape shape{request.kernel,
-                      request.grid[0],
-                      narrow(request.grid[1]),
-                      narrow(request.grid[2]),
-                      narrow(request.block[0]),
-                      narrow(request.block[1]),
-                      narrow(request.block[2]),
-                      narrow(request.shared_bytes),
-                      depth + 1};
-    queue[id] = {.shape = shape, .parent = grid, .next_chunk = 1};
-    __builtin_memcpy(&queue[id] + 1, arguments, argument_bytes);
-    append(stream, id);
-    return Status::success;
+    const Status status = add_grid(stream, request, arguments, argument_bytes);
+    if (status != Status::success) fetch_add(queue.control->progress.refused_launches, 1);
+    return status;
   }
 
   // A stream or an event; 0 if there is no room.
@@ -89,14 +72,38 @@ struct Caller {
  private:
   static constexpr int32_t marks_handle = -2;
 
-  static bool is_valid(const Request& request) {
+  Status add_grid(uint64_t stream, const Request& request, const void* arguments,
+                  uint32_t argument_bytes) const {
+    if (peek(queue.control->progress.is_stopped)) return Status::full;
+    if (!is_valid(request)) return fail(Status::invalid_configuration, request);
+    if (stream > unordered_stream && !owns(stream)) return fail(Status::invalid_handle, request);
+    if (depth >= queue.max_depth) return fail(Status::too_deep, request);
+    const Id id = queue.allocate();
+    if (id == 0) return fail(Status::full, request);
+    const auto narrow = [](uint32_t number) { return static_cast<uint16_t>(number); };
+    const Shape shape{request.kernel,
+                      request.grid[0],
+                      narrow(request.grid[1]),
+                      narrow(request.grid[2]),
+                      narrow(request.block[0]),
+                      narrow(request.block[1]),
+                      narrow(request.block[2]),
+                      narrow(request.shared_bytes),
+                      depth + 1};
+    queue[id] = {.shape = shape, .parent = grid, .next_chunk = 1};
+    __builtin_memcpy(&queue[id] + 1, arguments, argument_bytes);
+    append(stream, id);
+    return Status::success;
+  }
+
+  bool is_valid(const Request& request) const {
     const auto within = [](uint32_t size, uint32_t most) { return size - 1 < most; };
     const uint32_t* block = request.block;
     return within(request.grid[0], 0x7fffffff) && within(request.grid[1], 0xffff) &&
            within(request.grid[2], 0xffff) && within(block[0], max_child_threads) &&
            within(block[1], max_child_threads) && within(block[2], 64) &&
            block[0] * block[1] * block[2] <= request.max_threads &&
-           request.shared_bytes <= max_child_shared_bytes;
+           request.shared_bytes <= queue.max_shared_bytes;
   }
 
   Record& record_of(uint64_t handle) const {
@@ -114,7 +121,8 @@ struct Caller {
   Status fail(Status status, const Request& request) const {
     Progress& progress = queue.control->progress;
     if (status == Status::full || status == Status::too_deep) poke(progress.is_stopped, 1U);
-    if (exchange(progress.has_failed, 1U) == 0) progress.failure = {status, request};
+    if (exchange(progress.has_failed, 1U) == 0)
+      progress.failure = {status, request, queue.max_shared_bytes};
     return status;
   }
 

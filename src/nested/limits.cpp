@@ -40,7 +40,7 @@ std::string reason_for(const Failure& failure, const Limits& limits) {
           "shared memory. No extent may be 0, a grid may be up to 2147483647 x 65535 x 65535, and "
           "a block may have {} threads, 64 along z, and {} bytes",
           fmt::join(request.grid, " x "), fmt::join(request.block, " x "), request.shared_bytes,
-          request.max_threads, max_child_shared_bytes);
+          request.max_threads, failure.max_shared_bytes);
   }
 }
 
@@ -67,7 +67,8 @@ Storage Layout::place_at(void* address) const {
           static_cast<std::uint32_t>(ring_slots_ - 1),
           static_cast<std::uint32_t>(record_bytes_),
           limits_.capacity,
-          limits_.max_depth};
+          limits_.max_depth,
+          max_child_shared_bytes};
 }
 
 void Layout::fail_to_allocate(const std::string& kernel) const {

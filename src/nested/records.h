@@ -68,6 +68,7 @@ struct Request {
 struct Failure {
   Status status;
   Request request;  // with no kernel if it was not a launch
+  uint32_t max_shared_bytes;
 };
 
 // Tickets for a ring. Each has a cache line, and neither is ever reset.
@@ -81,6 +82,7 @@ struct Progress {
   alignas(128) uint64_t records_taken;  // for the first time
   alignas(128) uint32_t has_failed;
   uint32_t is_stopped;
+  uint64_t refused_launches;
   Failure failure;  // the first
 };
 
@@ -100,6 +102,7 @@ struct Storage {
   uint32_t record_bytes;
   uint32_t capacity;
   uint32_t max_depth;
+  uint32_t max_shared_bytes;  // dynamic, of a child
 };
 
 }  // namespace lanewise::nested

@@ -4,6 +4,7 @@
 #include <functional>
 #include <mutex>
 #include <utility>
+#include "support/long_mutex.h"
 
 namespace lanewise::observe {
 
@@ -22,7 +23,7 @@ class Backlog {
   }
 
   // Waits for the items so far, and returns a lock on what they were digested into.
-  std::unique_lock<std::mutex> settle() {
+  std::unique_lock<LongMutex> settle() {
     std::unique_lock lock(mutex_);
     const std::deque<Item> awaited = items_;
     lock.unlock();
@@ -40,7 +41,7 @@ class Backlog {
   }
 
   const std::function<void(const Item&)> digest_;
-  std::mutex mutex_;
+  LongMutex mutex_;
   std::deque<Item> items_;
 };
 

@@ -25,9 +25,8 @@ class Sums {
   Metrics metrics() const {
     Metrics metrics = sums_;
     NestedMetrics& nested = metrics.nested;
-    if (nested.child_launches > 0) {
-      nested.average_depth =
-          static_cast<double>(depth_sum_) / static_cast<double>(nested.child_launches);
+    if (const std::uint64_t run = nested.child_launches - nested.refused_launches; run > 0) {
+      nested.average_depth = static_cast<double>(depth_sum_) / static_cast<double>(run);
     }
     if (metrics.total_ms > 0) {
       const double overhead = nested.launch_overhead_ms + nested.synchronization_overhead_ms;
@@ -39,9 +38,10 @@ class Sums {
  private:
   void add(const backend::NestedCounts& counts, bool is_timed) {
     NestedMetrics& nested = sums_.nested;
-    nested.child_launches += counts.child_launches;
+    nested.child_launches += counts.child_launches + counts.refused_launches;
+    nested.refused_launches += counts.refused_launches;
     nested.grids_launched += counts.grids_launched;
-    nested.runtime_calls += counts.runtime_calls;
+    nested.runtime_calls += counts.runtime_calls + counts.refused_launches;
     nested.max_depth = std::max(nested.max_depth, counts.max_depth);
     nested.launch_bytes += counts.launch_bytes;
     depth_sum_ += counts.depth_sum;

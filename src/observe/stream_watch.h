@@ -5,12 +5,13 @@
 #include <mutex>
 
 #include "backend/backend.h"
+#include "support/long_mutex.h"
 
 namespace lanewise::observe {
 
 // What a stream remembers between one measured piece of work and the next.
 struct StreamWatch {
-  std::mutex mutex;                           // keeps other threads' work from between two markers
+  LongMutex mutex;                            // keeps other threads' work from between two markers
   std::shared_ptr<backend::Marker> last_end;  // null if other work has followed it
   std::uint64_t subscriptions = 0;            // when it was recorded
 };

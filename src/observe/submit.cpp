@@ -83,7 +83,8 @@ void submit_observed(StreamState& stream, const Work& work, const std::function<
   const bool may_have_missed_work =
       std::exchange(stream.watch.subscriptions, listeners.subscriptions) != listeners.subscriptions;
   if (may_have_missed_work || listeners.all.empty()) stream.watch.last_end = nullptr;
-  if (listeners.all.empty()) return enqueue();
+  // Captured work does not run now, and asking about its markers would spoil the capture.
+  if (listeners.all.empty() || stream.queue->is_captured()) return enqueue();
 
   const auto sample = std::make_shared<Sample>(work, stream.device, stream.number);
   const auto publish = [&] {

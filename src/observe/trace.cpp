@@ -5,6 +5,7 @@
 #include "observe/chrome_events.h"
 #include "runtime/device_state.h"
 #include "support/files.h"
+#include "support/long_mutex.h"
 
 namespace lanewise {
 namespace observe {
@@ -91,7 +92,7 @@ class TraceState final : public Listener {
   }
 
   const Clock::time_point began_ = Clock::now();
-  std::mutex mutex_;  // guards the next two, and is taken after the backlog's
+  LongMutex mutex_;  // guards the next two, and is taken after the backlog's
   std::map<const runtime::DeviceState*, DeviceClock> clocks_;
   ChromeEvents events_;
   Backlog<Item> backlog_{[this](const Item& item) { digest(item); }};

@@ -218,11 +218,7 @@ TuneResult tune(Launch& launch, const TuneOptions& options) {
   const PlanChoices tuned = alone.view().schedule.steps().front().variant->origin().tuned;
   LoadedVariant& variant =
       bound.kernel->adopt_winner(bound.variant.origin().facts, bound.config.grid, tuned);
-  std::vector<std::byte> packed(runtime::max_argument_bytes);
-  std::ranges::copy(bound.packed.span(), packed.begin());
-  launch = Access::wrap<Launch>(
-      std::make_shared<runtime::BoundLaunch>(bound.kernel, variant, bound.config, bound.references,
-                                             AlignedBytes(variant.complete(packed.data()))));
+  launch = Access::wrap<Launch>(bound.with(variant));
   return result;
 }
 

@@ -30,11 +30,16 @@ bool receive_all(int socket, void* to, std::size_t size) {
 
 }  // namespace
 
-bool send_message(int socket, std::string_view label, std::string_view body) {
-  // One write wakes the other side once.
+std::string frame_message(std::string_view label, std::string_view body) {
   const Header header{label.size(), body.size()};
   std::string frame(reinterpret_cast<const char*>(&header), sizeof header);
   frame.append(label).append(body);
+  return frame;
+}
+
+bool send_message(int socket, std::string_view label, std::string_view body) {
+  // One write wakes the other side once.
+  const std::string frame = frame_message(label, body);
   return transfer_all(frame.data(), frame.size(), [&](const char* bytes, std::size_t left) {
     return send(socket, bytes, left, MSG_NOSIGNAL);
   });

@@ -14,6 +14,7 @@
 #include "protocol/compiler_process.h"
 #include "support/compile_count.h"
 #include "support/fork_safe_mutex.h"
+#include "support/long_mutex.h"
 
 namespace lanewise::protocol {
 namespace {
@@ -41,13 +42,10 @@ class ProcessPool {
     released_.notify_one();
   }
 
-  // Says how the process ended.
-  std::string discard(Processes::iterator process) {
+  void discard(Processes::iterator process) {
     std::scoped_lock lock(mutex_);
-    std::string cause = process->finish();
     busy_.erase(process);
     released_.notify_one();
-    return cause;
   }
 
  private:
@@ -65,10 +63,12 @@ class ProcessPool {
 };
 
 Message ask(std::string_view request_type, std::string_view request) {
-  static ProcessPool& pool = *new ProcessPool;
+  static Lazy<ProcessPool> lazy_pool;
+  ProcessPool& pool = lazy_pool.get([] { return new ProcessPool; });
   const auto process = pool.acquire();
   std::optional<Message> reply;
   try {
+    process->wait_until_started();
     const CompileBudget budget(*process);
     if (send_message(process->socket(), request_type, request)) {
       budget.wait_for_reply();
@@ -78,10 +78,11 @@ Message ask(std::string_view request_type, std::string_view request) {
     pool.discard(process);
     throw;
   }
-  if (!reply) {
+  if (!reply || reply->label == label::crashed) {
+    pool.discard(process);
     throw CompileError(fmt::format(
         "the compiler crashed ({}); very deep nesting or a lack of memory can cause this",
-        pool.discard(process)));
+        reply ? reply->body : "Killed"));
   }
   if (reply->label == label::fatal_error || process->resident_bytes() > most_idle_bytes) {
     pool.discard(process);
@@ -95,6 +96,7 @@ Message ask(std::string_view request_type, std::string_view request) {
 
 std::string exchange(std::string_view request_type, std::string_view request) {
   ++compiler_runs;
+  const LongMutex::Waiting waiting;
   Message reply = ask(request_type, request);
   if (reply.label == label::reply) return std::move(reply.body);
   if (reply.label == label::usage_error) throw UsageError(reply.body);

@@ -46,7 +46,9 @@ int spawn(pid_t& id, int socket) {
   posix_spawn_file_actions_adddup2(&actions, socket, compiler_socket);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-  std::array<char*, 2> arguments{executable.data(), nullptr};
+  // The argument only shows, as in `ps`, whose compiler it is.
+  std::string host = fmt::format("--host={}", getpid());
+  std::array<char*, 3> arguments{executable.data(), host.data(), nullptr};
   const int error = posix_spawn(&id, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   return error;
@@ -71,7 +73,7 @@ CompilerProcess::CompilerProcess() {
   std::array<int, 2> ends;
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) fail_to_start(errno);
   for (int& end : ends) end = move_past_standard_streams(end);
-  const int error = ends[0] < 0 || ends[1] < 0 ? EMFILE : spawn(id_, ends[1]);
+  const int error = ends[0] < 0 || ends[1] < 0 ? EMFILE : spawn(starter_, ends[1]);
   close(ends[1]);
   if (error != 0) {
     close(ends[0]);
@@ -81,7 +83,26 @@ CompilerProcess::CompilerProcess() {
 }
 
 CompilerProcess::~CompilerProcess() {
-  if (socket_ >= 0) finish();
+  // Closing alone would go unnoticed while another process holds a copy of the descriptor.
+  if (id_ != 0) shutdown(socket_, SHUT_RDWR);
+  close(socket_);
+  // A container's first process inherits every orphan.
+  if (id_ != 0 && getpid() == 1) TEMP_FAILURE_RETRY(waitpid(id_, nullptr, 0));
+}
+
+void CompilerProcess::wait_until_started() {
+  if (starter_ == 0) return;
+  int status = 0;
+  TEMP_FAILURE_RETRY(waitpid(starter_, &status, 0));
+  starter_ = 0;
+  const std::optional<Message> greeting = receive_message(socket_);
+  if (!greeting) {
+    throw InternalError(fmt::format("cannot start '{}': {}", executable,
+                                    WIFSIGNALED(status)
+                                        ? strsignal(WTERMSIG(status))
+                                        : fmt::format("exit status {}", WEXITSTATUS(status))));
+  }
+  id_ = std::stoi(greeting->body);
 }
 
 bool CompilerProcess::wait_until_readable(std::chrono::milliseconds patience) const {
@@ -101,16 +122,6 @@ std::size_t CompilerProcess::resident_bytes() const {
   std::size_t resident_pages = 0;
   std::ifstream(fmt::format("/proc/{}/statm", id_)) >> mapped_pages >> resident_pages;
   return resident_pages * getpagesize();
-}
-
-std::string CompilerProcess::finish() {
-  // Closing alone would go unnoticed while another process holds a copy of the descriptor.
-  if (id_ != 0) shutdown(socket_, SHUT_RDWR);
-  close(std::exchange(socket_, -1));
-  int status = 0;
-  if (id_ == 0 || TEMP_FAILURE_RETRY(waitpid(id_, &status, 0)) < 0) return "cause unknown";
-  if (WIFSIGNALED(status)) return strsignal(WTERMSIG(status));
-  return fmt::format("exit status {}", WEXITSTATUS(status));
 }
 
 }  // namespace lanewise::protocol

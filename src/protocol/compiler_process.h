@@ -12,12 +12,16 @@ namespace lanewise::protocol {
 const std::string& build_identity();
 
 // A running lanewise-compiler. It ends by itself when the socket closes, as when this process dies.
+// It is a grandchild, so that a host which waits for its children does not find it.
 class CompilerProcess {
  public:
   CompilerProcess();
   ~CompilerProcess();
   CompilerProcess(const CompilerProcess&) = delete;
   CompilerProcess& operator=(const CompilerProcess&) = delete;
+
+  // Before the first request.
+  void wait_until_started();
 
   int socket() const { return socket_; }
   // For a process with no request in progress.
@@ -27,12 +31,11 @@ class CompilerProcess {
   // Both are 0 once it has ended.
   std::chrono::nanoseconds processor_time() const;
   std::size_t resident_bytes() const;
-  // Closes the socket, waits for the process and says how it ended.
-  std::string finish();
   // In a forked child: leaves the process to the parent.
   void disown() { id_ = 0; }
 
  private:
+  pid_t starter_ = 0;  // our child, until it has ended
   pid_t id_ = 0;
   int socket_ = -1;
 };

@@ -48,18 +48,30 @@ struct VariableInfo {
   std::uint64_t size = 0;
   std::uint64_t alignment = 1;
   bool in_constant_memory = false;
+  bool is_read_only = false;
   std::string initial_bytes;  // empty for all zeros
   std::vector<Relocation> relocations;
 
   void serialize(auto& archive) {
-    archive(symbol, name, type, size, alignment, in_constant_memory, initial_bytes, relocations);
+    archive(symbol, name, type, size, alignment, in_constant_memory, is_read_only, initial_bytes,
+            relocations);
   }
+};
+
+// A call or a launch through a pointer is compiled as a choice among the functions of its parse.
+struct FunctionPointers {
+  std::set<std::string> targets;  // the symbols of the functions whose address is taken
+  bool are_followed = false;
+
+  void serialize(auto& archive) { archive(targets, are_followed); }
 };
 
 struct ParsedProgram {
   std::string bitcode;
   std::vector<KernelInfo> kernels;
   std::vector<VariableInfo> variables;
+  std::vector<VariableInfo> constants;  // that the host can name, but that kernels have copies of
+  FunctionPointers function_pointers;
   std::map<std::string, std::string> symbols_by_expression;
   std::string notes;                              // warnings, and options that were ignored
   std::optional<OptimizationLevel> optimization;  // if an option gives it
@@ -67,8 +79,8 @@ struct ParsedProgram {
   bool is_checked = false;
 
   void serialize(auto& archive) {
-    archive(bitcode, kernels, variables, symbols_by_expression, notes, optimization, inputs,
-            is_checked);
+    archive(bitcode, kernels, variables, constants, function_pointers, symbols_by_expression, notes,
+            optimization, inputs, is_checked);
   }
 };
 
@@ -83,10 +95,11 @@ struct ParseRequest {
   int compute_capability = 80;
   std::vector<std::string> roots;  // see inputs.h
   bool is_checked = false;
+  Files pinned_files;  // these stand in for what is on the disk
 
   void serialize(auto& archive) {
     archive(sources, headers, options, directory, name_expressions, compute_capability, roots,
-            is_checked);
+            is_checked, pinned_files);
   }
 };
 

@@ -39,7 +39,7 @@ void serialize(auto& archive, Type& type) {
 }
 
 void serialize(auto& archive, Field& field) {
-  archive(field.name, field.type, field.offset, field.is_written);
+  archive(field.name, field.type, field.offset, field.is_written, field.bits, field.first_bit);
 }
 
 void serialize(auto& archive, Signature& signature) {

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <vector>
 
 #include "cpu/run/machine_limits.h"
+#include "cpu/threads/affinity.h"
 #include "lanewise/error.h"
 #include "ranks/staging.h"
 #include "runtime/access.h"
@@ -36,6 +38,20 @@ bool is_reducible(ElementType element) {
   const bool is_integer =
       element.kind == Type::Kind::signed_integer || element.kind == Type::Kind::unsigned_integer;
   return is_integer && std::has_single_bit(element.size) && element.size <= 8;
+}
+
+// Open MPI saturates some narrow sums and wraps others, by their place in the message.
+void reduce_as_words(Transport& transport, std::span<std::byte> values, std::size_t size,
+                     Reduction how) {
+  constexpr std::size_t most_words = 1 << 20;
+  std::vector<std::uint32_t> words;
+  for (; !values.empty(); values = values.subspan(words.size() * size)) {
+    words.assign(std::min(values.size() / size, most_words), 0);
+    for (std::size_t i = 0; i < words.size(); ++i) std::memcpy(&words[i], &values[i * size], size);
+    transport.all_reduce(std::as_writable_bytes(std::span(words)), ElementType::of<std::uint32_t>(),
+                         how);
+    for (std::size_t i = 0; i < words.size(); ++i) std::memcpy(&values[i * size], &words[i], size);
+  }
 }
 
 void check_rank(std::optional<int> rank, int size, std::size_t shift, std::string_view role) {
@@ -123,9 +139,13 @@ void Communicator::all_reduce(const Stream& stream, const AnyBuffer& values, Red
   Staging staging(stream);
   const std::span<std::byte> bytes = staging.add(values, Staging::Use::update);
   staging.begin();
-  for_each_piece(bytes, [&](std::span<std::byte> piece) {
-    if (!piece.empty()) transport_->all_reduce(piece, element, how);
-  });
+  if (element.size < 4 && (how == Reduction::sum || how == Reduction::product)) {
+    reduce_as_words(*transport_, bytes, element.size, how);
+  } else {
+    for_each_piece(bytes, [&](std::span<std::byte> piece) {
+      if (!piece.empty()) transport_->all_reduce(piece, element, how);
+    });
+  }
   staging.end();
 }
 

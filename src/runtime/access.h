@@ -19,6 +19,9 @@ struct Access {
 
   // Null for a default-constructed buffer.
   static Allocation* allocation(const AnyBuffer& buffer) { return buffer.allocation_.get(); }
+  // Unlike AnyBuffer::address, for code that reports its own writes.
+  static void* address(const AnyBuffer& buffer) { return buffer.address_; }
+
   // All of the allocation that a buffer lies in, as bytes.
   static AnyBuffer whole(const AnyBuffer& buffer);
   static AnyBuffer buffer(std::shared_ptr<Allocation> allocation, std::byte* address,
@@ -32,7 +35,7 @@ struct Access {
 };
 
 inline std::uintptr_t start_of(const AnyBuffer& buffer) {
-  return reinterpret_cast<std::uintptr_t>(buffer.address());
+  return reinterpret_cast<std::uintptr_t>(Access::address(buffer));
 }
 inline std::uintptr_t end_of(const AnyBuffer& buffer) {
   return start_of(buffer) + buffer.size_bytes();

@@ -11,6 +11,12 @@
 
 namespace lanewise::runtime {
 
+struct KeptTexture {
+  void* address;
+  backend::TextureDescription description;
+  std::shared_ptr<backend::TextureObject> object;
+};
+
 // The memory behind a buffer and all its slices.
 class Allocation {
  public:
@@ -30,6 +36,7 @@ class Allocation {
         known(device.backend().known_memory(), base, bytes),
         owner_(std::move(owner)) {}
   ~Allocation() {
+    for (auto& texture : textures) device.timeline().retire(std::move(texture.object));
     if (owner_) device.timeline().retire(std::move(owner_), bytes);
   }
 
@@ -40,6 +47,10 @@ class Allocation {
 
   // A graph's scratch buffer, whose addresses lead to no memory.
   bool is_placeholder = false;
+  // See Argument::Borrowed.
+  bool is_part = false;
+  // The views whose handles were given out, which may be stored anywhere.
+  std::vector<KeptTexture> textures;
 
   // Set for a TextureArray, which kernels reach only through textures and surfaces.
   std::unique_ptr<const backend::TexelLayout> array;
@@ -47,7 +58,7 @@ class Allocation {
   // The rest is for a program's variable, which kernels reach by name and may hold a copy of.
   bool is_variable = false;
   std::atomic<std::uint32_t> host_writes = 0;
-  std::atomic<bool> kernels_may_write = false;
+  std::atomic<bool> may_change_unseen = false;
 
  private:
   std::shared_ptr<const void> owner_;

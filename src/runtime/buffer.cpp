@@ -32,10 +32,14 @@ Device AnyBuffer::device() const {
   return allocation_->device.handle();
 }
 
+void* AnyBuffer::address() const {
+  if (allocation_ && allocation_->is_variable) allocation_->may_change_unseen = true;
+  return address_;
+}
+
 void* AnyBuffer::share_address() const {
   runtime::check_has_memory(*this);
-  if (allocation_ && allocation_->is_variable) allocation_->kernels_may_write = true;
-  return address_;
+  return address();
 }
 
 AnyBuffer AnyBuffer::slice(std::size_t first) const {

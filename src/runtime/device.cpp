@@ -13,6 +13,7 @@
 #include "runtime/program_state.h"
 #include "runtime/recorder.h"
 #include "support/compile_count.h"
+#include "support/long_mutex.h"
 #include "support/read_file.h"
 #include "support/source_size.h"
 
@@ -37,15 +38,15 @@ class Registry {
 
  private:
   Create create_;
-  std::mutex mutex_;
+  LongMutex mutex_;
   std::map<int, DeviceState*> states_;
 };
 
 }  // namespace
 
 Device Device::cpu() {
-  static auto* const state = new DeviceState(cpu::create_backend());
-  return Device(state);
+  static Lazy<DeviceState> state;
+  return Device(&state.get([] { return new DeviceState(cpu::create_backend()); }));
 }
 
 Device Device::cuda(int index) {
@@ -136,6 +137,17 @@ AnyBuffer Device::view_bytes(void* address, std::size_t bytes,
     throw UsageError(fmt::format("cannot view {}: it is not memory of {}", address, id()));
   }
   return runtime::Allocation::adopt(*state_, address, bytes, std::move(owner));
+}
+
+AnyBuffer Device::view_bytes(const Argument::Borrowed& place, std::size_t bytes,
+                             std::shared_ptr<const void> owner) const {
+  const AnyBuffer whole = view_bytes(place.memory.data(), place.memory.size(), std::move(owner));
+  runtime::Access::allocation(whole)->is_part = place.is_part;
+  return whole.slice(place.offset, bytes).reinterpret(place.element);
+}
+
+std::span<std::byte> Device::allocation_at(const void* address) const {
+  return state_->backend().allocation_at(address);
 }
 
 void Device::trim() const { state_->trim(); }

@@ -17,6 +17,17 @@ std::string make_id(const DeviceProperties& device) {
 
 }  // namespace
 
+void StreamState::note_submitted(const AnyBuffer& written,
+                                 std::span<const AnyBuffer> others) const {
+  Allocation& allocation = *Access::allocation(written);
+  ++allocation.host_writes;
+  if (!queue->is_captured()) return;
+  allocation.may_change_unseen = true;
+  const auto buffers = std::make_shared<std::vector<AnyBuffer>>(others.begin(), others.end());
+  buffers->push_back(written);
+  queue->keep_for_capture(buffers);
+}
+
 DeviceState::DeviceState(std::unique_ptr<backend::Backend> backend)
     : backend_(std::move(backend)),
       properties_(backend_->properties()),
@@ -52,6 +63,7 @@ AnyBuffer DeviceState::allocate(std::size_t bytes, Memory memory) {
 
 std::shared_ptr<void> DeviceState::find_block(std::size_t bytes, Memory memory) {
   // A loop that makes temporaries faster than the device uses them has to wait at some point.
+  backend_->release_unused();
   timeline_.collect(pool_.capacity());
   if (auto block = pool_.reuse(bytes, memory)) return block;
   if (auto block = pool_.allocate(bytes, memory)) return block;
@@ -62,6 +74,7 @@ std::shared_ptr<void> DeviceState::find_block(std::size_t bytes, Memory memory) 
 }
 
 void DeviceState::trim() {
+  backend_->release_unused();
   timeline_.collect();
   pool_.trim();
 }

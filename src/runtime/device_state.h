@@ -17,6 +17,9 @@ class StreamState {
  public:
   ~StreamState() { queue->close(); }
 
+  // After a copy, a fill or a matrix product.
+  void note_submitted(const AnyBuffer& written, std::span<const AnyBuffer> others) const;
+
   DeviceState& device;
   const std::shared_ptr<backend::Queue> queue;
   const std::uint32_t number;

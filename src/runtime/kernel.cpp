@@ -66,7 +66,13 @@ void Launch::run(const Stream& stream) const {
     return recorder->add_launch(Access::wrap<Kernel>(state_->kernel), state_->config,
                                 state_->packed.span(), state_->references);
   }
+  runtime::KernelState& kernel = *state_->kernel;
+  if (state_->definition != &kernel.definition()) {
+    return Launch(state_->with(kernel.variant(state_->variant.origin().facts, state_->config.grid)))
+        .run(stream);
+  }
   state_->variant.submit(target, state_->config, state_->packed.span());
+  if (target.queue->is_captured()) target.queue->keep_for_capture(state_);
 }
 
 const CodeInfo& Launch::code() const { return state_->variant.code().info; }
@@ -88,8 +94,10 @@ void Kernel::launch(const Stream& stream, const LaunchConfig& config, Arguments 
   if (auto* recorder = runtime::Diversion::recorder_for(target)) {
     return runtime::record_launch(*recorder, *this, config, arguments);
   }
-  // Preparing makes buffers of borrowed memory, which tells the checker its bounds.
-  if (state_->parsed().is_checked) return prepare(config, arguments).run(stream);
+  // Preparing makes buffers of borrowed memory, which tells the checker its bounds. It also gives
+  // a CUDA graph something to keep.
+  if (state_->parsed().is_checked || target.queue->is_captured())
+    return prepare(config, arguments).run(stream);
   const Binding binding(*state_, config, arguments);
   binding.variant().submit(target, config, binding.arguments());
 }

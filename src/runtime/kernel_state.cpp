@@ -6,14 +6,20 @@
 
 namespace lanewise::runtime {
 
-KernelState::KernelState(ProgramState& program,
-                         std::shared_ptr<const protocol::ParsedProgram> parsed,
-                         const protocol::KernelInfo& info, PlanChoices requested)
-    : program_(program),
-      device_(program.device()),
-      parsed_(std::move(parsed)),
-      info_(info),
+KernelState::KernelState(ProgramState& program, Definition definition)
+    : program_(program), device_(program.device()), original_(*this) {
+  redefine(std::move(definition));
+}
+
+KernelState::KernelState(KernelState& original, PlanChoices requested)
+    : program_(original.program_),
+      device_(original.device_),
+      original_(original.original_),
       requested_(std::move(requested)) {}
+
+void KernelState::redefine(Definition definition) {
+  definition_ = &definitions_.emplace_back(std::move(definition));
+}
 
 KernelState& KernelState::with(const PlanChoices& choices) {
   const PlanChoices merged = choices.over(requested_);
@@ -23,7 +29,7 @@ KernelState& KernelState::with(const PlanChoices& choices) {
   const PlanChoices checked = PlanChoices::parse(text);
   std::scoped_lock lock(compiling_);
   std::unique_ptr<KernelState>& kernel = overridden_[text];
-  if (!kernel) kernel = std::make_unique<KernelState>(program_, parsed_, info_, checked);
+  if (!kernel) kernel = std::make_unique<KernelState>(*this, checked);
   return *kernel;
 }
 
@@ -48,7 +54,8 @@ LoadedVariant& KernelState::prepare_for_any_grid(const protocol::Specialization&
 
 std::unique_ptr<LoadedVariant> KernelState::build(const protocol::Specialization& facts,
                                                   const PlanChoices& tuned) const {
-  return program_.build(*parsed_, info_, {facts, program_.resolve(requested_), tuned});
+  const auto& [parsed, info] = definition();
+  return program_.build(*parsed, info, {facts, program_.resolve(requested_), tuned});
 }
 
 LoadedVariant& KernelState::adopt_winner(const protocol::Specialization& facts, const Dim3& grid,
@@ -61,19 +68,19 @@ LoadedVariant& KernelState::adopt_winner(const protocol::Specialization& facts, 
 KernelState::Entry* KernelState::find(const protocol::Specialization& facts) const {
   Entry* entry = newest_;
   while (entry && entry->facts != facts) entry = entry->older;
-  return entry;
+  return entry && &entry->definition == &definition() ? entry : nullptr;
 }
 
 CacheKey KernelState::winners_key(const protocol::Specialization& facts) const {
   const DeviceProperties& device = device_.properties();
-  return cache::make_key({"tuned", parsed_->bitcode, info_.symbol, protocol::encode(facts),
+  return cache::make_key({"tuned", parsed().bitcode, info().symbol, protocol::encode(facts),
                           program_.resolve(requested_).to_string(), device.name,
                           device.architecture, std::to_string(device.processors)});
 }
 
 KernelState::Entry& KernelState::current_entry(const protocol::Specialization& facts) {
   Entry* entry = find(facts);
-  if (!entry) newest_ = entry = &entries_.emplace_back(facts, newest_.load());
+  if (!entry) newest_ = entry = &entries_.emplace_back(definition(), facts, newest_.load());
   const std::uint32_t stored = plan::winners_stored;
   if (entry->winners && entry->winners_seen == stored) return *entry;
   entry->winners = plan::load_winners(*program_.cache(), winners_key(facts));

@@ -3,6 +3,7 @@
 #include <array>
 #include <atomic>
 #include <deque>
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -11,21 +12,31 @@
 #include "protocol/parse.h"
 #include "protocol/variant.h"
 #include "runtime/loaded_variant.h"
+#include "support/long_mutex.h"
 
 namespace lanewise::runtime {
+
+// The parse that a kernel's code comes from.
+struct Definition {
+  std::shared_ptr<const protocol::ParsedProgram> parsed;
+  const protocol::KernelInfo& info;  // one of its kernels
+};
 
 // A kernel and the variants compiled of it so far. Its program owns it.
 class KernelState {
  public:
-  // `info` is one of `parsed`'s kernels.
-  KernelState(ProgramState& program, std::shared_ptr<const protocol::ParsedProgram> parsed,
-              const protocol::KernelInfo& info, PlanChoices requested = {});
+  KernelState(ProgramState& program, Definition definition);
+  // The same kernel as `original`, with other choices.
+  KernelState(KernelState& original, PlanChoices requested);
 
   DeviceState& device() const { return device_; }
   ProgramState& program() const { return program_; }
-  const protocol::ParsedProgram& parsed() const { return *parsed_; }
-  const protocol::KernelInfo& info() const { return info_; }
-  const Signature& signature() const { return info_.signature; }
+  const Definition& definition() const { return *original_.definition_; }
+  const protocol::ParsedProgram& parsed() const { return *definition().parsed; }
+  const protocol::KernelInfo& info() const { return definition().info; }
+  const Signature& signature() const { return info().signature; }
+  // Later launches get new code; the old stays valid. Only the program calls this, with its lock.
+  void redefine(Definition definition);
 
   // What the user has fixed of its plans.
   const PlanChoices& requested() const { return requested_; }
@@ -46,6 +57,7 @@ class KernelState {
 
  private:
   struct Entry {
+    const Definition& definition;
     protocol::Specialization facts;
     Entry* older;
     std::array<std::atomic<LoadedVariant*>, plan::size_classes> by_size{};
@@ -62,10 +74,11 @@ class KernelState {
 
   ProgramState& program_;
   DeviceState& device_;
-  const std::shared_ptr<const protocol::ParsedProgram> parsed_;
-  const protocol::KernelInfo& info_;
+  KernelState& original_;  // this one, unless `with` made it
+  std::list<Definition> definitions_;
+  std::atomic<const Definition*> definition_ = nullptr;  // the last of them
   const PlanChoices requested_;
-  std::mutex compiling_;
+  LongMutex compiling_;
   std::map<std::string, std::unique_ptr<KernelState>> overridden_;
   std::deque<Entry> entries_;
   std::atomic<Entry*> newest_ = nullptr;

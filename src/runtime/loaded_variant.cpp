@@ -16,7 +16,7 @@ LoadedVariant::LoadedVariant(DeviceState& device, const Signature& signature, co
       addresses_offset_(signature.argument_bytes),
       origin_(origin) {
   for (const std::string& symbol : code_->variables) {
-    addresses_.push_back(find_storage(symbol).address());
+    addresses_.push_back(Access::address(find_storage(symbol)));
   }
   for (const auto& [symbol, copy] : code_->constants) {
     constants_.emplace_back(find_storage(symbol), copy);
@@ -37,13 +37,16 @@ std::span<const std::byte> LoadedVariant::complete(std::byte* packed) const {
 }
 
 void LoadedVariant::refresh_constants(StreamState& stream) {
+  // A captured copy runs with each replay, or never.
+  const bool is_captured = !constants_.empty() && stream.queue->is_captured();
   for (Constant& constant : constants_) {
     const Allocation& original = *Access::allocation(constant.original);
     // The stream is in the stamp because a refresh on another one may not have run yet.
     const std::uint64_t stamp = std::uint64_t{stream.number} << 32 | original.host_writes;
-    if (constant.refreshed_at == stamp && !original.kernels_may_write) continue;
-    stream.queue->copy(constant.copy, constant.original.address(), constant.original.size_bytes());
-    constant.refreshed_at = stamp;
+    if (constant.refreshed_at == stamp && !original.may_change_unseen && !is_captured) continue;
+    stream.queue->copy(constant.copy, Access::address(constant.original),
+                       constant.original.size_bytes());
+    if (!is_captured) constant.refreshed_at = stamp;
   }
 }
 

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include "support/ieee_arithmetic.h"
 
 namespace lanewise::runtime {
 namespace {
@@ -39,9 +40,14 @@ bool store_as(std::byte* to, auto value) {
   return !std::isinf(rounded) || std::isinf(value);
 }
 
-bool store_floating(std::byte* to, const Type& type, auto value) {
+[[gnu::noinline]] bool store_rounded(std::byte* to, const Type& type, auto value) {
   if (type.size == 2) return store_16_bit_float(to, type.kind == Kind::bfloat16 ? 7 : 10, value);
   return type.size == 4 ? store_as<float>(to, value) : store_as<double>(to, value);
+}
+
+bool store_floating(std::byte* to, const Type& type, auto value) {
+  const IeeeArithmetic arithmetic;
+  return store_rounded(to, type, value);
 }
 
 bool store_integer(std::byte* to, const Type& type, __int128 value) {

@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <string>
 #include <vector>
 
+#include "runtime/check_transfer.h"
 #include "runtime/numbers.h"
 #include "runtime/texture_state.h"
 #include "support/nearest.h"
@@ -24,12 +26,19 @@ struct Slot {
   const Slot* parent;
   std::string_view name;  // empty for an element
   std::size_t index;
+  const Field* declared = nullptr;  // null for an element or a variable
 
   Slot field(std::size_t i) const {
-    return {type.fields[i].type, bytes + type.fields[i].offset, this, type.fields[i].name, i};
+    return {type.fields[i].type, bytes + type.fields[i].offset, this, type.fields[i].name, i,
+            &type.fields[i]};
   }
   Slot element(std::size_t i) const {
     return {type.element.front(), bytes + i * type.element.front().size, this, {}, i};
+  }
+  bool is_bit_field() const { return declared && declared->bits != 0; }
+  // For a pointer. A kernel may cast const away.
+  bool may_write() const {
+    return !type.element.front().is_const || (declared && declared->is_written == true);
   }
   std::size_t position() const { return parent ? parent->position() : index + 1; }
   std::string path() const {
@@ -39,7 +48,25 @@ struct Slot {
 };
 
 bool overlap(const Field& a, const Field& b) {
-  return a.offset < b.offset + b.type.size && b.offset < a.offset + a.type.size;
+  const auto begin = [](const Field& field) { return field.offset * 8 + field.first_bit; };
+  const auto end = [&](const Field& field) {
+    return begin(field) + (field.bits != 0 ? field.bits : field.type.size * 8);
+  };
+  return begin(a) < end(b) && begin(b) < end(a);
+}
+
+bool store_bit_field(std::byte* to, const Field& field, auto number) {
+  unsigned __int128 value = 0;
+  if (!store_number(reinterpret_cast<std::byte*>(&value), field.type, number)) return false;
+  const int width = std::min<int>(field.bits, 8 * field.type.size);
+  const bool is_signed = field.type.kind == Kind::signed_integer;
+  const long double limit = std::ldexp(1.0L, is_signed ? width - 1 : width);
+  if (number >= limit || number < -limit) return false;
+  for (int bit = 0; bit < width; ++bit) {
+    const int at = field.first_bit + bit;
+    if (value >> bit & 1) to[at / 8] |= std::byte{1} << at % 8;
+  }
+  return true;
 }
 
 bool takes_fractions(const Type& type) { return is_floating(type) || type.kind == Kind::complex; }
@@ -93,7 +120,9 @@ class Packer {
   void store(const Slot& slot, auto number) {
     if (slot.type.kind == Kind::complex) return store(slot.field(0), number);
     if (!is_number(slot.type)) mismatch(slot, fmt::format("the number {}", number));
-    if (!store_number(slot.bytes, slot.type, number)) fail(slot, "{} does not fit", number);
+    const bool fits = slot.is_bit_field() ? store_bit_field(slot.bytes, *slot.declared, number)
+                                          : store_number(slot.bytes, slot.type, number);
+    if (!fits) fail(slot, "{} does not fit", number);
   }
 
   void store(const Slot& slot, Argument::Real real) {
@@ -114,6 +143,7 @@ class Packer {
 
   void store(const Slot& slot, const Argument::Changing& parameter) {
     if (slot.type.kind == Kind::complex) return store(slot.field(0), parameter);
+    if (slot.is_bit_field()) fail(slot, "a bit-field cannot take a graph's parameter");
     if (const auto* real = std::get_if<double>(&parameter.value)) {
       store(slot, Argument::Real{*real, false});
     } else {
@@ -141,12 +171,14 @@ class Packer {
     if (!allocation) return;
     const Type& pointee = slot.type.element.front();
     check_buffer(slot, buffer, pointee);
-    const void* address = buffer.address();
+    const void* address = Access::address(buffer);
     reach_.add(*allocation, address);
     if (holds_pointer(pointee)) reach_further();
-    if (allocation->is_variable && !pointee.is_const) allocation->kernels_may_write = true;
+    const bool is_only_read = slot.declared && slot.declared->is_written == false;
+    if (allocation->is_variable && !is_only_read) allocation->may_change_unseen = true;
+    if (allocation->is_part) reach_further();
     if (references_) {
-      references_->pointers.push_back({place_of(slot), buffer, !pointee.is_const});
+      references_->pointers.push_back({place_of(slot), buffer, slot.may_write()});
     } else if (allocation->is_placeholder) {
       fail(slot, "a graph's scratch buffer can be used only by that graph's nodes");
     }
@@ -154,18 +186,18 @@ class Packer {
   }
 
   void store(const Slot& slot, const Argument::Borrowed& borrowed) {
-    const auto& [memory, element, offset] = borrowed;
+    const auto& [memory, element, offset, is_part] = borrowed;
     if (slot.type.kind != Kind::pointer) mismatch(slot, "a buffer");
     if (offset > memory.size()) fail(slot, "the offset lies outside the memory");
     if (references_) {
-      const AnyBuffer whole = device_.handle().view_bytes(memory.data(), memory.size());
-      return store(slot, whole.slice(offset).reinterpret(element));
+      const std::size_t rest = memory.size() - offset;
+      return store(slot, device_.handle().view_bytes(borrowed, rest - rest % element.size));
     }
     const Type& pointee = slot.type.element.front();
     const void* address = memory.data() + offset;
     check_elements(slot, address, element, pointee);
     reach_.add(memory, address);
-    if (holds_pointer(pointee)) reach_further();
+    if (is_part || holds_pointer(pointee)) reach_further();
     std::memcpy(slot.bytes, static_cast<const void*>(&address), sizeof address);
   }
 
@@ -177,9 +209,12 @@ class Packer {
     if (Access::allocation(buffer)->array) {
       fail(slot, "kernels reach an array only through a texture or a surface");
     }
-    check_elements(slot, buffer.address(), buffer.element_type(), pointee);
+    check_elements(slot, Access::address(buffer), buffer.element_type(), pointee);
     if (buffer.is_read_only() && !pointee.is_const) {
       fail(slot, "the buffer is read-only but the pointer is not to const");
+    }
+    if (buffer.is_read_only() && slot.may_write()) {
+      fail(slot, "the buffer is read-only but the kernel casts const away and may write it");
     }
   }
 
@@ -290,16 +325,19 @@ void pack_arguments(const DeviceState& device, const Signature& signature,
   Packer packer(device, &signature, packed, reach, references);
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const Field& parameter = parameters[i];
-    packer.pack({parameter.type, packed + parameter.offset, nullptr, parameter.name, i},
+    packer.pack({parameter.type, packed + parameter.offset, nullptr, parameter.name, i, &parameter},
                 arguments[i]);
   }
 }
 
-void pack_variable(const DeviceState& device, const Symbol& variable, const Argument& value,
-                   std::byte* packed) {
+References pack_variable(const DeviceState& device, const Symbol& variable, const Argument& value,
+                         std::byte* packed) {
   Reach reach;
-  Packer(device, nullptr, packed, reach, nullptr)
+  References references;
+  Packer(device, nullptr, packed, reach, &references)
       .pack({variable.type, packed, nullptr, variable.name, 0}, value);
+  for (const auto& pointer : references.pointers) check_has_memory(pointer.buffer);
+  return references;
 }
 
 }  // namespace lanewise::runtime

@@ -42,7 +42,7 @@ void pack_arguments(const DeviceState& device, const Signature& signature,
                     References* references = nullptr);
 
 // The same for a variable's value. `packed` holds zeros.
-void pack_variable(const DeviceState& device, const Symbol& variable, const Argument& value,
-                   std::byte* packed);
+References pack_variable(const DeviceState& device, const Symbol& variable, const Argument& value,
+                         std::byte* packed);
 
 }  // namespace lanewise::runtime

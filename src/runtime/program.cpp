@@ -1,7 +1,10 @@
 #include "lanewise/program.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "lanewise/error.h"
 #include "runtime/pack_arguments.h"
 #include "runtime/program_state.h"
 
@@ -27,10 +30,15 @@ void Program::write_symbol(std::string_view name, const Argument& value) const {
   const AnyBuffer storage = symbol(name);
   const std::vector<Symbol> all = symbols();
   std::vector<std::byte> bytes(storage.size_bytes());
-  runtime::pack_variable(state_->device(), *std::ranges::find(all, name, &Symbol::name), value,
-                         bytes.data());
+  const Symbol& variable = *std::ranges::find(all, name, &Symbol::name);
+  if (storage.is_read_only()) throw UsageError(fmt::format("variable '{}' is const", name));
+  runtime::References references =
+      runtime::pack_variable(state_->device(), variable, value, bytes.data());
   storage.write_bytes(bytes);
+  state_->keep_for(variable, std::move(references));
 }
+
+bool Program::is_outdated() const { return state_->is_outdated(); }
 
 std::vector<Symbol> Program::symbols() const { return state_->symbols(); }
 

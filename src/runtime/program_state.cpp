@@ -91,10 +91,11 @@ ProgramState::ProgramState(DeviceState& device, std::vector<Source> sources,
       choices_(options.choices),
       compiler_(options.compiler),
       request_(make_request(device.properties(), std::move(sources), options)),
-      variables_(device) {
-  const auto parsed = parse(request_);
-  notes_ = parsed->notes;
-  optimization_ = parsed->optimization.value_or(options.optimization);
+      variables_(device),
+      names_(options.name_expressions) {
+  first_ = parse(request_);
+  notes_ = first_->notes;
+  optimization_ = first_->optimization.value_or(options.optimization);
   if (const auto store = cache(); store->recorder().is_on()) {
     store->recorder().add(request_, compiler_, {});
   }
@@ -106,6 +107,7 @@ std::shared_ptr<const protocol::ParsedProgram> ProgramState::parse(
   if (compiler_ == Compiler::nvrtc) {
     const std::shared_ptr program = device_.backend().compile_with_nvrtc(request, *cache());
     parsed = {program, &program->description()};
+    check_same_files(*parsed);
     if (!vendor_.empty() && !parsed->variables.empty()) {
       throw UsageError(fmt::format(
           "NVRTC cannot add '{}' to a program that has variables; list it in name_expressions",
@@ -114,19 +116,40 @@ std::shared_ptr<const protocol::ParsedProgram> ProgramState::parse(
     variables_.add(program);
     vendor_.emplace(parsed.get(), program);
   } else {
-    parsed = std::make_shared<protocol::ParsedProgram>(
-        with_nvrtc_hint(device_, [&] { return cache::parse(*cache(), request); }));
-    variables_.add(parsed->variables);
+    parsed = std::make_shared<protocol::ParsedProgram>(with_nvrtc_hint(
+        device_, [&] { return cache::parse(*cache(), request, first_ ? nullptr : &files_); }));
+    check_same_files(*parsed);
+    variables_.add(*parsed);
+    const std::set<std::string>& targets = parsed->function_pointers.targets;
+    pointer_targets_.insert(targets.begin(), targets.end());
   }
   has_large_variable_ = variables_.largest_bytes() >= Reach::small_bytes;
   add_kernels(parsed);
   return parsed;
 }
 
+// Clang's later parses are given the first one's files, but NVRTC reads the disk.
+void ProgramState::check_same_files(const protocol::ParsedProgram& later) const {
+  if (!first_) return;
+  for (const protocol::Input& now : later.inputs) {
+    const auto then = first_->inputs.lower_bound({now.path});
+    if (then == first_->inputs.end() || then->path != now.path) continue;
+    const bool was_read = then->kind == protocol::Input::Kind::contents;
+    if (was_read && now.kind != protocol::Input::Kind::file && now.digest != then->digest) {
+      throw CompileError(fmt::format(
+          "'{}' has changed since the program was compiled; compile it again, or list its template "
+          "kernels in name_expressions",
+          std::filesystem::path(now.path).filename().string()));
+    }
+  }
+}
+
+bool ProgramState::is_outdated() const { return cache::have_changed(first_->inputs, request_); }
+
 void ProgramState::add_kernels(const std::shared_ptr<const protocol::ParsedProgram>& parsed) {
   for (const protocol::KernelInfo& info : parsed->kernels) {
     if (by_symbol_.contains(info.symbol)) continue;
-    KernelState* kernel = &kernels_.emplace_back(*this, parsed, info);
+    KernelState* kernel = &kernels_.emplace_back(*this, Definition{parsed, info});
     by_symbol_.emplace(info.symbol, kernel);
     const std::string name = without_spaces(info.signature.name);
     by_name_.emplace(name, kernel);
@@ -165,11 +188,31 @@ KernelState* ProgramState::find_kernel(std::string_view name) const {
       fmt::format("several kernels are named '{}'; ask for one by its symbol:{}", name, choices));
 }
 
-void ProgramState::instantiate(std::string_view name) {
+std::shared_ptr<const protocol::ParsedProgram> ProgramState::parse_again(
+    std::vector<std::string> names) {
   protocol::ParseRequest request = request_;
-  request.name_expressions = {std::string(name)};
+  request.name_expressions = std::move(names);
+  request.pinned_files = files_;
+  return parse(request);
+}
+
+// A kernel must know every function that a pointer may lead to, also those of other instances.
+void ProgramState::share_function_pointers() {
+  std::shared_ptr<const protocol::ParsedProgram> whole;
+  for (const auto& [symbol, kernel] : by_symbol_) {
+    const protocol::FunctionPointers& known = kernel->parsed().function_pointers;
+    if (!known.are_followed || known.targets == pointer_targets_) continue;
+    if (!whole) whole = parse_again(names_);
+    const auto info = std::ranges::find(whole->kernels, symbol, &protocol::KernelInfo::symbol);
+    if (info != whole->kernels.end()) kernel->redefine({whole, *info});
+  }
+}
+
+void ProgramState::instantiate(std::string_view name) {
   try {
-    parse(request);
+    parse_again({std::string(name)});
+    names_.emplace_back(name);
+    share_function_pointers();
   } catch (const CompileError&) {
     // For a plain name, the nearest kernel helps more than Clang's word on the generated line.
     if (name.find('<') != std::string_view::npos) throw;
@@ -191,6 +234,11 @@ AnyBuffer ProgramState::symbol(std::string_view name, ElementType element) {
 std::vector<Symbol> ProgramState::symbols() {
   std::scoped_lock lock(mutex_);
   return variables_.named();
+}
+
+void ProgramState::keep_for(const Symbol& variable, References references) {
+  std::scoped_lock lock(mutex_);
+  std::swap(referents_[variable.name], references);  // the old ones end after the lock
 }
 
 AnyBuffer ProgramState::storage(const std::string& symbol) {

@@ -10,7 +10,9 @@
 
 #include "lanewise/options.h"
 #include "runtime/kernel_state.h"
+#include "runtime/pack_arguments.h"
 #include "runtime/variables.h"
+#include "support/long_mutex.h"
 
 namespace lanewise::cache {
 class Recorder;
@@ -33,6 +35,10 @@ class ProgramState {
   std::vector<Signature> signatures();
   AnyBuffer symbol(std::string_view name, ElementType element);
   std::vector<Symbol> symbols();
+  // Keeps what a variable's value refers to, in place of what it did.
+  void keep_for(const Symbol& variable, References references);
+  bool is_outdated() const;
+
   // A variable's, by its symbol in the IR.
   AnyBuffer storage(const std::string& symbol);
 
@@ -53,9 +59,12 @@ class ProgramState {
               const protocol::KernelInfo& kernel, const protocol::KernelOrder& order) const;
   // Adds the kernels and variables that are new.
   std::shared_ptr<const protocol::ParsedProgram> parse(const protocol::ParseRequest& request);
+  void check_same_files(const protocol::ParsedProgram& later) const;
   void add_kernels(const std::shared_ptr<const protocol::ParsedProgram>& parsed);
   KernelState* find_kernel(std::string_view name) const;
+  std::shared_ptr<const protocol::ParsedProgram> parse_again(std::vector<std::string> names);
   void instantiate(std::string_view name);
+  void share_function_pointers();
 
   DeviceState& device_;
   const std::shared_ptr<cache::Store> store_;
@@ -63,12 +72,17 @@ class ProgramState {
   const CodeChoices choices_;
   const Compiler compiler_;
   const protocol::ParseRequest request_;
+  std::shared_ptr<const protocol::ParsedProgram> first_;
+  protocol::Files files_;  // as the first parse saw them
   std::string notes_;
   OptimizationLevel optimization_;
   std::atomic<bool> has_large_variable_ = false;
 
-  std::mutex mutex_;
+  LongMutex mutex_;
   Variables variables_;
+  std::map<std::string, References> referents_;  // by variable
+  std::vector<std::string> names_;               // of all the instances that were asked for
+  std::set<std::string> pointer_targets_;        // of all parses
   std::deque<KernelState> kernels_;
   std::map<std::string, KernelState*> by_symbol_;
   std::map<std::string, KernelState*> by_expression_;

@@ -44,9 +44,10 @@ void Stream::copy(const AnyBuffer& to, const AnyBuffer& from) const {
   if (auto* recorder = Diversion::recorder_for(*state_)) return recorder->add_copy(to, from);
   runtime::check_has_memory(to);
   runtime::check_has_memory(from);
-  observe::submit(*state_, {.kind = observe::Kind::copy, .name = "copy", .bytes = to.size_bytes()},
-                  [&] { state_->queue->copy(to.address(), from.address(), to.size_bytes()); });
-  ++Access::allocation(to)->host_writes;
+  observe::submit(
+      *state_, {.kind = observe::Kind::copy, .name = "copy", .bytes = to.size_bytes()},
+      [&] { state_->queue->copy(Access::address(to), Access::address(from), to.size_bytes()); });
+  state_->note_submitted(to, {&from, 1});
 }
 
 void Stream::zero(const AnyBuffer& buffer) const {
@@ -58,8 +59,8 @@ void Stream::zero(const AnyBuffer& buffer) const {
   runtime::check_has_memory(buffer);
   observe::submit(*state_,
                   {.kind = observe::Kind::fill, .name = "fill", .bytes = buffer.size_bytes()},
-                  [&] { state_->queue->zero(buffer.address(), buffer.size_bytes()); });
-  ++Access::allocation(buffer)->host_writes;
+                  [&] { state_->queue->zero(Access::address(buffer), buffer.size_bytes()); });
+  state_->note_submitted(buffer, {});
 }
 
 Event Stream::record() const {

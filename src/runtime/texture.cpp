@@ -7,6 +7,7 @@
 #include "runtime/allocation.h"
 #include "runtime/check_texture.h"
 #include "runtime/texture_state.h"
+#include "support/long_mutex.h"
 
 namespace lanewise {
 namespace {
@@ -14,6 +15,8 @@ namespace {
 using backend::TexelLayout;
 using runtime::Access;
 using runtime::TextureState;
+
+LongMutex keeping_textures;  // guards Allocation::textures
 
 AnyBuffer create_array(const Device& device, const TexelLayout& layout) {
   runtime::check_array_layout(layout);
@@ -69,8 +72,24 @@ backend::TextureDescription for_hardware(backend::TextureDescription description
 TextureState::TextureState(AnyBuffer memory, const backend::TextureDescription& description)
     : memory_(std::move(memory)), description_(description) {
   check_texture(memory_, description_);
-  backend::Backend& backend = Access::allocation(memory_)->device.backend();
-  object_ = backend.create_texture(memory_.address(), for_hardware(description_));
+  Allocation& allocation = *Access::allocation(memory_);
+  void* address = Access::address(memory_);
+  const std::scoped_lock lock(keeping_textures);
+  const auto kept = std::ranges::find_if(allocation.textures, [&](const KeptTexture& each) {
+    return each.address == address && each.description == description_;
+  });
+  object_ = kept != allocation.textures.end()
+                ? kept->object
+                : allocation.device.backend().create_texture(address, for_hardware(description_));
+}
+
+std::uint64_t TextureState::share_handle() const {
+  std::vector<KeptTexture>& kept = Access::allocation(memory_)->textures;
+  const std::scoped_lock lock(keeping_textures);
+  if (std::ranges::count(kept, object_, &KeptTexture::object) == 0) {
+    kept.push_back({Access::address(memory_), description_, object_});
+  }
+  return handle();
 }
 
 // The memory retires after the object.
@@ -83,7 +102,7 @@ TextureArray::TextureArray(const Device& device, ElementType element, const Text
 
 const TextureShape& TextureArray::shape() const { return Access::allocation(*this)->array->shape; }
 
-std::uint64_t AnyTexture::handle() const { return state_->handle(); }
+std::uint64_t AnyTexture::handle() const { return state_->share_handle(); }
 
 const AnyBuffer& AnyTexture::memory() const { return state_->memory(); }
 

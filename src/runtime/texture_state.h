@@ -18,12 +18,14 @@ class TextureState {
   bool is_surface() const { return !description_.sampler; }
   const char* noun() const { return is_surface() ? "surface" : "texture"; }
   std::uint64_t handle() const { return object_->handle; }
+  // The same, which from now on is valid for as long as the memory is.
+  std::uint64_t share_handle() const;
   std::uint32_t format() const { return object_->format; }
 
  private:
   const AnyBuffer memory_;
   const backend::TextureDescription description_;
-  std::unique_ptr<backend::TextureObject> object_;
+  std::shared_ptr<backend::TextureObject> object_;
 };
 
 }  // namespace lanewise::runtime

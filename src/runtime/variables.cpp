@@ -12,23 +12,28 @@
 
 namespace lanewise::runtime {
 
-void Variables::add(const std::vector<protocol::VariableInfo>& variables) {
+void Variables::add(const protocol::ParsedProgram& parsed) {
   std::vector<const protocol::VariableInfo*> added;
   try {
-    for (const auto& info : variables) {
-      if (!by_symbol_.contains(info.symbol)) {
+    for (const auto& info : parsed.variables) {
+      const auto known = by_symbol_.find(info.symbol);
+      if (known == by_symbol_.end() || known->second.pending) {
         insert(info, allocate(info));
         added.push_back(&info);
-      } else if (storage(info.symbol).size_bytes() != info.size) {
+      } else if (known->second.storage.size_bytes() != info.size) {
         throw CompileError(
             fmt::format("'{}' has changed since the program was compiled", info.name));
       }
     }
     // Afterwards, because an initial value may hold the address of any other variable.
-    for (const auto* info : added) initialize(*info);
+    for (const auto* info : added) initialize(*info, storage(info->symbol));
   } catch (...) {
     for (const auto* info : added) by_symbol_.erase(info->symbol);
     throw;
+  }
+  for (const auto& info : parsed.constants) {
+    by_symbol_.try_emplace(info.symbol, Symbol{info.name, info.type, info.in_constant_memory},
+                           AnyBuffer(), info);
   }
 }
 
@@ -44,10 +49,10 @@ const AnyBuffer& Variables::storage(const std::string& symbol) const {
   return found->second.storage;
 }
 
-AnyBuffer Variables::find(std::string_view name, ElementType element) const {
-  std::vector<const Variable*> matches;
+AnyBuffer Variables::find(std::string_view name, ElementType element) {
+  std::vector<Variable*> matches;
   std::vector<std::string> names;
-  for (const auto& [symbol, variable] : by_symbol_) {
+  for (auto& [symbol, variable] : by_symbol_) {
     if (variable.symbol.name.empty()) continue;
     if (variable.symbol.name == name) matches.push_back(&variable);
     names.push_back(variable.symbol.name);
@@ -59,10 +64,15 @@ AnyBuffer Variables::find(std::string_view name, ElementType element) const {
   if (matches.size() > 1) {
     throw UsageError(fmt::format("several of the program's sources have their own '{}'", name));
   }
-  const auto& [symbol, storage] = *matches.front();
+  auto& [symbol, storage, pending] = *matches.front();
   if (!is_made_of(symbol.type, element)) {
     throw UsageError(fmt::format("variable '{}' has type {}, which is not made of {}", name,
                                  symbol.type.name, describe(element)));
+  }
+  if (pending) {
+    storage = allocate(*pending);
+    initialize(*pending, storage);
+    pending.reset();
   }
   return storage.reinterpret(element);
 }
@@ -78,19 +88,21 @@ std::vector<Symbol> Variables::named() const {
 void Variables::insert(const protocol::VariableInfo& info, AnyBuffer storage) {
   Access::allocation(storage)->is_variable = true;
   largest_bytes_ = std::max<std::size_t>(largest_bytes_, info.size);
-  by_symbol_.emplace(info.symbol,
-                     Variable{{info.name, info.type, info.in_constant_memory}, std::move(storage)});
+  by_symbol_.insert_or_assign(
+      info.symbol, Variable{{info.name, info.type, info.in_constant_memory}, std::move(storage)});
 }
 
 AnyBuffer Variables::allocate(const protocol::VariableInfo& info) {
   const AnyBuffer padded = device_.handle().allocate(info.size + info.alignment);
   const auto address = reinterpret_cast<std::uintptr_t>(padded.address());
-  return Allocation::adopt(device_, reinterpret_cast<void*>(align_up(address, info.alignment)),
-                           info.size, std::make_shared<AnyBuffer>(padded));
+  const AnyBuffer storage =
+      Allocation::adopt(device_, reinterpret_cast<void*>(align_up(address, info.alignment)),
+                        info.size, std::make_shared<AnyBuffer>(padded));
+  return info.is_read_only ? storage.read_only() : storage;
 }
 
-void Variables::initialize(const protocol::VariableInfo& info) {
-  void* to = storage(info.symbol).address();
+void Variables::initialize(const protocol::VariableInfo& info, const AnyBuffer& buffer) {
+  void* to = Access::address(buffer);
   if (info.initial_bytes.empty() && info.relocations.empty())
     return device_.zero_now(to, info.size);
   std::string bytes = info.initial_bytes;

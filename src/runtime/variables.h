@@ -17,12 +17,12 @@ class Variables {
   explicit Variables(DeviceState& device) : device_(device) {}
 
   // Allocates and initialises those that are new.
-  void add(const std::vector<protocol::VariableInfo>& variables);
+  void add(const protocol::ParsedProgram& parsed);
   void add(const std::shared_ptr<backend::VendorProgram>& program);
 
   const AnyBuffer& storage(const std::string& symbol) const;
   // By name in C++; a UsageError if there is none, or it is not made of `element`.
-  AnyBuffer find(std::string_view name, ElementType element) const;
+  AnyBuffer find(std::string_view name, ElementType element);
   std::vector<Symbol> named() const;
   std::size_t largest_bytes() const { return largest_bytes_; }
 
@@ -30,11 +30,13 @@ class Variables {
   struct Variable {
     Symbol symbol;
     AnyBuffer storage;
+    // Of a constant that no kernel reads from here, until the host asks for it.
+    std::optional<protocol::VariableInfo> pending;
   };
 
   void insert(const protocol::VariableInfo& info, AnyBuffer storage);
   AnyBuffer allocate(const protocol::VariableInfo& info);
-  void initialize(const protocol::VariableInfo& info);
+  void initialize(const protocol::VariableInfo& info, const AnyBuffer& buffer);
 
   DeviceState& device_;
   std::map<std::string, Variable> by_symbol_;

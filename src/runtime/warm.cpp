@@ -61,7 +61,8 @@ std::vector<Source> current_sources(const cache::ProgramUse& program) {
   if (sources.empty()) throw UsageError("the profile has a program with no source");
   for (auto& [path, text] : sources) {
     const std::filesystem::path file = program.options.directory / path;
-    if (program.files.contains(path) && protocol::probe(file) == protocol::Input::Kind::file) {
+    std::error_code unreachable;
+    if (program.files.contains(path) && is_regular_file(file, unreachable)) {
       text = read_file(file);
     }
   }

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "support/long_mutex.h"
+
 namespace lanewise {
 namespace {
 
@@ -12,8 +14,22 @@ ForkSafeMutex* list = nullptr;
 
 }  // namespace
 
+// At load, so that handlers which others register later run before these.
+const int ForkSafeMutex::registered = pthread_atfork(
+    [] {
+      LongMutex::before_fork();
+      lock_all();
+    },
+    [] {
+      unlock_all();
+      LongMutex::after_fork(/*is_child=*/false);
+    },
+    [] {
+      LongMutex::after_fork(/*is_child=*/true);
+      restart_all();
+    });
+
 ForkSafeMutex::ForkSafeMutex(std::function<void()> in_child) : in_child_(std::move(in_child)) {
-  [[maybe_unused]] static const int registered = pthread_atfork(lock_all, unlock_all, restart_all);
   std::scoped_lock lock(list_mutex);
   next_ = std::exchange(list, this);
 }

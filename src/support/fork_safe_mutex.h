@@ -18,6 +18,8 @@ class ForkSafeMutex : public std::mutex {
   static void unlock_all();
   static void restart_all();
 
+  static const int registered;
+
   std::function<void()> in_child_;
   ForkSafeMutex* next_ = nullptr;
 };

@@ -5,6 +5,7 @@
 #include <exception>
 #include <thread>
 #include <vector>
+#include "support/long_mutex.h"
 
 namespace lanewise {
 
@@ -24,6 +25,7 @@ void run_in_parallel(std::size_t count, const std::function<void(std::size_t)>& 
   const std::size_t threads = std::min<std::size_t>(count, std::thread::hardware_concurrency());
   while (helpers.size() + 1 < threads) helpers.emplace_back(work);
   work();
+  const LongMutex::Waiting waiting;
   helpers.clear();
   for (const std::exception_ptr& error : errors) {
     if (error) std::rethrow_exception(error);

@@ -15,14 +15,14 @@ bool is_integer(Kind kind) {
 
 bool scalar_matches(const Type& type, ElementType element) {
   if (type.size != element.size) return false;
-  if (type.kind == element.kind) return true;
+  if (type.kind == element.kind || (is_integer(type.kind) && is_integer(element.kind))) return true;
   // Hosts have no standard 16-bit floats, so those travel as their bits or in a struct.
   if (type.size == 2 && (type.kind == Kind::floating || type.kind == Kind::bfloat16)) {
     return element.kind == Kind::unsigned_integer || element.kind == Kind::record;
   }
   if (type.kind == Kind::pointer) return element.kind == Kind::unsigned_integer;
-  // Whether char is signed depends on the platform, and std::vector<bool> holds no bools.
-  return type.size == 1 && is_integer(element.kind);
+  // std::vector<bool> holds no bools.
+  return type.kind == Kind::boolean && is_integer(element.kind);
 }
 
 }  // namespace

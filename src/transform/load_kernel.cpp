@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 
+#include <llvm/Support/NVPTXAddrSpace.h>
 #include "lanewise/error.h"
 
 namespace lanewise::transform {
@@ -30,6 +31,23 @@ void read_reachable(Function& kernel) {
     } else {
       reach_operands(*reached[i]);
     }
+  }
+}
+
+// All `extern __shared__` arrays are the same memory, but to LLVM two variables never overlap.
+void merge_dynamic_shared_memory(Module& module) {
+  GlobalVariable* first = nullptr;
+  for (GlobalVariable& array : make_early_inc_range(module.globals())) {
+    array.removeDeadConstantUsers();
+    if (array.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED || !array.isDeclaration() ||
+        array.use_empty()) {
+      continue;
+    }
+    if (!first) first = &array;
+    if (first == &array) continue;
+    first->setAlignment(std::max(first->getAlign().valueOrOne(), array.getAlign().valueOrOne()));
+    array.replaceAllUsesWith(first);
+    array.eraseFromParent();
   }
 }
 
@@ -64,6 +82,7 @@ std::unique_ptr<Module> load_kernels(LLVMContext& context, std::string_view bitc
     if (GlobalVariable* list = module->getNamedGlobal(name)) list->eraseFromParent();
   }
   check(module->materializeAll());
+  merge_dynamic_shared_memory(*module);
   return module;
 }
 

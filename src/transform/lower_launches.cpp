@@ -213,12 +213,14 @@ SetVector<Function*> functions_reached(Function& start) {
   return reached;
 }
 
-void lower_launches(Module& module, std::vector<KernelInfo>& kernels) {
+bool lower_launches(Module& module, std::vector<KernelInfo>& kernels) {
   give_threads_last_errors(module);
   gather_arguments_on_stack(module);
-  if (!calls_device_runtime(module)) return;
+  if (!calls_device_runtime(module)) return false;
   Sites sites;
+  bool follows_pointers = false;
   for (CallInst* call : calls_of(module, launch_function)) {
+    follows_pointers |= !isa<Constant>(call->getArgOperand(kernel_operand));
     sites.emplace(call->getFunction(), complete_launch(*call, kernels));
   }
   for (KernelInfo& kernel : kernels) {
@@ -230,6 +232,7 @@ void lower_launches(Module& module, std::vector<KernelInfo>& kernels) {
   std::erase_if(kernels, [](const KernelInfo& kernel) {
     return kernel.signature.name.starts_with("__lanewise::");
   });
+  return follows_pointers;
 }
 
 }  // namespace lanewise::transform

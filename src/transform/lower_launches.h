@@ -18,7 +18,8 @@ bool calls_device_runtime(const llvm::Module& module);
 // Finishes Clang's code for launches from kernels, once functions are numbered: a launch's
 // arguments are gathered on the stack, and each thread gets its own last error. Gives each kernel
 // that calls the device runtime its `family`, and drops the runtime's own kernels from the list.
-void lower_launches(llvm::Module& module, std::vector<protocol::KernelInfo>& kernels);
+// Returns whether a launch goes through a pointer.
+bool lower_launches(llvm::Module& module, std::vector<protocol::KernelInfo>& kernels);
 
 // A function and all that it calls.
 llvm::SetVector<llvm::Function*> functions_reached(llvm::Function& start);

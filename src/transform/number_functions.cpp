@@ -10,7 +10,7 @@ namespace {
 using namespace llvm;
 
 ConstantInt* number_of(const Function& function) {
-  return ConstantInt::get(Type::getInt64Ty(function.getContext()),
+  return ConstantInt::get(llvm::Type::getInt64Ty(function.getContext()),
                           function_number(function.getName()));
 }
 
@@ -55,7 +55,7 @@ void dispatch(CallInst& call, ArrayRef<Function*> targets) {
 // Never null, and even, because an odd pointer to a member function means a virtual one.
 std::uint64_t function_number(StringRef symbol) { return (xxh3_64bits(symbol) << 5) | 16; }
 
-void number_functions(Module& module) {
+protocol::FunctionPointers number_functions(Module& module) {
   std::vector<Function*> targets;
   std::vector<CallInst*> indirect_calls;
   for (Function& function : module) {
@@ -68,13 +68,16 @@ void number_functions(Module& module) {
     }
   }
   for (CallInst* call : indirect_calls) dispatch(*call, targets);
+  protocol::FunctionPointers pointers{.are_followed = !indirect_calls.empty()};
   for (Function* target : targets) {
+    pointers.targets.emplace(target->getName());
     Constant* number = ConstantExpr::getIntToPtr(number_of(*target), target->getType());
     target->replaceUsesWithIf(number, [](Use& use) {
       const auto* call = dyn_cast<CallInst>(use.getUser());
       return !call || !call->isCallee(&use);
     });
   }
+  return pointers;
 }
 
 }  // namespace lanewise::transform

@@ -1,13 +1,14 @@
 #pragma once
 
 #include <llvm/IR/Module.h>
+#include "protocol/parse.h"
 
 namespace lanewise::transform {
 
 // Replaces each function's address, in code and in initial values, by a hash of its symbol, so a
 // stored pointer means the same in every binary of a program. Each indirect call becomes a switch
 // over direct calls to the functions of its type, and traps on any other value.
-void number_functions(llvm::Module& module);
+protocol::FunctionPointers number_functions(llvm::Module& module);
 
 std::uint64_t function_number(llvm::StringRef symbol);
 

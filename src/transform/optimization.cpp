@@ -14,13 +14,12 @@ using enum OptimizationLevel;
 // The vectoriser needs this much to see which values are the same in all threads, and which
 // loops wait at one address.
 constexpr std::string_view least_passes =
-    "early-cse,simplifycfg,instcombine<no-verify-fixpoint>,loop-mssa(licm<allowspeculation>)";
+    "early-cse,simplifycfg,combine,loop-mssa(licm<allowspeculation>)";
 constexpr std::string_view hoisting = "loop-mssa(loop-rotate,licm<allowspeculation>),simplifycfg";
 constexpr std::string_view short_unrolling =
     "loop-unroll<O2;no-partial;no-peeling;no-runtime;no-upperbound;full-unroll-max=8>,"
     "sroa<modify-cfg>";
-constexpr std::string_view tidying =
-    "gvn<no-pre;no-load-pre>,instcombine<no-verify-fixpoint>,simplifycfg,adce";
+constexpr std::string_view tidying = "gvn<no-pre;no-load-pre>,combine,simplifycfg,adce";
 
 }  // namespace
 

@@ -4,6 +4,7 @@
 #include <llvm/Passes/PassBuilder.h>
 
 #include "lanewise/error.h"
+#include "transform/combine.h"
 #include "transform/keep_bad_accesses.h"
 
 namespace lanewise::transform {
@@ -18,6 +19,12 @@ struct Analyses {
         [](llvm::StringRef name, llvm::ModulePassManager& passes, auto) {
           if (name != "keep-bad-accesses") return false;
           passes.addPass(KeepBadAccesses());
+          return true;
+        });
+    builder.registerPipelineParsingCallback(
+        [](llvm::StringRef name, llvm::FunctionPassManager& passes, auto) {
+          if (name != "combine") return false;
+          passes.addPass(Combine());
           return true;
         });
     builder.registerModuleAnalyses(modules);

@@ -12,10 +12,10 @@ namespace lanewise::transform {
 // wider induction variables double the registers. Unrolling comes before SROA, which then frees
 // small arrays.
 inline constexpr std::string_view thread_passes =
-    "early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
+    "early-cse<memssa>,simplifycfg,combine,"
     "loop-mssa(loop-rotate,licm<allowspeculation>),simplifycfg,"
     "loop(loop-deletion,loop-unroll-full),sroa<modify-cfg>,gvn<no-pre;no-load-pre>,"
-    "instcombine<no-verify-fixpoint>,simplifycfg,adce";
+    "combine,simplifycfg,adce";
 
 // Unrolls loops by the counts in their metadata, and others only fully.
 inline constexpr std::string_view unroll_as_asked =

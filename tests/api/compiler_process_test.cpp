@@ -1,4 +1,6 @@
 #include <fmt/format.h>
+#include <poll.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -62,11 +64,22 @@ TEST(CompilerProcess, IsReplacedIfKilledWhileIdle) {
   ASSERT_EQ(compile_and_run(1), 1);
   ASSERT_FALSE(own_compilers().empty());
   for (const pid_t compiler : own_compilers()) {
+    pollfd ending{.fd = static_cast<int>(syscall(SYS_pidfd_open, compiler, 0)), .events = POLLIN};
     kill(compiler, SIGKILL);
-    siginfo_t ignored;
-    waitid(P_PID, compiler, &ignored, WEXITED | WNOWAIT);
+    poll(&ending, 1, 2000);
+    close(ending.fd);
   }
   EXPECT_EQ(compile_and_run(2), 2);
+}
+
+TEST(CompilerProcess, SaysWhichSignalEndedIt) {
+  EXPECT_THAT([] { Device::cpu().compile("#pragma clang __debug crash"); },
+              test::throws<CompileError>("crashed (Illegal instruction)"));
+}
+
+TEST(CompilerProcess, IsNoChildOfTheHost) {
+  EXPECT_EQ(in_child([] { return compile_and_run(1) == 1 && waitpid(-1, nullptr, WNOHANG) < 0; }),
+            1);
 }
 
 TEST(CompilerProcess, ServesManyThreads) {

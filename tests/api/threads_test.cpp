@@ -117,5 +117,46 @@ TEST_P(Threads, AFaultStaysInItsStream) {
   EXPECT_EQ(total.download()[0], threads / 2 * 20 * 32);
 }
 
+TEST(ThreadsOnOneStream, NeitherLoseLaunchesNorErrorsToEachOther) {
+  const Device cpu = Device::cpu();
+  const Program program = cpu.compile(R"(
+      __global__ void bad() { __trap(); }
+      __global__ void good(int* count) { ++*count; })");
+  const Stream stream = cpu.create_stream();
+  const Buffer<int> count = cpu.zeros<int>(1);
+  const Launch bad = program.kernel("bad").prepare({}),
+               good = program.kernel("good").prepare({}, count);
+  constexpr int rounds = 300;
+  std::jthread faulty([&] {
+    for (int i = 0; i < rounds; ++i) {
+      bad.run(stream);
+      EXPECT_THROW(stream.synchronize(), DeviceError);
+    }
+  });
+  for (int i = 1; i <= rounds; ++i) {
+    good.run(stream);
+    try {
+      stream.synchronize();
+    } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch): the other was held up for long
+    }
+    ASSERT_EQ(*count.data(), i);
+  }
+}
+
+TEST(ThreadsOnOneStream, AFaultThatItsThreadDoesNotWaitForGoesToAnother) {
+  const Device cpu = Device::cpu();
+  const Stream stream = cpu.create_stream();
+  const Kernel bad = cpu.compile("__global__ void k() { __trap(); }").kernel("k");
+  std::jthread([&] { bad.launch(stream, {}); }).join();
+  EXPECT_THROW(stream.synchronize(), DeviceError);
+  EXPECT_NO_THROW(stream.synchronize());
+
+  bad.launch(stream, {});
+  std::jthread([&, owner = Submitter::current()] {
+    EXPECT_THROW(owner.act_for([&] { stream.synchronize(); }), DeviceError);
+  }).join();
+  EXPECT_NO_THROW(stream.synchronize());
+}
+
 }  // namespace
 }  // namespace lanewise::test

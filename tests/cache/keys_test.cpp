@@ -83,6 +83,20 @@ TEST_P(CacheKeys, CoverAHeadersContentsAndNotItsTime) {
   });
 }
 
+TEST_P(CacheKeys, CoverWhetherTwoNamesAreOneFile) {
+  write("a/k.cu", "__global__ void k(int* out) { *out = 0;\n#include \"p.h\"\n#include \"q.h\"\n}");
+  constexpr std::string_view once = "#pragma once\n++*out;\n";
+  write("a/p.h", once);
+  fs::create_symlink("p.h", root / "a/q.h");
+  EXPECT_EQ(run(), compiled(1));
+  fs::remove(root / "a/q.h");
+  write("a/q.h", once);
+  EXPECT_EQ(run(), compiled(2));
+  fs::remove(root / "a/q.h");
+  fs::create_hard_link(root / "a/p.h", root / "a/q.h");
+  EXPECT_EQ(run(), cached(1));
+}
+
 TEST_P(CacheKeys, SeeAnEditWithinOneProcess) {
   EXPECT_EQ(result_of(device().compile_file(root / "a/k.cu")), 1);
   write("a/value.h", "#include \"deep/er.h\"");

@@ -154,7 +154,7 @@ TEST_F(CacheStore, NoDamageIsEverReadAsCode) {
   write(path.parent_path() / (key(2).to_string() + ".lwc"), good);
   EXPECT_EQ(cache.try_get(key(2)), nullptr);
   EXPECT_EQ(cache.clean_up({}), 2);
-  EXPECT_THAT(warnings, testing::IsEmpty());
+  EXPECT_THAT(warnings, testing::ElementsAre(testing::HasSubstr("is damaged")));
 }
 
 TEST_F(CacheStore, LoadsNothingThatOthersCanWrite) {

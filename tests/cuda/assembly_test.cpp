@@ -101,5 +101,54 @@ TEST_P(Assembly, OperandsOfInlinePtxDoNotShareARegister) {
   EXPECT_THAT(data.download(), ElementsAre(30));
 }
 
+TEST_P(Assembly, Lop3WithOneInputTwiceFeedsOtherLogic) {
+  std::string source = R"(
+      template <int table> __device__ unsigned logic(unsigned a, unsigned b, unsigned c) {
+        asm("lop3.b32 %0, %1, %2, %3, %4;" : "=r"(a) : "r"(a), "r"(b), "r"(c), "n"(table));
+        return a;
+      }
+      __global__ void k(unsigned* out, const unsigned* in) {
+        const unsigned a = in[0], b = in[1], c = in[2];)";
+  std::vector<unsigned> expected;
+  for (unsigned table = 0; table < 256; ++table) {
+    source += fmt::format("*out++ = logic<{0}>(a, b, c); *out++ = logic<{0}>(a, b, a) | b;", table);
+    // With these inputs, a function's value is its table.
+    const auto bit = [&](int from, unsigned to) { return (table >> from & 1) * to; };
+    expected.insert(expected.end(), {table, bit(0, 0x03) | bit(5, 0x30) | 0xcc});
+  }
+  const Buffer<unsigned> out = device().zeros<unsigned>(expected.size());
+  kernel(source + "}").launch({}, out, device().upload(std::array{0xf0U, 0xccU, 0xaaU}));
+  std::vector<unsigned> got = out.download();
+  for (unsigned& word : got) word &= 0xff;
+  EXPECT_EQ(got, expected);
+}
+
+TEST_P(Assembly, TakesHoppersOwnInstructions) {
+  if (device().properties().compute_capability != 90) GTEST_SKIP() << "not a Hopper GPU";
+  const Buffer<float> sums = device().zeros<float>(2);
+  const Buffer<std::uint64_t> pair = device().zeros<std::uint64_t>(2);
+  kernel(R"(
+      __global__ void k(float* sums, unsigned long* pair) {
+        __shared__ __align__(128) unsigned short ones[2048];
+        for (int i = threadIdx.x; i < 2048; i += 128) ones[i] = 0x3c00;
+        asm volatile("fence.proxy.async;" ::: "memory");
+        __syncthreads();
+        const unsigned long tile = __cvta_generic_to_shared(ones) >> 4 | 8ul << 16 | 16ul << 32;
+        float d[4] = {}, e[4] = {};
+        asm volatile("wgmma.fence.sync.aligned;"
+                     "wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {%0,%1,%2,%3}, %4, %4, 1, 1, 1, 0, 0;"
+                     "wgmma.commit_group.sync.aligned; wgmma.wait_group.sync.aligned 0;"
+                     : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]) : "l"(tile) : "memory");
+        asm("mma.sync.aligned.m16n8k32.row.col.f32.e4m3.e4m3.f32 {%0,%1,%2,%3}, {%4,%4,%4,%4}, {%4,%4}, {%0,%1,%2,%3};"
+            : "+f"(e[0]), "+f"(e[1]), "+f"(e[2]), "+f"(e[3]) : "r"(0x38383838));
+        sums[0] = d[0];
+        sums[1] = e[0];
+        asm volatile("{ .reg .b128 v; mov.b128 v, {%1, %2}; atom.exch.b128 v, [%0], v; }" :: "l"(pair), "l"(5ul), "l"(6ul));
+      })")
+      .launch({.block = 128}, sums, pair);
+  EXPECT_THAT(sums.download(), testing::ElementsAre(16, 32));
+  EXPECT_THAT(pair.download(), testing::ElementsAre(5, 6));
+}
+
 }  // namespace
 }  // namespace lanewise

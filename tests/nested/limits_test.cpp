@@ -47,6 +47,17 @@ TEST_P(NestedLimits, AFullQueueIsAnErrorAndWorksAgainAfterwards) {
   EXPECT_THAT(fewer.download(), Each(1));
 }
 
+TEST_P(NestedLimits, MetricsCountTheChildrenThatWereRefused) {
+  const Kernel parent = kernel(R"(
+    __global__ void child() {}
+    __global__ void k() { child<<<1, threadIdx.x % 4>>>(); })");
+  const Meter meter(device());
+  parent.launch({.block = 100});
+  EXPECT_THROW(device().synchronize(), DeviceError);
+  EXPECT_EQ(meter.total().nested.child_launches, 100);
+  EXPECT_EQ(meter.total().nested.refused_launches, 25);
+}
+
 TEST_P(NestedLimits, FinishedGridsMakeRoom) {
   setenv("LANEWISE_NESTED_CAPACITY", "300", 1);
   const std::string source = R"(

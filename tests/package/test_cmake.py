@@ -62,6 +62,14 @@ def test_the_tarball_needs_only_the_system_libraries(prefix, tmp_path):
     bundled = shutil.copytree(prefix, tmp_path / "bundled", symlinks=True, copy_function=os.link)
     for component in ("licences", "bundle"):
         run("cmake", "--install", ROOT / "build", "--prefix", bundled, "--component", component)
+    notices = bundled / "share/doc/lanewise/third-party"
+    for name, words in {
+        "cccl": ["has modified", "Sun Microsystems", "Redistribution and use"],
+        "libc++-modified": ["modified"],
+        "libgomp": ["General Public License", "source package gcc"],
+    }.items():
+        text = (notices / f"{name}.txt").read_text()
+        assert all(phrase in text for phrase in words), name
     [onednn] = bundled.glob("lib/lanewise/libdnnl.*")
     loaded = run("ldd", bundled / "lib/lanewise/lanewise-compiler") + run(
         bundled / "bin/lanewise",

@@ -104,8 +104,7 @@ def test_a_struct_holds_arrays():
         ("float*", np.zeros(4, "i4"), "int32"),
         ("float*", np.zeros(4, "c8"), "complex64"),
         ("double*", lw.Device.cpu().zeros(4, "c16"), "complex128"),
-        ("unsigned char*", np.zeros(4, "i1"), "of int8"),
-        ("signed char*", np.zeros(4, "u1"), "of uint8"),
+        ("unsigned char*", np.zeros(4, "i2"), "of int16"),
         ("bool*", np.zeros(4, "u1"), "of uint8"),
         ("float*", np.zeros(4, ">f4"), "byte order"),
         ("float*", np.zeros(8, "f4")[::2], "strided"),
@@ -126,8 +125,8 @@ def test_a_wrong_argument_is_named(ctype, value, cause):
         kernel(1, 1, (0, value))
 
 
-@pytest.mark.parametrize("ctype", ["float4*", "int2*", "Range*", "void*"])
-def test_any_array_that_fits_suits_a_pointer_to_an_aggregate(ctype):
+@pytest.mark.parametrize("ctype", ["uchar4*", "Range*", "void*"])
+def test_bytes_suit_a_pointer_to_a_struct(ctype):
     assert first_of(ctype, np.full(8, 2.5, "f4").view("u1")) == 2.5
 
 
@@ -176,7 +175,7 @@ def test_empty_arrays(saxpy):
         ("float* x", "y[0] = x[threadIdx.x];", False),
         ("float* x", "y[0] = get(x);", False),
         ("float* x", "for (float* p = x; p < x + 1; ++p) y[0] = *p;", False),
-        ("const float* x", "*(float*)(y ? y : x) = x[0];", False),
+        ("const float* x", "*(float*)(y ? y : x) = x[0];", True),
         ("float* x", "x[0] = 1;", True),
         ("float* x", "put(x);", True),
         ("float* x", "atomicAdd(x, 1);", True),

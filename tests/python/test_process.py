@@ -168,3 +168,128 @@ def test_exit_with_work_in_flight(script, device):
         threading.Thread(target=forever, daemon=True).start()
         for _ in range(20): kernel(1 << 14, 256, (x.size, 1, x, device.empty(1 << 22)))
     """)
+
+
+def test_children_forked_during_compiles(script):
+    script("""
+        import os, signal, threading, time, numpy as np, lanewise as lw
+        source = "template <int N> __global__ void k(float* y) { y[0] = sinf(y[0]) + N; }"
+        program = lw.Device.cpu().compile(source)
+        for n in range(12):
+            def launch():
+                y = np.zeros(1, "f4")
+                program.kernel(f"k<{n}>")(1, 1, (y,))
+                return y[0] == n
+            thread = threading.Thread(target=launch)
+            thread.start()
+            time.sleep(n * 0.002)
+            if (child := os.fork()) == 0:
+                signal.alarm(30)
+                os._exit(0 if launch() else 1)
+            thread.join()
+            assert os.waitpid(child, 0)[1] == 0
+    """)
+
+
+CRASH = """
+import ctypes, faulthandler, os, resource, signal, numpy as np, lanewise as lw
+kernel, y = lw.RawKernel("__global__ void k(float* y, long i) { y[i] = 1; }", "k"), np.zeros(4, "f4")
+def crash():
+    try:
+        kernel(1, 1, (y, 1 << 44))
+    except lw.DeviceError:
+        return
+    assert False
+crash()
+"""
+
+
+def test_a_later_signal_handler_gets_only_the_hosts_faults(script):
+    script(
+        CRASH
+        + """
+read, write = os.pipe()
+for _ in range(50):
+    faulthandler.enable(write)
+    crash()
+    faulthandler.disable()
+    crash()
+signal.signal(signal.SIGSEGV, signal.SIG_DFL)
+crash()
+faulthandler.enable(write)
+crash()
+if (child := os.fork()) == 0:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    signal.alarm(20)
+    ctypes.string_at(8)
+assert os.WTERMSIG(os.waitpid(child, 0)[1]) == signal.SIGSEGV
+assert os.read(read, 4096).count(b"Segmentation fault") == 1"""
+    )
+
+
+@pytest.mark.parametrize("prelude", ["", "ctypes.CDLL('libgomp.so.1')"], ids=["ours", "the host's"])
+def test_openmps_binding_leaves_our_threads_free(script, prelude):
+    script(f"""
+        import ctypes, os, numpy as np, lanewise as lw
+        os.environ["OMP_PROC_BIND"] = "true"
+        cores = os.sched_getaffinity(0)
+        {prelude}
+        hosts, x = os.sched_getaffinity(0), np.ones((512, 512), "f4")
+        lw.Device.cpu().default_stream.matmul(lw.Matmul(), x, x, x.copy())
+        assert os.sched_getaffinity(0) == hosts
+        tasks = [int(task) for task in os.listdir("/proc/self/task")]
+        ours = [task for task in tasks if open(f"/proc/{{task}}/comm").read() == "lanewise\\n"]
+        assert ours and all(os.sched_getaffinity(task) == cores for task in ours)
+    """)
+
+
+def test_numbers_are_rounded_to_nearest_in_any_mode_of_the_host(script):
+    script("""
+        import ctypes, numpy as np, lanewise as lw
+        source = "__global__ void k(float* y, float a, float b, float c) { y[0] = a, y[1] = b, y[2] = c; }"
+        y, expected = np.zeros(3, "f4"), np.array([0.1, 1e-41, 1e-41], "f4")
+        narrow, libm, mode = expected[2], ctypes.CDLL("libm.so.6"), (ctypes.c_uint * 8)()
+        libm.fegetenv(mode)
+        mode[7] |= 0xE040  # round toward zero, and flush
+        libm.fesetenv(mode)
+        lw.RawKernel(source, "k")(1, 1, (y, 0.1, 1e-41, narrow))
+        assert y.tobytes() == expected.tobytes()
+    """)
+
+
+def test_many_buffers_and_trim(script):
+    script("""
+        import numpy as np, lanewise as lw
+        cpu = lw.Device.cpu()
+        resident = lambda: int(open("/proc/self/statm").read().split()[1]) * 4096
+        before = resident()
+        small = [cpu.zeros(size, "u1") for size in (2000, 100_000) for _ in range(1000)]
+        assert resident() - before > 100e6
+        del small
+        cpu.trim()
+        assert resident() - before < 10e6
+        held = [cpu.empty(128 << 10, "u1") for _ in range(70_000)]
+        assert np.diff(sorted(buffer.address for buffer in held)).min() >= 128 << 10
+        held[-1].write(np.ones(128 << 10, "u1"))
+    """)
+
+
+def test_a_damaged_entry_and_a_failed_plan_warn_once(script, tmp_path):
+    output = script(f"""
+        import os, pathlib, lanewise as lw
+        cpu, warnings = lw.Device.cpu(), []
+        log = lambda level, text: level == "warning" and warnings.append(text)
+        for _ in range(2):
+            cpu.set_cache(lw.KernelCache(folder={str(tmp_path)!r}, log=log))
+            kernel, x, y = cpu.compile(SAXPY).kernel("saxpy"), cpu.zeros(64), cpu.zeros(64)
+            kernel(1, 64, (64, 1, x, y))
+            for entry in pathlib.Path({str(tmp_path)!r}).glob("entries/*.lwc"):
+                entry.write_bytes(entry.read_bytes()[:-1])
+        with lw.Graph(cpu) as graph:
+            for _ in range(20000): kernel(1, 64, (64, 1, x, y))
+        os.environ["LANEWISE_COMPILE_MAX_BYTES"] = "1"
+        assert graph.compile().fallback_reason() and graph.compile().fallback_reason()
+        print(*warnings, sep="\\n")
+    """)
+    damaged, failed = output.splitlines()
+    assert "is damaged" in damaged and "run one by one" in failed

@@ -164,3 +164,18 @@ def test_a_source_file_and_its_warnings(tmp_path):
     file.write_text('#warning "mind"\n__global__ void k() {}')
     lw.RawModule(path=file).compile(log_stream=log)
     assert "mind" in log.getvalue()
+
+
+@pytest.mark.parametrize(
+    "directive", ['#embed "value"', '#include "value"', '# /**/ inc\\\nlude "value"', "%:include NAME"]
+)
+def test_a_new_kernel_sees_a_changed_file(directive, tmp_path, monkeypatch):
+    source = f"""#define NAME "value"
+        __global__ void k(int* y) {{ *y = (\n{directive}\n) % 48; }}"""
+    y = np.zeros(1, "i4")
+    for folder, value in [("a", 1), ("a", 2), ("b", 3)]:
+        (tmp_path / folder).mkdir(exist_ok=True)
+        monkeypatch.chdir(tmp_path / folder)
+        (tmp_path / folder / "value").write_text(str(value))
+        lw.RawKernel(source, "k")(1, 1, (y,))
+        assert y[0] == value

@@ -10,14 +10,14 @@
 namespace lanewise::test {
 
 inline std::vector<pid_t> own_compilers() {
-  std::vector<pid_t> children;
+  const std::string ending = "--host=" + std::to_string(getpid()) + '\0';
+  std::vector<pid_t> compilers;
   for (const auto& process : std::filesystem::directory_iterator("/proc")) {
-    pid_t id = 0, parent = 0;
-    std::string name, state;
-    std::ifstream(process.path() / "stat") >> id >> name >> state >> parent;
-    if (parent == getpid() && name.starts_with("(lanewise-comp")) children.push_back(id);
+    std::string words;
+    std::getline(std::ifstream(process.path() / "cmdline"), words);
+    if (words.ends_with(ending)) compilers.push_back(std::stoi(process.path().filename()));
   }
-  return children;
+  return compilers;
 }
 
 inline std::ptrdiff_t open_descriptors() {

@@ -36,7 +36,7 @@ TEST(InlinePtx, AGpuTakesInstructionsNewerThanItsArchitecture) {
   const Device gpu = Device::absent_cuda(80);
   const Kernel kernel = gpu.compile(kernel_with("ld.global.L2::128B.u32 %0, [%1];")).kernel("k");
   EXPECT_THAT(kernel.prepare({.block = 32}, gpu.zeros<int>(1)).listing().assembly,
-              testing::AllOf(testing::HasSubstr("L2::128B"), testing::HasSubstr(".version 8.1")));
+              testing::AllOf(testing::HasSubstr("L2::128B"), testing::HasSubstr(".version 7.8")));
 }
 
 class PtxMemory : public test::DeviceTest {};

@@ -8,6 +8,7 @@
 #include "cpu/compile/build_entry.h"
 #include "cpu/compile/check_supported.h"
 #include "cpu/compile/emit_code.h"
+#include "cpu/compile/flush_atomics.h"
 #include "cpu/compile/insert_pauses.h"
 #include "cpu/compile/link_image.h"
 #include "cpu/compile/link_library.h"
@@ -70,9 +71,10 @@ void lower_to_scalar_code(llvm::Function& kernel, const protocol::CpuRequest& re
   if (lower_coordinates(module)) simplify(transform::thread_passes_at(request.optimization));
   if (lower_wmma(module, multiplier)) {
     lower_narrow_floats(module);
-    simplify("early-cse,instcombine<no-verify-fixpoint>,adce");
+    simplify("early-cse,combine,adce");
   }
   lower_arithmetic(module);
+  flush_atomic_operands(module);
   check_supported(module);
 }
 
@@ -145,6 +147,7 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
   }
   if (binary.engine == Engine::fibers) lower_for_fibers(kernel, request.variant, binary);
   connect_shared_fetches(module);
+  expand_float_atomics(module);
   llvm::StripDebugInfo(module);
   dump.finish_stage(binary.engine == Engine::vector ? "vector" : "fibers", &module);
 

@@ -13,29 +13,6 @@ using namespace llvm;
 using namespace llvm::Intrinsic;
 using abi::MemoryKind;
 
-std::optional<MemoryKind> known_memory_kind(const Value* pointer) {
-  const Value* object = getUnderlyingObject(pointer);
-  if (isa<AllocaInst>(object)) return MemoryKind::local;
-  if (object->getType()->getPointerAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED) {
-    return MemoryKind::shared;
-  }
-  const auto* parameter = dyn_cast<Argument>(object);
-  if (!parameter) return {};
-  if (parameter->getAttributes().hasAttribute(transform::constant_memory_attribute)) {
-    return MemoryKind::constant;
-  }
-  // The functions that have callers are recursive ones, which may be given any pointer.
-  const bool is_buffer = parameter->getParent()->use_empty() && !parameter->hasByValAttr();
-  return is_buffer ? std::optional(MemoryKind::global) : std::nullopt;
-}
-
-Value* test_memory_kind(IRBuilder<>& builder, Value* pointer, MemoryKind kind) {
-  if (const auto known = known_memory_kind(pointer)) return builder.getInt1(known == kind);
-  CallInst* found = call_runtime(builder, abi::memory_kind, builder.getInt32Ty(), {pointer});
-  found->setOnlyAccessesInaccessibleMemory();
-  return builder.CreateICmpEQ(found, builder.getInt32(static_cast<std::uint32_t>(kind)));
-}
-
 Value* read_clock(IRBuilder<>& builder, llvm::Type* type) {
   CallInst* now = call_runtime(builder, abi::clock, builder.getInt64Ty());
   now->setOnlyAccessesInaccessibleMemory();
@@ -125,6 +102,29 @@ void return_at_exits(Function& kernel) {
 }
 
 }  // namespace
+
+std::optional<MemoryKind> known_memory_kind(const Value* pointer) {
+  const Value* object = getUnderlyingObject(pointer);
+  if (isa<AllocaInst>(object)) return MemoryKind::local;
+  if (object->getType()->getPointerAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED) {
+    return MemoryKind::shared;
+  }
+  const auto* parameter = dyn_cast<Argument>(object);
+  if (!parameter) return {};
+  if (parameter->getAttributes().hasAttribute(transform::constant_memory_attribute)) {
+    return MemoryKind::constant;
+  }
+  // The functions that have callers are recursive ones, which may be given any pointer.
+  const bool is_buffer = parameter->getParent()->use_empty() && !parameter->hasByValAttr();
+  return is_buffer ? std::optional(MemoryKind::global) : std::nullopt;
+}
+
+Value* test_memory_kind(IRBuilder<>& builder, Value* pointer, MemoryKind kind) {
+  if (const auto known = known_memory_kind(pointer)) return builder.getInt1(known == kind);
+  CallInst* found = call_runtime(builder, abi::memory_kind, builder.getInt32Ty(), {pointer});
+  found->setOnlyAccessesInaccessibleMemory();
+  return builder.CreateICmpEQ(found, builder.getInt32(static_cast<std::uint32_t>(kind)));
+}
 
 void lower_system(Function& kernel) {
   return_at_exits(kernel);

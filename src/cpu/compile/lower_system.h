@@ -1,6 +1,10 @@
 #pragma once
 
-#include <llvm/IR/Function.h>
+#include <llvm/IR/IRBuilder.h>
+
+#include <optional>
+
+#include "cpu/abi.h"
 
 namespace lanewise::cpu {
 
@@ -8,5 +12,11 @@ namespace lanewise::cpu {
 // and address tests. Afterwards an atomic or a fence has the scope of one CPU thread if it was
 // confined to a block, and else the system's.
 void lower_system(llvm::Function& kernel);
+
+// Where a pointer leads, if the code shows that.
+std::optional<abi::MemoryKind> known_memory_kind(const llvm::Value* pointer);
+// The same as a condition, which may ask the runtime.
+llvm::Value* test_memory_kind(llvm::IRBuilder<>& builder, llvm::Value* pointer,
+                              abi::MemoryKind kind);
 
 }  // namespace lanewise::cpu

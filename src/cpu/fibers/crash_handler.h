@@ -10,7 +10,7 @@ namespace lanewise::cpu {
 using CrashHandler = bool (*)(const siginfo_t& fault, ucontext_t& context);
 
 // Catches the signals of bad accesses and instructions. Those that `handler` declines go to
-// whatever handled them before. Only the first call in a process has any effect.
+// whatever handled them before. A later call takes them back from a handler that came since.
 void install_crash_handler(CrashHandler handler);
 
 // Lets this thread handle a signal when its stack is full, unless it already can.

@@ -33,7 +33,9 @@ pthread_key_t create_workspace_key() {
 
 }  // namespace
 
-Workspace::Workspace() : stack_(stack_bytes) { install_crash_handler(on_crash); }
+Workspace::Workspace() : stack_(stack_bytes) {}
+
+void Workspace::catch_crashes() { install_crash_handler(on_crash); }
 
 Workspace& Workspace::of_this_thread() {
   static const pthread_key_t key = create_workspace_key();

@@ -31,6 +31,9 @@ class Workspace {
 
   Workspace();
 
+  // Before each launch, since the host may install signal handlers at any time.
+  static void catch_crashes();
+
   static Workspace& of_this_thread();
   // Null unless this thread is inside a kernel.
   static Workspace* running();

@@ -66,8 +66,7 @@ Function* define_wait(CallInst& test) {
 
 // Once a test is known to pass, its loop falls away.
 void find_waits(Function& function) {
-  transform::run_pipeline(
-      function, "early-cse,simplifycfg,instcombine<no-verify-fixpoint>,simplifycfg,loop-simplify");
+  transform::run_pipeline(function, "early-cse,simplifycfg,combine,simplifycfg,loop-simplify");
   const LoopInfo loops{DominatorTree(function)};
   for (CallInst* test : calls_in(function, test_function)) {
     // A loop that backs off has several ways round, which make it a nest.

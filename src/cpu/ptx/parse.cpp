@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
+#include <array>
 
 namespace lanewise::cpu::ptx {
 namespace {
@@ -106,7 +107,7 @@ class Parser {
     } else if (accept("[")) {
       result = sum(depth);
       expect("]");
-    } else if (result = sum(depth); accept("|")) {
+    } else if (result = bits(depth); accept("|")) {
       result = {.parts = {result, sum(depth)}};
     }
     return result;
@@ -115,6 +116,19 @@ class Parser {
   std::uint64_t integer(const Operand& operand) const {
     if (!operand.name.empty() || operand.real) fail();
     return operand.number;
+  }
+
+  // The operators from `level` on, each of which binds more tightly than the last. After a name,
+  // '|' joins two results instead.
+  Operand bits(unsigned depth, std::size_t level = 0) {
+    constexpr std::array symbols{"|", "^", "&"};
+    if (level == symbols.size()) return sum(depth);
+    Operand result = bits(depth, level + 1);
+    while (result.name.empty() && accept(symbols[level])) {
+      const std::uint64_t left = integer(result), right = integer(bits(depth, level + 1));
+      result.number = std::array{left | right, left ^ right, left & right}[level];
+    }
+    return result;
   }
 
   Operand sum(unsigned depth) {
@@ -139,7 +153,7 @@ class Parser {
                            : Operand{.number = -integer(positive)};
     }
     if (accept("(")) {
-      Operand inner = sum(depth + 1);
+      Operand inner = bits(depth + 1);
       expect(")");
       return inner;
     }

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstddef>
 #include <map>
-#include <span>
+#include <set>
 #include <vector>
 
 #include "support/fork_safe_mutex.h"
@@ -20,13 +20,26 @@ class BufferMemory {
   void release(void* address, std::size_t bytes);
 
  private:
-  void* allocate_small(std::size_t bytes);
+  // One mapping with places of one size. It is unmapped with its last buffer.
+  struct Slab {
+    std::size_t bytes;
+    std::byte* unused;  // the places from here to `end` have never been given out
+    std::byte* end;
+    std::size_t buffers = 0;
+    std::vector<void*> freed;
+  };
 
-  std::atomic<unsigned> mapped_count_ = 0;
-  // Small buffers are cut from slabs, and their places are kept for others of the same size.
+  void* map_alone(std::size_t bytes);
+  void* take_place(std::size_t bytes);
+  // False if the address is in no slab.
+  bool free_place(std::byte* address, std::size_t bytes);
+
+  std::atomic<unsigned> stagger_ = 0;
+  std::atomic<int> lone_mappings_ = 0;
+
   ForkSafeMutex mutex_;
-  std::span<std::byte> rest_of_slab_;
-  std::map<std::size_t, std::vector<void*>> free_places_;
+  std::map<std::byte*, Slab> slabs_;
+  std::map<std::size_t, std::set<std::byte*>> slabs_with_room_;  // by the size of their buffers
 };
 
 }  // namespace lanewise::cpu

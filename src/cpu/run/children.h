@@ -5,6 +5,7 @@
 
 #include "cpu/run/cpu_code.h"
 #include "nested/limits.h"
+#include "support/long_mutex.h"
 
 namespace lanewise::cpu {
 
@@ -35,7 +36,7 @@ class Children {
   backend::Backend& backend_;
   const backend::Lineage lineage_;
   const nested::Limits limits_ = nested::Limits::from_environment();
-  std::mutex mutex_;
+  LongMutex mutex_;
   // By kernel, and then by block and whether it is padded.
   std::map<std::uint32_t, std::map<std::array<std::int64_t, 4>, Loaded>> loaded_;
 };

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "cpu/check/checked_grid.h"
+#include "cpu/fibers/workspace.h"
 #include "cpu/run/cooperative_grid.h"
 #include "cpu/run/nested_queue.h"
 #include "cpu/run/product.h"
@@ -63,6 +64,7 @@ class CpuQueue final : public backend::Queue {
   void launch(const backend::Code& loaded, const LaunchConfig& config,
               std::span<const std::byte> arguments) override {
     const auto& code = static_cast<const CpuCode&>(loaded);
+    Workspace::catch_crashes();
     if (!code.may_poll && is_short(code.expected_work(config)) &&
         sequence_->try_run_now([&] { run(code, config, arguments.data(), {}); })) {
       return;
@@ -85,6 +87,7 @@ class CpuQueue final : public backend::Queue {
 
   // The commands are one task, so the workers wake for the first and stay awake for the rest.
   void replay(const backend::Replay& replay) override {
+    Workspace::catch_crashes();
     Nanoseconds work{};
     Buffers buffers;
     for (const backend::Command& command : *replay.commands()) {
@@ -144,7 +147,8 @@ class CpuQueue final : public backend::Queue {
     sequence_->submit([this, counting = tally_->counting] { counting_ = counting; });
   }
 
-  // Kernels after a fault would read unfinished results, so they are skipped until it is reported.
+  // A thread's kernels after its fault would read unfinished results, so they are skipped until it
+  // is reported.
   void run(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
            const Buffers& buffers) {
     if (sequence_->has_fault()) return;

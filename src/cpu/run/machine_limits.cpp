@@ -16,6 +16,7 @@
 #include <string>
 #include <vector>
 
+#include "cpu/threads/affinity.h"
 #include "lanewise/dim3.h"
 #include "lanewise/error.h"
 
@@ -80,12 +81,6 @@ int parse_thread_count(std::string_view text) {
 }
 
 }  // namespace
-
-Cores usable_cores() {
-  std::array<cpu_set_t, Cores().size() / CPU_SETSIZE> sets{};
-  sched_getaffinity(getpid(), sizeof sets, sets.data());
-  return std::bit_cast<Cores>(sets);
-}
 
 void share_machine(Share of_cores, Share of_quota) {
   cores_share = of_cores;

@@ -1,14 +1,8 @@
 #pragma once
 
-#include <bitset>
 #include <cstddef>
 
 namespace lanewise::cpu {
-
-using Cores = std::bitset<8192>;
-
-// The process's affinity mask.
-Cores usable_cores();
 
 // One process's part of something that `count` of them divide.
 struct alignas(8) Share {

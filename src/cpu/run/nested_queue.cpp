@@ -135,7 +135,10 @@ void NestedQueue::run(const CpuCode& code, const LaunchConfig& config, const std
   const nested::Progress progress = queue.control->progress;
   queue.reset();
   if (!progress.has_failed) return;
-  if (counting) counting->counts.has_failed = true;
+  if (counting) {
+    counting->counts.has_failed = true;
+    counting->counts.refused_launches += progress.refused_launches;
+  }
   throw DeviceError(nested::describe(progress.failure, layout_->limits(), code.name,
                                      [&](std::uint32_t id) { return code.children->name_of(id); }));
 }

@@ -25,6 +25,7 @@ struct OneDnn {
   // Of its OpenMP, for the calling thread alone.
   int (*get_threads)() = library["omp_get_max_threads"];
   void (*set_threads)(int) = library["omp_set_num_threads"];
+  int (*binds_threads)() = library["omp_get_proc_bind"];
 };
 
 }  // namespace lanewise::cpu

@@ -2,13 +2,14 @@
 
 #include <algorithm>
 #include <mutex>
-#include <numeric>
 #include <optional>
 
 #include "cpu/run/product_tile.h"
+#include "cpu/threads/affinity.h"
 #include "lanewise/dim3.h"
 #include "support/align.h"
-#include "support/fork_safe_mutex.h"
+#include "support/ieee_arithmetic.h"
+#include "support/long_mutex.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -16,11 +17,11 @@ namespace {
 using backend::Product;
 
 const OneDnn& onednn() {
-  static auto& mutex = *new ForkSafeMutex;
-  static std::optional<OneDnn> library;
-  const std::scoped_lock lock(mutex);
-  if (!library) library.emplace(OneDnn::load());
-  return *library;
+  static Lazy<OneDnn> library;
+  return library.get([] {
+    const KeptAffinity affinity;
+    return new OneDnn(OneDnn::load());
+  });
 }
 
 struct OneDnnProduct final : backend::ProductCode {
@@ -34,21 +35,18 @@ struct Tiling {
   std::int64_t columns;
 };
 
-// The library packs both inputs anew for each tile, so tiles should be few and square, as long as
-// every thread gets an equal number.
-Tiling choose_tiling(const Product& product, int threads) {
+// The order of the library's sums depends on a tile's shape, so that must not depend on the number
+// of threads. Each tile reads its inputs anew, so the more there are, the larger they must be.
+Tiling choose_tiling(const Product& product) {
   constexpr double least_operations_in_tile = 1e6;
-  const double worthwhile = std::max(1.0, product.operations() / least_operations_in_tile);
-  threads = static_cast<int>(std::min<double>(threads, worthwhile));
-  const std::int64_t tiles =
-      product.batches >= 8 * threads ? 1 : threads / std::gcd(threads, product.batches);
+  constexpr std::int64_t most_tiles = 64;
   Tiling best{product.m(), product.n()};
-  for (std::int64_t down = 1; down <= tiles; ++down) {
-    if (tiles % down != 0) continue;
-    const Tiling tiling{
-        ceil_div(product.m(), down),
-        std::min<std::int64_t>(product.n(), align_up(ceil_div(product.n(), tiles / down), 16))};
-    if (tiling.rows + tiling.columns <= best.rows + best.columns) best = tiling;
+  for (std::int64_t tiles = product.batches;
+       tiles < most_tiles && product.operations() >= 2 * tiles * least_operations_in_tile;
+       tiles *= 2) {
+    std::int64_t& side = best.rows >= best.columns ? best.rows : best.columns;
+    if (side <= (tiles < 2 ? 16 : tiles < 16 ? 128 : 512)) break;
+    side = align_up(ceil_div(side, 2), 16);
   }
   if (product.a.type == NumberType::float32) return best;
   const auto bounded = [](std::int64_t side) {
@@ -75,6 +73,9 @@ class ProductJob final : public Job {
     // This may be the user's thread, whose own OpenMP loops must keep their threads.
     const int usual_threads = code_.library.get_threads();
     code_.library.set_threads(1);
+    const IeeeArithmetic arithmetic;
+    std::optional<KeptAffinity> affinity;
+    if (code_.library.binds_threads() != 0) affinity.emplace();
     try {
       for (std::uint64_t i = 0; i < chunk.count; ++i) {
         multiply_tile(code_.library, code_.product, arguments_, tile_at(chunk.first + i));
@@ -116,7 +117,7 @@ Nanoseconds expected_work(const backend::ProductCommand& command) {
 
 void run_product(const backend::ProductCommand& command, ThreadPool& pool, Wakeup& audience) {
   const Product& product = command.code->product;
-  const Tiling tiling = choose_tiling(product, pool.size());
+  const Tiling tiling = choose_tiling(product);
   ProductJob job(command, tiling, ceil_div(product.m(), tiling.rows),
                  ceil_div(product.n(), tiling.columns));
   pool.run(job, audience);

@@ -8,6 +8,7 @@
 #include <new>
 #include <vector>
 
+#include "support/align.h"
 #include "support/narrow_floats.h"
 
 namespace lanewise::cpu {
@@ -17,13 +18,32 @@ using backend::Matrix;
 
 // Sums of this many products of int8 are exact in a float. oneDNN's own int8 product saturates on
 // processors without VNNI.
-constexpr std::int64_t converted_depth = 512;
+constexpr std::int64_t converted_depth = 256;
 
 // A row-major matrix of floats, or the transpose of one.
 struct Floats {
   const float* data;
   std::int64_t leading_dimension;
   bool transposed;
+};
+
+// An odd number of cache lines.
+std::int64_t padded(std::int64_t floats) { return align_up(floats, 16) | 16; }
+
+// Room for a piece of each input of a tile.
+struct Panels {
+  Panels(const Tile& tile, std::int64_t k) : depth(std::min(k, converted_depth)) {
+    static thread_local std::vector<float> memory;  // at most 2 MB, and slow to get anew
+    const std::int64_t a_floats = padded(tile.rows) * padded(depth);
+    memory.resize(
+        std::max<std::size_t>(memory.size(), a_floats + padded(tile.columns) * padded(depth) + 16));
+    a = reinterpret_cast<float*>(align_up(reinterpret_cast<std::uintptr_t>(memory.data()), 64));
+    b = a + a_floats;
+  }
+
+  std::int64_t depth;
+  float* a;
+  float* b;
 };
 
 void apply_gelu(std::span<float> values) {
@@ -84,25 +104,43 @@ class TileProduct {
     if (status != 0) throw std::bad_alloc();
   }
 
+  // The library reads a small tile's inputs where they lie, and rows that are a multiple of 4 KB
+  // apart evict each other from the caches.
+  bool suffers_from_strides() const {
+    return std::min(tile_.rows, tile_.columns) >= 64 &&
+           std::max(tile_.rows, tile_.columns) <= largest_converted_side &&
+           (product_.a.leading_dimension % 1024 == 0 || product_.b.leading_dimension % 1024 == 0);
+  }
+
   void run_in_place() const {
     const auto view = [](const float* data, const Matrix& matrix) {
       return Floats{data, matrix.leading_dimension, matrix.transposed};
     };
-    multiply(view(left(0), product_.a), view(right(0), product_.b), product_.k(), arguments_.alpha,
-             arguments_.beta, result_row(0), product_.c.leading_dimension);
+    if (suffers_from_strides()) {
+      const Panels panels(tile_, product_.k());
+      for (std::int64_t done = 0; done < product_.k(); done += panels.depth) {
+        const std::int64_t count = std::min(panels.depth, product_.k() - done);
+        multiply(convert(left(done), product_.a, tile_.rows, count, panels.a),
+                 convert(right(done), product_.b, count, tile_.columns, panels.b), count,
+                 arguments_.alpha, done == 0 ? arguments_.beta : 1, result_row(0),
+                 product_.c.leading_dimension);
+      }
+    } else {
+      multiply(view(left(0), product_.a), view(right(0), product_.b), product_.k(),
+               arguments_.alpha, arguments_.beta, result_row(0), product_.c.leading_dimension);
+    }
     for (std::int64_t row = 0; row < tile_.rows; ++row) finish({result_row(row), columns()});
   }
 
   void run_converted() const {
-    const std::int64_t depth = std::min(product_.k(), converted_depth);
-    const auto a = std::make_unique_for_overwrite<float[]>(tile_.rows * depth);
-    const auto b = std::make_unique_for_overwrite<float[]>(depth * tile_.columns);
+    const Panels panels(tile_, product_.k());
+    const std::int64_t depth = panels.depth;
     std::vector<Sum> sums(tile_.rows * tile_.columns);
     std::vector<float> part(is_integer ? sums.size() : 0);
     for (std::int64_t done = 0; done < product_.k(); done += depth) {
       const std::int64_t count = std::min(depth, product_.k() - done);
-      const Floats x = convert(left(done), product_.a, tile_.rows, count, a.get());
-      const Floats y = convert(right(done), product_.b, count, tile_.columns, b.get());
+      const Floats x = convert(left(done), product_.a, tile_.rows, count, panels.a);
+      const Floats y = convert(right(done), product_.b, count, tile_.columns, panels.b);
       if constexpr (is_integer) {
         multiply(x, y, count, 1, 0, part.data(), tile_.columns);
         for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += static_cast<Result>(part[i]);
@@ -120,9 +158,10 @@ class TileProduct {
     if (matrix.transposed) std::swap(rows, columns);
     for (std::int64_t row = 0; row < rows; ++row) {
       std::ranges::transform(std::span(from + row * matrix.leading_dimension, columns),
-                             to + row * columns, [](Input x) { return static_cast<float>(x); });
+                             to + row * padded(columns),
+                             [](Input x) { return static_cast<float>(x); });
     }
-    return {to, columns, matrix.transposed};
+    return {to, padded(columns), matrix.transposed};
   }
 
   void store(std::span<Sum> sums, Result* results) const {

@@ -2,23 +2,25 @@
 
 #include <pthread.h>
 
+#include <utility>
+
 #include "cpu/run/machine_limits.h"
-#include "support/fork_safe_mutex.h"
+#include "support/long_mutex.h"
 
 namespace lanewise::cpu {
 
 // Never destroyed, because its workers never end.
 Scheduler& Scheduler::instance() {
-  static Scheduler& scheduler = *new Scheduler;
-  return scheduler;
+  static Lazy<Scheduler> scheduler;
+  return scheduler.get([] { return new Scheduler; });
 }
 
 Scheduler::Scheduler() : pool_(thread_limit()) {
-  // The last handler to be registered runs first. Work must finish before those mutexes are locked,
-  // because it may compile a child.
-  const ForkSafeMutex registers_its_handlers;
-  pthread_atfork([] { instance().prepare_for_fork(); }, [] { instance().mutex_.unlock(); },
-                 [] { instance().reset_after_fork(); });
+  // These run before ForkSafeMutex's. Work must finish first, because it may compile a child.
+  static Scheduler* self = nullptr;
+  if (std::exchange(self, this)) return;  // the parent was forked just here
+  pthread_atfork([] { self->prepare_for_fork(); }, [] { self->mutex_.unlock(); },
+                 [] { self->reset_after_fork(); });
 }
 
 std::shared_ptr<TaskSequence> Scheduler::open_sequence() {

@@ -15,6 +15,8 @@ bool TaskSequence::try_begin_now() {
   const Lock lock(mutex_);
   if (running_ || !tasks_.empty()) return false;
   running_ = true;
+  running_for_ = Submitter::current();
+  faults_.forget_reported(running_for_);
   ++submitted_;
   return true;
 }
@@ -27,8 +29,9 @@ void TaskSequence::end_now() {
 }
 
 void TaskSequence::submit(std::function<void()> task) {
+  faults_.forget_reported(Submitter::current());
   Lock lock(mutex_);
-  tasks_.push_back(std::move(task));
+  tasks_.emplace_back(std::move(task), Submitter::current());
   const Ticket ticket = ++submitted_;
   if (running_) {
     lock.unlock();
@@ -59,7 +62,8 @@ void TaskSequence::run_until(Ticket ticket) {
   if (!unattended_.exchange(false)) return;
   running_ = true;
   while (!tasks_.empty() && !has_reached(ticket)) {
-    std::function<void()> task = std::move(tasks_.front());
+    std::function<void()> task = std::move(tasks_.front().first);
+    running_for_ = tasks_.front().second;
     tasks_.pop_front();
     lock.unlock();
     run_guarded(task);
@@ -82,21 +86,11 @@ void TaskSequence::wait_for(Ticket ticket) {
   }
 }
 
-void TaskSequence::keep_fault(std::exception_ptr fault) {
-  const Lock lock(mutex_);
-  if (!has_fault_.exchange(true)) fault_ = std::move(fault);
-}
-
-void TaskSequence::rethrow_fault() {
-  if (!has_fault_) return;
-  const Lock lock(mutex_);
-  if (has_fault_.exchange(false)) std::rethrow_exception(std::exchange(fault_, nullptr));
-}
-
 void TaskSequence::reset_after_fork() {
   std::construct_at(&mutex_);
   std::construct_at(&tasks_);
   std::construct_at(&audience_);
+  faults_.reset_after_fork();
   running_ = posted_ = unattended_ = false;
   finished_ = submitted_.load();
 }

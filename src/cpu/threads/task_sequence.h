@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 
+#include "cpu/threads/faults.h"
 #include "cpu/threads/thread_pool.h"
 
 namespace lanewise::cpu {
@@ -36,9 +37,10 @@ class TaskSequence : public std::enable_shared_from_this<TaskSequence> {
   // Where the threads in `wait_for` are, for a task that can use their help.
   Wakeup& audience() { return audience_; }
 
-  // A task's exception is kept until it is rethrown; later ones are dropped meanwhile.
-  bool has_fault() const { return has_fault_; }
-  void rethrow_fault();
+  // A task's exception is kept until it is rethrown. A running task may ask whether the thread that
+  // submitted it has one.
+  bool has_fault() { return faults_.has(running_for_); }
+  void rethrow_fault() { faults_.report(); }
 
   // In a forked child: drops the tasks that the parent's other threads had submitted.
   void reset_after_fork();
@@ -50,10 +52,9 @@ class TaskSequence : public std::enable_shared_from_this<TaskSequence> {
     try {
       task();
     } catch (...) {
-      keep_fault(std::current_exception());
+      faults_.add(running_for_, std::current_exception());
     }
   }
-  void keep_fault(std::exception_ptr fault);
   bool try_begin_now();
   void end_now();
   void run_until(Ticket ticket);
@@ -61,11 +62,11 @@ class TaskSequence : public std::enable_shared_from_this<TaskSequence> {
 
   ThreadPool& pool_;
   std::mutex mutex_;
-  std::deque<std::function<void()>> tasks_;
+  std::deque<std::pair<std::function<void()>, Submitter>> tasks_;
   bool running_ = false;
-  std::exception_ptr fault_;
+  Submitter running_for_ = Submitter::current();
+  Faults faults_;
   std::atomic<Ticket> submitted_ = 0;
-  std::atomic<bool> has_fault_ = false;
   std::atomic<bool> posted_ = false;
   alignas(64) std::atomic<Ticket> finished_ = 0;
   std::atomic<bool> unattended_ = false;  // there are tasks, and no thread is running them

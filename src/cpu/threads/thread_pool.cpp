@@ -6,6 +6,7 @@
 #include <csignal>
 #include <memory>
 #include <utility>
+#include "cpu/threads/affinity.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -94,10 +95,14 @@ void ThreadPool::start_workers() {
   if (started_) return;
   const std::lock_guard lock(mutex_);
   if (started_.exchange(true)) return;
+  const Cores cores = usable_cores();
   try {
     // Even a pool of one needs a worker, for the launches that nobody waits for.
     for (int seat = 1; seat < std::max(size_, 2); ++seat) {
-      std::thread([this, seat] { work(seat); }).detach();
+      std::thread([this, seat, cores] {
+        run_on(cores);  // whatever thread starts the workers may be bound
+        work(seat);
+      }).detach();
     }
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
     // The system allows no more threads. Work is still done by those that wait for it.

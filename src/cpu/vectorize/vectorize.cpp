@@ -54,7 +54,7 @@ void optimize(Function& block, VectorJob& job) {
   const VectorTarget& target = job.target;
   transform::run_pipeline(block,
                           "sroa,instsimplify,simplifycfg,jump-threading,early-cse<memssa>,"
-                          "instcombine<no-verify-fixpoint>,"
+                          "combine,"
                           "loop-mssa(licm),loop(indvars,loop-deletion),adce,simplifycfg",
                           target.machine);
   job.made.unroll = unroll_loops(block, job.asked.unroll, target);

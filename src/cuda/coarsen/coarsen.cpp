@@ -213,7 +213,7 @@ class Dispatch : IRBuilder<> {
 void drop_settled_votes(Function& kernel) {
   auto is_vote = [](const Instruction& instruction) { return instruction.hasMetadata(vote_mark); };
   if (none_of(instructions(kernel), is_vote)) return;
-  transform::run_pipeline(kernel, "instcombine<no-verify-fixpoint>");
+  transform::run_pipeline(kernel, "combine");
   for (Instruction& vote : make_early_inc_range(instructions(kernel))) {
     if (is_vote(vote) && isa<Constant>(vote.getOperand(1))) replace(vote, vote.getOperand(1));
   }

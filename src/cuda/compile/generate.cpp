@@ -52,15 +52,6 @@ std::string name_for_ptx(StringRef symbol) {
   return name.size() > 1 ? name : name + "_";
 }
 
-bool has_inline_ptx(const Module& module) {
-  return any_of(module, [](const Function& function) {
-    return any_of(instructions(function), [](const Instruction& instruction) {
-      const auto* call = dyn_cast<CallInst>(&instruction);
-      return call && call->isInlineAsm();
-    });
-  });
-}
-
 protocol::BlockLoop choose_block_loop(const transform::PreparedKernel& prepared, Scheduling asked,
                                       std::uint64_t parameter_bytes) {
   if (asked == Scheduling::standard) return {};
@@ -108,8 +99,7 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   const std::uint64_t most_parameter_bytes = transform::packed_places(*prepared.kernel).back() + 8 +
                                              (wants_loop ? block_loop_parameter_bytes : 0) +
                                              (is_parent ? sizeof(abi::Setup) : 0);
-  const bool needs_recent_ptx = most_parameter_bytes > 4096 || has_inline_ptx(module);
-  TargetMachine& machine = target_machine(request.compute_capability, needs_recent_ptx);
+  TargetMachine& machine = target_machine(request.compute_capability, most_parameter_bytes > 4096);
   module.setDataLayout(machine.createDataLayout());
   check_libdevice(module, request.libdevice);
   const protocol::BlockLoop block_loop =
@@ -135,6 +125,7 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   binary.entry = kernel.getName();
 
   lower_textures(module);
+  lower_fast_tanh(module, request.compute_capability);
   link_libdevice(kernel, request.libdevice, request.compute_capability);
   align_arrays(module);
   optimize(module, machine, request.optimization);

@@ -6,6 +6,7 @@
 #include <llvm/Linker/Linker.h>
 #include <llvm/Support/MemoryBuffer.h>
 
+#include <llvm/IR/InlineAsm.h>
 #include "analysis/source_line.h"
 #include "lanewise/error.h"
 
@@ -89,6 +90,21 @@ void make_private(Module& module, const StringSet<>& linked, const Function& ker
 }
 
 }  // namespace
+
+void lower_fast_tanh(Module& module, int compute_capability) {
+  Function* fast = module.getFunction("__nv_fast_tanhf");
+  if (!fast) return;
+  FunctionType* type = fast->getFunctionType();
+  Value* callee = compute_capability >= 75
+                      ? InlineAsm::get(type, "tanh.approx.f32 $0, $1;", "=f,f", false)
+                      : module.getOrInsertFunction("__nv_tanhf", type).getCallee();
+  for (User* user : make_early_inc_range(fast->users())) {
+    auto* call = cast<CallInst>(user);
+    call->setCalledOperand(callee);
+    call->setAttributes(fast->getAttributes());
+  }
+  fast->eraseFromParent();
+}
 
 void check_libdevice(const Module& module, const std::string& path) {
   const CallInst* call = find_math_call(module);

@@ -9,7 +9,9 @@
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
 
+#include "cuda/compile/expand_lop3.h"
 #include "cuda/compile/mend_ptx.h"
+#include "cuda/compile/ptx_version.h"
 #include "cuda/compile/scoped_option.h"
 #include "lanewise/error.h"
 
@@ -42,20 +44,20 @@ std::string architecture(const Target& target, int compute_capability) {
   throw CompileError(fmt::format("sm_{} is too old to be supported", compute_capability));
 }
 
-// Left empty, LLVM takes the architecture's first version.
-const char* ptx_version(int compute_capability, bool needs_recent_ptx) {
-  if (needs_recent_ptx && compute_capability < 100) return "+ptx81";
-  return compute_capability < 75 ? "+ptx63" : "";  // warp operations and nanosleep
+// CUDA 11.8's, if that will do. Left empty, LLVM takes the architecture's first version.
+const char* ptx_version(int compute_capability, bool has_large_parameters) {
+  if (compute_capability >= 100) return "";
+  return has_large_parameters ? "+ptx81" : "+ptx78";
 }
 
-std::unique_ptr<TargetMachine> create_machine(int compute_capability, bool needs_recent_ptx) {
+std::unique_ptr<TargetMachine> create_machine(int compute_capability, bool has_large_parameters) {
   const Target& target = nvptx();
   TargetOptions options;
   options.AllowFPOpFusion = FPOpFusion::Strict;  // the front end has formed every FMA
   const ScopedOption short_shared_addresses("nvptx-short-ptr", "true");
   return std::unique_ptr<TargetMachine>(
       target.createTargetMachine(Triple(triple), architecture(target, compute_capability),
-                                 ptx_version(compute_capability, needs_recent_ptx), options,
+                                 ptx_version(compute_capability, has_large_parameters), options,
                                  std::nullopt, std::nullopt, CodeGenOptLevel::Aggressive));
 }
 
@@ -68,10 +70,10 @@ void collect_error(const DiagnosticInfo* diagnostic, void* errors) {
 
 }  // namespace
 
-TargetMachine& target_machine(int compute_capability, bool needs_recent_ptx) {
+TargetMachine& target_machine(int compute_capability, bool has_large_parameters) {
   thread_local std::map<std::pair<int, bool>, std::unique_ptr<TargetMachine>> machines;
-  auto& machine = machines[{compute_capability, needs_recent_ptx}];
-  if (!machine) machine = create_machine(compute_capability, needs_recent_ptx);
+  auto& machine = machines[{compute_capability, has_large_parameters}];
+  if (!machine) machine = create_machine(compute_capability, has_large_parameters);
   return *machine;
 }
 
@@ -92,7 +94,7 @@ std::string emit_ptx(Module& module, TargetMachine& machine) {
   }
   module.getContext().setDiagnosticHandlerCallBack(nullptr);
   if (!errors.empty()) throw CompileError(errors);
-  return mend_ptx(ptx);
+  return declare_needs(expand_lop3(mend_ptx(ptx)));
 }
 
 }  // namespace lanewise::cuda

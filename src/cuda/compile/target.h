@@ -7,9 +7,9 @@
 
 namespace lanewise::cuda {
 
-// For the newest architecture that LLVM knows and the GPU runs, with the lowest PTX version that
-// suits it, so that old drivers accept the code. Large parameters and inline PTX need a recent one.
-llvm::TargetMachine& target_machine(int compute_capability, bool needs_recent_ptx);
+// For the newest architecture that LLVM knows and the GPU runs, with a PTX version that old
+// drivers accept. Parameters of over 4 KB need a more recent one.
+llvm::TargetMachine& target_machine(int compute_capability, bool has_large_parameters);
 
 // Throws a CompileError for what the target lacks.
 std::string emit_ptx(llvm::Module& module, llvm::TargetMachine& machine);

@@ -47,7 +47,7 @@ void unroll(Function& function, TargetMachine& machine) {
     auto* call = dyn_cast<CallInst>(&instruction);
     if (call && is_wmma(*call->getCalledOperand())) call->setConvergent();
   }
-  transform::run_pipeline(function, "instcombine<no-verify-fixpoint>", &machine);
+  transform::run_pipeline(function, "combine", &machine);
 }
 
 }  // namespace

@@ -3,10 +3,8 @@
 #include <set>
 #include <vector>
 
-#include "cache/observe.h"
 #include "cuda/nvrtc/nvrtc_options.h"
 #include "cuda/run/toolkit.h"
-#include "support/read_file.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -25,7 +23,7 @@ bool is_directive(std::string_view text, std::size_t keyword) {
 
 class Scanner {
  public:
-  explicit Scanner(const protocol::ParseRequest& request) : request_(request) {
+  explicit Scanner(const protocol::ParseRequest& request) : request_(request), disk_(request) {
     protocol::ParseRequest relative = request;
     relative.directory.clear();
     std::vector<std::string> forced;
@@ -39,7 +37,11 @@ class Scanner {
     for (const auto& [name, text] : request.headers) scan(text, name);
   }
 
-  protocol::Inputs inputs;
+  protocol::Inputs inputs() const {
+    protocol::Inputs all = disk_.inputs();
+    for (const fs::path& file : with_computed_names_) all.insert({file, Kind::other});
+    return all;
+  }
 
  private:
   void scan(std::string_view text, const fs::path& file) {
@@ -53,7 +55,7 @@ class Scanner {
       if (rest.starts_with('"') || rest.starts_with('<')) {
         seek(rest.substr(1, rest.find_first_of("\">\n", 1) - 1), file.parent_path());
       } else if (!is_test && !is_nvidias(file)) {
-        inputs.insert({file, Kind::other});
+        with_computed_names_.insert(file);
       }
     }
   }
@@ -65,13 +67,13 @@ class Scanner {
 
   void visit(const fs::path& path) {
     if (!visited_.insert(path).second) return;
-    const auto input = inputs.insert(cache::observe(path, /*needs_contents=*/true, request_)).first;
-    if (input->kind != Kind::contents) return;
+    if (disk_.look(path, /*needs_contents=*/false).kind != Kind::file) return;
+    const std::string& text = disk_.look(path, /*needs_contents=*/true).contents;
     const fs::path place = protocol::resolve(path.string(), request_.directory, request_.roots);
     // A file in a cycle has endlessly many spellings.
     std::error_code gone;
     const fs::path identity = fs::canonical(place.parent_path(), gone) / place.filename();
-    if (scanned_.insert(identity).second) scan(read_file(place), path);
+    if (scanned_.insert(identity).second) scan(text, path);
   }
 
   bool is_nvidias(const fs::path& file) const {
@@ -79,15 +81,16 @@ class Scanner {
   }
 
   const protocol::ParseRequest& request_;
+  protocol::DiskView disk_;
   const fs::path toolkit_headers_ = find_toolkit_headers();
   std::vector<fs::path> folders_;
-  std::set<fs::path> visited_, scanned_;
+  std::set<fs::path> visited_, scanned_, with_computed_names_;
 };
 
 }  // namespace
 
 protocol::Inputs find_nvrtc_inputs(const protocol::ParseRequest& request) {
-  return Scanner(request).inputs;
+  return Scanner(request).inputs();
 }
 
 }  // namespace lanewise::cuda

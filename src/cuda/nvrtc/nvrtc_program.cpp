@@ -1,6 +1,6 @@
 #include "cuda/nvrtc/nvrtc_program.h"
 
-#include "cache/observe.h"
+#include "cache/find_changes.h"
 #include "cache/parse.h"
 #include "cuda/nvrtc/nvrtc_inputs.h"
 #include "cuda/nvrtc/nvrtc_signatures.h"
@@ -84,7 +84,8 @@ std::unique_ptr<backend::VendorProgram> build_nvrtc_program(Context& context,
   StoredProgram stored;
   const cache::Found found = store.obtain(key, make, [&](const CacheEntry& entry) {
     stored = protocol::decode<StoredProgram>(entry.bytes);
-    return cache::find_changes(stored.description.inputs, rooted);
+    protocol::DiskView disk(rooted);
+    return cache::find_changes(stored.description.inputs, disk);
   });
   return std::make_unique<NvrtcProgram>(context, std::move(stored), found.key);
 }

@@ -35,6 +35,12 @@ GpuResources read_linked_resources(std::string_view log, int compute_capability)
   return resources;
 }
 
+// Whether the code uses what only its own architecture has, as that for sm_90a may.
+bool is_for_one_architecture(std::string_view ptx) {
+  const std::size_t end = ptx.find_first_of(",\n", ptx.find(".target sm_"));
+  return end != ptx.npos && ptx[end - 1] == 'a';
+}
+
 class DriverAssembler final : public Assembler {
  public:
   DriverAssembler(Context& context, int compute_capability)
@@ -68,12 +74,15 @@ class DriverAssembler final : public Assembler {
     const Driver& api = context_.api;
     std::array<char, 8192> errors{}, log{};
     using enum LinkOption;
-    std::array options{error_log, error_log_bytes, info_log, info_log_bytes, verbose};
+    std::array options{error_log, error_log_bytes, info_log, info_log_bytes, verbose, target};
     const auto number = [](std::size_t value) { return reinterpret_cast<void*>(value); };
-    std::array<void*, 5> values{errors.data(), number(errors.size() - 1), log.data(),
-                                number(log.size() - 1), number(1)};
+    constexpr int specific_targets = 0x10000;
+    std::array<void*, 6> values{errors.data(), number(errors.size() - 1),
+                                log.data(),    number(log.size() - 1),
+                                number(1),     number(specific_targets + compute_capability_)};
+    const unsigned count = options.size() - (is_for_one_architecture(ptx) ? 0 : 1);
     LinkHandle link = nullptr;
-    context_.check(api.link_create(options.size(), options.data(), values.data(), &link),
+    context_.check(api.link_create(count, options.data(), values.data(), &link),
                    "start the driver's assembler");
     const std::unique_ptr<OpaqueLink, decltype(api.link_destroy)> owner(link, api.link_destroy);
 
@@ -104,7 +113,8 @@ class ToolkitAssembler final : public Assembler {
 
   Cubin assemble(const std::string& ptx, const std::string& /*entry*/) override {
     ++compiler_runs;
-    const std::string architecture = fmt::format("-arch=sm_{}", compute_capability_);
+    const std::string architecture =
+        fmt::format("-arch=sm_{}{}", compute_capability_, is_for_one_architecture(ptx) ? "a" : "");
     std::vector<const char*> options{architecture.c_str(), "-verbose", "-Xptxas=-v"};
     if (release() >= 13) options.push_back("-no-cache");
     Handle link = nullptr;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cuda/run/context.h"
+#include "cuda/run/work_memory.h"
 
 namespace lanewise::cuda {
 
@@ -8,17 +8,21 @@ namespace lanewise::cuda {
 // overlap can share one.
 class BlockCounter {
  public:
-  explicit BlockCounter(Context& context);
-  // Waits for the GPU.
-  ~BlockCounter();
-  BlockCounter(const BlockCounter&) = delete;
-  BlockCounter& operator=(const BlockCounter&) = delete;
+  explicit BlockCounter(Context& context)
+      : context_(context), memory_(context, WorkMemory::Outgrown::kept) {}
 
-  void* address() const { return address_; }
+  // The context is current.
+  void* address() {
+    constexpr std::size_t bytes = sizeof(std::uint64_t);
+    if (!memory_.address() && !memory_.replace(bytes, bytes)) {
+      context_.fail(Result::out_of_memory, "make a counter for blocks");
+    }
+    return memory_.address();
+  }
 
  private:
   Context& context_;
-  void* address_ = nullptr;
+  WorkMemory memory_;
 };
 
 }  // namespace lanewise::cuda

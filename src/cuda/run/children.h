@@ -33,6 +33,7 @@ class Children {
   std::vector<std::size_t> variable_offsets_;
   nested::Limits limits_ = nested::Limits::from_environment();
   std::size_t argument_bytes_;
+  std::uint32_t max_shared_bytes_;
   abi::Setup setup_{};
   LaunchConfig config_;
 };

@@ -51,6 +51,12 @@ int Context::attribute(DeviceAttribute which) {
   return value;
 }
 
+std::unique_ptr<OpaqueStream, Result (*)(StreamHandle)> Context::create_stream() {
+  StreamHandle stream = nullptr;
+  check(api.stream_create(&stream, StreamFlags::non_blocking), "create a stream");
+  return {stream, api.stream_destroy};
+}
+
 ContextHandle Context::handle() {
   ContextHandle handle = handle_.load(std::memory_order_acquire);
   if (handle) return handle;

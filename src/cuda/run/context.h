@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "cuda/run/captures.h"
 #include "cuda/run/driver.h"
 #include "cuda/run/launch_log.h"
 #include "cuda/run/nested_failures.h"
@@ -50,6 +51,9 @@ class Context {
 
   ContextHandle handle();
   int attribute(DeviceAttribute which);
+  // It is not ordered with the default stream. The context is current.
+  std::unique_ptr<OpaqueStream, Result (*)(StreamHandle)> create_stream();
+  Captures& captures() { return captures_; }
 
   // Throws a DeviceError: about the kernel if one has faulted, else about `action`.
   void check(Result result, std::string_view action) {
@@ -64,6 +68,7 @@ class Context {
     return result;
   }
   void report_fault() {
+    captures_.release_ended();
     nested_failures_.report();
     if (noted_ != Result::success) check(noted_.exchange(Result::success), "wait for the GPU");
   }
@@ -84,6 +89,7 @@ class Context {
   std::list<LaunchLog> logs_;
   std::string fault_;
   NestedFailures nested_failures_;
+  Captures captures_{*this};
 };
 
 }  // namespace lanewise::cuda

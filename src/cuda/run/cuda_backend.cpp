@@ -73,6 +73,16 @@ class CudaBackend final : public backend::Backend {
     return result == Result::success && mapped == address;
   }
 
+  std::span<std::byte> allocation_at(const void* address) override {
+    const Context::Scope scope(context_);
+    const std::byte* start = nullptr;
+    std::size_t bytes = 0;
+    if (context_.api.address_range(&start, &bytes, address) != Result::success) return {};
+    return {const_cast<std::byte*>(start), bytes};
+  }
+
+  void release_unused() override { context_.captures().release_ended(); }
+
   std::shared_ptr<void> allocate_array(const backend::TexelLayout& layout) override {
     return cuda::allocate_array(context_, layout);
   }

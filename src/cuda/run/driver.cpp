@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <variant>
+#include "support/long_mutex.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -21,6 +22,11 @@ std::variant<Driver, std::string> load_driver() {
 }  // namespace
 
 std::string Driver::describe(Result result) const {
+  if (result == Result::not_initialized) {
+    return "CUDA does not work in a process that was forked after its parent began to use it. Fork "
+           "earlier, or start a new program, as Python's \"spawn\" does "
+           "(CUDA_ERROR_NOT_INITIALIZED)";
+  }
   const char* name = nullptr;
   const char* text = nullptr;
   error_name(result, &name);
@@ -30,7 +36,8 @@ std::string Driver::describe(Result result) const {
 }
 
 const Driver& driver() {
-  static const auto& loaded = *new auto(load_driver());
+  static Lazy<std::variant<Driver, std::string>> lazy;
+  const auto& loaded = lazy.get([] { return new auto(load_driver()); });
   if (const auto* failure = std::get_if<std::string>(&loaded)) throw DeviceError(*failure);
   return std::get<Driver>(loaded);
 }

@@ -20,11 +20,13 @@ using FunctionHandle = struct OpaqueFunction*;
 using LinkHandle = struct OpaqueLink*;
 using GraphHandle = struct OpaqueGraph*;
 using GraphExecHandle = struct OpaqueGraphExec*;
+using UserObjectHandle = struct OpaqueUserObject*;
 using NodeHandle = struct OpaqueNode*;
 
 enum class Result {
   success = 0,
   out_of_memory = 2,
+  not_initialized = 3,
   not_found = 500,
   not_ready = 600,
   launch_out_of_resources = 701,
@@ -69,12 +71,15 @@ enum class LinkOption {
   info_log_bytes = 4,
   error_log = 5,
   error_log_bytes = 6,
+  target = 9,
   verbose = 12
 };
 enum class LinkInput { ptx = 1 };
 enum class StreamFlags : unsigned { non_blocking = 1 };
 enum class CaptureMode { relaxed = 2 };
-enum class CaptureStatus { none = 0 };
+enum class CaptureStatus { none = 0, active = 1 };
+enum class UserObjectFlags : unsigned { no_destructor_sync = 1 };
+enum class RetainFlags : unsigned { move = 1 };
 enum class EventFlags : unsigned { timed = 0, untimed = 2 };
 enum class HostFlags : unsigned { portable_and_mapped = 3 };
 enum class Limit { stack_bytes = 0, persisting_bytes = 6 };
@@ -189,6 +194,13 @@ struct Driver {
   Result (*capture_begin)(StreamHandle, CaptureMode) = library["cuStreamBeginCapture_v2"];
   Result (*capture_end)(StreamHandle, GraphHandle*) = library["cuStreamEndCapture"];
   Result (*capture_status)(StreamHandle, CaptureStatus*) = library["cuStreamIsCapturing"];
+  Result (*capture_info)(StreamHandle, CaptureStatus*, std::uint64_t* id, GraphHandle*,
+                         const NodeHandle**, std::size_t*) = library["cuStreamGetCaptureInfo_v2"];
+  Result (*user_object_create)(UserObjectHandle*, void* object, void (*destroy)(void*),
+                               unsigned references,
+                               UserObjectFlags) = library["cuUserObjectCreate"];
+  Result (*graph_retain)(GraphHandle, UserObjectHandle, unsigned references,
+                         RetainFlags) = library["cuGraphRetainUserObject"];
   Result (*exchange_capture_mode)(CaptureMode*) = library["cuThreadExchangeStreamCaptureMode"];
 
   Result (*event_create)(EventHandle*, EventFlags) = library["cuEventCreate"];

@@ -7,6 +7,7 @@
 #include "protocol/client.h"
 #include "support/align.h"
 #include "support/digest.h"
+#include "support/long_mutex.h"
 #include "support/read_file.h"
 
 namespace lanewise::cuda {
@@ -29,8 +30,8 @@ struct Libdevice {
 };
 
 const Libdevice& libdevice() {
-  static const auto& found = *new Libdevice;
-  return found;
+  static Lazy<Libdevice> found;
+  return found.get([] { return new Libdevice; });
 }
 
 protocol::GpuRequest make_request(const protocol::KernelOrder& order, int compute_capability) {
@@ -46,6 +47,22 @@ CacheEntry generate_ptx(protocol::GpuRequest request, CacheMetadata metadata) {
   StoredKernel kernel{protocol::run_compiler(request), libdevice().contents};
   kernel.binary.uses_tensor_cores = uses_tensor_cores(kernel.binary.code, kernel.binary.entry);
   return {protocol::encode(kernel), std::move(metadata)};
+}
+
+// Inline PTX may be newer than the compiler knows. The assembler then names the version to declare.
+Cubin assemble_ptx(Assembler& assembler, protocol::GpuBinary& binary) try {
+  return assembler.assemble(binary.code, binary.entry);
+} catch (const CompileError& error) {
+  constexpr std::string_view directive = ".version ", demand = "requires PTX ISA .version ";
+  const std::string_view message = error.what();
+  const std::size_t at = binary.code.find(directive) + directive.size();
+  std::string version = binary.code.substr(at, 3);
+  for (auto i = message.find(demand); i != message.npos; i = message.find(demand, i + 1)) {
+    version = std::max(version, std::string(message.substr(i + demand.size(), 3)));
+  }
+  if (binary.code.compare(at, 3, version) == 0) throw;
+  binary.code.replace(at, 3, version);
+  return assemble_ptx(assembler, binary);
 }
 
 // Each of a multiprocessor's four quarters gives whole warps their registers, eight at a time.
@@ -86,8 +103,8 @@ Listing GpuCompiler::list(const protocol::KernelOrder& order) const {
   request.libdevice = libdevice().path;
   request.keeps_ir = true;
   protocol::GpuBinary binary = protocol::run_compiler(request);
-  if (assembler_ && !fits(assembler_->assemble(binary.code, binary.entry).resources,
-                          order.variant.specialization.block)) {
+  if (assembler_ &&
+      !fits(assemble_ptx(*assembler_, binary).resources, order.variant.specialization.block)) {
     request.declare_block = true;
     binary = protocol::run_compiler(request);
   }
@@ -111,7 +128,7 @@ CacheEntry GpuCompiler::finish(CacheEntry entry, protocol::GpuRequest request) c
 
 void GpuCompiler::assemble(CacheEntry& entry) const {
   auto kernel = protocol::decode<StoredKernel>(entry.bytes);
-  Cubin cubin = assembler_->assemble(kernel.binary.code, kernel.binary.entry);
+  Cubin cubin = assemble_ptx(*assembler_, kernel.binary);
   cubin.resources.shared_bytes += kernel.binary.moved_shared_bytes;
   kernel.binary.code = std::move(cubin.bytes);
   kernel.assembler_release = assembler_->release();

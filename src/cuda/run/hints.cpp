@@ -32,12 +32,6 @@ Hints::Hints(Context& context, FunctionHandle function, LaunchHints asked, proto
   if (asked_.persist) persisting_cache_ = PersistingCache::of(context_);
 }
 
-const BlockCounter* Hints::counter_for(StreamHandle stream) const {
-  if (!needs_counter()) return nullptr;
-  const std::scoped_lock lock(mutex_);
-  return &counters_.try_emplace(stream, context_).first->second;
-}
-
 // The driver is left to refuse a cooperative grid, or a block, that does not fit.
 std::int64_t Hints::players(std::int64_t blocks, int blocks_per_processor, bool cooperative) const {
   return std::min<std::int64_t>(blocks, cooperative
@@ -46,8 +40,8 @@ std::int64_t Hints::players(std::int64_t blocks, int blocks_per_processor, bool 
 }
 
 Hints::Launch::Launch(const Hints& hints, const KernelNode& plain, std::size_t parameters,
-                      bool cooperative, const void* persisting, const BlockCounter* counter)
-    : node(plain), played_grid_(plain.grid), counter_(counter ? counter->address() : nullptr) {
+                      bool cooperative, const void* persisting, void* counter)
+    : node(plain), played_grid_(plain.grid), counter_(counter) {
   if (cooperative) attributes.emplace_back(NodeAttribute::cooperative, 1);
   if (hints.priority_ != 0) attributes.emplace_back(NodeAttribute::priority, hints.priority_);
   if (hints.persisting_cache_) {

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
-#include "cuda/run/block_counter.h"
+#include "cuda/run/context.h"
 #include "cuda/run/persisting_cache.h"
 #include "lanewise/plan.h"
 #include "protocol/cuda.h"
@@ -21,7 +19,7 @@ class Hints {
    public:
     // `plain` has that many parameters. `counter` is needed if the scheduling is dynamic.
     Launch(const Hints& hints, const KernelNode& plain, std::size_t parameters, bool cooperative,
-           const void* persisting, const BlockCounter* counter);
+           const void* persisting, void* counter);
     Launch(const Launch&) = delete;
     Launch& operator=(const Launch&) = delete;
 
@@ -37,8 +35,6 @@ class Hints {
   Hints(Context& context, FunctionHandle function, LaunchHints asked, protocol::BlockLoop loop);
 
   bool needs_counter() const { return loop_.scheduling == Scheduling::dynamic; }
-  // Null unless one is needed.
-  const BlockCounter* counter_for(StreamHandle stream) const;
 
   // `plan` has the grid, the block and the occupancy that it would have without hints.
   void describe(bool cooperative, ExecutionPlan& plan) const;
@@ -53,8 +49,6 @@ class Hints {
   const int processors_;
   int priority_ = 0;  // as the driver counts: lower goes first
   std::shared_ptr<PersistingCache> persisting_cache_;
-  mutable std::mutex mutex_;
-  mutable std::map<StreamHandle, BlockCounter> counters_;
 };
 
 // Adds what became of the scheduling hint, if there was one.

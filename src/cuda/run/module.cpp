@@ -134,7 +134,7 @@ KernelNode Function::bind(const LaunchConfig& asked, const std::byte* arguments,
 }
 
 void Function::launch(StreamHandle stream, LaunchLog& log, const LaunchConfig& config,
-                      const std::byte* arguments, const void* setup) const {
+                      const std::byte* arguments, const void* setup, void* counter) const {
   // The runtime's limit on the arguments' size bounds this.
   auto* parameters = static_cast<const void**>(alloca(parameter_count() * sizeof(void*)));
   const KernelNode node = bind(config, arguments, parameters, setup);
@@ -144,7 +144,7 @@ void Function::launch(StreamHandle stream, LaunchLog& log, const LaunchConfig& c
                     node.block[2], node.shared_bytes, stream, parameters, extra...);
   };
   if (hints_) [[unlikely]] {
-    check_launch(launch_with_hints(stream, node, config.cooperative, arguments), config);
+    check_launch(launch_with_hints(stream, node, config.cooperative, arguments, counter), config);
   } else {
     check_launch(config.cooperative ? call(api.launch_cooperative) : call(api.launch, nullptr),
                  config);
@@ -153,14 +153,13 @@ void Function::launch(StreamHandle stream, LaunchLog& log, const LaunchConfig& c
 }
 
 Result Function::launch_with_hints(StreamHandle stream, const KernelNode& plain, bool cooperative,
-                                   const std::byte* arguments) const {
+                                   const std::byte* arguments, void* counter) const {
   const void* persisting = nullptr;
   if (persisting_offset_) {
     std::memcpy(static_cast<void*>(&persisting), arguments + *persisting_offset_,
                 sizeof persisting);
   }
-  const Hints::Launch launch(*hints_, plain, used_parameters(), cooperative, persisting,
-                             hints_->counter_for(stream));
+  const Hints::Launch launch(*hints_, plain, used_parameters(), cooperative, persisting, counter);
   const KernelNode& node = launch.node;
   const LaunchShape shape{node.grid,
                           node.block,

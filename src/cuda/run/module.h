@@ -56,6 +56,7 @@ class Function : public backend::Code {
   std::size_t used_parameters() const {
     return offsets_.size() + (coarsening_.factor > 1 || children);
   }
+  bool needs_counter() const { return hints_ && hints_->needs_counter(); }
   // Null if it has none.
   const Hints* hints() const { return hints_.get(); }
   // Throws if the driver has refused a launch, or a graph's node.
@@ -64,17 +65,19 @@ class Function : public backend::Code {
   }
 
   // For these two the module's context is current. `bind` fills `parameters` with pointers into
-  // `asked` and `arguments`. A kernel that has children needs an abi::Setup.
+  // `asked` and `arguments`. A kernel that has children needs an abi::Setup, and one that is
+  // scheduled dynamically a BlockCounter's address.
   KernelNode bind(const LaunchConfig& asked, const std::byte* arguments, const void** parameters,
                   const void* setup = nullptr) const;
   void launch(StreamHandle stream, LaunchLog& log, const LaunchConfig& config,
-              const std::byte* arguments, const void* setup = nullptr) const;
+              const std::byte* arguments, const void* setup = nullptr,
+              void* counter = nullptr) const;
 
   std::shared_ptr<const Children> children;  // if it calls the device runtime
 
  private:
   Result launch_with_hints(StreamHandle stream, const KernelNode& plain, bool cooperative,
-                           const std::byte* arguments) const;
+                           const std::byte* arguments, void* counter) const;
   void allow_shared_bytes(std::size_t bytes) const;
   [[noreturn]] void refuse(Result result, const LaunchConfig& config) const;
 

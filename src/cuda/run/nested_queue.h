@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "cuda/run/children.h"
+#include "cuda/run/work_memory.h"
 
 namespace lanewise::cuda {
 
@@ -11,26 +12,24 @@ namespace lanewise::cuda {
 // a time. It is allocated on first use. For all but the destructor the context is current.
 class NestedQueue {
  public:
-  explicit NestedQueue(Context& context) : context_(context) {}
-  ~NestedQueue() { release(); }
-  NestedQueue(const NestedQueue&) = delete;
-  NestedQueue& operator=(const NestedQueue&) = delete;
+  explicit NestedQueue(Context& context,
+                       WorkMemory::Outgrown outgrown = WorkMemory::Outgrown::released)
+      : memory_(context, outgrown) {}
 
   // Moves the queue if it does not suit the children of `parent`.
   void reserve(const Function& parent);
   // See Children::arguments.
   AlignedBytes arguments(const Function& parent, const std::byte* parents_arguments) const {
-    return parent.children->arguments(layout_->place_at(board_ + 1), board_, parents_arguments);
+    return parent.children->arguments(layout_->place_at(board() + 1), board(), parents_arguments);
   }
 
-  abi::Board* board() const { return board_; }  // null before the first use
+  abi::Board* board() const {
+    return static_cast<abi::Board*>(memory_.address());
+  }  // null before the first use
   std::size_t record_bytes() const { return layout_->record_bytes(); }
 
  private:
-  void release();
-
-  Context& context_;
-  abi::Board* board_ = nullptr;  // the layout's bytes follow
+  WorkMemory memory_;  // the board, and then the layout's bytes
   std::optional<nested::Layout> layout_;
   std::size_t argument_bytes_ = 0;
 };

@@ -64,6 +64,7 @@ class Tallies::Tally final : public backend::NestedTally {
       return milliseconds(slot_->resident_nanoseconds) * counts.cycles[activity] / cycles;
     };
     backend::NestedCounts result{.child_launches = counts.children,
+                                 .refused_launches = slot_->refused_launches,
                                  .grids_launched = slot_->resident_grids,
                                  .runtime_calls = counts.children + counts.other_calls,
                                  .depth_sum = counts.depth_sum,

@@ -176,8 +176,7 @@ class LtProduct final : public backend::ProductCode {
     const lt::Status status =
         api_.suggest(handle_, operation_.get(), b_.get(), a_.get(), c_.get(), c_.get(),
                      preference.get(), most, candidates.data(), &count);
-    if (status == lt::Status::not_supported || status == lt::Status::invalid_value) return {};
-    check(status);
+    if (status != lt::Status::success) return {};
     candidates.resize(count);
     return candidates;
   }
@@ -228,10 +227,17 @@ backend::ProductChoice ProductLibrary::choose(const Product& product, const std:
   if (!api_) {
     const std::filesystem::path path = find_toolkit_library("cublasLt");
     if (path.empty()) return "cuBLASLt is not installed";
-    api_.emplace(path);
+    try {
+      api_.emplace(path);
+    } catch (const DeviceError& error) {
+      return fmt::format("cuBLASLt cannot be loaded: {}", error.what());
+    }
   }
-  if (!handle_ && api_->create(&handle_) != lt::Status::success) {
-    throw DeviceError("cuBLASLt cannot start on this GPU");
+  // As when it is newer than the driver, or no longer knows the GPU.
+  if (const lt::Status status = handle_ ? lt::Status::success : api_->create(&handle_);
+      status != lt::Status::success) {
+    handle_ = nullptr;
+    return fmt::format("cuBLASLt cannot start on this GPU: {}", api_->status_name(status));
   }
   auto code = std::make_shared<LtProduct>(product, *api_, handle_, context_.intern("matmul"));
   const CacheKey key = cache::make_key(
@@ -251,10 +257,8 @@ backend::ProductChoice ProductLibrary::choose(const Product& product, const std:
 
 void ProductRunner::submit(const backend::ProductCommand& command, StreamHandle stream,
                            LaunchLog& log) {
-  const std::scoped_lock lock(mutex_);
   const LtProduct& code = code_of(command);
-  reserve(code.workspace_bytes());
-  code.run(command.arguments, workspace_, stream);
+  code.run(command.arguments, reserve(code.workspace_bytes()), stream);
   log.add(code.interned_name);
 }
 
@@ -262,14 +266,13 @@ std::shared_ptr<OpaqueGraph> ProductRunner::capture(const backend::ProductComman
   const Driver& api = context_.api;
   const auto check = [&](Result result) { context_.check(result, "record a matrix product"); };
   const LtProduct& code = code_of(command);
-  reserve(code.workspace_bytes());
-  StreamHandle stream = nullptr;
-  check(api.stream_create(&stream, StreamFlags::non_blocking));
-  const std::unique_ptr<OpaqueStream, Result (*)(StreamHandle)> owner(stream, api.stream_destroy);
+  void* workspace = reserve(code.workspace_bytes());
+  const auto owner = context_.create_stream();
+  StreamHandle stream = owner.get();
   check(api.capture_begin(stream, CaptureMode::relaxed));
   std::exception_ptr failure;
   try {
-    code.run(command.arguments, workspace_, stream);
+    code.run(command.arguments, workspace, stream);
   } catch (const DeviceError&) {
     failure = std::current_exception();
   }
@@ -281,20 +284,11 @@ std::shared_ptr<OpaqueGraph> ProductRunner::capture(const backend::ProductComman
   return graph;
 }
 
-void ProductRunner::reserve(std::size_t bytes) {
-  if (bytes <= workspace_bytes_) return;
-  release();
-  context_.check(context_.api.allocate(&workspace_, std::bit_ceil(bytes)),
-                 "allocate a matrix product's workspace");
-  workspace_bytes_ = std::bit_ceil(bytes);
-}
-
-// The driver first waits for the earlier products that may still be using it.
-void ProductRunner::release() {
-  if (!workspace_) return;
-  const Context::Scope scope(context_);
-  context_.api.release(std::exchange(workspace_, nullptr));
-  workspace_bytes_ = 0;
+void* ProductRunner::reserve(std::size_t bytes) {
+  if (bytes > memory_.bytes() && !memory_.replace(std::bit_ceil(bytes), 0)) {
+    context_.fail(Result::out_of_memory, "allocate a matrix product's workspace");
+  }
+  return memory_.address();
 }
 
 }  // namespace lanewise::cuda

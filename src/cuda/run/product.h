@@ -8,6 +8,7 @@
 #include "cache/store.h"
 #include "cuda/run/context.h"
 #include "cuda/run/cublaslt.h"
+#include "cuda/run/work_memory.h"
 
 namespace lanewise::cuda {
 
@@ -31,23 +32,19 @@ class ProductLibrary {
 // is current for `submit` and `capture`.
 class ProductRunner {
  public:
-  explicit ProductRunner(Context& context) : context_(context) {}
-  ProductRunner(const ProductRunner&) = delete;
-  ProductRunner& operator=(const ProductRunner&) = delete;
-  ~ProductRunner() { release(); }
+  explicit ProductRunner(Context& context,
+                         WorkMemory::Outgrown outgrown = WorkMemory::Outgrown::released)
+      : context_(context), memory_(context, outgrown) {}
 
   void submit(const backend::ProductCommand& command, StreamHandle stream, LaunchLog& log);
   // The product's kernels, as a CUDA graph.
   std::shared_ptr<OpaqueGraph> capture(const backend::ProductCommand& command);
 
  private:
-  void reserve(std::size_t bytes);
-  void release();
+  void* reserve(std::size_t bytes);
 
   Context& context_;
-  std::mutex mutex_;
-  void* workspace_ = nullptr;
-  std::size_t workspace_bytes_ = 0;
+  WorkMemory memory_;
 };
 
 }  // namespace lanewise::cuda

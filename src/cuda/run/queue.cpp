@@ -2,24 +2,34 @@
 
 #include <thread>
 
-#include "cuda/run/lent_stream.h"
 #include "cuda/run/marker.h"
 #include "cuda/run/module.h"
 #include "cuda/run/nested_tally.h"
 #include "cuda/run/product.h"
 #include "cuda/run/replay.h"
+#include "cuda/run/shared_stream.h"
 #include "cuda/run/textures.h"
+#include "cuda/run/workspace.h"
 
 namespace lanewise::cuda {
 namespace {
 
-class Queue : public backend::Queue {
+class Queue final : public backend::Queue {
  public:
-  explicit Queue(Context& context, StreamHandle stream = nullptr)
-      : context_(context), api_(context.api), log_(context.open_log()), stream_(stream) {}
+  // An adopted stream's owner may destroy it once the queue is closed.
+  explicit Queue(Context& context, StreamHandle adopted = nullptr)
+      : context_(context),
+        api_(context.api),
+        log_(context.open_log()),
+        stream_(adopted),
+        is_adopted_(adopted != nullptr) {
+    if (is_adopted_) share();
+  }
+
   ~Queue() override {
     context_.close_log(log_);
-    if (!stream_) return;
+    if (!stream_ || is_adopted_) return;
+    if (is_shared_) shared_->give_back();
     const Context::Scope scope(context_);
     api_.stream_destroy(stream_);
   }
@@ -28,8 +38,16 @@ class Queue : public backend::Queue {
               std::span<const std::byte> arguments) override {
     const Context::Current current(context_);
     const auto& function = static_cast<const Function&>(code);
-    if (function.children) return launch_with_children(function, config, arguments.data());
-    function.launch(stream(), *log_, config, arguments.data());
+    if (!function.children && !function.needs_counter()) {
+      return function.launch(stream(), *log_, config, arguments.data());
+    }
+    with_workspace([&](Workspace& workspace) {
+      if (function.children) {
+        return launch_with_children(function, config, arguments.data(), workspace.nested);
+      }
+      function.launch(stream(), *log_, config, arguments.data(), nullptr,
+                      workspace.counter.address());
+    });
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
@@ -43,8 +61,8 @@ class Queue : public backend::Queue {
   }
 
   void multiply(const backend::ProductCommand& command) override {
-    const Context::Scope scope(context_);
-    products_.submit(command, stream(), *log_);
+    with_workspace(
+        [&](Workspace& workspace) { workspace.products.submit(command, stream(), *log_); });
   }
 
   void replay(const backend::Replay& replay) override {
@@ -62,6 +80,7 @@ class Queue : public backend::Queue {
   }
 
   std::shared_ptr<backend::Marker> record(bool timed) override {
+    if (is_shared_ && !timed) return shared_->mark();
     const Context::Scope scope(context_);
     auto marker = std::make_shared<Marker>(context_, timed);
     context_.check(marker->record(stream()), "record an event");
@@ -74,29 +93,59 @@ class Queue : public backend::Queue {
                    "wait for an event");
   }
 
-  bool is_idle() override { return observe(api_.stream_query) != Result::not_ready; }
+  bool is_idle() override {
+    const auto query = [this] { return observe(api_.stream_query) != Result::not_ready; };
+    return is_shared_ ? shared_->check(query) : query();
+  }
 
-  void drain() override { observe(api_.stream_synchronize); }
+  void drain() override {
+    if (!is_adopted_) {
+      if (!is_captured()) observe(api_.stream_synchronize);
+    } else if (!is_idle()) {
+      shared_->wait();
+      is_idle();  // clears the log of suspects
+    }
+  }
 
   void report_fault() override { context_.report_fault(); }
 
   void* native_handle() override {
-    const Context::Scope scope(context_);
-    return stream();
+    if (!is_shared_) share();
+    return stream_;
   }
 
- protected:
-  void disown_stream() { stream_ = nullptr; }
+  bool is_captured() override { return is_shared_ && shared_->is_captured(); }
+
+  void keep_for_capture(std::shared_ptr<const void> resource) override {
+    context_.captures().keep(stream_, std::move(resource));
+  }
+
+  void close() noexcept override {
+    if (is_adopted_) shared_->give_back();
+  }
 
  private:
-  // No other parent may come between the two, because they share the queue.
-  void launch_with_children(const Function& parent, const LaunchConfig& config,
-                            const std::byte* arguments) {
+  // From now on another library may be capturing the stream.
+  void share() {
     const Context::Scope scope(context_);
-    const std::scoped_lock lock(launching_parent_);
-    nested_.reserve(parent);
-    const AlignedBytes setup = nested_.arguments(parent, arguments);
-    submit_nested(nested_, [&] {
+    const std::scoped_lock lock(workspace_.mutex);
+    if (!shared_) shared_ = std::make_shared<SharedStream>(context_, stream());
+    is_shared_ = true;
+  }
+
+  void with_workspace(const std::function<void(Workspace&)>& submit) {
+    const Context::Scope scope(context_);
+    const auto of_capture = is_captured() ? context_.captures().workspace_for(stream_) : nullptr;
+    Workspace& workspace = of_capture ? *of_capture : workspace_;
+    const std::scoped_lock lock(workspace.mutex);
+    submit(workspace);
+  }
+
+  void launch_with_children(const Function& parent, const LaunchConfig& config,
+                            const std::byte* arguments, NestedQueue& queue) {
+    queue.reserve(parent);
+    const AlignedBytes setup = queue.arguments(parent, arguments);
+    submit_nested(queue, [&] {
       parent.launch(stream(), *log_, config, arguments, setup.data());
       parent.children->resident().launch(stream(), *log_, parent.children->config(), setup.data());
     });
@@ -110,10 +159,9 @@ class Queue : public backend::Queue {
   // The context is current. A device that is only listed never creates its streams.
   StreamHandle stream() {
     if (StreamHandle stream = stream_) return stream;
-    StreamHandle created = nullptr;
-    context_.check(api_.stream_create(&created, StreamFlags::non_blocking), "create a stream");
+    auto created = context_.create_stream();
     StreamHandle none = nullptr;
-    if (!stream_.compare_exchange_strong(none, created)) api_.stream_destroy(created);
+    if (stream_.compare_exchange_strong(none, created.get())) return created.release();
     return stream_;
   }
 
@@ -129,38 +177,14 @@ class Queue : public backend::Queue {
   Context& context_;
   const Driver& api_;
   const std::list<LaunchLog>::iterator log_;
-  ProductRunner products_{context_};
   std::atomic<StreamHandle> stream_;
-  std::mutex launching_parent_;
-  NestedQueue nested_{context_};
+  const bool is_adopted_;
+  std::shared_ptr<SharedStream> shared_;
+  std::atomic<bool> is_shared_ = false;  // once `shared_` is set
+  Workspace workspace_{context_, WorkMemory::Outgrown::released};
   Tallies tallies_{context_};
   std::atomic<std::thread::id> tallying_thread_;
   std::unique_ptr<backend::NestedTally> tally_;
-};
-
-// Its stream's owner may be capturing it, and may destroy it once the queue is closed.
-class AdoptedQueue final : public Queue {
- public:
-  AdoptedQueue(Context& context, StreamHandle stream)
-      : Queue(context, stream), lent_(std::make_shared<LentStream>(context, stream)) {}
-  ~AdoptedQueue() override { disown_stream(); }
-
-  std::shared_ptr<backend::Marker> record(bool timed) override {
-    return timed ? Queue::record(true) : lent_->mark();
-  }
-  bool is_idle() override {
-    return lent_->check([this] { return Queue::is_idle(); });
-  }
-  void drain() override {
-    if (is_idle()) return;
-    lent_->wait();
-    is_idle();  // clears the log of suspects
-  }
-  bool is_captured() override { return lent_->is_captured(); }
-  void close() noexcept override { lent_->give_back(); }
-
- private:
-  const std::shared_ptr<LentStream> lent_;
 };
 
 }  // namespace
@@ -170,8 +194,8 @@ std::unique_ptr<backend::Queue> adopt_queue(Context& context, StreamHandle strea
   // is ordered with the others.
   constexpr std::uintptr_t legacy = 1;
   const bool is_default = reinterpret_cast<std::uintptr_t>(stream) <= 2;
-  return std::make_unique<AdoptedQueue>(
-      context, is_default ? reinterpret_cast<StreamHandle>(legacy) : stream);
+  return std::make_unique<Queue>(context,
+                                 is_default ? reinterpret_cast<StreamHandle>(legacy) : stream);
 }
 
 std::unique_ptr<backend::Queue> create_queue(Context& context) {

@@ -27,8 +27,7 @@ const Function* parent_in(const Command& command) {
 // The driver's description of a launch. It points into the command.
 class KernelDescription {
  public:
-  KernelDescription(const LaunchCommand& launch, const BlockCounter* counter,
-                    const void* setup = nullptr)
+  KernelDescription(const LaunchCommand& launch, void* counter, const void* setup = nullptr)
       : parameters_(function_of(launch).parameter_count()),
         node_(function_of(launch).bind(launch.config, launch.arguments.data(), parameters_.data(),
                                        setup)),
@@ -89,10 +88,10 @@ void Replay::destroy() {
 }
 
 // Nodes may run side by side, so each has its own.
-const BlockCounter* Replay::counter_for(std::size_t node, const LaunchCommand& launch) {
+void* Replay::counter_for(std::size_t node, const LaunchCommand& launch) {
   const Hints* hints = function_of(launch).hints();
   if (!hints || !hints->needs_counter()) return nullptr;
-  return &counters_.try_emplace(node, context_).first->second;
+  return counters_.try_emplace(node, context_).first->second.address();
 }
 
 std::shared_ptr<OpaqueGraph> Replay::capture(std::size_t index, const ProductCommand& product) {

@@ -25,7 +25,7 @@ class Replay final : public backend::Replay {
   const NestedQueue& nested() const { return nested_; }
 
  private:
-  const BlockCounter* counter_for(std::size_t node, const backend::LaunchCommand& launch);
+  void* counter_for(std::size_t node, const backend::LaunchCommand& launch);
   void build(const std::vector<backend::Command>& commands);
   bool patch(const std::vector<backend::Command>& commands);
   void destroy();

@@ -25,7 +25,7 @@ constexpr Edit edits[] = {
     {"cuda/std/__cccl/compiler.h", "CUDA_VERSION", "CUDART_VERSION"},
     {"cuda/std/__cccl/compiler.h", "#define __CCCL_COMPILER_H",
      "#define __CCCL_COMPILER_H\n#include <lanewise/cccl.h>"},
-    // The version of PTX that the GPU's back end emits.
+    // A later version would have libcu++ use instructions that need a recent driver.
     {"cuda/std/__cccl/ptx_isa.h", "870ULL", "810ULL"},
     // Thrust's algorithms then launch no kernels of their own, and still work within a thread.
     {"thrust/detail/config/device_system.h", "THRUST_DEVICE_SYSTEM THRUST_DEVICE_SYSTEM_CUDA",
@@ -41,22 +41,18 @@ constexpr Edit edits[] = {
     {"cuda/std/__iterator/iterator_traits.h", "defined(__GLIBCXX__)", "0"},
     {"thrust/type_traits/is_contiguous_iterator.h", "defined(_LIBCPP_VERSION)", "0"},
     {"thrust/type_traits/is_contiguous_iterator.h", "defined(__GLIBCXX__)", "0"},
-    {"cuda/std/string_view", "__cpp_lib_string_view >= 201606L", "0"},
     {"cuda/__mdspan/host_device_accessor.h", "#if _CCCL_HAS_CTK()", "#if 0"},
     // Thrust's complex numbers need the standard's math, but not its streams.
     {"thrust/complex.h", "#include <cuda/std/cmath>",
      "#include <cuda/std/cmath>\n#include <cmath>"},
     {"thrust/detail/complex/complex.inl", "#include <thrust/detail/complex/stream.h>", ""},
     // Without a host's library, libcu++ does not look at the standard's iterator traits.
-    {"thrust/detail/pointer.h", "namespace std\n{", "namespace cuda::std\n{"},
+    {"thrust/detail/pointer.h", "struct std::iterator_traits", "struct cuda::std::iterator_traits"},
     // Little of these headers is needed, and they are slow to parse.
     {"cuda/std/__memory/construct_at.h", "include <memory>",
      "include <__memory/construct_at.h>\n#include <version>"},
     {"cuda/std/__tuple_dir/structured_bindings.h", "include <utility>",
      "include <__tuple/tuple_element.h>\n#include <__tuple/tuple_size.h>"},
-    // A device has no long double.
-    {"cuda/std/detail/libcxx/include/cmath",
-     "using ::erfcl;\nusing ::erfl;\nusing ::fdiml;\nusing ::nanl;", "\n\n\n"},
 };
 
 // NVRTC's branches in these define what the standard headers do, and would clash with them.
@@ -71,7 +67,7 @@ constexpr std::array<std::string_view, 12> built_on_standard_headers{
     "cuda/std/climits",
     "cuda/std/cstdint",
     "cuda/std/ctime",
-    "cuda/std/detail/libcxx/include/cmath",
+    "cuda/std/cmath",
     "cuda/std/initializer_list"};
 
 bool replace_all(std::string& text, std::string_view from, std::string_view to) {
@@ -86,6 +82,7 @@ bool replace_all(std::string& text, std::string_view from, std::string_view to) 
 }  // namespace
 
 void adapt_cccl(std::map<std::string, std::string>& files) {
+  const std::map<std::string, std::string> originals = files;
   for (const auto& [file, from, to] : edits) {
     if (!replace_all(files[file], from, to)) {
       throw InternalError(fmt::format("CCCL's {} lacks '{}'", file, from));
@@ -100,6 +97,7 @@ void adapt_cccl(std::map<std::string, std::string>& files) {
     } else if (std::ranges::count(built_on_standard_headers, name) == 0) {
       replace_all(text, "_CCCL_COMPILER(NVRTC)", "1");
     }
+    if (text != originals.at(name)) text += modification_notice;
   }
 }
 

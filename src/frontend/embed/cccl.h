@@ -9,4 +9,7 @@ namespace lanewise::frontend {
 // of a version in which that fails.
 void adapt_cccl(std::map<std::string, std::string>& files);
 
+// The Apache licence asks for this in each file that is changed.
+inline constexpr const char* modification_notice = "\n// Lanewise has modified this file.\n";
+
 }  // namespace lanewise::frontend

@@ -46,8 +46,8 @@ Files read_libcxx(const fs::path& folder) {
     if (name.starts_with("__") || name.ends_with(".h")) continue;
     text = fmt::format(
         "#pragma clang force_cuda_host_device begin\n{}\n#pragma clang force_cuda_host_device "
-        "end\n",
-        text);
+        "end{}",
+        text, modification_notice);
   }
   return files;
 }

@@ -49,6 +49,19 @@ TEST_F(Mpi, ReducesEveryType) {
                             std::uint16_t, std::uint32_t, std::uint64_t, float, double>();
 }
 
+// Open MPI's vector code saturates such sums, and its scalar code for the last elements wraps.
+TEST_F(Mpi, NarrowSumsWrapInEveryElement) {
+  const auto expect_wrapping = [&]<class T>(T own) {
+    const Buffer<T> values = device.upload(std::vector(1001, own));
+    world.all_reduce(stream, values, Reduction::sum);
+    EXPECT_THAT(values.download(), testing::Each(static_cast<T>(own * world.size())));
+  };
+  expect_wrapping(std::int8_t{100});
+  expect_wrapping(std::uint8_t{200});
+  expect_wrapping(std::int16_t{-30'000});
+  expect_wrapping(std::uint16_t{60'000});
+}
+
 // With two ranks, both neighbours are the same one.
 TEST_F(Mpi, ExchangesAroundARing) {
   const auto x = device.upload(std::vector{-1, 10 * world.rank(), 10 * world.rank() + 1, -1});

@@ -273,6 +273,7 @@ void end_block(const abi::Setup& setup, const Queue& queue) {
     poke(setup.mailbox->is_full, 1U);
   }
   if (board.is_tallied) {
+    board.tally.refused_launches += progress.refused_launches;
     board.tally.has_failed |= progress.has_failed;
     board.tally.resident_nanoseconds += now() - board.tally.resident_start;
     ++board.tally.resident_grids;

@@ -8,11 +8,11 @@
 
 namespace lanewise::cuda {
 
-// Watches the progress of another library's stream. Asking about a stream that is being captured
-// would spoil the capture, so until that ends the stream counts as busy, and is not waited for.
-class LentStream : public std::enable_shared_from_this<LentStream> {
+// Watches the progress of a stream that another library knows. Asking about a stream that is being
+// captured would spoil the capture, so until that ends it counts as busy, and is not waited for.
+class SharedStream : public std::enable_shared_from_this<SharedStream> {
  public:
-  LentStream(Context& context, StreamHandle stream) : context_(context), stream_(stream) {}
+  SharedStream(Context& context, StreamHandle stream) : context_(context), stream_(stream) {}
 
   // Only until it is given back.
   bool is_captured() const;

@@ -1,12 +1,12 @@
-#include "cuda/run/lent_stream.h"
+#include "cuda/run/shared_stream.h"
 
 namespace lanewise::cuda {
 
 // Takes its place in the stream at the first chance, which is after any capture.
-class LentStream::LateMarker final : public Marker {
+class SharedStream::LateMarker final : public Marker {
  public:
-  explicit LateMarker(std::shared_ptr<LentStream> lent)
-      : Marker(lent->context_, false), lent_(std::move(lent)) {
+  explicit LateMarker(std::shared_ptr<SharedStream> shared)
+      : Marker(shared->context_, false), shared_(std::move(shared)) {
     place();
   }
 
@@ -20,23 +20,23 @@ class LentStream::LateMarker final : public Marker {
 
  private:
   const Marker* place() const {
-    const std::scoped_lock lock(lent_->mutex_);
-    if (!is_placed_ && lent_->end_) return lent_->end_.get();
-    is_placed_ = is_placed_ || lent_->record(*this);
+    const std::scoped_lock lock(shared_->mutex_);
+    if (!is_placed_ && shared_->end_) return shared_->end_.get();
+    is_placed_ = is_placed_ || shared_->record(*this);
     return is_placed_ ? this : nullptr;
   }
 
-  const std::shared_ptr<LentStream> lent_;
+  const std::shared_ptr<SharedStream> shared_;
   mutable bool is_placed_ = false;
 };
 
-bool LentStream::check(const std::function<bool()>& query) {
+bool SharedStream::check(const std::function<bool()>& query) {
   const std::scoped_lock lock(mutex_);
   if (!stream_) return !end_ || end_->is_reached();
   return !is_captured() && query();
 }
 
-std::shared_ptr<backend::Marker> LentStream::mark() {
+std::shared_ptr<backend::Marker> SharedStream::mark() {
   const Context::Scope scope(context_);
   auto marker = std::make_shared<LateMarker>(shared_from_this());
   // A stream that waits for the marker takes its event, so that must be the one recorded.
@@ -44,7 +44,7 @@ std::shared_ptr<backend::Marker> LentStream::mark() {
   return end_ ? std::shared_ptr<backend::Marker>(shared_from_this(), end_.get()) : marker;
 }
 
-void LentStream::wait() {
+void SharedStream::wait() {
   try {
     mark()->wait();
   } catch (const DeviceError&) {  // NOLINT(bugprone-empty-catch)
@@ -52,7 +52,7 @@ void LentStream::wait() {
   }
 }
 
-void LentStream::give_back() noexcept {
+void SharedStream::give_back() noexcept {
   const std::scoped_lock lock(mutex_);
   try {
     const Context::Scope scope(context_);
@@ -64,14 +64,14 @@ void LentStream::give_back() noexcept {
 }
 
 // The legacy stream answers with an error while a stream that it would wait for is captured.
-bool LentStream::is_captured() const {
+bool SharedStream::is_captured() const {
   const Context::Current current(context_);
   CaptureStatus status = CaptureStatus::none;
   return context_.api.capture_status(stream_, &status) == Result::implicit_capture ||
          status != CaptureStatus::none;
 }
 
-bool LentStream::record(const Marker& marker) {
+bool SharedStream::record(const Marker& marker) {
   if (!stream_) return true;
   if (is_captured()) return false;
   const Context::Scope scope(context_);
