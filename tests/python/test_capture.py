@@ -10,7 +10,7 @@ import lanewise as lw
 CONSTANT = """__constant__ float gain = 3;
 __global__ void k(float* y) { y[threadIdx.x] = gain; }"""
 NESTED = """__global__ void child(float* y) { y[threadIdx.x] += 1; }
-__global__ void k(float* y) { child<<<1, 32>>>(y); }"""
+__global__ void k(float* y) { if (threadIdx.x == 0) child<<<1, 32>>>(y); }"""
 ADD = "__global__ void k(float* y) { y[threadIdx.x] += 1; }"
 SLOW = """
 __device__ void stall() { for (long long start = clock64(); clock64() - start < 200000000;) {} }
@@ -180,7 +180,7 @@ def test_the_stream_that_an_array_names_waits_for_its_reader(cp, gpu, is_prepare
         pass
 
     x, y, lent = zeros(cp), gpu.zeros(32, "f4"), Lent()
-    owners = cp.cuda.Stream(non_blocking=True)
+    owners = lent.stream = cp.cuda.Stream(non_blocking=True)
     lent.__cuda_array_interface__ = x.__cuda_array_interface__ | {"stream": owners.ptr}
     kernel = gpu.compile(SLOW).kernel("copy")
     run = kernel.prepare(1, 32, lent, y).run if is_prepared else lambda: kernel(1, 32, (lent, y))
