@@ -1,4 +1,4 @@
-// A load under a mask must see memory as it was before the stores that follow it.
+// Accesses under a mask keep their order and their width.
 
 #include "graph/fusion_test.h"
 
@@ -45,6 +45,26 @@ TEST_P(MaskedMemory, AlsoWhereFusionBringsTheStoreNear) {
   launch("pick", each, data(), x, flag);
   launch("clear", each, x, flag);
   EXPECT_EQ(fuse().size(), 1);
+}
+
+TEST_P(MaskedMemory, OneThreadsNarrowStoreLeavesItsNeighboursAlone) {
+  const Program program = compile(R"(
+      template <class T> __global__ void narrow(T* out, const long long* in) {
+        if (threadIdx.x == 2) out[threadIdx.x] = in[threadIdx.x] * 5;
+      })");
+  const auto check = [&]<class T>(const char* name, T) {
+    for (const int threads : {8, 16, 32}) {
+      std::vector<T> expected(32, 1);
+      const Buffer<T> out = device().upload(expected);
+      program.kernel(name).launch({.block = threads}, out,
+                                  device().upload(std::vector<std::int64_t>(32, 7)));
+      expected[2] = 35;
+      EXPECT_EQ(out.download(), expected) << name << " " << threads;
+    }
+  };
+  check("narrow<signed char>", std::int8_t{});
+  check("narrow<short>", short{});
+  check("narrow<int>", int{});
 }
 
 }  // namespace

@@ -156,6 +156,7 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
   build_entry(*shared.kernel, parameters, binary.engine);
   select_scalar_math(module, request.target);
   transform::run_pipeline(module, final_passes, &machine);
+  fence_masked_stores(module, machine);
   dump.finish_stage("entry", &module);
 
   if (request.keeps_text) {

@@ -8,6 +8,7 @@
 
 #include <mutex>
 
+#include <llvm/IR/IRBuilder.h>
 #include "lanewise/error.h"
 
 namespace lanewise::cpu {
@@ -103,6 +104,25 @@ void select_scalar_math(Module& module, const protocol::CpuTarget& target) {
   for (Function& function : module) {
     if (const auto name = SleefName::parse(function.getName())) {
       function.setName(name->spelled("cinz", 1, "purec"));
+    }
+  }
+}
+
+void fence_masked_stores(Module& module, const TargetMachine& machine) {
+  if (!has(machine, "+avx512f")) return;
+  for (Function& intrinsic : module) {
+    if (intrinsic.getIntrinsicID() != Intrinsic::masked_store) continue;
+    Type* type = intrinsic.getArg(0)->getType();
+    if (!type->isIntOrIntVectorTy() || type->getScalarSizeInBits() == 64) continue;
+    for (User* user : intrinsic.users()) {
+      IRBuilder<> builder(cast<CallInst>(user));
+      // The fence costs nothing, but takes only floating-point numbers.
+      const unsigned bits = type->getPrimitiveSizeInBits();
+      Type* part = bits % 32 == 0 ? builder.getFloatTy() : builder.getHalfTy();
+      Type* floats = FixedVectorType::get(part, bits / part->getScalarSizeInBits());
+      Value* fenced =
+          builder.CreateArithmeticFence(builder.CreateBitCast(user->getOperand(0), floats), floats);
+      user->setOperand(0, builder.CreateBitCast(fenced, type));
     }
   }
 }

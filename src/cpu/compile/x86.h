@@ -22,6 +22,10 @@ void set_target_attributes(llvm::Function& function);
 // Renames the calls to SLEEF that this processor cannot run.
 void select_scalar_math(llvm::Module& module, const protocol::CpuTarget& target);
 
+// With AVX-512, LLVM 22 merges a truncation into a masked store and then, if one lane is active,
+// stores that lane at its width before the truncation. This hides what the values come from.
+void fence_masked_stores(llvm::Module& module, const llvm::TargetMachine& machine);
+
 // Whether a relocation stores a whole address.
 bool is_absolute_pointer(const llvm::jitlink::Edge& edge);
 
