@@ -28,6 +28,28 @@ class Property {
   descrgetfunc get_;
 };
 
+// The same for a method without arguments, while the objects keep to one class.
+class Method {
+ public:
+  explicit Method(const char* name) : name_(name) {}
+
+  nb::object of(nb::handle object) {
+    if (!type_.is(object.type())) {
+      const nb::handle function = nb::getattr(object.type(), name_).release();
+      const nb::object old_function = nb::steal(std::exchange(function_, function));
+      const nb::object old_type = nb::steal(std::exchange(type_, object.type().inc_ref()));
+    }
+    PyObject* self = object.ptr();
+    PyObject* value = PyObject_Vectorcall(function_.ptr(), &self, 1, nullptr);
+    if (!value) throw nb::python_error();
+    return nb::steal(value);
+  }
+
+ private:
+  const char* name_;
+  nb::handle type_, function_;
+};
+
 // Device::cuda takes a lock.
 Device gpu(int index) {
   static std::optional<Device> last;
@@ -54,7 +76,9 @@ Axes to_axes(Extents shape, const std::int64_t* strides, std::int64_t step) {
   return axes;
 }
 
-// `base` is empty if it is not known.
+// `base` is empty if it is not known. Asking for it can cost more than a launch, and is needless
+// for a view that starts where its base does: such views overlap, and any other view's base covers
+// them.
 void set_base(Array& array, std::span<std::byte> base) {
   const std::span<std::byte> own = array.place.memory;
   if (own.empty()) return;
@@ -68,18 +92,10 @@ std::span<std::byte> span_at(nb::handle address, nb::handle bytes) {
   return {static_cast<std::byte*>(PyLong_AsVoidPtr(address.ptr())), PyLong_AsSize_t(bytes.ptr())};
 }
 
-nb::object call_method(nb::handle object, nb::handle name) {
-  PyObject* result = PyObject_CallMethodObjArgs(object.ptr(), name.ptr(), nullptr);
-  if (!result) throw nb::python_error();
-  return nb::steal(result);
-}
-
 std::span<std::byte> storage_of(nb::handle tensor) {
-  static const nb::handle untyped_storage = PyUnicode_InternFromString("untyped_storage"),
-                          data_ptr = PyUnicode_InternFromString("data_ptr"),
-                          nbytes = PyUnicode_InternFromString("nbytes");
-  const nb::object storage = call_method(tensor, untyped_storage);
-  return span_at(call_method(storage, data_ptr), call_method(storage, nbytes));
+  static Method untyped_storage("untyped_storage"), data_ptr("data_ptr"), nbytes("nbytes");
+  const nb::object storage = untyped_storage.of(tensor);
+  return span_at(data_ptr.of(storage), nbytes.of(storage));
 }
 
 // Follows an array to the object that owns its memory.
@@ -203,27 +219,25 @@ Array read_cupy(nb::handle source, const ArrayReader& reader) {
   if (element.kind == Type::Kind::record) array.fields = Fields::of(dtype);
 
   const nb::object memory = cupy.memory.of(data);
-  const std::span<std::byte> base = memory.type().is(cupy.pooled)
-                                        ? span_at(cupy.start.of(memory), cupy.bytes.of(memory))
-                                        : std::span<std::byte>();
-  constexpr std::size_t pools_rounding = 512;
-  const std::span<std::byte> own = array.place.memory;
-  if (base.data() != own.data() || base.size() >= own.size() + pools_rounding)
-    set_base(array, base);
+  if (!memory.type().is(cupy.pooled)) {
+    set_base(array, {});
+  } else if (const nb::object start = cupy.start.of(memory);
+             PyLong_AsVoidPtr(start.ptr()) != array.place.memory.data()) {
+    set_base(array, span_at(start, cupy.bytes.of(memory)));
+  }
   return array;
 }
 
 // Some views only note that their values are to be conjugated or negated.
 void finish_tensor(Array& array, nb::handle tensor) {
-  static const nb::handle is_conj = PyUnicode_InternFromString("is_conj"),
-                          is_neg = PyUnicode_InternFromString("is_neg");
-  if (array.place.element.kind == Type::Kind::complex && call_method(tensor, is_conj).is(Py_True)) {
+  static Method is_conj("is_conj"), is_neg("is_neg"), storage_offset("storage_offset");
+  if (array.place.element.kind == Type::Kind::complex && is_conj.of(tensor).is(Py_True)) {
     throw UsageError("the tensor's memory does not hold its conjugation; call resolve_conj()");
   }
-  if (call_method(tensor, is_neg).is(Py_True)) {
+  if (is_neg.of(tensor).is(Py_True)) {
     throw UsageError("the tensor's memory does not hold its negation; call resolve_neg()");
   }
-  set_base(array, storage_of(tensor));
+  if (PyLong_AsLong(storage_offset.of(tensor).ptr()) != 0) set_base(array, storage_of(tensor));
 }
 
 void find_base(Array& array, nb::handle source, const ArrayReader& reader) {
