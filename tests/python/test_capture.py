@@ -139,8 +139,9 @@ def test_what_a_graph_kept_is_freed_with_it(cp, gpu, stream):
         gpu.trim()
         return cp.cuda.runtime.memGetInfo()[0]
 
-    free = [free_after_a_graph() for _ in range(12)]
-    assert free[0] - free[-1] < 400 << 20  # each has 128 MiB
+    free = [free_after_a_graph() for _ in range(128)]
+    # Each has 128 MiB. Other processes may come and go meanwhile.
+    assert free[0] - free[-1] < 8 << 30
 
 
 def test_nothing_spoils_the_capture_of_a_stream_of_ours(cp, gpu):

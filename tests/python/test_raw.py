@@ -167,7 +167,8 @@ def test_a_source_file_and_its_warnings(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "directive", ['#embed "value"', '#include "value"', '# /**/ inc\\\nlude "value"', "%:include NAME"]
+    "directive",
+    ['#embed "value"', '#include "value"', '# /**/ inc\\\nlude "value"', "%:include NAME"],
 )
 def test_a_new_kernel_sees_a_changed_file(directive, tmp_path, monkeypatch):
     source = f"""#define NAME "value"
