@@ -62,22 +62,16 @@ def _dtype_of_ctype(ctype: Any) -> Any:
             dtype = f"V{ctypes.sizeof(kind)}" if bits else _dtype_of_ctype(kind)
             fields[f"{name} bits" if bits else name] = (dtype, getattr(ctype, name).offset)
     formats, offsets = ([field[i] for field in fields.values()] for i in (0, 1))
-    return numpy.dtype(
-        {
-            "names": list(fields),
-            "formats": formats,
-            "offsets": offsets,
-            "itemsize": ctypes.sizeof(ctype),
-        }
-    )
+    layout: Any = {"names": list(fields), "formats": formats, "offsets": offsets}
+    return numpy.dtype(layout | {"itemsize": ctypes.sizeof(ctype)})
 
 
 def interface_dtype(interface: dict[str, Any]) -> Any:
     """The dtype that a `__cuda_array_interface__` describes."""
     from numpy.lib.format import descr_to_dtype
 
-    description = interface.get("descr")
-    has_fields = description and any(field[0] for field in description)
+    description = interface.get("descr") or []
+    has_fields = any(field[0] for field in description)
     return descr_to_dtype(description) if has_fields else interface["typestr"]
 
 

@@ -15,7 +15,10 @@ ADD = "__global__ void k(float* y) { y[threadIdx.x] += 1; }"
 SLOW = """
 __device__ void stall() { for (long long start = clock64(); clock64() - start < 200000000;) {} }
 __global__ void set(float* y, float v) { stall(); y[threadIdx.x] = v; }
-__global__ void copy(const volatile float* x, float* y) { stall(); y[threadIdx.x] = x[threadIdx.x]; }
+__global__ void copy(const volatile float* x, float* y) {
+  stall();
+  y[threadIdx.x] = x[threadIdx.x];
+}
 """
 
 
@@ -124,7 +127,8 @@ def test_a_graph_outlives_its_kernel_its_buffers_and_its_stream(
 def test_a_captured_product_outlives_its_stream(cp, gpu):
     a, c = cp.ones((64, 65536), "f4"), zeros(cp, (64, 64))
     stream = cp.cuda.Stream()
-    graph = capture(stream, lambda: gpu.adopt_stream(stream.ptr).matmul(lw.Matmul(), a, a.T, c))
+    handle = stream.ptr
+    graph = capture(stream, lambda: gpu.adopt_stream(handle).matmul(lw.Matmul(), a, a.T, c))
     del stream
     forget(cp, gpu)
     replay(cp, graph)

@@ -111,7 +111,9 @@ def test_the_sign_of_an_integer_is_free():
 def test_bit_fields(device):
     kernel = device.compile("""
         struct S { unsigned a : 3, : 2, b : 9; int c : 4; bool d : 1; short e; };
-        __global__ void k(S s, int* o) { o[0] = s.a, o[1] = s.b, o[2] = s.c, o[3] = s.d, o[4] = s.e; }
+        __global__ void k(S s, int* o) {
+          o[0] = s.a, o[1] = s.b, o[2] = s.c, o[3] = s.d, o[4] = s.e;
+        }
     """).kernel("k")
     out = device.zeros(5, "i4")
     for given in [(7, 300, -8, True, 9), {"e": 9, "a": 7, "b": 300, "c": -8, "d": True}]:
@@ -192,7 +194,9 @@ def test_a_kernel_indexes_from_one_view_into_the_next(split):
 def test_so_do_the_nodes_of_a_graph(split, cpu):
     module = lw.RawModule("""
         __global__ void spill(int* first) { first[8 + threadIdx.x] = 7; }
-        __global__ void reverse(int* out, const int* second) { out[threadIdx.x] = second[7 - threadIdx.x]; }
+        __global__ void reverse(int* out, const int* second) {
+          out[threadIdx.x] = second[7 - threadIdx.x];
+        }
     """)
     (first, second), out = split(np.zeros(16, "i4")), np.zeros(8, "i4")
     with lw.Graph(cpu) as graph:

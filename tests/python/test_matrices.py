@@ -50,7 +50,7 @@ def test_a_product_may_still_describe_the_memory():
     for b in [w, w.T, w.ravel()]:
         assert (multiply(a, b, np.zeros((4, 5), "f4"), b=TRANSPOSED, **sizes) == a @ w.T).all()
     c = multiply(a.T.copy(), w, np.zeros((5, 4), "f4"), config=BY_COLUMNS, **sizes)
-    assert (c.T == a @ w.T).all()
+    assert (c == w @ a.T).all()
     c = multiply(a.reshape(2, 2, 3), w.T, np.zeros((2, 2, 5), "f4"), **sizes)
     assert (c.reshape(4, 5) == a @ w.T).all()
 

@@ -193,7 +193,8 @@ def test_children_forked_during_compiles(script):
 
 CRASH = """
 import ctypes, faulthandler, os, resource, signal, numpy as np, lanewise as lw
-kernel, y = lw.RawKernel("__global__ void k(float* y, long i) { y[i] = 1; }", "k"), np.zeros(4, "f4")
+kernel = lw.RawKernel("__global__ void k(float* y, long i) { y[i] = 1; }", "k")
+y = np.zeros(4, "f4")
 def crash():
     try:
         kernel(1, 1, (y, 1 << 44))
@@ -246,7 +247,8 @@ def test_openmps_binding_leaves_our_threads_free(script, prelude):
 def test_numbers_are_rounded_to_nearest_in_any_mode_of_the_host(script):
     script("""
         import ctypes, numpy as np, lanewise as lw
-        source = "__global__ void k(float* y, float a, float b, float c) { y[0] = a, y[1] = b, y[2] = c; }"
+        source = "__global__ void k(float* y, float a, float b, float c) {"
+        source += "y[0] = a, y[1] = b, y[2] = c; }"
         y, expected = np.zeros(3, "f4"), np.array([0.1, 1e-41, 1e-41], "f4")
         narrow, libm, mode = expected[2], ctypes.CDLL("libm.so.6"), (ctypes.c_uint * 8)()
         libm.fegetenv(mode)
