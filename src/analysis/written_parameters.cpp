@@ -43,29 +43,42 @@ const llvm::Argument* receiver_of(const Use& use) {
   return parameter->hasByValAttr() ? nullptr : parameter;
 }
 
-// `values` are made from the parameter. One that only gives another pointer its index, as an
-// address's low bits may, is a mere suspect: a write through it goes to the other memory.
-std::optional<bool> is_written(const llvm::Argument& parameter) {
-  SetVector<std::pair<const Value*, unsigned>> values;
-  values.insert({&parameter, false});
+struct Uses {
+  bool writes = false;
   bool is_unknown = false;
-  for (std::size_t i = 0; i < values.size(); ++i) {
+  bool are_plain_loads = true;
+};
+
+bool is_plain(const User& user) {
+  if (const auto* load = dyn_cast<LoadInst>(&user)) return load->isSimple();
+  if (const auto* copy = dyn_cast<MemTransferInst>(&user)) return !copy->isVolatile();
+  return isa<ICmpInst, GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(user);
+}
+
+// `values` are made from the pointer. One that only gives another pointer its index, as an
+// address's low bits may, is a mere suspect: a write through it goes to the other memory.
+Uses find_uses(const Value& pointer) {
+  SetVector<std::pair<const Value*, unsigned>> values;
+  values.insert({&pointer, false});
+  Uses uses;
+  for (std::size_t i = 0; i < values.size() && !uses.writes; ++i) {
     const auto [value, is_suspect] = values[i];
     for (const Use& use : value->uses()) {
+      const User* user = use.getUser();
+      uses.are_plain_loads &= is_plain(*user);
       if (const llvm::Argument* receiver = receiver_of(use)) {
         values.insert({receiver, is_suspect});
         continue;
       }
-      const User* user = use.getUser();
       const Effect effect = effect_of(use);
-      if (effect == Effect::writes && !is_suspect) return true;
-      is_unknown |= effect == Effect::writes || effect == Effect::escapes;
+      uses.writes |= effect == Effect::writes && !is_suspect;
+      uses.is_unknown |= effect == Effect::writes || effect == Effect::escapes;
       if (effect != Effect::derives) continue;
       const bool is_index = isa<GetElementPtrInst>(user) && use.getOperandNo() != 0;
       values.insert({user, is_suspect || is_index});
     }
   }
-  return is_unknown ? std::nullopt : std::optional(false);
+  return uses;
 }
 
 }  // namespace
@@ -74,8 +87,15 @@ void find_written_parameters(const Function& kernel, Signature& signature) {
   if (kernel.arg_size() != signature.parameters.size()) return;
   for (const llvm::Argument& parameter : kernel.args()) {
     Field& field = signature.parameters[parameter.getArgNo()];
-    if (field.type.kind == lanewise::Type::Kind::pointer) field.is_written = is_written(parameter);
+    if (field.type.kind != lanewise::Type::Kind::pointer) continue;
+    const Uses uses = find_uses(parameter);
+    if (uses.writes || !uses.is_unknown) field.is_written = uses.writes;
   }
+}
+
+bool is_only_loaded(const Value& pointer) {
+  const Uses uses = find_uses(pointer);
+  return uses.are_plain_loads && !uses.is_unknown;
 }
 
 }  // namespace lanewise::analysis

@@ -6,8 +6,18 @@
 
 namespace lanewise::analysis {
 
-// Sets Field::is_written for each pointer parameter, by following the pointer through address
-// arithmetic and calls. It stays empty for one that is stored or otherwise lost sight of.
+// What code does through a pointer. It is followed through address arithmetic, integers and calls
+// whose code is known. Needs locals in registers.
+//
+//   y[i] = x[i];              // y is written, and x is only loaded
+//   p = c ? y : (float*)x;    // a store through p writes both
+//   table[0] = x;             // x escapes, so nothing is known of it
+
+// Sets Field::is_written for each pointer parameter. It stays empty for one that escapes.
 void find_written_parameters(const llvm::Function& kernel, Signature& signature);
+
+// A stricter answer, for code that will move the memory or its loads: only this function reads it,
+// by plain loads and copies, and the pointer never becomes an integer.
+bool is_only_loaded(const llvm::Value& pointer);
 
 }  // namespace lanewise::analysis

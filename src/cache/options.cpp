@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "cache/store.h"
 #include "lanewise/error.h"
 #include "support/settings.h"
+#include "support/warn.h"
 
 namespace lanewise {
 namespace {
@@ -32,8 +32,7 @@ CacheOptions CacheOptions::from_environment() {
   if (tiers.empty() || tiers == "disk") {
     options.folder = default_folder();
     if (options.folder.empty()) {
-      cache::warn(
-          "the kernel cache has no folder (set HOME or LANEWISE_CACHE_DIR); going on in memory");
+      warn("the kernel cache has no folder (set HOME or LANEWISE_CACHE_DIR); going on in memory");
     }
   } else if (tiers == "off") {
     options.max_memory_bytes = 0;

@@ -11,6 +11,7 @@
 #include "observe/host_range.h"
 #include "support/digest.h"
 #include "support/long_mutex.h"
+#include "support/warn.h"
 
 namespace lanewise::cache {
 namespace {
@@ -48,10 +49,6 @@ SharedEntry make_timed(const Store::Make& make) {
 }
 
 }  // namespace
-
-void warn(std::string_view message) {
-  std::fputs(fmt::format("lanewise: warning: {}\n", message).c_str(), stderr);
-}
 
 // The right to make an entry. It only saves work, so after the timeout we go on without it.
 class Store::Claim {

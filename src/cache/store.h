@@ -16,9 +16,6 @@
 
 namespace lanewise::cache {
 
-// Writes to standard error.
-void warn(std::string_view message);
-
 // Both tiers of a KernelCache. Every method may be called from any thread.
 class Store {
  public:

@@ -3,12 +3,12 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Demangle/Demangle.h>
 
+#include "analysis/written_parameters.h"
 #include "fusion/building.h"
 #include "lanes/unroll_fully.h"
 #include "transform/inline_calls.h"
 #include "transform/pass_variables.h"
 #include "transform/pipeline.h"
-#include "transform/specialize.h"
 
 namespace lanewise::fusion {
 namespace {
@@ -36,7 +36,7 @@ void forget_claims(Function& kernel) {
 void copy_written_structs(Function& kernel) {
   IRBuilder<> builder(&*kernel.getEntryBlock().begin());
   for (Argument& parameter : kernel.args()) {
-    if (!parameter.hasByValAttr() || transform::is_only_read(parameter)) continue;
+    if (!parameter.hasByValAttr() || analysis::is_only_loaded(parameter)) continue;
     AllocaInst* copy = builder.CreateAlloca(parameter.getParamByValType());
     copy->setAlignment(std::max(copy->getAlign(), parameter.getParamAlign().valueOrOne()));
     parameter.replaceAllUsesWith(copy);

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "cache/store.h"
 #include "cuda/run/toolkit.h"
 #include "support/shared_library.h"
+#include "support/warn.h"
 
 namespace lanewise::observe {
 namespace {
@@ -26,7 +26,7 @@ std::optional<Nvtx> load() try {
   if (path.empty()) throw DeviceError("its library is not in a CUDA toolkit; set CUDA_HOME");
   return Nvtx{SharedLibrary(path)};
 } catch (const DeviceError& error) {
-  cache::warn(std::string("there will be no ranges from NVTX: ") + error.what());
+  warn(std::string("there will be no ranges from NVTX: ") + error.what());
   return std::nullopt;
 }
 

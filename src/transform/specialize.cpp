@@ -2,6 +2,7 @@
 
 #include <llvm/IR/ConstantRange.h>
 
+#include "analysis/written_parameters.h"
 #include "transform/texture_calls.h"
 
 namespace lanewise::transform {
@@ -49,50 +50,14 @@ void mark_pointers(Function& kernel, const protocol::Specialization& specializat
       parameter.addAttr(Attribute::getWithAlignment(kernel.getContext(), Align(16)));
     }
     const bool unique = specialization.disjoint || parameter.hasNoAliasAttr();
-    const bool read_only = is_only_read(parameter);
+    const bool read_only = analysis::is_only_loaded(parameter);
     parameter.removeAttr(Attribute::NoAlias);
     if (unique && (read_only || !threads_exchange_data)) parameter.addAttr(Attribute::NoAlias);
     if (read_only && !parameter.onlyReadsMemory()) parameter.addAttr(Attribute::ReadOnly);
   }
 }
 
-bool reads_only(const Use& use) {
-  if (const auto* load = dyn_cast<LoadInst>(use.getUser())) return load->isSimple();
-  if (const auto* copy = dyn_cast<MemTransferInst>(use.getUser())) {
-    return &use == &copy->getRawSourceUse() && !copy->isVolatile();
-  }
-  return isa<ICmpInst>(use.getUser());
-}
-
 }  // namespace
-
-bool is_only_read(const Value& pointer) {
-  SmallSetVector<const Value*, 16> derived;
-  derived.insert(&pointer);
-  for (std::size_t i = 0; i < derived.size(); ++i) {
-    for (const Use& use : derived[i]->uses()) {
-      if (isa<GetElementPtrInst, AddrSpaceCastInst, PHINode, SelectInst>(use.getUser())) {
-        derived.insert(use.getUser());
-      } else if (!reads_only(use)) {
-        return false;
-      }
-    }
-  }
-  return true;
-}
-
-SmallVector<std::uint64_t> packed_places(const Function& kernel) {
-  const DataLayout& layout = kernel.getDataLayout();
-  SmallVector<std::uint64_t> places{0};
-  for (const Argument& parameter : kernel.args()) {
-    const bool is_struct = parameter.hasByValAttr();
-    llvm::Type* type = is_struct ? parameter.getParamByValType() : parameter.getType();
-    const MaybeAlign declared = is_struct ? parameter.getParamAlign() : MaybeAlign();
-    places.back() = alignTo(places.back(), layout.getValueOrABITypeAlignment(declared, type));
-    places.push_back(places.back() + layout.getTypeAllocSize(type));
-  }
-  return places;
-}
 
 void specialize(Function& kernel, const protocol::Specialization& specialization) {
   using namespace Intrinsic;

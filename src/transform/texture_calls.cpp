@@ -2,7 +2,8 @@
 
 #include <array>
 
-#include "transform/specialize.h"
+#include "analysis/packed_places.h"
+#include "analysis/written_parameters.h"
 
 namespace lanewise::transform {
 namespace {
@@ -21,10 +22,10 @@ std::optional<std::uint64_t> place_of(const Value* value, const Function& kernel
   if (load) value = GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, layout);
   const auto* parameter = dyn_cast<Argument>(value);
   if (!parameter || parameter->getParent() != &kernel ||
-      (load && !(parameter->hasByValAttr() && is_only_read(*parameter)))) {
+      (load && !(parameter->hasByValAttr() && analysis::is_only_loaded(*parameter)))) {
     return std::nullopt;
   }
-  return packed_places(kernel)[parameter->getArgNo()] + offset;
+  return analysis::packed_places(kernel)[parameter->getArgNo()] + offset;
 }
 
 }  // namespace

@@ -5,7 +5,7 @@
 #include "cpu/check/checked_grid.h"
 #include "cpu/check/device_heap.h"
 #include "cpu/check_abi.h"
-#include "cpu/run/imports.h"
+#include "cpu/run/clock.h"
 #include "protocol/grid_sync.h"
 
 namespace lanewise::cpu::check {

@@ -2,8 +2,9 @@
 
 #include <llvm/IR/AttributeMask.h>
 
+#include "analysis/packed_places.h"
+#include "analysis/written_parameters.h"
 #include "cpu/compile/x86.h"
-#include "transform/specialize.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -27,7 +28,7 @@ void retarget(Function& function) {
 void pass_by_reference(Argument& parameter, llvm::Type* type, Align alignment) {
   Function& kernel = *parameter.getParent();
   const std::uint64_t size = kernel.getDataLayout().getTypeAllocSize(type);
-  if (!transform::is_only_read(parameter)) {
+  if (!analysis::is_only_loaded(parameter)) {
     IRBuilder<> builder(&*kernel.getEntryBlock().begin());
     AllocaInst* copy = builder.CreateAlloca(type);
     copy->setAlignment(alignment);
@@ -52,7 +53,7 @@ void retarget(Module& module, const TargetMachine& machine) {
 }
 
 std::vector<PackedParameter> lay_out_parameters(Function& kernel) {
-  const auto places = transform::packed_places(kernel);
+  const auto places = analysis::packed_places(kernel);
   std::vector<PackedParameter> packed;
   for (Argument& parameter : kernel.args()) {
     llvm::Type* by_value = parameter.getParamByValType();

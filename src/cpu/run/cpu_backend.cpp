@@ -8,6 +8,7 @@
 #include "cpu/run/children.h"
 #include "cpu/run/cpu_code.h"
 #include "cpu/run/cpu_queue.h"
+#include "cpu/run/imports.h"
 #include "cpu/run/machine_limits.h"
 #include "cpu/run/product.h"
 #include "cpu/run/textures.h"
@@ -74,7 +75,7 @@ class CpuBackend final : public backend::Backend {
   std::unique_ptr<backend::Code> load(std::string_view binary,
                                       const Signature& signature) override {
     return std::make_unique<CpuCode>(protocol::decode<protocol::CpuBinary>(binary), signature,
-                                     properties_);
+                                     properties_, find_import);
   }
 
   backend::ProductChoice choose_product(const backend::Product& product, cache::Store&) override {

@@ -2,14 +2,13 @@
 
 #include <cstring>
 
-#include "cpu/run/imports.h"
 #include "cpu/run/perf_map.h"
 #include "cpu/run/x86.h"
 
 namespace lanewise::cpu {
 
 CpuCode::CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
-                 const DeviceProperties& machine)
+                 const DeviceProperties& machine, FindImport find_import)
     : planner(binary.dispatch, binary.engine, machine),
       made(binary.made),
       remarks(binary.remarks),

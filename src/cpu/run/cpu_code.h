@@ -14,13 +14,16 @@ class Children;
 
 // A kernel's image, mapped and ready to call.
 struct CpuCode : backend::Code {
+  // Gives the address of a function that the image calls.
+  using FindImport = void* (*)(const std::string& name, bool is_checked);
+
   struct Checks {
     protocol::CheckTables tables;
     Signature signature;
   };
 
   CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
-          const DeviceProperties& machine);
+          const DeviceProperties& machine, FindImport find_import);
 
   void follow(const PlanChoices& choices) override;
   void describe(const LaunchConfig& config, ExecutionPlan& plan) const override;

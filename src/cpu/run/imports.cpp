@@ -4,11 +4,11 @@
 #include <fmt/format.h>
 
 #include <bit>
-#include <chrono>
 #include <cstdlib>
 
 #include "cpu/check/hooks.h"
 #include "cpu/fibers/fiber_block.h"
+#include "cpu/run/clock.h"
 #include "cpu/run/cooperative_grid.h"
 #include "cpu/run/device_printf.h"
 #include "cpu/run/device_runtime.h"
@@ -73,10 +73,6 @@ void* open_this_library() {
 }
 
 }  // namespace
-
-std::uint64_t read_clock() {
-  return std::chrono::steady_clock::now().time_since_epoch() / std::chrono::nanoseconds(1);
-}
 
 void* find_import(const std::string& name, bool is_checked) {
   if (void* hook = is_checked ? check::find_hook(name) : nullptr) return hook;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <string>
 
 namespace lanewise::cpu {
@@ -8,7 +7,5 @@ namespace lanewise::cpu {
 // The address of a function that compiled kernels call: one of the runtime's, or one from SLEEF or
 // the C libraries. Throws an InternalError if there is none.
 void* find_import(const std::string& name, bool is_checked);
-
-std::uint64_t read_clock();
 
 }  // namespace lanewise::cpu

@@ -7,8 +7,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
-
-#include "cache/store.h"
+#include "support/warn.h"
 
 namespace lanewise::cpu {
 
@@ -23,7 +22,7 @@ void name_for_perf(const Mapping& code, std::string_view kernel) {
   const std::string path = fmt::format("/tmp/perf-{}.map", getpid());
   const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
   if (file < 0 || write(file, line.data(), line.size()) < 0) {
-    cache::warn(fmt::format("cannot write '{}': {}", path, std::strerror(errno)));
+    warn(fmt::format("cannot write '{}': {}", path, std::strerror(errno)));
   }
   if (file >= 0) close(file);
 }

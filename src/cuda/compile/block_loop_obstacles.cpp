@@ -9,13 +9,13 @@
 
 #include "analysis/find_block_wait.h"
 #include "analysis/source_line.h"
+#include "analysis/written_parameters.h"
 #include "lanes/control_edits.h"
 #include "lanes/lane_ops.h"
 #include "lanes/normalize.h"
 #include "protocol/grid_sync.h"
 #include "transform/lower_launches.h"
 #include "transform/pipeline.h"
-#include "transform/specialize.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -70,7 +70,7 @@ bool reads_own_copy(const LoadInst& load) {
   getUnderlyingObjects(load.getPointerOperand(), objects);
   return any_of(objects, [](const Value* object) {
     const auto* parameter = dyn_cast<Argument>(object);
-    return parameter && parameter->hasByValAttr() && !transform::is_only_read(*parameter);
+    return parameter && parameter->hasByValAttr() && !analysis::is_only_loaded(*parameter);
   });
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/IR/DebugInfo.h>
 
+#include "analysis/packed_places.h"
 #include "cuda/coarsen/coarsen.h"
 #include "cuda/compile/address_matrices.h"
 #include "cuda/compile/block_loop_obstacles.h"
@@ -30,7 +31,6 @@
 #include "transform/optimization.h"
 #include "transform/pipeline.h"
 #include "transform/prepare_kernel.h"
-#include "transform/specialize.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -96,7 +96,7 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   transform::PreparedKernel prepared = prepare(context, request, binary);
   const bool is_parent = transform::calls_device_runtime(*prepared.module);
   Module& module = *prepared.module;
-  const std::uint64_t most_parameter_bytes = transform::packed_places(*prepared.kernel).back() + 8 +
+  const std::uint64_t most_parameter_bytes = analysis::packed_places(*prepared.kernel).back() + 8 +
                                              (wants_loop ? block_loop_parameter_bytes : 0) +
                                              (is_parent ? sizeof(abi::Setup) : 0);
   TargetMachine& machine = target_machine(request.compute_capability, most_parameter_bytes > 4096);

@@ -7,10 +7,10 @@
 
 #include <array>
 
+#include "analysis/written_parameters.h"
 #include "lanes/block_memory.h"
 #include "lanes/control_edits.h"
 #include "transform/hidden_parameters.h"
-#include "transform/specialize.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -136,7 +136,7 @@ class BlockLoop : IRBuilder<> {
   // Each block starts with the structs that were passed, whatever the last one did to them.
   void copy_changed_parameters() {
     for (Argument& parameter : kernel_.args()) {
-      if (!parameter.hasByValAttr() || transform::is_only_read(parameter)) continue;
+      if (!parameter.hasByValAttr() || analysis::is_only_loaded(parameter)) continue;
       llvm::Type* type = parameter.getParamByValType();
       AllocaInst* copy = lanes::emit_variable(*this, type);
       copy->setAlignment(std::max(copy->getAlign(), parameter.getParamAlign().valueOrOne()));
