@@ -1,10 +1,9 @@
 # Bitcode that the compiler process embeds and links into kernels.
 
-# Compiles src/DEVICE/library/functions with the flags that follow.
+# Compiles src/device/DEVICE with the flags that follow.
 function(lanewise_bitcode_library device)
-  set(folder ${PROJECT_SOURCE_DIR}/src/${device}/library)
   set(output ${PROJECT_BINARY_DIR}/bitcode/${device})
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/functions/*.cpp)
+  file(GLOB sources CONFIGURE_DEPENDS src/device/${device}/*.cpp)
   file(MAKE_DIRECTORY ${output})
 
   foreach(source IN LISTS sources)
@@ -12,7 +11,7 @@ function(lanewise_bitcode_library device)
     add_custom_command(OUTPUT ${output}/${name}.bc
       COMMAND ${llvm_bin_dir}/clang --target=nvptx64-nvidia-cuda -std=c++20 -Wall -Wextra
         -nostdlibinc -fno-exceptions -fno-ident -O2 -fno-vectorize -fno-slp-vectorize ${ARGN}
-        -MD -MF ${output}/${name}.d -emit-llvm -c ${source} -o ${output}/${name}.bc
+        -I${PROJECT_SOURCE_DIR}/src/shared -MD -MF ${output}/${name}.d -emit-llvm -c ${source} -o ${output}/${name}.bc
       DEPENDS ${source}
       DEPFILE ${output}/${name}.d
       VERBATIM)
@@ -24,8 +23,7 @@ function(lanewise_bitcode_library device)
     DEPENDS ${parts}
     VERBATIM)
 
-  lanewise_add_folders(lanewise_compiler_core ${device}/library)
-  set_source_files_properties(${folder}/library.cpp PROPERTIES
+  set_source_files_properties(src/compiler/${device}/lower/device_library.cpp PROPERTIES
     OBJECT_DEPENDS ${output}/library.bc
     COMPILE_DEFINITIONS LANEWISE_BITCODE="${output}/library.bc")
 endfunction()
@@ -34,4 +32,4 @@ endfunction()
 lanewise_bitcode_library(cpu -fno-convergent-functions -fno-math-errno -ffp-contract=off)
 # The GPU's nested launches.
 lanewise_bitcode_library(cuda -march=sm_70 -Xclang=-target-feature -Xclang=+ptx63
-  -fno-strict-aliasing -Wno-missing-field-initializers -I${PROJECT_SOURCE_DIR}/src)
+  -fno-strict-aliasing -Wno-missing-field-initializers)

@@ -8,24 +8,23 @@ set(clang_libraries CodeGen Frontend Driver Options Serialization Parse Sema Ana
 list(TRANSFORM clang_libraries PREPEND clang)
 
 add_library(lanewise_clang STATIC)
-lanewise_add_folders(lanewise_clang frontend/clang)
+lanewise_add_folders(lanewise_clang compiler/frontend/clang)
+target_include_directories(lanewise_clang PUBLIC src/compiler)
 target_include_directories(lanewise_clang SYSTEM PUBLIC ${llvm_include_dir})
 target_link_directories(lanewise_clang PUBLIC ${llvm_lib_dir})
-target_link_libraries(lanewise_clang PUBLIC lanewise_common
+target_link_libraries(lanewise_clang PUBLIC lanewise_shared
   -Wl,--start-group ${clang_libraries} ${llvm_libraries} -Wl,--end-group z zstd ${CMAKE_DL_LIBS})
 target_link_options(lanewise_clang PUBLIC -Wl,--gc-sections)
 # SemaCUDA::checkAllowedInitializer, which shared_objects.cpp relaxes.
 set(clangs_check _ZN5clang8SemaCUDA23checkAllowedInitializerEPNS_7VarDeclE)
-set_source_files_properties(src/frontend/clang/shared_objects.cpp PROPERTIES
+set_source_files_properties(src/compiler/frontend/clang/shared_objects.cpp PROPERTIES
   COMPILE_DEFINITIONS LANEWISE_CLANGS_CHECK="${clangs_check}")
 target_link_options(lanewise_clang PUBLIC -Wl,--wrap=${clangs_check},-u,__wrap_${clangs_check})
 include(${CMAKE_CURRENT_LIST_DIR}/device_headers.cmake)
 
-add_library(lanewise_compiler_core STATIC)
-lanewise_add_folders(lanewise_compiler_core
-  frontend frontend/host analysis transform fusion lanes
-  cpu/compile cpu/instrument cpu/matrix cpu/ptx cpu/vectorize
-  cuda/coarsen cuda/compile)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/compiler/*.cpp)
+list(FILTER core_sources EXCLUDE REGEX "/src/compiler/(frontend/(clang|embed)|tools|server)/[^/]*$")
+add_library(lanewise_compiler_core STATIC ${core_sources})
 target_link_libraries(lanewise_compiler_core PUBLIC lanewise_device_headers lanewise_clang)
 lanewise_precompile_headers(lanewise_compiler_core
   <algorithm> <map> <optional> <ranges> <span> <variant> <fmt/format.h>
@@ -37,7 +36,7 @@ lanewise_precompile_headers(lanewise_compiler_core
   <llvm/Transforms/Utils/Cloning.h> <llvm/Transforms/Utils/Local.h>)
 
 add_executable(lanewise_compiler)
-lanewise_add_folders(lanewise_compiler compiler)
+lanewise_add_folders(lanewise_compiler compiler/server)
 target_link_libraries(lanewise_compiler PRIVATE lanewise_compiler_core)
 # Relocating LLVM's tables would take longer than compiling a small kernel.
 target_link_options(lanewise_compiler PRIVATE -no-pie)

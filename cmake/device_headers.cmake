@@ -5,7 +5,7 @@ find_path(LANEWISE_LIBCXX_HEADERS __config REQUIRED NO_DEFAULT_PATH
 include(${CMAKE_CURRENT_LIST_DIR}/cccl.cmake)
 
 add_executable(lanewise_embed)
-lanewise_add_folders(lanewise_embed frontend/embed)
+lanewise_add_folders(lanewise_embed compiler/frontend/embed)
 target_link_libraries(lanewise_embed PRIVATE lanewise_clang)
 set_target_properties(lanewise_embed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
@@ -19,6 +19,6 @@ add_custom_command(OUTPUT ${embedded_source} ${embedded_source}.bin
   VERBATIM)
 
 add_library(lanewise_device_headers STATIC ${embedded_source})
-target_include_directories(lanewise_device_headers PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(lanewise_device_headers PRIVATE ${PROJECT_SOURCE_DIR}/src/compiler)
 # ccache would not notice a change in the bytes that the assembler includes.
 set_target_properties(lanewise_device_headers PROPERTIES CXX_COMPILER_LAUNCHER "")

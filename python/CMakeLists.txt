@@ -20,7 +20,7 @@ nanobind_add_module(lanewise_python STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS NB
 get_target_property(nanobind_library lanewise_python LINK_LIBRARIES)
 set_target_properties(${nanobind_library} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_link_libraries(lanewise_python PRIVATE lanewise fmt::fmt)
-target_include_directories(lanewise_python PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(lanewise_python PRIVATE ${PROJECT_SOURCE_DIR}/src/shared)
 # A launch makes dozens of calls into Python and the runtime.
 target_compile_options(lanewise_python PRIVATE -fno-plt)
 set_target_properties(lanewise_python PROPERTIES

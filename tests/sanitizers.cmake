@@ -6,8 +6,9 @@ get_target_property(runtime_libraries lanewise LINK_LIBRARIES)
 # An object library of the runtime. Whatever links it gets the flags that follow.
 function(lanewise_sanitized_runtime name)
   add_library(${name} OBJECT EXCLUDE_FROM_ALL
-    $<TARGET_PROPERTY:lanewise,SOURCES> $<TARGET_PROPERTY:lanewise_common,SOURCES>)
+    $<TARGET_PROPERTY:lanewise,SOURCES> $<TARGET_PROPERTY:lanewise_shared,SOURCES>)
   target_compile_definitions(${name} PRIVATE $<TARGET_PROPERTY:lanewise,COMPILE_DEFINITIONS>)
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/src/library)
   target_compile_options(${name} PUBLIC -O0 -gline-tables-only ${ARGN})
   target_link_options(${name} PUBLIC ${ARGN})
   target_link_libraries(${name} PUBLIC ${runtime_libraries})

@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "cpu/run/onednn.h"
+#include "cpu/matmul/onednn.h"
 #include "lanewise/lanewise.h"
 #include "on_device.h"
 #include "timing.h"

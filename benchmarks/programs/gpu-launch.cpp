@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "cuda/run/driver.h"
+#include "cuda/driver/driver.h"
 #include "lanewise/lanewise.h"
 #include "timing.h"
 

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "cuda/run/cublaslt.h"
+#include "cuda/driver/cublaslt.h"
 #include "lanewise/lanewise.h"
 #include "timing.h"
 

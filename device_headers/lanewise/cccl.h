@@ -1,5 +1,5 @@
 // What CCCL expects of the toolkit. The build includes this at the start of CCCL's configuration:
-// see src/frontend/embed/cccl.cpp.
+// see src/compiler/frontend/embed/cccl.cpp.
 #pragma once
 
 enum cudaSharedMemConfig {

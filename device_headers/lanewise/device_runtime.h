@@ -30,8 +30,8 @@ using cudaEvent_t = struct CUevent_st*;
 #define cudaEventDefault 0
 #define cudaEventDisableTiming 2
 
-// The back ends define these: see src/nested/calls.h. The compiler fills in a launch's last two
-// arguments.
+// The back ends define these: see src/shared/abi/nested/calls.h. The compiler fills in a launch's
+// last two arguments.
 extern "C" {
 __device__ cudaError_t* __lanewise_last_error();
 __device__ cudaError_t __lanewise_nested_launch(size_t caller, cudaStream_t stream, void* kernel,

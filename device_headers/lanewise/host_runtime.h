@@ -19,7 +19,7 @@
 #define CUDAAPI
 #define CUDA_CB
 
-// See src/frontend/host/stand_ins.h.
+// See src/compiler/frontend/host/stand_ins.h.
 namespace __lanewise_absent {
 struct Type {
   Type();

@@ -1,4 +1,5 @@
-// Texture and surface objects. src/transform/texture_calls.h describes the three calls behind them.
+// Texture and surface objects. src/compiler/analysis/texture_calls.h describes the three calls
+// behind them.
 #pragma once
 
 using cudaTextureObject_t = unsigned long long;

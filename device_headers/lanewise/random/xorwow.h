@@ -2,7 +2,7 @@
 // counter.
 #pragma once
 
-// The build computes this: see src/frontend/embed/xorwow_jumps.cpp.
+// The build computes this: see src/compiler/frontend/embed/xorwow_jumps.cpp.
 #include <lanewise/random/xorwow_jumps.h>
 
 struct curandStateXORWOW {

@@ -1,0 +1,302 @@
+#include "analysis/kernel_summary.h"
+
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/Support/NVPTXAddrSpace.h>
+#include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
+
+#include "analysis/texture_calls.h"
+#include "ir/source_line.h"
+
+namespace lanewise::analysis {
+namespace {
+
+using namespace llvm;
+
+bool calls(const Instruction& instruction, std::initializer_list<StringRef> prefixes) {
+  const auto* call = dyn_cast<CallInst>(&instruction);
+  const Function* callee = call ? call->getCalledFunction() : nullptr;
+  return callee &&
+         any_of(prefixes, [&](StringRef prefix) { return callee->getName().starts_with(prefix); });
+}
+
+bool joins_lanes(const Instruction& instruction) {
+  return calls(instruction, {"llvm.nvvm.shfl.", "llvm.nvvm.vote.", "llvm.nvvm.match.",
+                             "llvm.nvvm.redux.", "llvm.nvvm.bar.warp.", "llvm.nvvm.activemask"});
+}
+
+void refuse(KernelSummary& kernel, const Instruction& instruction, std::string reason) {
+  if (!kernel.obstacle) kernel.obstacle = Obstacle{std::move(reason), source_line(instruction)};
+}
+
+// Whether a loop repeats a compare-and-swap only until it succeeds, as for an atomic maximum.
+bool retries_until_swapped(const Loop& loop, const Instruction& access) {
+  using namespace PatternMatch;
+  const auto* swap = dyn_cast<AtomicCmpXchgInst>(&access);
+  if (!swap || loop.isLoopInvariant(swap->getCompareOperand())) return false;
+  SmallVector<BasicBlock*> exiting;
+  loop.getExitingBlocks(exiting);
+  return any_of(exiting, [&](BasicBlock* block) {
+    Instruction* branch = block->getTerminator();
+    CmpPredicate test;
+    return isa<BranchInst>(branch) &&
+           match(branch->getOperand(0), m_c_ICmp(test, m_ExtractValue<0>(m_Specific(swap)),
+                                                 m_Specific(swap->getCompareOperand()))) &&
+           ICmpInst::isEquality(test) &&
+           !loop.contains(branch->getSuccessor(test == CmpInst::ICMP_NE));
+  });
+}
+
+// Whether a value may decide anything in the loop, directly or through the block's memory.
+bool steers(const Loop& loop, const Instruction& value) {
+  SmallSetVector<const Value*, 16> derived;
+  derived.insert(&value);
+  for (std::size_t i = 0; i < derived.size(); ++i) {
+    for (const Use& use : derived[i]->uses()) {
+      const auto* user = cast<Instruction>(use.getUser());
+      if (!loop.contains(user)) continue;
+      const bool is_stored = isa<StoreInst>(user) && use.getOperandNo() == 0 &&
+                             !isa<Argument>(getUnderlyingObject(user->getOperand(1)));
+      if (is_stored || user->isTerminator() || user->isAtomic()) return true;
+      derived.insert(user);
+    }
+  }
+  return false;
+}
+
+// A kernel that waits counts on how many of its blocks run at once, which fusion may change.
+bool may_wait_for_other_blocks(const KernelSummary& kernel, const Instruction& access) {
+  const Loop* loop = kernel.loops.getLoopFor(access.getParent());
+  if (!loop || !(access.isVolatile() || access.isAtomic())) return false;
+  if (retries_until_swapped(*loop, access)) return false;
+  return steers(*loop->getOutermostLoop(), access);
+}
+
+void note_fence(KernelSummary& kernel, const Instruction& fence) {
+  kernel.cooperates = true;
+  if (kernel.loops.getLoopFor(fence.getParent()))
+    refuse(kernel, fence, "it may wait for other blocks");
+}
+
+// One instruction that computes on registers, and that the assembler merges with no other.
+bool is_plain_arithmetic(const CallInst& call) {
+  const StringRef text = cast<InlineAsm>(call.getCalledOperand())->getAsmString().trim(" \t\n;");
+  return !text.contains(';') && !text.contains('%') &&
+         is_contained(std::initializer_list<StringRef>{"ex2", "lg2", "rcp", "rsqrt", "sqrt", "sin",
+                                                       "cos", "tanh", "fma", "cvt", "min", "max",
+                                                       "prmt", "lop3", "bfe", "bfi", "shf", "dp4a"},
+                      text.split('.').first);
+}
+
+void add_access(KernelSummary& kernel, MemoryAccess access) {
+  SmallVector<const Value*> objects;
+  getUnderlyingObjects(access.pointer(), objects, nullptr, /*MaxLookup=*/0);
+  const AttributeList attributes = kernel.function.getAttributes();
+  for (const Value* object : objects) {
+    if (const auto* input = dyn_cast<Argument>(object)) {
+      if (attributes.hasParamAttr(input->getArgNo(), by_value_attribute)) continue;
+      access.inputs.push_back(input->getArgNo());
+    } else if (!isa<AllocaInst, GlobalVariable, ConstantData>(object)) {
+      access.is_anywhere = true;
+    }
+  }
+  if (access.inputs.empty() && !access.is_anywhere) return;
+  access.has_one_base = objects.size() == 1 && !access.is_anywhere;
+  if (access.instruction->getDebugLoc()) access.line = source_line(*access.instruction);
+  if (access.is_anywhere) {
+    refuse(kernel, *access.instruction, "it follows a pointer that is not one of its arguments");
+  } else if (may_wait_for_other_blocks(kernel, *access.instruction)) {
+    refuse(kernel, *access.instruction, "it may wait for other blocks");
+  }
+  kernel.cooperates |= access.instruction->isVolatile();
+  kernel.accesses.push_back(std::move(access));
+}
+
+void add_texture_access(KernelSummary& kernel, const transform::TextureCall& texture) {
+  const bool writes = texture.kind() == transform::TextureCall::Kind::surface_write;
+  MemoryAccess access{.instruction = &texture.call(),
+                      .reads = !writes,
+                      .writes = writes,
+                      .is_through_texture = true,
+                      .line = source_line(texture.call())};
+  for (const Value* source : texture.handle_sources()) {
+    if (const auto* input = dyn_cast<Argument>(source)) {
+      access.inputs.push_back(input->getArgNo());
+    } else {
+      access.is_anywhere = true;
+      refuse(kernel, texture.call(),
+             "it uses a texture or surface that is not one of its arguments");
+    }
+  }
+  kernel.can_fail |= texture.may_trap();
+  kernel.accesses.push_back(std::move(access));
+}
+
+void note_call(KernelSummary& kernel, CallInst& call) {
+  const auto* intrinsic = dyn_cast<IntrinsicInst>(&call);
+  if (call.isInlineAsm()) {
+    if (is_plain_arithmetic(call)) return;
+    refuse(kernel, call, "it has inline assembly");
+    kernel.touches_anything |= any_of(call.args(), [](const Use& operand) {
+      return operand->getType()->isPointerTy() || operand->getType()->isIntegerTy(64);
+    });
+  } else if (const auto texture = transform::TextureCall::of(call)) {
+    add_texture_access(kernel, *texture);
+  } else if (auto* fill = dyn_cast<MemIntrinsic>(&call)) {
+    const auto* length = dyn_cast<ConstantInt>(fill->getLength());
+    const std::int64_t size = length ? length->getSExtValue() : 0;
+    if (isa<MemTransferInst>(fill)) add_access(kernel, {&call, 1, size, /*reads=*/true});
+    add_access(kernel, {&call, 0, size, /*reads=*/false, /*writes=*/true});
+  } else if (is_barrier(call) || joins_lanes(call) ||
+             calls(call, {"llvm.nvvm.read.ptx.sreg.lane", "llvm.nvvm.membar.cta"})) {
+    kernel.cooperates = true;
+  } else if (calls(call, {"llvm.nvvm.wmma."})) {
+    refuse(kernel, call, "it has warp matrix operations");
+    kernel.cooperates = true;
+    if (call.mayReadOrWriteMemory()) {
+      add_access(kernel, {&call, 0, 0, call.mayReadFromMemory(), call.mayWriteToMemory()});
+    }
+  } else if (calls(call, {"llvm.trap", "__assertfail"})) {
+    kernel.can_fail = true;
+  } else if (calls(call, {"llvm.nvvm.membar."})) {
+    note_fence(kernel, call);
+  } else if (calls(call, {"llvm.nvvm.nanosleep"})) {
+    refuse(kernel, call, "it may wait for other blocks");
+  } else if (calls(call, {"llvm.nvvm.read.ptx.sreg.", "llvm.nvvm.exit"})) {
+    refuse(kernel, call, "it depends on when or where it runs");
+  } else if (!call.getCalledFunction()->isDeclaration()) {
+    refuse(kernel, call, "it is recursive");
+    kernel.touches_anything = true;
+  } else if (intrinsic ? !intrinsic->isAssumeLikeIntrinsic() &&
+                             (call.mayReadOrWriteMemory() || call.isConvergent())
+                       : call.mayReadOrWriteMemory()) {
+    const StringRef name = call.getCalledFunction()->getName();
+    refuse(kernel, call, "it calls " + (name == "vprintf" ? "printf" : name.str()));
+    kernel.touches_anything = true;
+  }
+}
+
+void note_instruction(KernelSummary& kernel, Instruction& instruction) {
+  const auto size_of = [&](const Value* value) -> std::int64_t {
+    return kernel.function.getDataLayout().getTypeStoreSize(value->getType());
+  };
+  const auto is_plain = [&](const Value* value) {
+    return !instruction.isAtomic() && !instruction.isVolatile() &&
+           value->getType()->isSingleValueType();
+  };
+  if (auto* call = dyn_cast<CallInst>(&instruction)) {
+    note_call(kernel, *call);
+  } else if (auto* load = dyn_cast<LoadInst>(&instruction)) {
+    add_access(kernel, {load, 0, size_of(load), true, false, is_plain(load)});
+  } else if (auto* store = dyn_cast<StoreInst>(&instruction)) {
+    const Value* value = store->getValueOperand();
+    add_access(kernel, {store, 1, size_of(value), false, true, is_plain(value)});
+  } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) {
+    add_access(kernel, {&instruction, 0, size_of(instruction.getOperand(1)), true, true});
+  } else if (isa<FenceInst>(instruction)) {
+    note_fence(kernel, instruction);
+  } else if (auto* local = dyn_cast<AllocaInst>(&instruction); local && !local->isStaticAlloca()) {
+    refuse(kernel, instruction, "it allocates memory on its stack as it runs");
+  }
+}
+
+void note_shared_memory(KernelSummary& kernel) {
+  for (const GlobalVariable& global : kernel.function.getParent()->globals()) {
+    if (global.getAddressSpace() != NVPTXAS::ADDRESS_SPACE_SHARED) continue;
+    kernel.cooperates = true;
+    const std::uint64_t bytes = global.getDataLayout().getTypeAllocSize(global.getValueType());
+    kernel.shared_bytes += alignTo(bytes, std::max(Align(16), global.getAlign().valueOrOne()));
+  }
+}
+
+void find_steps(KernelSummary& kernel) {
+  const TargetLibraryInfoImpl no_library(kernel.function.getParent()->getTargetTriple());
+  TargetLibraryInfo library(no_library);
+  AssumptionCache assumptions(kernel.function);
+  ScalarEvolution evolution(kernel.function, library, assumptions, kernel.dominators, kernel.loops);
+  SCEVExpander expander(evolution, "step");
+  for (const Loop* loop : kernel.loops.getLoopsInPreorder()) {
+    if (!loop->isLoopSimplifyForm()) continue;
+    Instruction* before = loop->getLoopPreheader()->getTerminator();
+    for (PHINode& phi : loop->getHeader()->phis()) {
+      if (!evolution.isSCEVable(phi.getType())) continue;
+      const auto* recurrence = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(&phi));
+      if (!recurrence || recurrence->getLoop() != loop || !recurrence->isAffine()) continue;
+      const SCEV* step = recurrence->getStepRecurrence(evolution);
+      if (evolution.containsAddRecurrence(step) || !expander.isSafeToExpandAt(step, before))
+        continue;
+      kernel.steps[&phi] = expander.expandCodeFor(step, step->getType(), before);
+    }
+  }
+}
+
+void find_early_exits(KernelSummary& kernel, bool (*is_meeting)(const Instruction&)) {
+  SmallSetVector<BasicBlock*, 16> leads_to_meeting;
+  for (BasicBlock* block : kernel.blocks) {
+    if (any_of(*block, is_meeting)) leads_to_meeting.insert(block);
+  }
+  if (leads_to_meeting.empty()) return;
+  for (std::size_t i = 0; i < leads_to_meeting.size(); ++i) {
+    leads_to_meeting.insert_range(predecessors(leads_to_meeting[i]));
+  }
+  const auto varying = varying_values(kernel);
+  const auto stays = [&](BasicBlock* next) { return leads_to_meeting.contains(next); };
+  const auto leaves = [&](BasicBlock* next) {
+    return !stays(next) && !isa<UnreachableInst>(next->getTerminator());
+  };
+  for (BasicBlock* block : leads_to_meeting) {
+    Instruction* branch = block->getTerminator();
+    if (varying.contains(branch) && any_of(successors(block), stays) &&
+        any_of(successors(block), leaves)) {
+      kernel.early_exits.push_back({branch, is_meeting == is_barrier, source_line(*branch)});
+    }
+  }
+}
+
+}  // namespace
+
+bool is_barrier(const Instruction& instruction) {
+  return calls(instruction, {"llvm.nvvm.barrier.cta."});
+}
+
+SmallPtrSet<const Value*, 32> varying_values(const KernelSummary& kernel) {
+  SmallSetVector<const Value*, 32> varying;
+  for (const unsigned dimension : {0, 1, 2}) {
+    varying.insert(kernel.special(Register::thread_index, dimension));
+  }
+  for (const Instruction& instruction : instructions(kernel.function)) {
+    const bool is_join =
+        isa<PHINode>(instruction) && !kernel.loops.isLoopHeader(instruction.getParent());
+    if (is_join || isa<AllocaInst>(instruction) || instruction.isAtomic() ||
+        instruction.isVolatile() || calls(instruction, {"llvm.nvvm."})) {
+      varying.insert(&instruction);
+    }
+  }
+  for (std::size_t i = 0; i < varying.size(); ++i) varying.insert_range(varying[i]->users());
+  return {varying.begin(), varying.end()};
+}
+
+KernelSummary::KernelSummary(Function& function)
+    : function(function), dominators(function), post_dominators(function), loops(dominators) {
+  ReversePostOrderTraversal<Function*> order(&function);
+  blocks.assign(order.begin(), order.end());
+  if (containsIrreducibleCFG<const BasicBlock*>(order, loops)) {
+    refuse(*this, *blocks.front()->getTerminator(), "it jumps into a loop");
+  }
+  find_steps(*this);
+  for (BasicBlock* block : blocks) {
+    for (Instruction& instruction : *block) note_instruction(*this, instruction);
+  }
+  note_shared_memory(*this);
+  find_early_exits(*this, is_barrier);
+  find_early_exits(*this, joins_lanes);
+}
+
+Argument* KernelSummary::special(Register which, unsigned dimension) const {
+  return function.getArg(input_count() + 3 * static_cast<unsigned>(which) + dimension);
+}
+
+}  // namespace lanewise::analysis

@@ -1,0 +1,128 @@
+#include "cpu/build_entry.h"
+
+#include "abi/cpu.h"
+#include "cpu/vectorize/emit/deferred_atomics.h"
+#include "cpu/vectorize/emit/streams.h"
+#include "cpu/x86/x86.h"
+#include "ir/rewrite.h"
+#include "passes/hidden_parameters.h"
+
+namespace lanewise::cpu {
+namespace {
+
+using namespace llvm;
+using namespace llvm::Intrinsic;
+
+// After the first, in the order of abi::Position.
+constexpr std::array<ID, 11> position_registers = {task_register,
+                                                   streams_register,
+                                                   nvvm_read_ptx_sreg_tid_x,
+                                                   nvvm_read_ptx_sreg_tid_y,
+                                                   nvvm_read_ptx_sreg_tid_z,
+                                                   nvvm_read_ptx_sreg_ctaid_x,
+                                                   nvvm_read_ptx_sreg_ctaid_y,
+                                                   nvvm_read_ptx_sreg_ctaid_z,
+                                                   nvvm_read_ptx_sreg_nctaid_x,
+                                                   nvvm_read_ptx_sreg_nctaid_y,
+                                                   nvvm_read_ptx_sreg_nctaid_z};
+static_assert(sizeof(abi::Position) == (position_registers.size() - 1) * sizeof(std::uint32_t));
+
+Function& pass_position_as_parameters(Function& kernel) {
+  const SmallVector<llvm::Type*> types(position_registers.size(),
+                                       llvm::Type::getInt32Ty(kernel.getContext()));
+  Function& longer = transform::append_parameters(kernel, types);
+  rewrite_instructions(*longer.getParent(), [](IRBuilder<>&, Instruction& instruction) -> Value* {
+    const auto* found = find(position_registers, intrinsic_of(instruction));
+    if (found == position_registers.end()) return nullptr;
+    return transform::trailing_parameter(*instruction.getFunction(), position_registers.size(),
+                                         found - position_registers.begin());
+  });
+  return longer;
+}
+
+Function& declare_entry(Module& module) {
+  IRBuilder<> types(module.getContext());
+  llvm::Type* pointer = types.getPtrTy();
+  Function* entry = Function::Create(
+      FunctionType::get(types.getVoidTy(), {pointer, pointer, pointer, types.getInt64Ty()}, false),
+      GlobalValue::ExternalLinkage, entry_symbol, module);
+  entry->setDoesNotThrow();
+  set_target_attributes(*entry);
+  return *entry;
+}
+
+// Calls the kernel for `count` blocks, stepping the block index as an odometer does.
+CallInst* loop_over_blocks(IRBuilder<>& builder, Function& kernel,
+                           MutableArrayRef<Value*> arguments, Value* count) {
+  const MutableArrayRef<Value*> block = arguments.take_back(6).take_front(3);
+  const ArrayRef<Value*> grid = arguments.take_back(3);
+  BasicBlock* start = builder.GetInsertBlock();
+  BasicBlock* loop = BasicBlock::Create(builder.getContext(), "block", start->getParent());
+  BasicBlock* done = BasicBlock::Create(builder.getContext(), "done", start->getParent());
+  builder.CreateBr(loop);
+  builder.SetInsertPoint(loop);
+  const auto carry_around_loop = [&](Value* initial) {
+    PHINode* phi = builder.CreatePHI(initial->getType(), 2);
+    phi->addIncoming(initial, start);
+    return phi;
+  };
+  PHINode* remaining = carry_around_loop(count);
+  for (Value*& index : block) index = carry_around_loop(index);
+  const auto bit_if = [&](TaskBit bit, Value* left) {
+    return builder.CreateSelect(builder.CreateICmpEQ(remaining, left), builder.getInt32(bit),
+                                builder.getInt32(0));
+  };
+  arguments.take_back(position_registers.size()).front() =
+      builder.CreateOr(bit_if(first_of_task, count), bit_if(last_of_task, builder.getInt64(1)));
+
+  CallInst* call = builder.CreateCall(&kernel, arguments);
+
+  Value* carry = builder.getTrue();
+  for (const auto [index, extent] : zip(block, grid)) {
+    Value* next = builder.CreateAdd(index, builder.CreateZExt(carry, index->getType()));
+    carry = builder.CreateICmpEQ(next, extent);
+    cast<PHINode>(index)->addIncoming(builder.CreateSelect(carry, builder.getInt32(0), next), loop);
+  }
+  Value* left = builder.CreateSub(remaining, builder.getInt64(1));
+  remaining->addIncoming(left, loop);
+  builder.CreateCondBr(builder.CreateIsNull(left), done, loop);
+  builder.SetInsertPoint(done);
+  return call;
+}
+
+}  // namespace
+
+bool reads_position(const Instruction& instruction) {
+  return is_contained(position_registers, intrinsic_of(instruction));
+}
+
+void build_entry(Function& original, ArrayRef<PackedParameter> parameters, Engine engine) {
+  Function& kernel = pass_position_as_parameters(original);
+  kernel.setName("");
+  kernel.setLinkage(GlobalValue::InternalLinkage);
+  Function& entry = declare_entry(*kernel.getParent());
+  IRBuilder<> builder(BasicBlock::Create(entry.getContext(), "", &entry));
+
+  SmallVector<Value*> arguments;
+  for (const auto [packed, parameter] : zip_first(parameters, kernel.args())) {
+    Value* address = builder.CreatePtrAdd(entry.getArg(0), builder.getInt64(packed.offset));
+    arguments.push_back(packed.by_reference ? address
+                                            : builder.CreateLoad(parameter.getType(), address));
+  }
+  arguments.push_back(entry.getArg(1));
+  arguments.push_back(builder.getInt32(0));
+  for (unsigned i = 0; i + 1 < position_registers.size(); ++i) {
+    llvm::Type* word = builder.getInt32Ty();
+    arguments.push_back(
+        builder.CreateLoad(word, builder.CreateConstGEP1_32(word, entry.getArg(2), i)));
+  }
+
+  CallInst* call = engine == Engine::vector
+                       ? loop_over_blocks(builder, kernel, arguments, entry.getArg(3))
+                       : builder.CreateCall(&kernel, arguments);
+  builder.CreateRetVoid();
+  InlineFunctionInfo inlining;
+  if (InlineFunction(*call, inlining).isSuccess() && kernel.use_empty()) kernel.eraseFromParent();
+}
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,138 @@
+#include "cpu/lower/lower_system.h"
+
+#include <llvm/Support/NVPTXAddrSpace.h>
+
+#include "abi/cpu.h"
+#include "ir/rewrite.h"
+#include "passes/pass_variables.h"
+
+namespace lanewise::cpu {
+namespace {
+
+using namespace llvm;
+using namespace llvm::Intrinsic;
+using abi::MemoryKind;
+
+Value* read_clock(IRBuilder<>& builder, llvm::Type* type) {
+  CallInst* now = call_runtime(builder, abi::clock, builder.getInt64Ty());
+  now->setOnlyAccessesInaccessibleMemory();
+  return builder.CreateTrunc(now, type);
+}
+
+// The intrinsics for atomicAdd_block and its like: "llvm.nvvm.atomic.add.gen.i.cta".
+Value* lower_scoped_atomic(IRBuilder<>& builder, CallInst& call) {
+  StringRef name = call.getCalledFunction()->getName();
+  if (!name.consume_front("llvm.nvvm.atomic.")) return nullptr;
+  const SyncScope::ID scope = name.contains(".cta") ? SyncScope::SingleThread : SyncScope::System;
+  constexpr AtomicOrdering relaxed = AtomicOrdering::Monotonic;
+  Value* address = call.getArgOperand(0);
+  Value* operand = call.getArgOperand(1);
+  if (name.starts_with("cas")) {
+    return builder.CreateExtractValue(
+        builder.CreateAtomicCmpXchg(address, operand, call.getArgOperand(2), {}, relaxed, relaxed,
+                                    scope),
+        0);
+  }
+  using enum AtomicRMWInst::BinOp;
+  const auto operation = StringSwitch<AtomicRMWInst::BinOp>(name.split('.').first)
+                             .Case("add", operand->getType()->isIntegerTy() ? Add : FAdd)
+                             .Case("and", And)
+                             .Case("or", Or)
+                             .Case("xor", Xor)
+                             .Case("min", Min)
+                             .Case("max", Max)
+                             .Case("inc", UIncWrap)
+                             .Case("dec", UDecWrap)
+                             .Default(Xchg);
+  return builder.CreateAtomicRMW(operation, address, operand, {}, relaxed, scope);
+}
+
+Value* lower_intrinsic(IRBuilder<>& builder, IntrinsicInst& call) {
+  switch (call.getIntrinsicID()) {
+    case nvvm_read_ptx_sreg_warpsize:
+      return builder.getInt32(32);
+    case nvvm_membar_cta:
+      return builder.CreateFence(AtomicOrdering::SequentiallyConsistent, SyncScope::SingleThread);
+    case nvvm_membar_gl:
+    case nvvm_membar_sys:
+      return builder.CreateFence(AtomicOrdering::SequentiallyConsistent);
+    case nvvm_nanosleep:  // PTX allows any duration down to none
+    case nvvm_pm_event_mask:
+      return &call;
+    case nvvm_read_ptx_sreg_clock:
+    case nvvm_read_ptx_sreg_clock64:
+    case nvvm_read_ptx_sreg_globaltimer:
+    case nvvm_read_ptx_sreg_globaltimer_lo:
+      return read_clock(builder, call.getType());
+    case trap:
+    case debugtrap:
+      return call_runtime(builder, abi::trap, builder.getVoidTy());
+    case nvvm_isspacep_global:
+      return test_memory_kind(builder, call.getArgOperand(0), MemoryKind::global);
+    case nvvm_isspacep_shared:
+      return test_memory_kind(builder, call.getArgOperand(0), MemoryKind::shared);
+    case nvvm_isspacep_local:
+      return test_memory_kind(builder, call.getArgOperand(0), MemoryKind::local);
+    case nvvm_isspacep_const:
+      return test_memory_kind(builder, call.getArgOperand(0), MemoryKind::constant);
+    case nvvm_ldu_global_f:
+    case nvvm_ldu_global_i:
+    case nvvm_ldu_global_p:
+      return builder.CreateLoad(call.getType(), call.getArgOperand(0));
+    default:
+      return lower_scoped_atomic(builder, call);
+  }
+}
+
+void lower_scope(Instruction& instruction) {
+  const auto scope = getAtomicSyncScopeID(&instruction);
+  if (!scope || *scope == SyncScope::SingleThread) return;
+  const bool in_block = instruction.getContext().getSyncScopeName(*scope) == "block";
+  setAtomicSyncScopeID(&instruction, in_block ? SyncScope::SingleThread : SyncScope::System);
+}
+
+void return_at_exits(Function& kernel) {
+  for (BasicBlock& block : kernel) {
+    const auto exit =
+        find_if(block, [](Instruction& candidate) { return intrinsic_of(candidate) == nvvm_exit; });
+    if (exit == block.end()) continue;
+    changeToUnreachable(&*exit);
+    ReplaceInstWithInst(block.getTerminator(), ReturnInst::Create(kernel.getContext()));
+  }
+}
+
+}  // namespace
+
+std::optional<MemoryKind> known_memory_kind(const Value* pointer) {
+  const Value* object = getUnderlyingObject(pointer);
+  if (isa<AllocaInst>(object)) return MemoryKind::local;
+  if (object->getType()->getPointerAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED) {
+    return MemoryKind::shared;
+  }
+  const auto* parameter = dyn_cast<Argument>(object);
+  if (!parameter) return {};
+  if (parameter->getAttributes().hasAttribute(transform::constant_memory_attribute)) {
+    return MemoryKind::constant;
+  }
+  // The functions that have callers are recursive ones, which may be given any pointer.
+  const bool is_buffer = parameter->getParent()->use_empty() && !parameter->hasByValAttr();
+  return is_buffer ? std::optional(MemoryKind::global) : std::nullopt;
+}
+
+Value* test_memory_kind(IRBuilder<>& builder, Value* pointer, MemoryKind kind) {
+  if (const auto known = known_memory_kind(pointer)) return builder.getInt1(known == kind);
+  CallInst* found = call_runtime(builder, abi::memory_kind, builder.getInt32Ty(), {pointer});
+  found->setOnlyAccessesInaccessibleMemory();
+  return builder.CreateICmpEQ(found, builder.getInt32(static_cast<std::uint32_t>(kind)));
+}
+
+void lower_system(Function& kernel) {
+  return_at_exits(kernel);
+  rewrite_instructions(*kernel.getParent(), [](IRBuilder<>& builder, Instruction& instruction) {
+    lower_scope(instruction);
+    auto* call = dyn_cast<IntrinsicInst>(&instruction);
+    return call ? lower_intrinsic(builder, *call) : nullptr;
+  });
+}
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <optional>
+
+#include "abi/cpu.h"
+
+namespace lanewise::cpu {
+
+// Lowers what the GPU provides beyond arithmetic and cooperation: fences and scopes, clocks, traps
+// and address tests. Afterwards an atomic or a fence has the scope of one CPU thread if it was
+// confined to a block, and else the system's.
+void lower_system(llvm::Function& kernel);
+
+// Where a pointer leads, if the code shows that.
+std::optional<abi::MemoryKind> known_memory_kind(const llvm::Value* pointer);
+// The same as a condition, which may ask the runtime.
+llvm::Value* test_memory_kind(llvm::IRBuilder<>& builder, llvm::Value* pointer,
+                              abi::MemoryKind kind);
+
+}  // namespace lanewise::cpu

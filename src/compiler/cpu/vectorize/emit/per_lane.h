@@ -1,0 +1,20 @@
+#pragma once
+
+#include "cpu/vectorize/emit/vector_builder.h"
+
+namespace lanewise::cpu {
+
+using LaneBody = llvm::function_ref<llvm::Value*(llvm::ArrayRef<llvm::Value*> operands)>;
+
+// Emits `body` for each of a row's `lanes` in rising order, with that lane's values of `operands`.
+// Returns the results as a vector of `result`, or null if that is void. This is the way out for
+// whatever has no vector form.
+llvm::Value* for_each_lane(VectorBuilder& builder, unsigned row, llvm::Value* lanes,
+                           llvm::ArrayRef<llvm::Value*> operands, llvm::Type* result, LaneBody body,
+                           bool unroll);
+
+// Runs a copy of the instruction in each of a row's `lanes`.
+llvm::Value* repeat_per_lane(VectorBuilder& builder, llvm::Instruction& instruction, unsigned row,
+                             llvm::Value* lanes);
+
+}  // namespace lanewise::cpu

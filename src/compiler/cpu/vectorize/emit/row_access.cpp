@@ -1,0 +1,107 @@
+#include "cpu/vectorize/emit/row_access.h"
+
+#include "ir/block_memory.h"
+
+namespace lanewise::cpu {
+
+using namespace lanes;
+using namespace llvm;
+
+namespace {
+
+std::optional<std::int64_t> known_step(const VectorBuilder& builder, const Value* pointer) {
+  analysis::Stride stride = builder.shapes.of(pointer).x;
+  if (stride.exact) return stride.step;
+  bool is_small = builder.job.facts.small_buffers || is_block_memory(pointer);
+  // A row that spans less than the buffer's limit cannot be 2^32 bytes out.
+  bool is_short = stride.step && std::abs(*stride.step) < INT32_MAX / builder.tile.width;
+  return is_small && is_short ? stride.step : std::nullopt;
+}
+
+}  // namespace
+
+Type* accessed_type(Instruction& instruction) {
+  auto* store = dyn_cast<StoreInst>(&instruction);
+  return store ? store->getValueOperand()->getType() : instruction.getType();
+}
+
+Value* accessed_pointer(Instruction& instruction) {
+  return instruction.getOperand(isa<StoreInst>(instruction) ? 1 : 0);
+}
+
+RowAccess::RowAccess(VectorBuilder& builder, Instruction& instruction)
+    : instruction(instruction),
+      pointer(accessed_pointer(instruction)),
+      type(accessed_type(instruction)),
+      size(std::int64_t(instruction.getDataLayout().getTypeStoreSize(type))),
+      step(known_step(builder, pointer)),
+      builder_(builder) {}
+
+bool RowAccess::is_packed() const {
+  return isPowerOf2_64(size) && size <= 8 &&
+         std::int64_t(instruction.getDataLayout().getTypeSizeInBits(type)) == 8 * size;
+}
+
+Value* RowAccess::start(unsigned row, Value* lanes) const {
+  if (builder_.is_scalar(pointer)) return builder_.in_first_lane(pointer, row);
+  // An inactive lane's index may have wrapped, so count back from an active one.
+  Value* lane = builder_.first_active(lanes);
+  Value* back = builder_.CreateMul(builder_.CreateZExt(lane, builder_.getInt64Ty()),
+                                   builder_.getInt64(-*step));
+  return builder_.CreatePtrAdd(builder_.in_lane(pointer, row, lane), back);
+}
+
+Value* RowAccess::lowest(unsigned row, Value* lanes) const {
+  Value* first = start(row, lanes);
+  if (*step > 0) return first;
+  return builder_.CreatePtrAdd(first, builder_.getInt64(*step * (builder_.tile.width - 1)));
+}
+
+Value* RowAccess::in_memory_order(Value* vector) const {
+  return *step > 0 ? vector : builder_.CreateVectorReverse(vector);
+}
+
+// With one row, some lane is active, so the whole row lies within the slack of block memory.
+bool RowAccess::may_touch_neighbours() const {
+  return builder_.tile.rows == 1 && !builder_.target.has_mask_registers && is_block_memory(pointer);
+}
+
+bool RowAccess::has_cheap_masked_store() const {
+  return may_touch_neighbours() || builder_.target.has_mask_registers;
+}
+
+bool RowAccess::supports_masks() const {
+  return has_cheap_masked_store() || (size >= 4 && builder_.target.register_bits >= 256);
+}
+
+Instruction* RowAccess::annotate(Instruction* access) const {
+  access->copyMetadata(instruction, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
+  return access;
+}
+
+Value* RowAccess::load(unsigned row, Value* lanes) const {
+  Type* wide = builder_.widen(type);
+  Value* address = lowest(row, lanes);
+  if (lanes == builder_.every_lane(true) || may_touch_neighbours()) {
+    return in_memory_order(annotate(builder_.CreateAlignedLoad(wide, address, Align(1))));
+  }
+  return in_memory_order(annotate(builder_.CreateMaskedLoad(
+      wide, address, Align(1), in_memory_order(lanes), Constant::getNullValue(wide))));
+}
+
+void RowAccess::store(unsigned row, Value* lanes, Value* values) const {
+  Value* address = lowest(row, lanes);
+  values = in_memory_order(values);
+  if (lanes == builder_.every_lane(true)) {
+    annotate(builder_.CreateAlignedStore(values, address, Align(1)));
+  } else if (may_touch_neighbours()) {
+    // Volatile, because the inactive lanes may lie in another variable than LLVM believes.
+    Value* before = builder_.CreateAlignedLoad(values->getType(), address, Align(1), true);
+    builder_.CreateAlignedStore(builder_.CreateSelect(in_memory_order(lanes), values, before),
+                                address, Align(1), true);
+  } else {
+    annotate(builder_.CreateMaskedStore(values, address, Align(1), in_memory_order(lanes)));
+  }
+}
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <llvm/IR/Function.h>
+#include <llvm/Target/TargetMachine.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "protocol/variant.h"
+#include "widen/tile.h"
+
+namespace lanewise::cpu {
+
+// A function that does the work of a scalar one for `lanes` values at once.
+struct VectorFunction {
+  std::string name;
+  unsigned lanes = 0;
+};
+
+// What the vectoriser needs to know about the processor.
+struct VectorTarget {
+  unsigned register_bits = 128;
+  unsigned registers = 16;
+  bool has_mask_registers = false;
+  bool has_fast_gather = false;
+  std::function<std::optional<VectorFunction>(llvm::StringRef scalar_name)> vector_function;
+  llvm::TargetMachine* machine = nullptr;
+};
+
+// What the vectoriser's passes share for one kernel: what they may rely on, and what they did.
+class VectorJob {
+ public:
+  VectorJob(const protocol::Specialization& facts, VectorTarget target, const CodeChoices& asked);
+
+  const protocol::Specialization facts;
+  const VectorTarget target;
+  const CodeChoices asked;
+  CodeChoices made;
+  std::vector<Remark> remarks;
+  int prefetch_distance = 0;      // as planned; `made` has it once an access uses it
+  std::int64_t output_bytes = 0;  // that each block stores to buffers which are never read
+
+  // Repeated remarks are kept once.
+  void remark(const llvm::Instruction& instruction, std::string text);
+  // The plan reports the lanes of the region that does the most work.
+  void note_region(const lanes::Tile& tile, double work, bool speculates,
+                   const llvm::Function& region);
+
+ private:
+  double most_work_ = -1;
+};
+
+}  // namespace lanewise::cpu

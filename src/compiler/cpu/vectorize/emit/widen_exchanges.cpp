@@ -1,0 +1,83 @@
+// The vector forms of the operations that look across lanes.
+
+#include <llvm/Analysis/ConstantFolding.h>
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+
+#include "cpu/vectorize/emit/vector_builder.h"
+#include "ir/control_edits.h"
+#include "widen/lane_ops.h"
+
+namespace lanewise::cpu {
+
+using namespace lanes;
+using namespace llvm;
+
+namespace {
+
+Value* join_rows(VectorBuilder& builder, function_ref<Value*(unsigned)> row) {
+  return builder.join(map_to_vector(seq(builder.tile.rows), row));
+}
+
+// The value in every lane of the tile, with `idle` in the inactive ones.
+Value* across_tile(VectorBuilder& builder, Value* value, Value* idle) {
+  return join_rows(builder, [&](unsigned row) {
+    Value* lanes = builder.vector(value, row);
+    if (builder.all_active()) return lanes;
+    return builder.CreateSelect(builder.mask[row], lanes, builder.vector(idle, row));
+  });
+}
+
+// Computes the lane numbers now, if they depend on nothing but constants and the lane itself.
+Constant* fold(Value* value, const DataLayout& layout, unsigned depth = 0) {
+  auto* instruction = dyn_cast<Instruction>(value);
+  if (!instruction) return dyn_cast<Constant>(value);
+  if (depth > 12 || instruction->mayReadFromMemory() || isa<PHINode>(instruction)) return nullptr;
+  SmallVector<Constant*> operands;
+  for (Value* operand : instruction->operands()) {
+    operands.push_back(fold(operand, layout, depth + 1));
+    if (!operands.back()) return nullptr;
+  }
+  return ConstantFoldInstOperands(instruction, operands, layout);
+}
+
+void permute(VectorBuilder& builder, CallInst& call) {
+  Type* type = call.getType();
+  Value* index = call.getArgOperand(1);
+  Value* source = across_tile(builder, call.getArgOperand(0), Constant::getNullValue(type));
+  AllocaInst* staged = nullptr;
+  builder.define(&call, [&](unsigned row) -> Value* {
+    if (builder.is_scalar(&call)) {
+      return builder.CreateExtractElement(source, builder.in_first_lane(index, 0));
+    }
+    Value* lanes = builder.vector(index, row);
+    if (Constant* known = fold(lanes, call.getDataLayout()); known && !isa<ConstantExpr>(known)) {
+      return builder.CreateShuffleVector(source, PoisonValue::get(source->getType()), known);
+    }
+    if (!staged) {
+      staged = emit_variable(builder, source->getType());
+      builder.CreateStore(source, staged);
+    }
+    lanes = builder.CreateAnd(builder.CreateFreeze(lanes), warp_size - 1);
+    return builder.CreateMaskedGather(builder.widen(type), builder.CreateGEP(type, staged, lanes),
+                                      call.getDataLayout().getABITypeAlign(type));
+  });
+}
+
+Value* reduce(VectorBuilder& builder, CallInst& call) {
+  auto id = Intrinsic::ID(cast<ConstantInt>(call.getArgOperand(1))->getZExtValue());
+  Value* identity = getReductionIdentity(id, call.getType(), {});
+  return builder.CreateUnaryIntrinsic(id, across_tile(builder, call.getArgOperand(0), identity));
+}
+
+}  // namespace
+
+void widen_exchange(VectorBuilder& builder, CallInst& call) {
+  if (lane_op(&call) == LaneOp::permute) return permute(builder, call);
+  builder.define(&call, [&](unsigned) {
+    if (lane_op(&call) == LaneOp::reduce) return reduce(builder, call);
+    return builder.to_bits(across_tile(builder, call.getArgOperand(0), builder.getFalse()));
+  });
+}
+
+}  // namespace lanewise::cpu

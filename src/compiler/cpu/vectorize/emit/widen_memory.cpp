@@ -1,0 +1,129 @@
+// The vector forms of loads and stores, best first: one scalar, one vector, a vector for several
+// fields of a struct, a gather or scatter, and lane by lane.
+
+#include "cpu/vectorize/emit/per_lane.h"
+#include "cpu/vectorize/emit/prefetch.h"
+#include "cpu/vectorize/emit/row_access.h"
+#include "cpu/vectorize/emit/streams.h"
+#include "cpu/vectorize/emit/vector_builder.h"
+#include "cpu/vectorize/emit/wide_access.h"
+#include "ir/control_edits.h"
+
+namespace lanewise::cpu {
+
+using namespace lanes;
+using namespace llvm;
+
+namespace {
+
+Value* load_scalar(VectorBuilder& builder, LoadInst& load, unsigned row) {
+  auto emit = [&] {
+    return builder.copy(load, true, [&](Value* in) { return builder.in_first_lane(in, row); });
+  };
+  return builder.row_count(&load) == 1 ? emit() : builder.if_row_active(row, emit);
+}
+
+bool has_gather(const VectorBuilder& builder, const RowAccess& access) {
+  return builder.target.has_fast_gather && access.is_packed() && access.size >= 4;
+}
+
+Value* load_vector(VectorBuilder& builder, LoadInst& load, const RowAccess& access, unsigned row) {
+  Value* lanes = builder.mask_for(&load, row);
+  auto per_lane = [&] { return repeat_per_lane(builder, load, row, lanes); };
+  if (access.is_contiguous()) {
+    if (builder.all_active() || access.supports_masks()) return access.load(row, lanes);
+    return emit_if(
+        builder, builder.all(lanes), [&] { return access.load(row, builder.every_lane(true)); },
+        per_lane);
+  }
+  if (!has_gather(builder, access) || (access.step && builder.all_active())) return per_lane();
+  Type* wide = builder.widen(access.type);
+  return access.annotate(builder.CreateMaskedGather(wide, builder.vector(access.pointer, row),
+                                                    load.getAlign(), lanes,
+                                                    Constant::getNullValue(wide)));
+}
+
+// Of the lanes that write one address, any may win.
+void store_scalar(VectorBuilder& builder, StoreInst& store, unsigned row) {
+  builder.if_row_active(row, [&] {
+    Value* lane = builder.first_active(builder.row_mask(row));
+    return builder.copy(store, true, [&](Value* in) { return builder.in_lane(in, row, lane); });
+  });
+}
+
+void scatter(VectorBuilder& builder, StoreInst& store, const RowAccess& access, unsigned row) {
+  Value* lanes = builder.row_mask(row);
+  auto one_by_one = [&] { return repeat_per_lane(builder, store, row, lanes); };
+  auto at_once = [&] {
+    return access.annotate(builder.CreateMaskedScatter(builder.vector(store.getValueOperand(), row),
+                                                       builder.vector(access.pointer, row),
+                                                       store.getAlign(), lanes));
+  };
+  if (!builder.target.has_mask_registers || !has_gather(builder, access)) {
+    one_by_one();
+  } else if (builder.all_active()) {
+    at_once();
+  } else {
+    // A scatter takes as long for one lane as for all.
+    Value* count = builder.CreateUnaryIntrinsic(Intrinsic::ctpop, builder.to_bits(lanes));
+    Value* few = ConstantInt::get(count->getType(), builder.tile.width / 4);
+    emit_if(builder, builder.CreateICmpULE(count, few), one_by_one, at_once);
+  }
+}
+
+void store_vector(VectorBuilder& builder, StoreInst& store, const RowAccess& access, unsigned row) {
+  Value* lanes = builder.row_mask(row);
+  auto values = [&] { return builder.vector(store.getValueOperand(), row); };
+  auto store_lanes = [&](Value* chosen) -> Value* {
+    access.store(row, chosen, values());
+    return nullptr;
+  };
+  if (!access.is_contiguous()) {
+    builder.remark(store, "this store scatters");
+    scatter(builder, store, access, row);
+  } else if (is_streamed(builder, store, access)) {
+    stream_row(builder, access, access.start(row, lanes), values());
+  } else if (builder.all_active() || access.has_cheap_masked_store()) {
+    store_lanes(lanes);
+  } else {
+    emit_if(
+        builder, builder.all(lanes), [&] { return store_lanes(builder.every_lane(true)); },
+        [&] {
+          return access.supports_masks() ? store_lanes(lanes)
+                                         : repeat_per_lane(builder, store, row, lanes);
+        });
+  }
+}
+
+}  // namespace
+
+void widen_load(VectorBuilder& builder, LoadInst& load) {
+  if (builder.is_defined(&load)) return;
+  if (builder.is_scalar(&load)) {
+    return builder.define(&load, [&](unsigned row) { return load_scalar(builder, load, row); });
+  }
+  RowAccess access(builder, load);
+  prefetch_rows(builder, access);
+  if (load_wide(builder, load, access)) return;
+  if (!access.is_contiguous()) builder.remark(load, "this load gathers");
+  builder.define(&load, [&](unsigned row) { return load_vector(builder, load, access, row); });
+}
+
+void widen_store(VectorBuilder& builder, StoreInst& store) {
+  RowAccess access(builder, store);
+  if (!can_stream(builder, store, access)) prefetch_rows(builder, access);
+  if (store_wide(builder, store, access)) return;
+  if (all_of(store.operands(), [&](Value* in) { return builder.shapes.of(in).is_uniform(); })) {
+    builder.copy(store, true, [&](Value* in) { return builder.in_first_lane(in, 0); });
+    return;
+  }
+  for (unsigned row = 0; row < builder.tile.rows; ++row) {
+    if (builder.shapes.of(access.pointer).x.is_uniform()) {
+      store_scalar(builder, store, row);
+    } else {
+      store_vector(builder, store, access, row);
+    }
+  }
+}
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,188 @@
+#include "cpu/vectorize/emit_region.h"
+
+#include <llvm/ADT/ScopeExit.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "cpu/vectorize/choose_tile.h"
+#include "cpu/vectorize/prepare/split_runs.h"
+#include "cpu/vectorize/unroll_loops.h"
+#include "ir/control_edits.h"
+#include "passes/pipeline.h"
+#include "widen/guard_division.h"
+#include "widen/lane_ops.h"
+#include "widen/speculate.h"
+#include "widen/widen.h"
+
+namespace lanewise::cpu {
+
+using namespace lanes;
+using namespace llvm;
+
+namespace {
+
+using Origin = std::array<Value*, 3>;
+
+// Emits a loop nest over the tiles that cover `size` threads from `start`, but stay within `space`.
+void for_each_tile(IRBuilderBase& builder, const Origin& start, const Dim3& size, const Dim3& space,
+                   const BlockTile& tile, function_ref<void(const Origin&)> body) {
+  auto along = [&](Value* first, std::int64_t Dim3::* axis, function_ref<void(Value*)> inner) {
+    std::int64_t step = tile.extent().*axis;
+    if (size.*axis <= step) return inner(first);
+    Value* end = builder.CreateNUWAdd(first, builder.getInt32(size.*axis));
+    if (space.*axis % size.*axis != 0) {
+      end = builder.CreateBinaryIntrinsic(Intrinsic::umin, end, builder.getInt32(space.*axis));
+    }
+    emit_loop(builder, first, end, step, inner);
+  };
+  along(start[2], &Dim3::z, [&](Value* z) {
+    along(start[1], &Dim3::y,
+          [&](Value* y) { along(start[0], &Dim3::x, [&](Value* x) { body({x, y, z}); }); });
+  });
+}
+
+// A region's code, placed on a tile.
+struct Version {
+  Function* function;
+  BlockTile tile;
+  bool may_decline = false;  // and then the fallback must run
+  bool speculates = false;
+};
+
+class Versions {
+ public:
+  Versions(const Region& region, VectorJob& job, unsigned private_slots)
+      : region_(region),
+        job_(job),
+        private_slots_(private_slots),
+        in_lockstep_(any_of(instructions(*region.thread), needs_lockstep)) {
+    if (!in_lockstep_ && job.asked.lanes != 1) splits_runs_ = runs_pay();
+    if (!in_lockstep_ && !job.asked.lanes) run_width_ = width_of_paying_runs();
+    if (run_width_ != 0) splits_runs_ = false;
+  }
+
+  Version main() {
+    const Dim3& block = job_.facts.block;
+    const unsigned asked = job_.asked.lanes.value_or(run_width_);
+    const bool is_settled = in_lockstep_ || asked != 0;
+    const BlockTile first = in_lockstep_ ? warp_tile(block)
+                            : asked != 0 ? fit_tile(block, asked, asked, job_.target)
+                                         : probe_tile(block, job_.target);
+    Version version = place(first, true);
+    const RegionProfile profile = profile_region(*version.function, first, job_);
+    const BlockTile best = is_settled ? first : choose_tile(profile, block, job_.target);
+    if (best != first) {
+      version.function->eraseFromParent();
+      version = place(best, true);
+    }
+    job_.note_region(best, profile.scalar_cost, version.speculates, *region_.thread);
+    return version;
+  }
+
+  Version fallback(const BlockTile& main) const {
+    return place(in_lockstep_ ? main : fallback_tile(main, job_.target), false);
+  }
+
+ private:
+  Function* place_copy(const BlockTile& tile) const {
+    ValueToValueMapTy map;
+    const Region copy{CloneFunction(region_.thread, map), region_.arguments};
+    place_threads(*copy.thread, copy.origin(), job_.facts.block, tile, private_slots_);
+    transform::run_pipeline(*copy.thread, "early-cse");
+    close_loops(*copy.thread);
+    return copy.thread;
+  }
+
+  bool runs_pay() const {
+    if (none_of(instructions(*region_.thread), may_divide)) return false;
+    const BlockTile tile = probe_tile(job_.facts.block, job_.target);
+    Function* trial = place_copy(tile);
+    const scope_exit remove_trial([&] { trial->eraseFromParent(); });
+    if (!has_runs(*trial, tile)) return false;
+    const double whole = profile_region(*trial, tile, job_).vector_cost;
+    split_runs(*trial, tile);
+    return profile_region(*trial, tile, job_).vector_cost < whole;
+  }
+
+  // Padding makes indices such as `i + i / 8`, which step evenly only within a short run of
+  // threads. Returns its length if a tile that narrow is the cheapest, or else 0.
+  unsigned width_of_paying_runs() const {
+    const unsigned full_width = job_.target.register_bits / 32;
+    const unsigned width = padded_run_length(*region_.thread);
+    if (width == 0 || width >= full_width) return 0;
+    const auto profile = [&](const BlockTile& tile) {
+      Function* trial = place_copy(tile);
+      const scope_exit remove_trial([&] { trial->eraseFromParent(); });
+      return profile_region(*trial, tile, job_);
+    };
+    // Splitting a row into runs this short is no faster than a gather.
+    const RegionProfile wide = profile(probe_tile(job_.facts.block, job_.target));
+    const RegionProfile narrow = profile(fit_tile(job_.facts.block, width, width, job_.target));
+    const double cost = narrow.vector_cost * full_width / width;
+    return cost <= std::min(wide.vector_cost, wide.scalar_cost) ? width : 0;
+  }
+
+  Version place(const BlockTile& tile, bool may_decline) const {
+    Version version{place_copy(tile), tile};
+    Function& function = *version.function;
+    if (tile.lanes() == 1) return version;
+    if (job_.asked.wide_access.value_or(true) && may_decline)
+      unroll_row_walks(function, tile, job_);
+    if (job_.asked.speculation.value_or(true)) {
+      auto find = [&](Instruction& instruction, const analysis::Shapes& shapes) {
+        return find_assumption(instruction, shapes, tile, job_.facts.small_buffers);
+      };
+      version.may_decline = may_decline && speculate_on_entry(function, tile, find);
+      version.speculates = speculate_in_loops(function, tile, find) || version.may_decline;
+    }
+    if (splits_runs_) split_runs(function, tile);
+    return version;
+  }
+
+  const Region& region_;
+  VectorJob& job_;
+  unsigned private_slots_;
+  bool in_lockstep_;
+  bool splits_runs_ = false;
+  unsigned run_width_ = 0;
+};
+
+Function* widen_and_erase(const Version& version, VectorJob& job, bool is_fallback) {
+  lanes::guard_division(*version.function);
+  VectorBuilder builder(*version.function, version.tile, job, is_fallback);
+  Function* result = widen(builder);
+  version.function->eraseFromParent();
+  return result;
+}
+
+}  // namespace
+
+SmallVector<CallInst*> emit_region(IRBuilderBase& builder, const Region& region, VectorJob& job,
+                                   unsigned private_slots) {
+  Versions versions(region, job, private_slots);
+  const Version main = versions.main();
+  SmallVector<CallInst*> calls;
+  auto call = [&](const Version& version, const Origin& origin) {
+    SmallVector<Value*> arguments = region.arguments;
+    append_range(arguments, origin);
+    return calls.emplace_back(
+        builder.CreateCall(widen_and_erase(version, job, !calls.empty()), arguments));
+  };
+
+  Value* zero = builder.getInt32(0);
+  const Dim3 space = main.tile.space(job.facts.block);
+  for_each_tile(builder, {zero, zero, zero}, space, space, main.tile, [&](const Origin& origin) {
+    Value* ran = call(main, origin);
+    if (!main.may_decline) return;
+    emit_if(builder, builder.CreateNot(ran), [&] {
+      const Version fallback = versions.fallback(main.tile);
+      for_each_tile(builder, origin, main.tile.extent(), space, fallback.tile,
+                    [&](const Origin& part) { call(fallback, part); });
+      return nullptr;
+    });
+  });
+  region.thread->eraseFromParent();
+  return calls;
+}
+
+}  // namespace lanewise::cpu

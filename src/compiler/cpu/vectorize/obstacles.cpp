@@ -1,0 +1,200 @@
+#include "cpu/vectorize/obstacles.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/SetVector.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/IR/PatternMatch.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "abi/cpu.h"
+#include "cpu/vectorize/emit/row_access.h"
+#include "cpu/vectorize/prepare/one_sided_masks.h"
+#include "cpu/vectorize/prepare/placement.h"
+#include "ir/block_memory.h"
+#include "ir/control_edits.h"
+#include "ir/rewrite.h"
+#include "ir/source_line.h"
+#include "widen/lane_ops.h"
+#include "widen/normalize.h"
+#include "widen/warp_ops.h"
+
+namespace lanewise::cpu {
+
+using namespace lanes;
+using namespace llvm;
+
+namespace {
+
+std::string describe(const Instruction& instruction, std::string_view reason) {
+  return fmt::format("{}: {}", analysis::source_line(instruction), reason);
+}
+
+// Whether repeating the access makes no progress of its own: it only watches for another's write.
+bool polls(Instruction& access, const Loop& loop) {
+  if (!(access.isAtomic() || access.isVolatile()) || isa<StoreInst, FenceInst>(access) ||
+      !loop.isLoopInvariant(accessed_pointer(access))) {
+    return false;
+  }
+  if (auto* exchange = dyn_cast<AtomicCmpXchgInst>(&access)) {
+    // One that expects what it last saw fails only when another has succeeded.
+    return loop.isLoopInvariant(exchange->getCompareOperand());
+  }
+  auto* update = dyn_cast<AtomicRMWInst>(&access);
+  if (!update) return true;
+  bool counts = is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub, AtomicRMWInst::UIncWrap},
+                             update->getOperation());
+  return !counts || match(update->getValOperand(), PatternMatch::m_Zero());
+}
+
+// The values in the loop on which leaving it depends.
+SetVector<Instruction*> exit_conditions(const Loop& loop) {
+  SetVector<Instruction*> found;
+  SmallVector<BasicBlock*> exiting;
+  loop.getExitingBlocks(exiting);
+  for (BasicBlock* block : exiting) found.insert(block->getTerminator());
+  for (std::size_t next = 0; next < found.size(); ++next) {
+    for (Value* operand : found[next]->operands()) {
+      if (!loop.isLoopInvariant(operand)) found.insert(cast<Instruction>(operand));
+    }
+    // A flag that one branch sets, or an exit that only one branch reaches.
+    BasicBlock* block = found[next]->getParent();
+    bool is_chosen =
+        isa<PHINode>(found[next]) || (found[next]->isTerminator() && block->getSinglePredecessor());
+    if (!is_chosen || block == loop.getHeader()) continue;
+    for (BasicBlock* before : predecessors(block)) found.insert(before->getTerminator());
+  }
+  return found;
+}
+
+bool has_barrier(const Loop& loop) {
+  return any_of(loop.blocks(), [](BasicBlock* block) { return any_of(*block, is_barrier); });
+}
+
+std::optional<std::string> find_waiting_loop(Function& function) {
+  DominatorTree dominators(function);
+  LoopInfo loops(dominators);
+  for (const Loop* loop : loops.getLoopsInPreorder()) {
+    // Every thread of the block gets its turn in a loop with a barrier.
+    if (has_barrier(*loop)) continue;
+    for (Instruction* condition : exit_conditions(*loop)) {
+      if (polls(*condition, *loop)) return describe(*condition, "a loop waits for another thread");
+    }
+  }
+  return std::nullopt;
+}
+
+Value* member_mask(const CallInst& collective) {
+  bool comes_last = collective.getCalledFunction()->getName().contains("redux");
+  return collective.getArgOperand(comes_last ? 1 : 0);
+}
+
+bool may_share_lanes(Value* a, Value* b) {
+  auto* first = dyn_cast<ConstantInt>(a);
+  auto* second = dyn_cast<ConstantInt>(b);
+  return a == b || (first && second && first->getValue().intersects(second->getValue()));
+}
+
+// The steps that threads at any of these steps can reach without going round a loop.
+BitVector reachable_from(const analysis::Linearization& flow, BitVector steps) {
+  for (int index = steps.find_first(); index >= 0; index = steps.find_next(index)) {
+    const auto& step = flow.steps()[index];
+    if (step.ends_loop) continue;
+    for (BasicBlock* next : successors(step.block)) steps.set(flow.target_of(step.block, next));
+  }
+  return steps;
+}
+
+// Since Volta, lanes in different branches may meet in like operations with one mask.
+std::optional<std::string> find_split_collective(Function& placed, const BlockTile& warp) {
+  SmallVector<CallInst*> collectives;
+  for (Instruction& instruction : instructions(placed)) {
+    if (is_warp_collective(instruction)) collectives.push_back(cast<CallInst>(&instruction));
+  }
+  analysis::Shapes shapes = tile_shapes(placed, warp);
+  const analysis::Linearization& flow = shapes.flow();
+  for (CallInst* one : collectives) {
+    const BitVector& waiting = flow.step_of(one->getParent()).waiting;
+    if (waiting.none()) continue;
+    BitVector only_others = reachable_from(flow, waiting);
+    only_others.reset(
+        reachable_from(flow, BitVector(waiting.size()).set(flow.index_of(one->getParent()))));
+    for (CallInst* other : collectives) {
+      if (only_others.test(flow.index_of(other->getParent())) &&
+          one->getCalledFunction() == other->getCalledFunction() &&
+          may_share_lanes(member_mask(*one), member_mask(*other)) &&
+          !leaves_out_other_side(member_mask(*one), one->getParent(), other->getParent(),
+                                 flow.dominators())) {
+        return describe(*one, "a warp operation meets lanes in another branch, at " +
+                                  analysis::source_line(*other));
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> find_split_collective(Function& function, const Dim3& block) {
+  if (count_if(instructions(function), is_warp_collective) < 2) return std::nullopt;
+  ValueToValueMapTy map;
+  Function* placed = CloneFunction(&function, map);
+  // Uniform, but not a number that could fold a branch away.
+  Value* any_origin = ConstantExpr::getPtrToInt(placed, Type::getInt32Ty(function.getContext()));
+  place_threads(*placed, {any_origin, any_origin, any_origin}, block, warp_tile(block), 0);
+  auto obstacle = find_split_collective(*placed, warp_tile(block));
+  placed->dropAllReferences();
+  placed->removeDeadConstantUsers();
+  placed->eraseFromParent();
+  return obstacle;
+}
+
+bool is_lowered_by_vectorizer(const IntrinsicInst& call) {
+  StringRef name = call.getCalledFunction()->getName();
+  return !name.starts_with("llvm.nvvm.") || name.contains(".sreg.") || is_barrier(call) ||
+         call.getIntrinsicID() == Intrinsic::nvvm_bar_warp_sync;
+}
+
+}  // namespace
+
+std::optional<std::string> find_scheduling_obstacle(Function& function, const Dim3& block) {
+  for (Instruction& instruction : instructions(function)) {
+    auto* call = dyn_cast<CallBase>(&instruction);
+    if (call && !(call->getCalledFunction() && call->getCalledFunction()->isDeclaration())) {
+      return describe(instruction, "the kernel is recursive");
+    }
+    if (auto* local = dyn_cast<AllocaInst>(&instruction); local && !local->isStaticAlloca()) {
+      return describe(instruction, "a local array's size is known only at run time");
+    }
+  }
+  if (auto obstacle = find_waiting_loop(function)) return obstacle;
+  return find_split_collective(function, block);
+}
+
+void yield_where_blocks_poll(Function& function) {
+  DominatorTree dominators(function);
+  LoopInfo loops(dominators);
+  for (Instruction& access : instructions(function)) {
+    const Loop* loop = loops.getLoopFor(access.getParent());
+    if (!loop || access.use_empty() || !polls(access, *loop) || !has_barrier(*loop) ||
+        is_block_memory(accessed_pointer(access))) {
+      continue;
+    }
+    IRBuilder<> builder(&access);
+    call_runtime(builder, abi::yield, builder.getVoidTy());
+  }
+}
+
+std::optional<std::string> find_unsupported_operation(Function& function) {
+  for (Instruction& instruction : instructions(function)) {
+    auto* intrinsic = dyn_cast<IntrinsicInst>(&instruction);
+    if (uses_vectors(instruction) || (intrinsic && !is_lowered_by_vectorizer(*intrinsic)) ||
+        (instruction.isTerminator() && !isa<BranchInst, ReturnInst>(instruction))) {
+      std::string name =
+          intrinsic ? intrinsic->getCalledFunction()->getName().str() : instruction.getOpcodeName();
+      return describe(instruction, fmt::format("'{}' has no vector form here", name));
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace lanewise::cpu

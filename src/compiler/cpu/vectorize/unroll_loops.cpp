@@ -1,0 +1,72 @@
+#include "cpu/vectorize/unroll_loops.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+
+#include "cpu/vectorize/emit/row_access.h"
+#include "ir/control_edits.h"
+#include "passes/pipeline.h"
+#include "widen/lane_ops.h"
+
+namespace lanewise::cpu {
+
+using namespace llvm;
+
+namespace {
+
+void ask_to_unroll(Loop& loop, unsigned factor) {
+  loop.setLoopID(nullptr);
+  addStringMetadataToLoop(&loop, "llvm.loop.unroll.count", factor);
+}
+
+}  // namespace
+
+int unroll_loops(Function& function, std::optional<int> asked, const VectorTarget& target) {
+  const int factor = asked.value_or(1);
+  if (factor == 1) return 1;
+  DominatorTree dominators(function);
+  LoopInfo loops(dominators);
+  for (Loop* loop : loops.getLoopsInPreorder()) {
+    if (loop->isInnermost()) ask_to_unroll(*loop, factor);
+  }
+  const unsigned before = function.getInstructionCount();
+  transform::run_pipeline(function, transform::unroll_as_asked, target.machine);
+  return function.getInstructionCount() > before ? factor : 1;
+}
+
+void unroll_row_walks(Function& function, const lanes::Tile& tile, const VectorJob& job) {
+  constexpr std::size_t longest_body = 40;
+  constexpr std::int64_t bytes_at_once = 32;
+  auto is_short_loop = [](BasicBlock& block) {
+    return is_contained(successors(&block), &block) && block.size() <= longest_body;
+  };
+  if (none_of(function, is_short_loop)) return;
+  const analysis::Shapes shapes = lanes::tile_shapes(function, tile);
+  lanes::AddressSums sums(function.getDataLayout(), job.facts.small_buffers);
+  bool found = false;
+  for (BasicBlock& body : make_filter_range(function, is_short_loop)) {
+    if (shapes.flow().step_of(&body).diverges ||
+        any_of(body, [](const Instruction& step) { return step.mayWriteToMemory(); })) {
+      continue;
+    }
+    Loop& loop = *shapes.flow().loops().getLoopFor(&body);
+    for (const Instruction& instruction : body) {
+      auto* load = dyn_cast<LoadInst>(&instruction);
+      if (!load) continue;
+      const std::int64_t size = body.getDataLayout().getTypeStoreSize(load->getType());
+      const auto step = shapes.of(load->getPointerOperand()).x.step;
+      if ((step && std::abs(*step) <= max_fields * size) ||
+          sums.growth(load->getPointerOperand(), loop) != lanes::Growth{size}) {
+        continue;
+      }
+      ask_to_unroll(loop, std::min(max_fields, bytes_at_once / size));
+      found = true;
+    }
+  }
+  if (!found) return;
+  transform::run_pipeline(function, transform::unroll_as_asked, job.target.machine);
+  lanes::close_loops(function);
+}
+
+}  // namespace lanewise::cpu

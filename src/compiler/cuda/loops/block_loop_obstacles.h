@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "passes/prepare_kernel.h"
+
+namespace lanewise::cuda {
+
+// Why one block may not play several of this kernel's in turn, with the source line. Empty if it
+// may.
+std::string find_block_loop_obstacle(const transform::PreparedKernel& prepared,
+                                     Scheduling scheduling);
+
+}  // namespace lanewise::cuda

@@ -1,0 +1,110 @@
+#include "fusion/emit/place_element.h"
+
+#include "fusion/model/building.h"
+
+namespace lanewise::fusion {
+namespace {
+
+using namespace llvm;
+using analysis::Coordinate;
+
+// Adds the tests for begin <= value < end that `known` leaves open.
+Value* and_within(Emission& emission, Value* condition, Value* value, std::int64_t begin,
+                  std::int64_t end, analysis::Interval known) {
+  const auto require = [&](CmpInst::Predicate predicate, std::int64_t bound) {
+    Value* test = emission.builder.CreateICmp(predicate, value, emission.integer(value, bound));
+    condition = condition ? emission.builder.CreateAnd(condition, test) : test;
+  };
+  if (known.low < begin) require(CmpInst::ICMP_SGE, begin);
+  if (known.high >= end) require(CmpInst::ICMP_SLT, end);
+  return condition;
+}
+
+// Takes the lowest digit, in the given base, off a number.
+Value* take_digit(Emission& emission, Value*& number, std::int64_t base) {
+  Value* divisor = emission.integer(number, base);
+  Value* digit = emission.builder.CreateURem(number, divisor);
+  number = emission.builder.CreateUDiv(number, divisor);
+  return digit;
+}
+
+void find_coordinates(Emission& emission, const analysis::ElementSpace& space,
+                      const Element& element, PlacedElement& placed) {
+  // Wide division is slow.
+  Value* rest = placed.number;
+  if (isInt<31>(space.end))
+    rest = emission.builder.CreateTrunc(rest, emission.builder.getInt32Ty());
+  for (const auto& [lower, upper] : zip(space.axes, drop_begin(space.axes))) {
+    if (placed.coordinates.empty() && upper.pitch == element.pitch) {
+      placed.coordinates.push_back(element.column);
+      rest = element.row;
+    } else {
+      placed.coordinates.push_back(take_digit(emission, rest, upper.pitch / lower.pitch));
+    }
+  }
+  if (!space.axes.empty()) placed.coordinates.push_back(rest);
+}
+
+void find_digits(Emission& emission, const Coordinate& coordinate, Value* value,
+                 PlacedElement& placed) {
+  if (coordinate.origin != 0) {
+    value = emission.builder.CreateSub(value, emission.integer(value, coordinate.origin));
+  }
+  for (const auto& [atom, extent] : drop_end(coordinate.digits)) {
+    placed.digits[atom] = take_digit(emission, value, extent);
+  }
+  placed.digits[coordinate.digits.back().atom] = value;
+}
+
+void find_registers(Emission& emission, const Node& node, PlacedElement& placed) {
+  IRBuilder<>& builder = emission.builder;
+  const analysis::LaunchForms& forms = node.analysis->forms;
+  for (const Argument& parameter :
+       drop_begin(node.code->function().args(), node.summary().input_count())) {
+    const analysis::Affine form = *forms.form(&parameter);
+    Value* value = builder.getInt32(0);
+    if (form.constant != 0 && !parameter.use_empty())
+      value = emission.integer(value, form.constant);
+    for (const auto& [atom, coefficient] : form.terms) {
+      Value* digit = builder.CreateTrunc(placed.digit(builder, atom), value->getType());
+      value =
+          builder.CreateNSWAdd(builder.CreateNSWMul(digit, builder.getInt32(coefficient)), value);
+    }
+    placed.registers.push_back(value);
+  }
+}
+
+}  // namespace
+
+void place_element(Emission& emission, const Node& node, const Element& element,
+                   function_ref<void(const PlacedElement&)> body) {
+  const analysis::ElementSpace& space = *node.space;
+  IRBuilder<>& builder = emission.builder;
+  emit_when(builder,
+            and_within(emission, nullptr, element.number, space.begin, space.end, element.range),
+            [&] {
+              PlacedElement placed{element.number};
+              Value* is_inside = nullptr;
+              if (space.needs_coordinates) {
+                find_coordinates(emission, space, element, placed);
+                for (const auto& [axis, value] : zip(space.axes, placed.coordinates)) {
+                  find_digits(emission, axis.coordinate, value, placed);
+                }
+                for (const auto& [axis, next, value] :
+                     zip(space.axes, drop_begin(space.axes), placed.coordinates)) {
+                  is_inside = and_within(emission, is_inside, value, axis.coordinate.begin,
+                                         axis.coordinate.end, {0, next.pitch / axis.pitch - 1});
+                }
+                for (const Coordinate& fixed : space.fixed) {
+                  find_digits(emission, fixed,
+                              emission.operands.integer(builder.getInt64Ty(), fixed.begin), placed);
+                }
+              } else {
+                placed.coordinates.assign(space.axes.size(), builder.getInt32(0));
+              }
+              find_registers(emission, node, placed);
+              emit_when(builder, is_inside, [&] { body(placed); });
+            });
+}
+
+}  // namespace lanewise::fusion

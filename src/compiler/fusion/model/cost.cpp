@@ -1,0 +1,144 @@
+#include "fusion/model/cost.h"
+
+#include "protocol/cuda.h"
+
+namespace lanewise::fusion {
+namespace {
+
+using namespace llvm;
+
+constexpr std::size_t max_nodes = 64;
+constexpr std::size_t max_arrays = 48;
+constexpr std::size_t max_input_bytes = 3072;
+
+}  // namespace
+
+Machine Machine::of(const protocol::FusionRequest& request) {
+  // A GPU moves about 4 TB/s and takes 1.5 us from one node of a graph to the next. A CPU moves
+  // about 50 GB/s through its caches and takes 2 us to hand out a launch.
+  if (request.for_gpu) {
+    return {.launch_cost = 6e6,
+            .long_time = 24e6,
+            .operation_cost = 0.1,
+            .idle_block_cost = 2500,
+            .threads_to_fill = 1 << 16,
+            .blocks_to_fill = 128,
+            .line_block = 256,
+            .plane_block = {64, 4},
+            .window_cost = 0.3,
+            .cached_bytes_per_thread = 192,
+            .staged_bytes_per_thread = 64,
+            .staged_byte_cost = 1,
+            .has_constant_cache = true,
+            .max_argument_bytes = request.max_argument_bytes};
+  }
+  return {.launch_cost = 1e5,
+          .long_time = 3e6,
+          .operation_cost = 0.15,
+          .idle_block_cost = 250,
+          .threads_to_fill = 1,
+          .blocks_to_fill = 8,
+          .line_block = 1024,
+          .plane_block = 1024,
+          .window_cost = 0,
+          .cached_bytes_per_thread = 4096,
+          .staged_bytes_per_thread = 1024,
+          .staged_byte_cost = 0.05,
+          .has_constant_cache = false,
+          .max_argument_bytes = request.max_argument_bytes};
+}
+
+Work Machine::work(const Group& group) const {
+  const std::vector<Node*> nodes = nodes_of(group);
+  Work work{.bytes = traffic(touches_of(nodes))};
+  for (const Node* node : nodes) work.operations += node->operations;
+  if (group.is_map()) {
+    work.threads = group.chain().elements();
+    work.blocks = ceil_div(group.chain().elements(), line_block.x);
+  } else {
+    work.blocks = static_cast<double>(group.grid.x) * group.grid.y * group.grid.z;
+    work.threads = work.blocks * group.block.volume();
+  }
+  if (group.stages.size() == 1) return work;
+  double apart = 0;
+  double in_windows = 0;
+  for (const Stage& stage : group.stages) {
+    std::vector<Touch*> touches = touches_of(nodes_of(stage));
+    apart += traffic(touches);
+    // Which stores will be dropped is not known yet.
+    std::erase_if(touches, std::mem_fn(&Touch::writes));
+    if (!stage.host) in_windows += traffic(touches);
+  }
+  // Few blocks have the whole cache to themselves.
+  if (work.bytes > std::max(work.threads, threads_to_fill) * cached_bytes_per_thread)
+    work.bytes = apart;
+  work.bytes += in_windows * window_cost;
+  return work;
+}
+
+double Machine::time(const Work& work) const {
+  const double busy = std::min({1.0, work.threads / threads_to_fill, work.blocks / blocks_to_fill});
+  return launch_cost + (work.bytes + work.operations * operation_cost) / busy;
+}
+
+std::int64_t Machine::staging_room(const Group& group) const {
+  const std::int64_t most = std::min<std::int64_t>(protocol::gpu_default_shared_bytes,
+                                                   staged_bytes_per_thread * group.block.volume());
+  return most - static_shared_bytes(group) - dynamic_shared_bytes(group);
+}
+
+bool Machine::gets_own_code(const Group& group) const {
+  if (!group.is_alone()) return true;
+  const Node& node = *nodes_of(group).front();
+  return !node.obstacle && !node.is_transfer && is_long(group) &&
+         !(has_constant_cache && node.code->uses_constant_memory);
+}
+
+double traffic(ArrayRef<Touch*> touches) {
+  double total = 0;
+  for (const auto& cluster :
+       find_clusters(touches, [](const Touch* touch) { return touch->range; })) {
+    double read = 0;
+    double written = 0;
+    ByteRange read_range, written_range;
+    for (const Touch* touch : cluster.items) {
+      // What the group itself has just written comes from a register or a cache.
+      if (touch->reads_memory() && (written == 0 || !contains(written_range, touch->range))) {
+        read += touch->bytes;
+        read_range = hull(read_range, touch->range);
+      }
+      if (touch->writes_memory()) {
+        written += touch->bytes;
+        written_range = hull(written_range, touch->range);
+      }
+    }
+    total +=
+        std::min<double>(read, read_range.size()) + std::min<double>(written, written_range.size());
+  }
+  return total;
+}
+
+std::optional<Obstacle> check_size(ArrayRef<Node*> nodes, unsigned more_instructions) {
+  unsigned instructions = more_instructions;
+  for (const Node* node : nodes) instructions += node->instruction_count;
+  const std::vector<Node*> all = with_producers(nodes);
+  if (all.size() > max_nodes || instructions > max_instructions) {
+    return Obstacle{too_much_code};
+  }
+  std::size_t input_bytes = 0;
+  for (const Node* node : all) {
+    for (const Input& input : node->code->inputs) input_bytes += std::max(input.size, 8U);
+  }
+  if (input_bytes > max_input_bytes)
+    return Obstacle{"the fused kernel would have too many arguments"};
+  const auto arrays =
+      find_clusters(touches_of(nodes), [](const Touch* touch) { return touch->range; });
+  const auto is_input = [](const Cluster<Touch*>& array) { return array.items.front()->reads; };
+  const auto is_output = [](const Cluster<Touch*>& array) { return array.items.back()->writes; };
+  if (std::size_t(count_if(arrays, is_input) + count_if(arrays, is_output)) > max_arrays) {
+    return Obstacle{"the fused kernel would need too many registers"};
+  }
+  return std::nullopt;
+}
+
+}  // namespace lanewise::fusion

@@ -1,0 +1,241 @@
+#include "fusion/model/kernel_code.h"
+
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Demangle/Demangle.h>
+
+#include "analysis/written_parameters.h"
+#include "fusion/model/building.h"
+#include "passes/inline_calls.h"
+#include "passes/pass_variables.h"
+#include "passes/pipeline.h"
+#include "widen/unroll_fully.h"
+
+namespace lanewise::fusion {
+namespace {
+
+using namespace llvm;
+
+std::string short_name(const std::string& symbol) {
+  ItaniumPartialDemangler demangler;
+  if (demangler.partialDemangle(symbol.c_str())) return symbol;
+  const std::unique_ptr<char, decltype(&std::free)> name(
+      demangler.getFunctionBaseName(nullptr, nullptr), &std::free);
+  return name ? name.get() : symbol;
+}
+
+void forget_claims(Function& kernel) {
+  for (Argument& parameter : kernel.args()) parameter.removeAttr(Attribute::NoAlias);
+  for (Instruction& instruction : make_early_inc_range(instructions(kernel))) {
+    instruction.dropUnknownNonDebugMetadata({LLVMContext::MD_loop, LLVMContext::MD_prof});
+    if (isa<AssumeInst, NoAliasScopeDeclInst, LifetimeIntrinsic>(instruction)) {
+      instruction.eraseFromParent();
+    }
+  }
+}
+
+void copy_written_structs(Function& kernel) {
+  IRBuilder<> builder(&*kernel.getEntryBlock().begin());
+  for (Argument& parameter : kernel.args()) {
+    if (!parameter.hasByValAttr() || analysis::is_only_loaded(parameter)) continue;
+    AllocaInst* copy = builder.CreateAlloca(parameter.getParamByValType());
+    copy->setAlignment(std::max(copy->getAlign(), parameter.getParamAlign().valueOrOne()));
+    parameter.replaceAllUsesWith(copy);
+    builder.CreateMemCpy(copy, copy->getAlign(), &parameter, parameter.getParamAlign(),
+                         *copy->getAllocationSize(kernel.getDataLayout()));
+  }
+}
+
+// An assignment of a small struct becomes loads and stores, whose values can be forwarded.
+void expand_struct_assignment(MemIntrinsic& call) {
+  constexpr std::uint64_t max_parts = 16;
+  const auto* length = dyn_cast<ConstantInt>(call.getLength());
+  const auto* copy = dyn_cast<MemTransferInst>(&call);
+  if (!length || call.isVolatile() || isa<AllocaInst>(getUnderlyingObject(call.getRawDest())))
+    return;
+  const Align to = call.getDestAlign().valueOrOne();
+  const Align from = copy ? copy->getSourceAlign().valueOrOne() : to;
+  const std::uint64_t bytes = length->getZExtValue();
+  const std::uint64_t unit = commonAlignment(std::min({to, from, Align(4)}), bytes).value();
+  if (bytes > max_parts * unit) return;
+
+  IRBuilder<> builder(&call);
+  IntegerType* type = builder.getIntNTy(8 * unit);
+  const auto part = [&](Value* base, std::uint64_t at) {
+    return builder.CreatePtrAdd(base, builder.getInt64(at));
+  };
+  SmallVector<Value*> values;
+  for (std::uint64_t at = 0; at < bytes; at += unit) {
+    values.push_back(
+        copy ? builder.CreateAlignedLoad(type, part(copy->getRawSource(), at),
+                                         commonAlignment(from, at))
+             : builder.CreateMul(builder.CreateZExt(cast<MemSetInst>(call).getValue(), type),
+                                 builder.getInt(APInt::getSplat(8 * unit, APInt(8, 1)))));
+  }
+  for (const auto [index, value] : enumerate(values)) {
+    builder.CreateAlignedStore(value, part(call.getRawDest(), index * unit),
+                               commonAlignment(to, index * unit));
+  }
+  call.eraseFromParent();
+}
+
+// Whether an address moves with the loop by more than one index at a time.
+bool jumps(const SCEV* address, const Loop& loop, ScalarEvolution& evolution) {
+  constexpr unsigned max_step = 16;
+  return SCEVExprContains(address, [&](const SCEV* part) {
+    const auto* recurrence = dyn_cast<SCEVAddRecExpr>(part);
+    if (!recurrence || recurrence->getLoop() != &loop) return false;
+    const auto* step = dyn_cast<SCEVConstant>(recurrence->getStepRecurrence(evolution));
+    return !step || step->getAPInt().abs().ugt(max_step);
+  });
+}
+
+// A short loop over a local array or an argument's, whose entries become values once it is
+// unrolled. One that jumps through memory is better seen as a loop over elements, unless it holds
+// pointers.
+bool walks_small_array(const Loop& loop, ScalarEvolution& evolution, unsigned count) {
+  constexpr unsigned max_header_runs = 17;
+  bool has_array = false;
+  bool has_pointers = false;
+  bool has_jumps = false;
+  for (BasicBlock* block : loop.blocks()) {
+    for (Instruction& instruction : *block) {
+      Value* pointer = getLoadStorePointerOperand(&instruction);
+      if (!pointer || loop.isLoopInvariant(pointer)) continue;
+      const Value* base = getUnderlyingObject(pointer);
+      const auto* parameter = dyn_cast<Argument>(base);
+      if (isa<AllocaInst>(base) || (parameter && parameter->hasByValAttr())) {
+        has_array = true;
+        has_pointers |= getLoadStoreType(&instruction)->isPointerTy();
+      } else {
+        has_jumps |= jumps(evolution.getSCEV(pointer), loop, evolution);
+      }
+    }
+  }
+  return count <= max_header_runs && (has_pointers || (has_array && !has_jumps));
+}
+
+// Gathers the values that become parameters, and then moves the kernel's body to a new function.
+class Flattener {
+ public:
+  explicit Flattener(Function& kernel) : kernel_(kernel), layout_(kernel.getDataLayout()) {}
+
+  void add_parameters(ArrayRef<std::string> variables) {
+    const unsigned declared = kernel_.arg_size() - variables.size();
+    std::uint32_t place = 0;
+    for (Argument& parameter : make_range(kernel_.arg_begin(), kernel_.arg_begin() + declared)) {
+      const bool is_struct = parameter.hasByValAttr();
+      llvm::Type* type = is_struct ? parameter.getParamByValType() : parameter.getType();
+      const Align alignment = layout_.getValueOrABITypeAlignment(
+          is_struct ? parameter.getParamAlign() : MaybeAlign(), type);
+      place = alignTo(place, alignment);
+      const std::uint32_t size = layout_.getTypeAllocSize(type);
+      if (is_struct) add_fields(parameter, place, size);
+      if (!is_struct || has_real_use(parameter)) {
+        add(parameter, {place, size, is_struct ? MaybeAlign(alignment) : MaybeAlign()});
+      }
+      place += size;
+    }
+    for (const auto [index, symbol] : enumerate(variables)) {
+      add(*kernel_.getArg(declared + index), {.variable = symbol});
+    }
+  }
+
+  Function& finish(std::vector<Input>& inputs) {
+    SmallVector<llvm::Type*> types = map_to_vector(values_, [](Value* v) { return v->getType(); });
+    types.append(analysis::register_count, llvm::Type::getInt32Ty(kernel_.getContext()));
+    Function& flat = move_body(kernel_, types);
+    for (const auto [value, input, parameter] : zip(values_, inputs_, flat.args())) {
+      value->replaceAllUsesWith(&parameter);
+      if (auto* load = dyn_cast<LoadInst>(value)) load->eraseFromParent();
+      if (input.by_value) {
+        parameter.addAttr(Attribute::get(flat.getContext(), analysis::by_value_attribute));
+      }
+    }
+    for (Instruction& instruction : make_early_inc_range(instructions(flat))) {
+      const auto* call = dyn_cast<IntrinsicInst>(&instruction);
+      const auto* found = find(special_registers, call ? call->getIntrinsicID() : 0);
+      if (found == special_registers.end()) continue;
+      instruction.replaceAllUsesWith(
+          flat.getArg(values_.size() + (found - special_registers.begin())));
+      instruction.eraseFromParent();
+    }
+    for (Argument& old : kernel_.args()) old.replaceAllUsesWith(PoisonValue::get(old.getType()));
+    kernel_.eraseFromParent();
+    inputs = std::move(inputs_);
+    return flat;
+  }
+
+ private:
+  void add(Value& value, Input input) {
+    values_.push_back(&value);
+    inputs_.push_back(std::move(input));
+  }
+
+  void add_fields(Argument& parameter, std::uint32_t place, std::uint32_t size) {
+    std::map<std::pair<std::uint64_t, llvm::Type*>, LoadInst*> fields;
+    for (Instruction& instruction : make_early_inc_range(instructions(kernel_))) {
+      auto* load = dyn_cast<LoadInst>(&instruction);
+      if (!load || !load->getType()->isSingleValueType()) continue;
+      std::int64_t offset = 0;
+      if (GetPointerBaseWithConstantOffset(load->getPointerOperand(), offset, layout_) !=
+          &parameter) {
+        continue;
+      }
+      const std::uint32_t bytes = layout_.getTypeStoreSize(load->getType());
+      if (offset < 0 || offset + bytes > size || !isPowerOf2_32(bytes) || bytes > 8) continue;
+      const auto [first, is_new] = fields.try_emplace({offset, load->getType()}, load);
+      if (is_new) {
+        add(*load, {static_cast<std::uint32_t>(place + offset), bytes});
+      } else {
+        load->replaceAllUsesWith(first->second);
+        load->eraseFromParent();
+      }
+    }
+  }
+
+  bool has_real_use(Value& pointer) const {
+    return any_of(pointer.users(), [&](User* user) {
+      return isa<GetElementPtrInst>(user) ? has_real_use(*user) : !is_contained(values_, user);
+    });
+  }
+
+  Function& kernel_;
+  const DataLayout& layout_;
+  SmallVector<Value*> values_;
+  std::vector<Input> inputs_;
+};
+
+}  // namespace
+
+KernelCode::KernelCode(std::unique_ptr<Module> loaded, const std::string& symbol)
+    : name(short_name(symbol)) {
+  transform::PreparedKernel prepared{.module = std::move(loaded)};
+  prepared.kernel = prepared.module->getFunction(symbol);
+  transform::inline_calls(*prepared.kernel, /*honor_noinline=*/false);
+  transform::pass_variables(prepared, transform::ConstantMemory::parameters);
+  module = std::move(prepared.module);
+  Function& kernel = *prepared.kernel;
+  uses_constant_memory = any_of(kernel.args(), [&](const Argument& parameter) {
+    return kernel.getAttributes().hasParamAttr(parameter.getArgNo(),
+                                               transform::constant_memory_attribute);
+  });
+
+  forget_claims(kernel);
+  copy_written_structs(kernel);
+  transform::run_pipeline(kernel, "sroa<modify-cfg>");
+  if (lanes::unroll_fully(kernel, walks_small_array)) {
+    transform::run_pipeline(kernel, "instsimplify,simplifycfg,sroa<modify-cfg>");
+  }
+  for (Instruction& instruction : make_early_inc_range(instructions(kernel))) {
+    if (auto* call = dyn_cast<MemIntrinsic>(&instruction)) expand_struct_assignment(*call);
+  }
+  Flattener flattener(kernel);
+  flattener.add_parameters(prepared.variables);
+  Function& flat = flattener.finish(inputs);
+  // Loops stay as they were written, with the test at the top.
+  transform::run_pipeline(flat, "early-cse,instsimplify,simplifycfg,adce,loop-simplify,lcssa");
+  summary = std::make_unique<analysis::KernelSummary>(flat);
+  instruction_count = flat.getInstructionCount();
+}
+
+}  // namespace lanewise::fusion

@@ -1,0 +1,124 @@
+// The whole of fusion, from nodes to steps. docs/fusion.md describes the forms and their proofs.
+
+#include "fusion/plan_fusion.h"
+
+#include "fusion/emit/share_kernels.h"
+#include "fusion/plan/drop_dead_stores.h"
+#include "fusion/plan/merge_groups.h"
+#include "fusion/plan/recompute.h"
+#include "fusion/plan/refusals.h"
+#include "fusion/plan/timeline.h"
+#include "fusion/plan/trace_values.h"
+
+namespace lanewise::fusion {
+namespace {
+
+using namespace llvm;
+
+// Earlier forms save more, and a group that has taken a later form can no longer take them.
+void fuse(std::vector<Group>& groups, ArrayRef<protocol::Allocation> allocations,
+          const Machine& machine) {
+  merge_groups(groups, Ways::maps, /*share_inputs=*/false, machine);
+  recompute_producers(groups, allocations, machine);
+  merge_groups(groups, Ways::maps, /*share_inputs=*/true, machine);
+  merge_groups(groups, Ways::epilogues, /*share_inputs=*/false, machine);
+  merge_groups(groups, Ways::all, /*share_inputs=*/true, machine);
+  for (Group& group : groups) {
+    // A single launch keeps the shape that its author chose, unless its loop only steps over the
+    // grid.
+    if (!group.is_alone() || !group.is_map()) continue;
+    Node& node = *group.chain().nodes.front();
+    if (!machine.is_long(group) || !node.space->loops.empty()) continue;
+    std::optional<Obstacle> reason = std::move(group.why_not_recomputed);
+    trace_values(group = Group::as_launched(node));
+    group.why_not_recomputed = std::move(reason);
+  }
+  drop_dead_stores(groups, allocations, machine);
+}
+
+protocol::FusionStep describe(const Launch& launch, ArrayRef<Group> groups) {
+  protocol::FusionStep step;
+  protocol::Footprint& footprint = step.footprint;
+  std::set<FusionForm> forms;
+  std::set<std::uint32_t> nodes;
+  if (launch.groups.size() > 1) forms.insert(FusionForm::side_by_side);
+  for (const std::uint32_t position : launch.groups) {
+    const Group& group = groups[position];
+    for (const Node* node : with_producers(nodes_of(group))) nodes.insert(node->index);
+    forms.insert(group.forms.begin(), group.forms.end());
+    append_range(footprint.reads, group.footprint.reads);
+    append_range(footprint.writes, group.footprint.writes);
+    footprint.reads_anywhere |= group.footprint.reads_anywhere;
+    footprint.writes_anywhere |= group.footprint.writes_anywhere;
+    step.bytes_saved -= traffic(touches_of(nodes_of(group)));
+  }
+  step.nodes.assign(nodes.begin(), nodes.end());
+  step.forms.assign(forms.begin(), forms.end());
+  return step;
+}
+
+// Adds what each node moved when it ran alone, in equal shares if it is now in several steps.
+void count_savings(MutableArrayRef<protocol::FusionStep> steps, ArrayRef<double> bytes_alone) {
+  std::vector<unsigned> copies(bytes_alone.size());
+  for (const protocol::FusionStep& step : steps) {
+    for (const std::uint32_t node : step.nodes) ++copies[node];
+  }
+  for (protocol::FusionStep& step : steps) {
+    for (const std::uint32_t node : step.nodes)
+      step.bytes_saved += bytes_alone[node] / copies[node];
+    step.bytes_saved = std::max(step.bytes_saved, 0.0);
+  }
+}
+
+std::vector<protocol::AllocationFate> find_fates(Graph& graph, ArrayRef<Group> groups,
+                                                 ArrayRef<protocol::FusionStep> steps) {
+  using enum protocol::AllocationFate;
+  std::vector<protocol::AllocationFate> fates(graph.allocations().size(), vanished);
+  for (const protocol::FusionStep& step : steps) {
+    const protocol::LaunchNode& launch =
+        step.launch ? *step.launch : graph.nodes()[step.nodes.front()].launch;
+    for (const protocol::Address& address : make_second_range(launch.arguments.pointers)) {
+      fates[address.allocation] = kept;
+    }
+  }
+  for (const protocol::FusionStep& step : steps) {
+    for (const ByteRange& range :
+         concat<const ByteRange>(step.footprint.reads, step.footprint.writes)) {
+      fates[range.allocation] = temporary;
+    }
+  }
+  const std::vector<bool> is_carried =
+      Timeline(groups, graph.allocations()).find_carried_allocations();
+  for (const auto [index, allocation] : enumerate(graph.allocations())) {
+    if (!allocation.is_scratch || is_carried[index]) fates[index] = kept;
+  }
+  return fates;
+}
+
+}  // namespace
+
+protocol::FusionPlan plan_fusion(const protocol::FusionRequest& request) {
+  LLVMContext context;
+  context.setDiscardValueNames(true);
+  const Machine machine = Machine::of(request);
+  Graph graph(context, request.graph, /*find_maps=*/true);
+  std::vector<Group> groups;
+  std::vector<double> bytes_alone;
+  for (Node& node : graph.nodes()) {
+    trace_values(groups.emplace_back(Group::of(node)));
+    bytes_alone.push_back(traffic(touches_of(&node)));
+  }
+  const auto dependencies = find_dependencies(groups);
+  fuse(groups, graph.allocations(), machine);
+
+  GroupEmitter emitter(context, machine);
+  const std::vector<Launch> launches = form_launches(groups, emitter, machine);
+  protocol::FusionPlan plan{.refusals = explain_refusals(groups, dependencies, machine)};
+  for (const Launch& launch : launches) plan.steps.push_back(describe(launch, groups));
+  count_savings(plan.steps, bytes_alone);
+  share_kernels(launches, graph.allocations(), plan);
+  plan.allocations = find_fates(graph, groups, plan.steps);
+  return plan;
+}
+
+}  // namespace lanewise::fusion

@@ -1,0 +1,22 @@
+#include "ir/source_line.h"
+
+#include <fmt/format.h>
+#include <llvm/IR/DebugInfoMetadata.h>
+#include <llvm/IR/Function.h>
+
+#include "frontend/clang/prelude.h"
+
+namespace lanewise::analysis {
+
+std::string source_line(const llvm::Instruction& instruction) {
+  std::string line = instruction.getFunction()->getName().str();
+  for (const llvm::DILocation* at = instruction.getDebugLoc(); at; at = at->getInlinedAt()) {
+    if (at->getLine() == 0) continue;
+    line = fmt::format("{}:{}", at->getFilename().str(), at->getLine());
+    // The user cannot open our headers, so the call that led there is of more use.
+    if (!line.starts_with(frontend::embedded_root)) break;
+  }
+  return line;
+}
+
+}  // namespace lanewise::analysis

@@ -1,0 +1,32 @@
+// lanewise-compiler: the process that holds Clang and LLVM, so that their crashes are not the
+// user's.
+
+#include <typeinfo>
+
+#include "cpu/generate.h"
+#include "cuda/generate.h"
+#include "frontend/parse.h"
+#include "fusion/analyze_graph.h"
+#include "fusion/analyze_work.h"
+#include "fusion/plan_fusion.h"
+#include "protocol/wire.h"
+#include "server/serve.h"
+
+namespace {
+
+using namespace lanewise;
+
+template <class Request>
+compiler::Handlers::value_type handler(typename Request::Reply (*stage)(const Request&)) {
+  return {typeid(Request).name(), [stage](std::string_view bytes) {
+            return protocol::encode(stage(protocol::decode<Request>(bytes)));
+          }};
+}
+
+}  // namespace
+
+int main() {
+  compiler::serve({handler(frontend::parse), handler(cpu::generate), handler(cuda::generate),
+                   handler(fusion::analyze_graph), handler(fusion::plan_fusion),
+                   handler(fusion::analyze_work)});
+}

@@ -1,0 +1,128 @@
+#include "widen/lane_ops.h"
+
+#include <fmt/format.h>
+#include <llvm/ADT/SmallVectorExtras.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/IR/Module.h>
+
+#include <array>
+
+namespace lanewise::lanes {
+
+using namespace llvm;
+using analysis::Shape;
+using analysis::Shapes;
+using analysis::Stride;
+
+namespace {
+
+constexpr StringRef prefix = "lane.";
+constexpr std::array<StringRef, 22> names = {
+    "thread", "slot",    "slots",  "warp_lane", "column",  "row",     "row_first", "first",
+    "leader", "all",     "likely", "stepping",  "address", "aligned", "block_all", "shuffle",
+    "ballot", "permute", "reduce", "pick",      "place",   "meet"};
+
+bool exchanges(LaneOp op) { return op >= LaneOp::block_all; }
+
+MemoryEffects effects_of(LaneOp op) {
+  if (op == LaneOp::pick) return MemoryEffects::argMemOnly(ModRefInfo::Ref);
+  if (op == LaneOp::place) return MemoryEffects::argMemOnly(ModRefInfo::Mod);
+  return op == LaneOp::meet ? MemoryEffects::unknown() : MemoryEffects::none();
+}
+
+}  // namespace
+
+Value* emit(IRBuilderBase& builder, LaneOp op, Type* result, ArrayRef<Value*> arguments) {
+  std::string name = (prefix + names[std::size_t(op)] + ".").str();
+  raw_string_ostream(name) << *(op == LaneOp::place ? arguments.back()->getType() : result);
+  auto types = map_to_vector(arguments, [](Value* argument) { return argument->getType(); });
+  Module& module = *builder.GetInsertBlock()->getModule();
+  auto* callee = cast<Function>(
+      module.getOrInsertFunction(name, FunctionType::get(result, types, false)).getCallee());
+  callee->setMemoryEffects(effects_of(op));
+  callee->setDoesNotThrow();
+  callee->setWillReturn();
+  if (exchanges(op)) {
+    callee->setConvergent();
+  } else if (op != LaneOp::leader) {
+    callee->setSpeculatable();
+  }
+  return builder.CreateCall(callee, arguments);
+}
+
+std::optional<LaneOp> lane_op(const Value* value) {
+  auto* call = dyn_cast<CallInst>(value);
+  StringRef name = call ? call->getCalledOperand()->getName() : "";
+  if (!name.consume_front(prefix)) return std::nullopt;
+  return LaneOp(find(names, name.split('.').first) - names.begin());
+}
+
+std::optional<unsigned> thread_axis(const Instruction& instruction) {
+  auto* call = dyn_cast<CallInst>(&instruction);
+  switch (call ? call->getIntrinsicID() : Intrinsic::not_intrinsic) {
+    case Intrinsic::nvvm_read_ptx_sreg_tid_x:
+      return 0;
+    case Intrinsic::nvvm_read_ptx_sreg_tid_y:
+      return 1;
+    case Intrinsic::nvvm_read_ptx_sreg_tid_z:
+      return 2;
+    default:
+      return std::nullopt;
+  }
+}
+
+bool needs_lockstep(const Instruction& instruction) {
+  if (auto op = lane_op(&instruction)) return exchanges(*op) || op == LaneOp::warp_lane;
+  if (auto* call = dyn_cast<CallInst>(&instruction)) {
+    return call->getIntrinsicID() == Intrinsic::nvvm_bar_warp_sync;
+  }
+  return instruction.isVolatile();
+}
+
+Shapes tile_shapes(Function& function, const Tile& tile) {
+  const unsigned rows = tile.rows;
+  auto rule = [&](const Instruction& instruction, const Shapes& shapes) -> std::optional<Shape> {
+    auto op = lane_op(&instruction);
+    if (!op) return std::nullopt;
+    auto operand = [&](unsigned index) { return shapes.of(instruction.getOperand(index)); };
+    switch (*op) {
+      case LaneOp::column:
+        return Shape{.x = {1}, .zeros = 32};
+      case LaneOp::row:
+        return rows == 1 ? Shape{.zeros = 32} : Shape{.y = {1}};
+      case LaneOp::row_first:
+        return Shape{.y = operand(0).y, .zeros = operand(0).zeros};
+      case LaneOp::first:
+        return Shape{.zeros = operand(0).zeros};
+      case LaneOp::leader:
+        return Shape{.y = rows == 1 ? Stride{} : Stride::varying()};
+      case LaneOp::likely:
+      case LaneOp::address:
+      case LaneOp::aligned:
+        return operand(0);
+      case LaneOp::stepping:
+        return Shape{{cast<ConstantInt>(instruction.getOperand(1))->getSExtValue()}, operand(0).y};
+      case LaneOp::permute:
+        if (operand(1).is_uniform()) return Shape{};
+        [[fallthrough]];
+      case LaneOp::shuffle:
+      case LaneOp::pick:
+        return Shape{Stride::varying(), rows == 1 ? Stride{} : Stride::varying()};
+      default:
+        return Shape{};
+    }
+  };
+  return {function, tile.width, rule};
+}
+
+Shapes block_shapes(Function& function) {
+  auto rule = [](const Instruction& instruction, const Shapes&) -> std::optional<Shape> {
+    auto op = lane_op(&instruction);
+    bool per_thread = (op && op != LaneOp::slots) || thread_axis(instruction);
+    if (per_thread || instruction.isVolatile()) return Shape::varying();
+    return std::nullopt;
+  };
+  return {function, 1, rule};
+}
+
+}  // namespace lanewise::lanes

@@ -1,0 +1,184 @@
+#include "widen/speculate.h"
+
+#include <llvm/ADT/SetVector.h>
+#include <llvm/Analysis/InstSimplifyFolder.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/IR/ProfDataUtils.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+#include "ir/control_edits.h"
+#include "widen/hoist.h"
+#include "widen/lane_ops.h"
+
+namespace lanewise::lanes {
+
+using namespace llvm;
+using analysis::Shapes;
+
+namespace {
+
+// The code that one checkpoint guards: what its block dominates, within its loop if it has one.
+class Scope {
+ public:
+  Scope(BasicBlock* checkpoint, const Tile& tile, AssumptionFinder find)
+      : checkpoint_(checkpoint), tile_(tile), find_(find) {}
+
+  // Applies assumptions until no more are found, since each may open the way for others.
+  // `prepare` runs before the first, and must end the checkpoint in a branch on `true`.
+  bool speculate(function_ref<void(const Loop*)> prepare) {
+    bool prepared = false;
+    constexpr int max_rounds = 6;
+    for (int round = 0; round < max_rounds; ++round) {
+      Shapes shapes = tile_shapes(*checkpoint_->getParent(), tile_);
+      shapes_ = &shapes;
+      loop_ = shapes.flow().loops().getLoopFor(checkpoint_);
+      if (!visit_assumptions(prepared)) break;
+      if (!prepared) prepare(loop_);
+      prepared = true;
+    }
+    return prepared;
+  }
+
+ private:
+  // Returns whether there are any.
+  bool visit_assumptions(bool apply) {
+    bool found = false;
+    SmallVector<Instruction*> replaced;
+    for (const auto& step : shapes_->flow().steps()) {
+      if (step.ends_loop || step.block == checkpoint_ || (loop_ && !loop_->contains(step.block)))
+        continue;
+      for (Instruction* instruction : to_vector(make_pointer_range(*step.block))) {
+        auto assumption = find_(*instruction, *shapes_);
+        if (!assumption ||
+            !all_of(assumption->inputs, [&](Value* in) { return hoister().can_hoist(in); }))
+          continue;
+        if (!apply) return true;
+        instruction->replaceAllUsesWith(rely_on(*assumption));
+        replaced.push_back(instruction);
+        found = true;
+      }
+    }
+    // Only now, so that no new instruction takes an old one's address and with it its shape.
+    for (Instruction* instruction : replaced) instruction->eraseFromParent();
+    return found;
+  }
+
+  Hoister hoister() const { return {checkpoint_, shapes_->flow().dominators()}; }
+
+  Value* rely_on(const Assumption& assumption) {
+    for (Value* input : assumption.inputs) hoister().hoist(input);
+    auto* branch = cast<BranchInst>(checkpoint_->getTerminator());
+    IRBuilder<InstSimplifyFolder> builder(branch->getContext(),
+                                          InstSimplifyFolder(branch->getDataLayout()));
+    builder.SetInsertPoint(branch);
+    auto [holds, replacement] = assumption.emit(builder);
+    holds = emit(builder, LaneOp::all, builder.getInt1Ty(), holds);
+    branch->setCondition(builder.CreateAnd(branch->getCondition(), holds));
+    return replacement;
+  }
+
+  BasicBlock* checkpoint_;
+  const Tile& tile_;
+  AssumptionFinder find_;
+  const Shapes* shapes_ = nullptr;
+  const Loop* loop_ = nullptr;
+};
+
+void add_way_out(BasicBlock* checkpoint, BasicBlock* fallback) {
+  IRBuilder<> builder(checkpoint->getTerminator());
+  builder.CreateCondBr(builder.getTrue(), checkpoint->getSingleSuccessor(), fallback,
+                       MDBuilder(builder.getContext()).createLikelyBranchWeights());
+  checkpoint->back().eraseFromParent();
+}
+
+// Copies the loop, and lets the original's header leave for the copy with the iteration's values.
+void add_plain_copy(const Loop& loop) {
+  BasicBlock* header = loop.getHeader();
+  Function* function = header->getParent();
+  ValueToValueMapTy map;
+  SmallVector<BasicBlock*> copies;
+  for (BasicBlock* block : loop.blocks()) {
+    copies.push_back(CloneBasicBlock(block, map, ".plain", function));
+    map[block] = copies.back();
+  }
+  remapInstructionsInBlocks(copies, map);
+
+  SmallVector<Loop::Edge> exits;
+  loop.getExitEdges(exits);
+  for (auto [from, to] : exits) {
+    for (PHINode& phi : to->phis()) {
+      Value* value = phi.getIncomingValueForBlock(from);
+      Value* copy = map.lookup(value);
+      phi.addIncoming(copy ? copy : value, cast<BasicBlock>(map[from]));
+    }
+  }
+  for (PHINode& phi : header->phis()) {
+    auto* copy = cast<PHINode>(map[&phi]);
+    int entry = copy->getBasicBlockIndex(loop.getLoopPreheader());
+    copy->setIncomingBlock(entry, header);
+    copy->setIncomingValue(entry, &phi);
+  }
+  add_way_out(header, cast<BasicBlock>(map[header]));
+  close_loops(*function);
+}
+
+}  // namespace
+
+bool speculate_on_entry(Function& function, const Tile& tile, AssumptionFinder find) {
+  BasicBlock* entry = &function.getEntryBlock();
+  entry->splitBasicBlock(entry->begin());
+  return Scope(entry, tile, find).speculate([&](const Loop*) {
+    auto* done = cast<ReturnInst>(
+        find_if(function, [](BasicBlock& block) { return succ_empty(&block); })->getTerminator());
+    BasicBlock* finished = done->getParent();
+    BasicBlock* exit = finished->splitBasicBlock(done);
+    IRBuilder<> builder(done);
+    PHINode* ran = builder.CreatePHI(builder.getInt1Ty(), 2);
+    ran->addIncoming(builder.getTrue(), finished);
+    ran->addIncoming(builder.getFalse(), entry);
+    done->setOperand(0, ran);
+    add_way_out(entry, exit);
+  });
+}
+
+bool speculate_in_loops(Function& function, const Tile& tile, AssumptionFinder find,
+                        function_ref<bool(const Instruction&)> is_pinned) {
+  constexpr std::size_t max_copied_instructions = 1500;
+  DominatorTree dominators(function);
+  LoopInfo loops(dominators);
+  SmallVector<BasicBlock*> headers;
+  for (const Loop* loop : loops.getLoopsInPreorder()) {
+    std::size_t size = 0;
+    bool pinned = false;
+    for (const BasicBlock* block : loop->blocks()) {
+      size += block->size();
+      pinned |= is_pinned && any_of(*block, is_pinned);
+    }
+    if (!pinned && size <= max_copied_instructions) headers.push_back(loop->getHeader());
+  }
+  bool speculates = false;
+  for (BasicBlock* header : headers) {
+    header->splitBasicBlock(header->getFirstNonPHIIt());
+    speculates |=
+        Scope(header, tile, find).speculate([](const Loop* loop) { add_plain_copy(*loop); });
+  }
+  return speculates;
+}
+
+SmallVector<BasicBlock*> expected_blocks(const analysis::Linearization& flow) {
+  SmallVector<BasicBlock*> expected;
+  SmallPtrSet<const BasicBlock*, 32> reached{flow.steps().front().block};
+  for (const auto& step : flow.steps()) {
+    if (step.ends_loop || !reached.contains(step.block)) continue;
+    expected.push_back(step.block);
+    // Checks, and the rare cases of math functions, carry weights.
+    SmallVector<std::uint32_t> weights;
+    const bool is_weighted = extractBranchWeights(*step.block->getTerminator(), weights);
+    for (auto [side, next] : enumerate(successors(step.block))) {
+      if (!is_weighted || weights[side] > weights[1 - side] / 1000) reached.insert(next);
+    }
+  }
+  return expected;
+}
+
+}  // namespace lanewise::lanes

@@ -1,0 +1,59 @@
+#include "widen/unroll_fully.h"
+
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Analysis/TargetTransformInfo.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Transforms/Utils/UnrollLoop.h>
+
+#include "ir/control_edits.h"
+
+namespace lanewise::lanes {
+
+using namespace llvm;
+
+namespace {
+
+constexpr unsigned max_unrolled_instructions = 600;
+constexpr unsigned max_function_instructions = 1000;
+
+bool unroll_one(Function& function, LoopChoice is_wanted) {
+  close_loops(function);
+  DominatorTree dominators(function);
+  LoopInfo loops(dominators);
+  if (loops.empty()) return false;
+  const TargetLibraryInfoImpl no_library(function.getParent()->getTargetTriple());
+  TargetLibraryInfo library(no_library);
+  AssumptionCache assumptions(function);
+  ScalarEvolution evolution(function, library, assumptions, dominators, loops);
+  const TargetTransformInfo costs(function.getDataLayout());
+  for (Loop* loop : loops.getLoopsInPreorder()) {
+    const unsigned count = evolution.getSmallConstantMaxTripCount(loop);
+    std::size_t size = 0;
+    for (const BasicBlock* block : loop->blocks()) size += block->size() * count;
+    if (!loop->isInnermost() || count == 0 || !is_wanted(*loop, evolution, count) ||
+        size > max_unrolled_instructions ||
+        size + function.getInstructionCount() > max_function_instructions) {
+      continue;
+    }
+    const UnrollLoopOptions options{.Count = count};
+    if (UnrollLoop(loop, options, &loops, &evolution, &dominators, &assumptions, &costs, nullptr,
+                   /*PreserveLCSSA=*/true) == LoopUnrollResult::FullyUnrolled) {
+      return true;
+    }
+  }
+  return false;
+}
+
+}  // namespace
+
+bool unroll_fully(Function& function, LoopChoice is_wanted) {
+  bool changed = false;
+  while (unroll_one(function, is_wanted)) changed = true;
+  return changed;
+}
+
+}  // namespace lanewise::lanes

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+
+#include "abi/cpu.h"
+#include "backend/backend.h"
+#include "cpu/code/dispatch.h"
+#include "cpu/os/mapping.h"
+#include "protocol/cpu.h"
+
+namespace lanewise::cpu {
+
+class Children;
+
+// A kernel's image, mapped and ready to call.
+struct CpuCode : backend::Code {
+  // Gives the address of a function that the image calls.
+  using FindImport = void* (*)(const std::string& name, bool is_checked);
+
+  struct Checks {
+    protocol::CheckTables tables;
+    Signature signature;
+  };
+
+  CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
+          const DeviceProperties& machine, FindImport find_import);
+
+  void follow(const PlanChoices& choices) override;
+  void describe(const LaunchConfig& config, ExecutionPlan& plan) const override;
+
+  // How long a launch should take on one thread, going by the last.
+  Nanoseconds expected_work(const LaunchConfig& config) const {
+    if (config.cooperative) return unknown_duration;
+    return work_per_block.load(std::memory_order_relaxed) * config.grid.volume();
+  }
+
+  DispatchPlanner planner;
+  CodeChoices made;
+  std::vector<Remark> remarks;
+  std::string instruction_set;
+  Mapping image;
+  abi::Entry entry = nullptr;
+  std::size_t scratch_bytes = 0;
+  std::shared_ptr<Children> children;  // if the host launches it, and it calls the device runtime
+  std::optional<Checks> checks;
+  bool prints = false;
+  bool may_poll = false;  // perhaps for a flag that the host sets after launching it
+  // As measured in the last launch.
+  alignas(64) mutable std::atomic<Nanoseconds> work_per_block = unknown_duration;
+};
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,114 @@
+#include "cpu/cpu_backend.h"
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "cache/store.h"
+#include "client/client.h"
+#include "cpu/code/cpu_code.h"
+#include "cpu/matmul/product.h"
+#include "cpu/os/buffer_memory.h"
+#include "cpu/os/machine_limits.h"
+#include "cpu/os/x86.h"
+#include "cpu/run/children.h"
+#include "cpu/run/cpu_queue.h"
+#include "cpu/run/imports.h"
+#include "cpu/run/textures.h"
+
+namespace lanewise::cpu {
+namespace {
+
+// What the largest GPUs allow, so that a kernel which fits here fits there.
+constexpr std::size_t max_shared_bytes = 227 << 10;
+
+std::string dump_folder() {
+  const char* folder = std::getenv("LANEWISE_DUMP");
+  return folder && *folder ? std::filesystem::absolute(folder).string() : "";
+}
+
+class CpuBackend final : public backend::Backend {
+ public:
+  const DeviceProperties& properties() const override { return properties_; }
+
+  void* allocate(std::size_t bytes, Memory) override {
+    return bytes <= properties_.memory_bytes ? memory_.allocate(bytes) : nullptr;
+  }
+  void release(void* address, std::size_t bytes, Memory) override {
+    memory_.release(address, bytes);
+  }
+  backend::KnownMemory* known_memory() override { return &known_memory_; }
+
+  std::unique_ptr<backend::TextureObject> create_texture(
+      void* address, const backend::TextureDescription& description) override {
+    return cpu::create_texture(address, description);
+  }
+
+  std::unique_ptr<backend::Queue> create_queue() override {
+    return create_cpu_queue(scheduler_, known_memory_);
+  }
+
+  cache::Found compile(const protocol::KernelOrder& order, const std::string& name,
+                       cache::Store& store) override {
+    protocol::CpuRequest request = make_request(order);
+    request.dump_folder = dump_folder();
+    const protocol::CpuTarget& target = request.target;
+    const auto make = [&] {
+      return CacheEntry{
+          protocol::run_compiler_encoded(request),
+          {.kernels = {name},
+           .target = target.level + (target.features.empty() ? "" : " ") + target.features,
+           .format = CacheFormat::cpu_object,
+           .optimization = order.optimization}};
+    };
+    // A hit would dump nothing.
+    if (!request.dump_folder.empty()) return {{}, std::make_shared<CacheEntry>(make())};
+    return store.obtain(cache::make_key({"cpu", protocol::encode(request)}), make);
+  }
+
+  Listing list(const protocol::KernelOrder& order) override {
+    protocol::CpuRequest request = make_request(order);
+    request.keeps_text = true;
+    protocol::CpuBinary binary = protocol::run_compiler(request);
+    return {std::move(binary.ir), std::move(binary.assembly)};
+  }
+
+  std::unique_ptr<backend::Code> load(std::string_view binary,
+                                      const Signature& signature) override {
+    return std::make_unique<CpuCode>(protocol::decode<protocol::CpuBinary>(binary), signature,
+                                     properties_, find_import);
+  }
+
+  backend::ProductChoice choose_product(const backend::Product& product, cache::Store&) override {
+    return cpu::choose_product(product);
+  }
+
+  void add_children(backend::Code& code, backend::Lineage lineage) override {
+    auto& parent = static_cast<CpuCode&>(code);
+    parent.children = std::make_shared<Children>(*this, std::move(lineage));
+    parent.may_poll = true;  // as any of its children may
+  }
+
+ private:
+  protocol::CpuRequest make_request(const protocol::KernelOrder& order) const {
+    return {order.variant, processor_.narrowed(order.variant.choices.vector_bits), order.engine,
+            order.optimization};
+  }
+
+  Processor processor_ = detect_processor();
+  Scheduler& scheduler_ = Scheduler::instance();
+  BufferMemory memory_;
+  backend::KnownMemory known_memory_;
+  DeviceProperties properties_{.kind = DeviceKind::cpu,
+                               .name = processor_.name,
+                               .architecture = processor_.instruction_set,
+                               .processors = scheduler_.pool().size(),
+                               .memory_bytes = memory_limit(),
+                               .cache_bytes = last_level_cache_bytes(scheduler_.pool().size()),
+                               .max_shared_bytes = max_shared_bytes};
+};
+
+}  // namespace
+
+std::unique_ptr<backend::Backend> create_backend() { return std::make_unique<CpuBackend>(); }
+
+}  // namespace lanewise::cpu

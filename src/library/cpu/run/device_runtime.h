@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "abi/nested/queue.h"
+
+namespace lanewise::cpu {
+
+// The function that kernels call by that name, or null.
+void* find_in_device_runtime(std::string_view name);
+
+// While it lives, this thread's calls of the device runtime come from blocks of one grid.
+class CallingGrid {
+ public:
+  CallingGrid(const nested::Queue& queue, nested::Id grid);
+  ~CallingGrid();
+  CallingGrid(const CallingGrid&) = delete;
+  CallingGrid& operator=(const CallingGrid&) = delete;
+
+  // Those that were not launches.
+  std::uint64_t other_calls() const { return other_calls_; }
+
+ private:
+  friend struct DeviceRuntime;
+
+  const nested::Queue& queue_;
+  nested::Id grid_;
+  std::uint64_t block_ = 0;  // a thread runs one at a time
+  nested::Id null_stream_ = 0;
+  std::uint64_t other_calls_ = 0;
+};
+
+}  // namespace lanewise::cpu

@@ -1,0 +1,88 @@
+#pragma once
+
+// The compiler's second stage for the CPU: one kernel to an image that is ready to map.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "lanewise/options.h"
+#include "protocol/checks.h"
+#include "protocol/variant.h"
+
+namespace lanewise::protocol {
+
+// The processor to compile for, in LLVM's words.
+struct CpuTarget {
+  std::string level;     // such as "x86-64-v3"
+  std::string features;  // beyond the level, such as "+fast-gather"
+
+  // The processor has FMA even if the level lacks it, so math functions keep their usual bits.
+  bool has_fma = false;
+
+  void serialize(auto& archive) { archive(level, features, has_fma); }
+};
+
+// A place in an image that holds an address: the loader adds the import's, or else the image's own.
+struct Fixup {
+  std::uint64_t offset = 0;
+  std::string import;
+
+  void serialize(auto& archive) { archive(offset, import); }
+};
+
+// Position-independent code and constants. Nothing in it is written once it is loaded.
+struct CpuImage {
+  std::string bytes;
+  std::uint64_t entry = 0;
+  std::vector<Fixup> fixups;
+
+  void serialize(auto& archive) { archive(bytes, entry, fixups); }
+};
+
+// What the choice of a launch's dispatch needs to know about the code.
+struct DispatchFacts {
+  std::int64_t streamed_bytes = 0;  // that each block can write past the caches
+  std::string block_wait;           // the source line at which a block may wait for another, if any
+
+  void serialize(auto& archive) { archive(streamed_bytes, block_wait); }
+};
+
+struct CpuBinary {
+  CpuImage image;  // abi/cpu.h says how to call it
+  Engine engine = Engine::fibers;
+  std::string obstacle;  // why the automatic choice was fibers
+  VariableParameters variables;
+  std::uint64_t static_shared_bytes = 0;  // as the source declares
+  std::uint64_t scratch_bytes = 0;        // all that precedes dynamic shared memory
+  CodeChoices made;
+  std::vector<Remark> remarks;
+  DispatchFacts dispatch;
+  std::string level;  // of the target
+  std::string ir;     // these two if they were asked for
+  std::string assembly;
+  std::optional<CheckTables> checks;
+
+  void serialize(auto& archive) {
+    archive(image, engine, obstacle, variables, static_shared_bytes, scratch_bytes, made, remarks,
+            dispatch, level, ir, assembly, checks);
+  }
+};
+
+struct CpuRequest {
+  using Reply = CpuBinary;
+
+  Variant variant;
+  CpuTarget target;
+  Engine engine = Engine::automatic;
+  OptimizationLevel optimization = OptimizationLevel::o3;
+  std::string dump_folder;  // if set, receives the IR after each stage, the assembly and timings
+  bool keeps_text = false;
+
+  void serialize(auto& archive) {
+    archive(variant, target, engine, optimization, dump_folder, keeps_text);
+  }
+};
+
+}  // namespace lanewise::protocol
