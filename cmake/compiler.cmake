@@ -43,3 +43,8 @@ target_link_options(lanewise_compiler PRIVATE -no-pie)
 set_target_properties(lanewise_compiler PROPERTIES
   OUTPUT_NAME lanewise-compiler
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/lanewise)
+
+if(LANEWISE_BUILD_TESTS)
+  add_executable(lanewise-opt src/compiler/tools/opt.cpp)
+  target_link_libraries(lanewise-opt PRIVATE lanewise_compiler_core)
+endif()

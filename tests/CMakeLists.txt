@@ -15,6 +15,7 @@ set_target_properties(lanewise_tests PROPERTIES OUTPUT_NAME lanewise-tests)
 gtest_discover_tests(lanewise_tests
   DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
 
+include(passes/filecheck.cmake)
 include(sanitizers.cmake)
 
 # ranks/test_mpi.py starts this with mpirun.

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Time `import lanewise`, and a tiny launch from Python beside its rivals.
+"""Time `import lanewise`, and a tiny launch from Python beside its peers.
 
-On the CPU the rival is PyOpenCL on PoCL. On a GPU they are CuPy's RawKernel and cuLaunchKernel
+On the CPU the peer is PyOpenCL on PoCL. On a GPU they are CuPy's RawKernel and cuLaunchKernel
 called from C. Whatever is not installed is left out. The cases take turns, and each figure is the
 median of its rounds.
 """

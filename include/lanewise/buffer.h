@@ -89,9 +89,9 @@ class LANEWISE_API AnyBuffer {
   void write_bytes(std::span<const std::byte> from) const;
 
  private:
-  friend runtime::Access;
+  friend core::Access;
 
-  std::shared_ptr<runtime::Allocation> allocation_;
+  std::shared_ptr<core::Allocation> allocation_;
   std::byte* address_ = nullptr;
   std::size_t bytes_ = 0;
   ElementType element_;

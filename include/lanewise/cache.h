@@ -157,7 +157,7 @@ class LANEWISE_API KernelCache {
   bool operator==(const KernelCache&) const = default;
 
  private:
-  friend runtime::Access;
+  friend core::Access;
   explicit KernelCache(std::shared_ptr<cache::Store> state) : state_(std::move(state)) {}
 
   std::shared_ptr<cache::Store> state_;

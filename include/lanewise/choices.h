@@ -22,7 +22,7 @@ struct CodeChoices {
   std::optional<bool> loop_reordering;   ///< walk a grid-stride loop's memory in order
 
   // On a GPU:
-  std::optional<int> coarsening;  ///< neighbouring threads that one plays: a power of two, 1 to 16
+  std::optional<int> coarsening;  ///< neighbouring threads that one runs: a power of two, 1 to 16
 
   bool operator==(const CodeChoices&) const = default;
 };

@@ -119,10 +119,10 @@ class LANEWISE_API Device {
   bool operator==(const Device&) const = default;
 
  private:
-  friend runtime::Access;
-  explicit Device(runtime::DeviceState* state) : state_(state) {}
+  friend core::Access;
+  explicit Device(core::DeviceState* state) : state_(state) {}
 
-  runtime::DeviceState* state_;
+  core::DeviceState* state_;
 };
 
 /// How many times this process has run any stage of a compiler.

@@ -69,7 +69,7 @@ class LANEWISE_API Executable {
   std::string to_dot() const;
 
  private:
-  friend runtime::Access;
+  friend core::Access;
   explicit Executable(std::shared_ptr<graph::ExecutableState> state) : state_(std::move(state)) {}
 
   void set(const Argument::Changing& parameter) const;

@@ -1,7 +1,7 @@
 #pragma once
 
 // The state behind the public handles. Users never need these names.
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 struct Access;
 class Allocation;
@@ -13,7 +13,7 @@ class StreamState;
 class TextureState;
 struct BoundLaunch;
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core
 
 namespace lanewise::cache {
 

@@ -55,10 +55,10 @@ class LANEWISE_API Launch {
   Listing listing() const;
 
  private:
-  friend runtime::Access;
-  explicit Launch(std::shared_ptr<runtime::BoundLaunch> state) : state_(std::move(state)) {}
+  friend core::Access;
+  explicit Launch(std::shared_ptr<core::BoundLaunch> state) : state_(std::move(state)) {}
 
-  std::shared_ptr<runtime::BoundLaunch> state_;
+  std::shared_ptr<core::BoundLaunch> state_;
 };
 
 /// A __global__ function of a program.
@@ -106,15 +106,15 @@ class LANEWISE_API Kernel {
                                 std::int64_t shared_bytes_per_thread = 0) const;
 
  private:
-  friend runtime::Access;
-  explicit Kernel(std::shared_ptr<runtime::KernelState> state) : state_(std::move(state)) {}
+  friend core::Access;
+  explicit Kernel(std::shared_ptr<core::KernelState> state) : state_(std::move(state)) {}
 
   template <class... Values>
   static std::array<Argument, sizeof...(Values)> pack(const Values&... values) {
     return {Argument(values)...};
   }
 
-  std::shared_ptr<runtime::KernelState> state_;
+  std::shared_ptr<core::KernelState> state_;
 };
 
 }  // namespace lanewise

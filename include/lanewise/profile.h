@@ -23,7 +23,7 @@ class LANEWISE_API Profile {
   std::vector<std::string> kernels() const;
 
  private:
-  friend runtime::Access;
+  friend core::Access;
   explicit Profile(std::shared_ptr<const cache::Workload> state) : state_(std::move(state)) {}
 
   std::shared_ptr<const cache::Workload> state_;

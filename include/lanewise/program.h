@@ -54,10 +54,10 @@ class LANEWISE_API Program {
   bool is_outdated() const;
 
  private:
-  friend runtime::Access;
-  explicit Program(std::shared_ptr<runtime::ProgramState> state) : state_(std::move(state)) {}
+  friend core::Access;
+  explicit Program(std::shared_ptr<core::ProgramState> state) : state_(std::move(state)) {}
 
-  std::shared_ptr<runtime::ProgramState> state_;
+  std::shared_ptr<core::ProgramState> state_;
 };
 
 }  // namespace lanewise

@@ -23,10 +23,10 @@ class LANEWISE_API Event {
   double milliseconds_since(const Event& start) const;
 
  private:
-  friend runtime::Access;
-  explicit Event(std::shared_ptr<runtime::EventState> state) : state_(std::move(state)) {}
+  friend core::Access;
+  explicit Event(std::shared_ptr<core::EventState> state) : state_(std::move(state)) {}
 
-  std::shared_ptr<runtime::EventState> state_;
+  std::shared_ptr<core::EventState> state_;
 };
 
 /// A queue of work that runs in order. Different streams are ordered only by events.
@@ -54,10 +54,10 @@ class LANEWISE_API Stream {
   bool operator==(const Stream&) const = default;
 
  private:
-  friend runtime::Access;
-  explicit Stream(std::shared_ptr<runtime::StreamState> state) : state_(std::move(state)) {}
+  friend core::Access;
+  explicit Stream(std::shared_ptr<core::StreamState> state) : state_(std::move(state)) {}
 
-  std::shared_ptr<runtime::StreamState> state_;
+  std::shared_ptr<core::StreamState> state_;
 };
 
 }  // namespace lanewise

@@ -63,13 +63,12 @@ class LANEWISE_API AnyTexture {
   const TextureShape& shape() const;
 
  protected:
-  explicit AnyTexture(std::shared_ptr<const runtime::TextureState> state)
-      : state_(std::move(state)) {}
+  explicit AnyTexture(std::shared_ptr<const core::TextureState> state) : state_(std::move(state)) {}
 
  private:
-  friend runtime::Access;
+  friend core::Access;
 
-  std::shared_ptr<const runtime::TextureState> state_;
+  std::shared_ptr<const core::TextureState> state_;
 };
 
 /// A view for tex1D, tex2D and their kin. It sees what earlier launches and copies wrote.

@@ -42,28 +42,28 @@ void drop(PyObject* object) {
 
 // A thread that waits in the main thread's place. On the CPU, whoever waits also runs blocks, and
 // could not leave them when a signal comes.
-class Deputy {
+class WaitingThread {
  public:
   static void run(std::function<void()> wait) {
-    static auto& spare = *new std::shared_ptr<Deputy>;
-    std::shared_ptr<Deputy> deputy = std::move(spare);
-    if (!deputy || deputy->process_ != getpid()) deputy = start();
-    deputy->update([&] { deputy->wait_ = std::move(wait); });
-    while (!without_gil([&] { return deputy->finishes_within(20ms); })) {
+    static auto& spare = *new std::shared_ptr<WaitingThread>;
+    std::shared_ptr<WaitingThread> waiting_thread = std::move(spare);
+    if (!waiting_thread || waiting_thread->process_ != getpid()) waiting_thread = start();
+    waiting_thread->update([&] { waiting_thread->wait_ = std::move(wait); });
+    while (!without_gil([&] { return waiting_thread->finishes_within(20ms); })) {
       if (PyErr_CheckSignals() == 0) continue;
-      deputy->update([&] { deputy->is_dismissed_ = true; });
+      waiting_thread->update([&] { waiting_thread->is_dismissed_ = true; });
       throw nb::python_error();
     }
-    const std::exception_ptr failure = std::exchange(deputy->failure_, nullptr);
-    spare = std::move(deputy);
+    const std::exception_ptr failure = std::exchange(waiting_thread->failure_, nullptr);
+    spare = std::move(waiting_thread);
     if (failure) std::rethrow_exception(failure);
   }
 
  private:
-  static std::shared_ptr<Deputy> start() {
-    auto deputy = std::make_shared<Deputy>();
-    std::thread([deputy] { deputy->serve(); }).detach();
-    return deputy;
+  static std::shared_ptr<WaitingThread> start() {
+    auto waiting_thread = std::make_shared<WaitingThread>();
+    std::thread([waiting_thread] { waiting_thread->serve(); }).detach();
+    return waiting_thread;
   }
 
   void update(const std::function<void()>& change) {
@@ -119,7 +119,8 @@ void wait_interruptibly(const Device& device, const auto& is_done, const auto& w
     const ReleasedGil released;
     if (waits_here || ends_soon(device, is_done)) return wait();
   }
-  Deputy::run([wait, kept = keep(in_use), self = Submitter::current()] { self.act_for(wait); });
+  WaitingThread::run(
+      [wait, kept = keep(in_use), self = Submitter::current()] { self.act_for(wait); });
 }
 
 }  // namespace

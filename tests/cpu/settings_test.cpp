@@ -97,8 +97,18 @@ TEST(CpuSettings, DumpHoldsStagesAssemblyAndTimes) {
       .compile(R"(extern "C" __global__ void k(int* p) { *p = 1; })")
       .kernel("k")
       .compile(32);
+  const Device gpu = Device::absent_cuda(90);
+  const Kernel kernel =
+      gpu.compile(R"(extern "C" __global__ void k(int* p) { p[threadIdx.x]++; })").kernel("k");
+  kernel.compile(32);
+  const Buffer<int> data = gpu.zeros<int>(32);
+  Graph graph(gpu);
+  for (int i = 0; i < 2; ++i) graph.launch(kernel, {.block = 32}, data);
+  EXPECT_EQ(graph.compile().operations().size(), 1);
   unsetenv("LANEWISE_DUMP");
-  for (const char* file : {"k.32x1x1.2-scalar.ll", "k.32x1x1.s", "k.32x1x1.times"}) {
+  for (const char* file :
+       {"k.32x1x1.2-scalar.ll", "k.32x1x1.3.01-vectorize.ll", "k.32x1x1.s", "k.32x1x1.times",
+        "k.32x1x1.sm_90.3-optimize.ll", "k.32x1x1.sm_90.ptx", "graph.1-fuse.txt"}) {
     EXPECT_GT(std::filesystem::file_size(folder / file), 0) << file;
   }
   std::filesystem::remove_all(folder);

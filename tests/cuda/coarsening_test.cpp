@@ -1,4 +1,4 @@
-// A GPU thread that plays several must give the bytes that they would have given.
+// A GPU thread that runs several must give the bytes that they would have given.
 
 #include <numeric>
 #include <random>

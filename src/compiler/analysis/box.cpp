@@ -4,21 +4,22 @@ namespace lanewise::analysis {
 namespace {
 
 using namespace llvm;
-using Digit = Coordinate::Digit;
+using Subindex = Coordinate::Subindex;
 
 constexpr Wide max_capacity = Wide{1} << 48;
 
-// The coordinate that a fact bounds, if the fact is a multiple of a number in these digits.
-std::optional<Coordinate> bounded_by(const Affine& fact, ArrayRef<Digit> digits) {
+// The coordinate that a fact bounds, if the fact is a multiple of a number in these subindices.
+std::optional<Coordinate> bounded_by(const Affine& fact, ArrayRef<Subindex> subindices) {
   if (fact.is_constant()) return std::nullopt;
   auto terms = fact.terms;
   std::ranges::sort(terms, {}, [](const auto& term) { return magnitude(term.coefficient); });
   const Wide unit = terms.front().coefficient;
   Coordinate coordinate;
   for (const auto& [atom, coefficient] : terms) {
-    const Digit* digit = std::ranges::find(digits, atom, &Digit::atom);
-    if (digit == digits.end() || coefficient != unit * coordinate.capacity()) return std::nullopt;
-    coordinate.digits.push_back(*digit);
+    const Subindex* subindex = std::ranges::find(subindices, atom, &Subindex::atom);
+    if (subindex == subindices.end() || coefficient != unit * coordinate.capacity())
+      return std::nullopt;
+    coordinate.subindices.push_back(*subindex);
     if (coordinate.capacity() > max_capacity) return std::nullopt;
   }
   const auto clamp = [&](Wide bound) { return std::clamp<Wide>(bound, 0, coordinate.capacity()); };
@@ -28,9 +29,10 @@ std::optional<Coordinate> bounded_by(const Affine& fact, ArrayRef<Digit> digits)
   return coordinate;
 }
 
-Coordinate* holder_of(Box& box, const Digit& digit) {
-  auto* found = find_if(box.coordinates,
-                        [&](const Coordinate& other) { return is_contained(other.digits, digit); });
+Coordinate* holder_of(Box& box, const Subindex& subindex) {
+  auto* found = find_if(box.coordinates, [&](const Coordinate& other) {
+    return is_contained(other.subindices, subindex);
+  });
   return found == box.coordinates.end() ? nullptr : found;
 }
 
@@ -38,13 +40,14 @@ Coordinate* holder_of(Box& box, const Digit& digit) {
 
 Affine Coordinate::form() const {
   Affine sum;
-  for (const Digit& digit : reverse(digits)) sum = sum * digit.extent + Affine::of(digit.atom);
+  for (const Subindex& subindex : reverse(subindices))
+    sum = sum * subindex.extent + Affine::of(subindex.atom);
   return sum + origin;
 }
 
 Wide Coordinate::capacity() const {
   Wide product = 1;
-  for (const Digit& digit : digits) product *= digit.extent;
+  for (const Subindex& subindex : subindices) product *= subindex.extent;
   return product;
 }
 
@@ -53,8 +56,8 @@ Facts Box::facts() const {
   for (const Coordinate& coordinate : coordinates) {
     facts.push_back(coordinate.form() - (coordinate.end - 1));
     // A counter's own range has one value more, for the test that ends its loop.
-    for (const auto& [atom, extent] : coordinate.digits) {
-      if (atom >= digit::end_of_indices) facts.push_back(Affine::of(atom) - (extent - 1));
+    for (const auto& [atom, extent] : coordinate.subindices) {
+      if (atom >= subindex::end_of_indices) facts.push_back(Affine::of(atom) - (extent - 1));
     }
     if (coordinate.begin > 0) facts.push_back(Affine(coordinate.begin) - coordinate.form());
   }
@@ -77,35 +80,35 @@ SmallVector<const Loop*, 2> loops_around(const KernelSummary& kernel, const Basi
 }
 
 Box find_box(const LaunchForms& launch, ArrayRef<const Loop*> loops, const Facts& facts) {
-  SmallVector<Digit> digits;
-  for (Atom atom = 0; atom < digit::end_of_indices; ++atom) {
+  SmallVector<Subindex> subindices;
+  for (Atom atom = 0; atom < subindex::end_of_indices; ++atom) {
     const std::int64_t extent = launch.atoms()[atom].range.high + 1;
-    if (extent > 1) digits.push_back({atom, extent});
+    if (extent > 1) subindices.push_back({atom, extent});
   }
   for (const Loop* loop : loops) {
     const Counter& counter = launch.counter(loop);
-    if (counter.trips) digits.push_back({counter.atom, *counter.trips});
+    if (counter.trips) subindices.push_back({counter.atom, *counter.trips});
   }
 
-  // A fact about more digits often implies one about fewer, so it has the first claim on them.
+  // A fact about more subindices often implies one about fewer, so it has the first claim on them.
   Facts widest_first = facts;
   std::ranges::sort(widest_first, std::greater(),
                     [](const Affine& fact) { return fact.terms.size(); });
   Box box;
   for (const Affine& fact : widest_first) {
-    const std::optional<Coordinate> bounded = bounded_by(fact, digits);
+    const std::optional<Coordinate> bounded = bounded_by(fact, subindices);
     if (!bounded) continue;
-    Coordinate* same = holder_of(box, bounded->digits.front());
-    if (same && same->digits == bounded->digits) {
+    Coordinate* same = holder_of(box, bounded->subindices.front());
+    if (same && same->subindices == bounded->subindices) {
       same->begin = std::max(same->begin, bounded->begin);
       same->end = std::min(same->end, bounded->end);
-    } else if (none_of(bounded->digits,
-                       [&](const Digit& digit) { return holder_of(box, digit); })) {
+    } else if (none_of(bounded->subindices,
+                       [&](const Subindex& subindex) { return holder_of(box, subindex); })) {
       box.coordinates.push_back(*bounded);
     }
   }
-  for (const Digit& digit : digits) {
-    if (!holder_of(box, digit)) box.coordinates.push_back({{digit}, 0, digit.extent});
+  for (const Subindex& subindex : subindices) {
+    if (!holder_of(box, subindex)) box.coordinates.push_back({{subindex}, 0, subindex.extent});
   }
   return box;
 }

@@ -1,30 +1,34 @@
 #pragma once
 
-// The digits for which a block runs, as a box. The test `x < width` on x = 32 * blockIdx.x +
-// threadIdx.x makes one coordinate of those two digits, and sets its end.
+// Bounds the threads and iterations that run a basic block by a box: a range for each coordinate.
+// Needs the launch's affine forms. The box may hold more than what runs, but never less.
+//
+// A coordinate is a sum of subindices, which are thread indices, block indices and loop counters.
+// Under `if (x < width)` with x = 32 * blockIdx.x + threadIdx.x, there is one coordinate, x, of two
+// subindices, and it ranges over [0, width).
 
 #include "analysis/launch_forms.h"
 
 namespace lanewise::analysis {
 
 struct Coordinate {
-  struct Digit {
+  struct Subindex {
     Atom atom;
     std::int64_t extent;
-    bool operator==(const Digit&) const = default;
+    bool operator==(const Subindex&) const = default;
   };
 
-  llvm::SmallVector<Digit, 3> digits;  // the least significant first
+  llvm::SmallVector<Subindex, 3> subindices;  // the least significant first
   std::int64_t begin = 0;
   std::int64_t end = 0;
-  std::int64_t origin = 0;  // its value when all digits are zero
+  std::int64_t origin = 0;  // its value when all subindices are zero
 
   Affine form() const;
   std::int64_t size() const { return end - begin; }
   // The end that it has when nothing clips it.
   Wide capacity() const;
-  // By how much a form grows with the coordinate, if it depends on the digits only through it.
-  Wide slope(const Affine& of) const { return of.coefficient(digits.front().atom); }
+  // By how much a form grows with the coordinate, if it depends on the subindices only through it.
+  Wide slope(const Affine& of) const { return of.coefficient(subindices.front().atom); }
 };
 
 struct Box {

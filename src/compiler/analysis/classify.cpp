@@ -13,7 +13,7 @@ std::optional<Affine> typical_offset(const LaunchForms& launch, const Site& site
 
 // The bytes between the accesses of neighbouring threads.
 Wide thread_stride(const LaunchForms& launch, const Affine& offset) {
-  for (Atom atom = 0; atom < digit::end_of_indices; ++atom) {
+  for (Atom atom = 0; atom < subindex::end_of_indices; ++atom) {
     if (!launch.atoms()[atom].range.is_point()) return magnitude(offset.coefficient(atom));
   }
   return 0;
@@ -110,7 +110,7 @@ bool slides(const LaunchForms& launch, const Site& site, const Affine& offset) {
   return any_of(loops_around(launch.kernel(), site.block()), [&](const Loop* loop) {
     const Wide step = magnitude(offset.coefficient(launch.counter(loop).atom));
     return any_of(offset.terms, [&](const Affine::Term& term) {
-      return term.atom < digit::end_of_indices && magnitude(term.coefficient) == step;
+      return term.atom < subindex::end_of_indices && magnitude(term.coefficient) == step;
     });
   });
 }
@@ -139,7 +139,7 @@ bool is_accumulated(const KernelSummary& kernel, const Stream& stream) {
   });
 }
 
-// Whether two index digits come in one order in the input and in the other in the output.
+// Whether two index subindices come in one order in the input and in the other in the output.
 bool swaps_axes(const LaunchForms& launch, const Site& read, const Site& write) {
   const std::optional<Affine> from = typical_offset(launch, read);
   const std::optional<Affine> to = typical_offset(launch, write);

@@ -53,8 +53,8 @@ bool can_open(const LaunchForms& launch, const Loop& loop, const BasicBlock& eff
 
 // 0, 1 or 2 for x, y or z; 3 for a loop.
 unsigned dimension_of(const Coordinate& coordinate) {
-  const Atom atom = coordinate.digits.front().atom;
-  constexpr std::array<unsigned, digit::end_of_indices> dimensions = {0, 0, 1, 2, 0, 1, 2};
+  const Atom atom = coordinate.subindices.front().atom;
+  constexpr std::array<unsigned, subindex::end_of_indices> dimensions = {0, 0, 1, 2, 0, 1, 2};
   return atom < dimensions.size() ? dimensions[atom] : 3;
 }
 
@@ -86,7 +86,7 @@ Axes choose_axes(Box box, ArrayRef<Site> sites) {
     }
   }
   std::ranges::sort(box.coordinates, {}, [](const Coordinate& each) {
-    return std::pair(dimension_of(each), each.digits.front().atom);
+    return std::pair(dimension_of(each), each.subindices.front().atom);
   });
   Axes axes;
   for (const Coordinate& coordinate : box.coordinates) {
@@ -106,7 +106,7 @@ Axes join_axes(const Axes& axes) {
       joined.push_back({upper, pitch});
       continue;
     }
-    lower->digits.append(upper.digits);
+    lower->subindices.append(upper.subindices);
     lower->begin = upper.begin * lower->end;
     lower->end *= upper.end;
   }

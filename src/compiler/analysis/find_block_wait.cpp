@@ -5,6 +5,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/NVPTXAddrSpace.h>
 
+#include "ir/operations.h"
 #include "ir/source_line.h"
 
 namespace lanewise::analysis {
@@ -14,15 +15,12 @@ using namespace llvm;
 
 // Any of these, in a loop, makes the compiler load from memory afresh.
 bool is_fence_or_sleep(const Instruction& instruction) {
-  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
-  if (!call) return isa<FenceInst>(instruction);
-  const StringRef name = call->getCalledFunction()->getName();
-  return name.contains("membar") || name.contains("fence") || name.contains("nanosleep") ||
-         (name.contains("atomic") && !call->use_empty());
+  return isa<FenceInst>(instruction) || ir::has(instruction, ir::fence | ir::sleeps);
 }
 
 bool observes_other_blocks(const Instruction& instruction) {
   if (is_fence_or_sleep(instruction)) return true;
+  if (ir::has(instruction, ir::observes)) return !instruction.use_empty();
   if (const auto* copy = dyn_cast<MemTransferInst>(&instruction)) return copy->isVolatile();
   if (instruction.use_empty() || !(instruction.isAtomic() || instruction.isVolatile()))
     return false;
@@ -35,7 +33,7 @@ bool observes_other_blocks(const Instruction& instruction) {
 std::string find_block_wait(const Module& module) {
   for (const Function& function : module) {
     for (const Instruction& instruction : instructions(function)) {
-      if (observes_other_blocks(instruction)) return source_line(instruction);
+      if (observes_other_blocks(instruction)) return ir::source_line(instruction);
     }
   }
   return "";

@@ -132,7 +132,7 @@ std::optional<Affine> FormBuilder::division(Wide divisor, bool is_signed, bool w
   if (floor_div(range.low, divisor) == floor_div(range.high, divisor)) {
     quotient = quotient + floor_div(range.low, divisor);
   } else {
-    if (rest == Affine::of(digit::thread_x_low) && launch_.wanted_split_ == 0 &&
+    if (rest == Affine::of(subindex::thread_x_low) && launch_.wanted_split_ == 0 &&
         launch_.values_.block[0] % divisor == 0) {
       launch_.wanted_split_ = divisor;
     }

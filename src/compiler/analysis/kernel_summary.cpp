@@ -4,11 +4,11 @@
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/IR/InlineAsm.h>
 #include <llvm/Support/NVPTXAddrSpace.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
 #include "analysis/texture_calls.h"
+#include "ir/operations.h"
 #include "ir/source_line.h"
 
 namespace lanewise::analysis {
@@ -16,20 +16,14 @@ namespace {
 
 using namespace llvm;
 
-bool calls(const Instruction& instruction, std::initializer_list<StringRef> prefixes) {
-  const auto* call = dyn_cast<CallInst>(&instruction);
-  const Function* callee = call ? call->getCalledFunction() : nullptr;
-  return callee &&
-         any_of(prefixes, [&](StringRef prefix) { return callee->getName().starts_with(prefix); });
+bool is_block_barrier(const Instruction& instruction) {
+  return ir::has(instruction, ir::block_barrier);
 }
 
-bool joins_lanes(const Instruction& instruction) {
-  return calls(instruction, {"llvm.nvvm.shfl.", "llvm.nvvm.vote.", "llvm.nvvm.match.",
-                             "llvm.nvvm.redux.", "llvm.nvvm.bar.warp.", "llvm.nvvm.activemask"});
-}
+bool joins_lanes(const Instruction& instruction) { return ir::has(instruction, ir::warp_exchange); }
 
 void refuse(KernelSummary& kernel, const Instruction& instruction, std::string reason) {
-  if (!kernel.obstacle) kernel.obstacle = Obstacle{std::move(reason), source_line(instruction)};
+  if (!kernel.obstacle) kernel.obstacle = Obstacle{std::move(reason), ir::source_line(instruction)};
 }
 
 // Whether a loop repeats a compare-and-swap only until it succeeds, as for an atomic maximum.
@@ -81,16 +75,6 @@ void note_fence(KernelSummary& kernel, const Instruction& fence) {
     refuse(kernel, fence, "it may wait for other blocks");
 }
 
-// One instruction that computes on registers, and that the assembler merges with no other.
-bool is_plain_arithmetic(const CallInst& call) {
-  const StringRef text = cast<InlineAsm>(call.getCalledOperand())->getAsmString().trim(" \t\n;");
-  return !text.contains(';') && !text.contains('%') &&
-         is_contained(std::initializer_list<StringRef>{"ex2", "lg2", "rcp", "rsqrt", "sqrt", "sin",
-                                                       "cos", "tanh", "fma", "cvt", "min", "max",
-                                                       "prmt", "lop3", "bfe", "bfi", "shf", "dp4a"},
-                      text.split('.').first);
-}
-
 void add_access(KernelSummary& kernel, MemoryAccess access) {
   SmallVector<const Value*> objects;
   getUnderlyingObjects(access.pointer(), objects, nullptr, /*MaxLookup=*/0);
@@ -105,7 +89,7 @@ void add_access(KernelSummary& kernel, MemoryAccess access) {
   }
   if (access.inputs.empty() && !access.is_anywhere) return;
   access.has_one_base = objects.size() == 1 && !access.is_anywhere;
-  if (access.instruction->getDebugLoc()) access.line = source_line(*access.instruction);
+  if (access.instruction->getDebugLoc()) access.line = ir::source_line(*access.instruction);
   if (access.is_anywhere) {
     refuse(kernel, *access.instruction, "it follows a pointer that is not one of its arguments");
   } else if (may_wait_for_other_blocks(kernel, *access.instruction)) {
@@ -115,13 +99,13 @@ void add_access(KernelSummary& kernel, MemoryAccess access) {
   kernel.accesses.push_back(std::move(access));
 }
 
-void add_texture_access(KernelSummary& kernel, const transform::TextureCall& texture) {
-  const bool writes = texture.kind() == transform::TextureCall::Kind::surface_write;
+void add_texture_access(KernelSummary& kernel, const passes::TextureCall& texture) {
+  const bool writes = texture.kind() == passes::TextureCall::Kind::surface_write;
   MemoryAccess access{.instruction = &texture.call(),
                       .reads = !writes,
                       .writes = writes,
                       .is_through_texture = true,
-                      .line = source_line(texture.call())};
+                      .line = ir::source_line(texture.call())};
   for (const Value* source : texture.handle_sources()) {
     if (const auto* input = dyn_cast<Argument>(source)) {
       access.inputs.push_back(input->getArgNo());
@@ -138,34 +122,35 @@ void add_texture_access(KernelSummary& kernel, const transform::TextureCall& tex
 void note_call(KernelSummary& kernel, CallInst& call) {
   const auto* intrinsic = dyn_cast<IntrinsicInst>(&call);
   if (call.isInlineAsm()) {
-    if (is_plain_arithmetic(call)) return;
+    if (ir::has(call, ir::plain_arithmetic)) return;
     refuse(kernel, call, "it has inline assembly");
     kernel.touches_anything |= any_of(call.args(), [](const Use& operand) {
       return operand->getType()->isPointerTy() || operand->getType()->isIntegerTy(64);
     });
-  } else if (const auto texture = transform::TextureCall::of(call)) {
+  } else if (const auto texture = passes::TextureCall::of(call)) {
     add_texture_access(kernel, *texture);
   } else if (auto* fill = dyn_cast<MemIntrinsic>(&call)) {
     const auto* length = dyn_cast<ConstantInt>(fill->getLength());
     const std::int64_t size = length ? length->getSExtValue() : 0;
     if (isa<MemTransferInst>(fill)) add_access(kernel, {&call, 1, size, /*reads=*/true});
     add_access(kernel, {&call, 0, size, /*reads=*/false, /*writes=*/true});
-  } else if (is_barrier(call) || joins_lanes(call) ||
-             calls(call, {"llvm.nvvm.read.ptx.sreg.lane", "llvm.nvvm.membar.cta"})) {
+  } else if (ir::has(call,
+                     ir::block_barrier | ir::warp_exchange | ir::lane_register | ir::block_fence)) {
     kernel.cooperates = true;
-  } else if (calls(call, {"llvm.nvvm.wmma."})) {
+  } else if (ir::Wmma::of(call)) {
     refuse(kernel, call, "it has warp matrix operations");
     kernel.cooperates = true;
     if (call.mayReadOrWriteMemory()) {
       add_access(kernel, {&call, 0, 0, call.mayReadFromMemory(), call.mayWriteToMemory()});
     }
-  } else if (calls(call, {"llvm.trap", "__assertfail"})) {
+  } else if (call.getIntrinsicID() == Intrinsic::trap ||
+             call.getCalledFunction()->getName() == "__assertfail") {
     kernel.can_fail = true;
-  } else if (calls(call, {"llvm.nvvm.membar."})) {
+  } else if (ir::has(call, ir::fence)) {
     note_fence(kernel, call);
-  } else if (calls(call, {"llvm.nvvm.nanosleep"})) {
+  } else if (ir::has(call, ir::sleeps)) {
     refuse(kernel, call, "it may wait for other blocks");
-  } else if (calls(call, {"llvm.nvvm.read.ptx.sreg.", "llvm.nvvm.exit"})) {
+  } else if (ir::has(call, ir::special_register | ir::exits)) {
     refuse(kernel, call, "it depends on when or where it runs");
   } else if (!call.getCalledFunction()->isDeclaration()) {
     refuse(kernel, call, "it is recursive");
@@ -251,16 +236,13 @@ void find_early_exits(KernelSummary& kernel, bool (*is_meeting)(const Instructio
     Instruction* branch = block->getTerminator();
     if (varying.contains(branch) && any_of(successors(block), stays) &&
         any_of(successors(block), leaves)) {
-      kernel.early_exits.push_back({branch, is_meeting == is_barrier, source_line(*branch)});
+      kernel.early_exits.push_back(
+          {branch, is_meeting == is_block_barrier, ir::source_line(*branch)});
     }
   }
 }
 
 }  // namespace
-
-bool is_barrier(const Instruction& instruction) {
-  return calls(instruction, {"llvm.nvvm.barrier.cta."});
-}
 
 SmallPtrSet<const Value*, 32> varying_values(const KernelSummary& kernel) {
   SmallSetVector<const Value*, 32> varying;
@@ -271,7 +253,7 @@ SmallPtrSet<const Value*, 32> varying_values(const KernelSummary& kernel) {
     const bool is_join =
         isa<PHINode>(instruction) && !kernel.loops.isLoopHeader(instruction.getParent());
     if (is_join || isa<AllocaInst>(instruction) || instruction.isAtomic() ||
-        instruction.isVolatile() || calls(instruction, {"llvm.nvvm."})) {
+        instruction.isVolatile() || ir::is_nvvm_intrinsic(instruction)) {
       varying.insert(&instruction);
     }
   }
@@ -291,7 +273,7 @@ KernelSummary::KernelSummary(Function& function)
     for (Instruction& instruction : *block) note_instruction(*this, instruction);
   }
   note_shared_memory(*this);
-  find_early_exits(*this, is_barrier);
+  find_early_exits(*this, is_block_barrier);
   find_early_exits(*this, joins_lanes);
 }
 

@@ -71,8 +71,6 @@ struct KernelSummary {
   std::int64_t shared_bytes = 0;
 };
 
-bool is_barrier(const llvm::Instruction& instruction);
-
 // A superset of the values that differ between the threads of a block.
 llvm::SmallPtrSet<const llvm::Value*, 32> varying_values(const KernelSummary& kernel);
 

@@ -108,20 +108,20 @@ void LaunchForms::evaluate() {
   }
 }
 
-Affine LaunchForms::index_digit(std::int64_t extent) {
+Affine LaunchForms::index_subindex(std::int64_t extent) {
   const Atom atom = atoms_.add({.range = {0, extent - 1}, .typical = Affine::of(atoms_.size())});
   return extent == 1 ? Affine() : Affine::of(atom);
 }
 
 void LaunchForms::evaluate_inputs() {
-  const Affine low = index_digit(thread_split_);
-  const Affine high = index_digit(values_.block[0] / thread_split_);
+  const Affine low = index_subindex(thread_split_);
+  const Affine high = index_subindex(values_.block[0] / thread_split_);
   forms_[kernel_.special(Register::thread_index, 0)] = low + high * thread_split_;
   for (const unsigned axis : {1, 2}) {
-    forms_[kernel_.special(Register::thread_index, axis)] = index_digit(values_.block[axis]);
+    forms_[kernel_.special(Register::thread_index, axis)] = index_subindex(values_.block[axis]);
   }
   for (const unsigned axis : {0, 1, 2}) {
-    forms_[kernel_.special(Register::block_index, axis)] = index_digit(values_.grid[axis]);
+    forms_[kernel_.special(Register::block_index, axis)] = index_subindex(values_.grid[axis]);
     forms_[kernel_.special(Register::block_size, axis)] = values_.block[axis];
     forms_[kernel_.special(Register::grid_size, axis)] = values_.grid[axis];
   }

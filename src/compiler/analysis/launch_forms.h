@@ -1,7 +1,7 @@
 #pragma once
 
-// Every integer and address of one launch as an affine form in the thread's digits: its indices,
-// and the iteration of each loop that it is in.
+// Every integer and address of one launch as an affine form in the thread's subindices: its
+// indices, and the iteration of each loop that it is in.
 //
 // A form equals its value modulo 2^bits. Where the width matters (extensions, comparisons and
 // divisions) the form's range must show that nothing wraps, or the result is a new unknown.
@@ -24,14 +24,14 @@ struct LaunchValues {
 };
 
 // The first atoms. threadIdx.x is split in two where the kernel divides it, as into lane and warp.
-namespace digit {
+namespace subindex {
 constexpr Atom thread_x_low = 0;
 constexpr Atom thread_x_high = 1;
 constexpr Atom thread_y = 2;
 constexpr Atom thread_z = 3;
 constexpr Atom block_x = 4;
 constexpr Atom end_of_indices = 7;
-}  // namespace digit
+}  // namespace subindex
 
 // When something holds, or when a block runs.
 struct Condition {
@@ -62,7 +62,7 @@ class LaunchForms {
   std::optional<Affine> form(const llvm::Value* value) const;
   // The same, but equal to the value as a signed or unsigned number.
   std::optional<Affine> number(const llvm::Value* value, bool is_signed, const Facts& facts) const;
-  // An exact condition means that the block runs once for all digits that satisfy it.
+  // An exact condition means that the block runs once for all subindices that satisfy it.
   Condition reach(const llvm::BasicBlock* block) const;
   Condition condition(const llvm::Value* test, bool outcome, const Facts& facts,
                       unsigned depth = 0) const;
@@ -70,7 +70,7 @@ class LaunchForms {
 
  private:
   void evaluate();
-  Affine index_digit(std::int64_t extent);
+  Affine index_subindex(std::int64_t extent);
   void evaluate_inputs();
   void evaluate_block(const llvm::BasicBlock& block);
   void evaluate_header(const llvm::Loop& loop);

@@ -1,4 +1,5 @@
 #include "analysis/sites.h"
+#include "ir/operations.h"
 
 namespace lanewise::analysis {
 namespace {
@@ -43,12 +44,7 @@ double weight(const LaunchForms& launch, const Instruction& instruction) {
     return 0;
   }
   const double precision = instruction.getType()->isDoubleTy() ? 2 : 1;
-  const auto* call = dyn_cast<CallInst>(&instruction);
-  if (instruction.getOpcode() == Instruction::FDiv ||
-      (call && call->getIntrinsicID() == Intrinsic::sqrt)) {
-    return 8 * precision;
-  }
-  return call && !isa<IntrinsicInst>(call) ? 16 * precision : precision;
+  return precision * ir::operation_count(instruction);
 }
 
 }  // namespace
@@ -70,7 +66,7 @@ std::optional<Stripe> stripe_by_block(const LaunchForms& launch, const Affine& f
   Affine number;
   Wide blocks = 1;
   for (const auto [axis, extent] : enumerate(launch.values().grid)) {
-    if (extent > 1) number = number + Affine::of(digit::block_x + axis) * blocks;
+    if (extent > 1) number = number + Affine::of(subindex::block_x + axis) * blocks;
     blocks *= extent;
   }
   if (!number.is_tame()) return std::nullopt;

@@ -11,7 +11,7 @@ namespace lanewise::analysis {
 // [0, count), and nowhere else.
 struct Cover {
   Affine element;
-  Facts facts;  // hold for exactly the digits that make the access
+  Facts facts;  // hold for exactly the subindices that make the access
   std::int64_t origin = 0;
   std::int64_t stride = 0;
   std::int64_t count = 0;

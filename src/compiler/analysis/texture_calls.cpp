@@ -5,7 +5,7 @@
 #include "analysis/packed_places.h"
 #include "analysis/written_parameters.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using namespace llvm;
@@ -89,4 +89,4 @@ bool specialize_textures(Function& kernel, ArrayRef<protocol::TextureFact> facts
   return are_all_known;
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

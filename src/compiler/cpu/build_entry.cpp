@@ -30,13 +30,14 @@ static_assert(sizeof(abi::Position) == (position_registers.size() - 1) * sizeof(
 Function& pass_position_as_parameters(Function& kernel) {
   const SmallVector<llvm::Type*> types(position_registers.size(),
                                        llvm::Type::getInt32Ty(kernel.getContext()));
-  Function& longer = transform::append_parameters(kernel, types);
-  rewrite_instructions(*longer.getParent(), [](IRBuilder<>&, Instruction& instruction) -> Value* {
-    const auto* found = find(position_registers, intrinsic_of(instruction));
-    if (found == position_registers.end()) return nullptr;
-    return transform::trailing_parameter(*instruction.getFunction(), position_registers.size(),
-                                         found - position_registers.begin());
-  });
+  Function& longer = passes::append_parameters(kernel, types);
+  ir::rewrite_instructions(
+      *longer.getParent(), [](IRBuilder<>&, Instruction& instruction) -> Value* {
+        const auto* found = find(position_registers, ir::intrinsic_of(instruction));
+        if (found == position_registers.end()) return nullptr;
+        return passes::trailing_parameter(*instruction.getFunction(), position_registers.size(),
+                                          found - position_registers.begin());
+      });
   return longer;
 }
 
@@ -93,7 +94,7 @@ CallInst* loop_over_blocks(IRBuilder<>& builder, Function& kernel,
 }  // namespace
 
 bool reads_position(const Instruction& instruction) {
-  return is_contained(position_registers, intrinsic_of(instruction));
+  return is_contained(position_registers, ir::intrinsic_of(instruction));
 }
 
 void build_entry(Function& original, ArrayRef<PackedParameter> parameters, Engine engine) {

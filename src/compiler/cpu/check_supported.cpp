@@ -14,10 +14,10 @@ using namespace llvm;
 
 void check_call(const CallInst& call) {
   const Function* callee = call.getCalledFunction();
-  if (!callee) refuse(call, "an indirect call");
+  if (!callee) ir::refuse(call, "an indirect call");
   if (callee->isTargetIntrinsic() && !is_cooperation(call) && !reads_position(call) &&
       !reads_lane_register(call)) {
-    refuse(call, fmt::format("the intrinsic '{}'", callee->getName().str()));
+    ir::refuse(call, fmt::format("the intrinsic '{}'", callee->getName().str()));
   }
 }
 

@@ -23,7 +23,6 @@
 #include "cpu/matrix/lower_wmma.h"
 #include "cpu/ptx/lower_inline_ptx.h"
 #include "cpu/ptx/mbarrier_waits.h"
-#include "cpu/stage_dump.h"
 #include "cpu/vectorize/vectorize.h"
 #include "cpu/x86/emit_code.h"
 #include "cpu/x86/link_image.h"
@@ -45,125 +44,151 @@ constexpr std::string_view final_passes = "function(dce),globaldce";
 // Others would move, merge or drop the accesses that are to be checked.
 constexpr std::string_view passes_before_checks = "sccp,loop-simplify";
 
-// Both engines start from this code, math included, so they give the same bits.
-void lower_to_scalar_code(llvm::Function& kernel, const protocol::CpuRequest& request) {
-  const Dim3& block = request.variant.specialization.block;
-  const VectorTarget target = vector_target(request.target);
-  llvm::Module& module = *kernel.getParent();
-  llvm::TargetMachine& machine = *target.machine;
-  const Multiplier multiplier(block.volume(), target.registers * target.register_bits);
-  transform::lower_flushes(module, /*device_flushes=*/false);
-  lower_inline_ptx(module, block, multiplier);
-  link_library(module);
-  share_fetches(module);
-  retarget(module, machine);
-  transform::inline_calls(kernel, /*honor_noinline=*/false);
-  lower_system(kernel);
-  lower_mbarrier_tests(module, request.engine != Engine::fibers && !request.variant.is_checked);
-  lower_narrow_floats(module);
-  const auto simplify = [&](std::string_view passes) {
-    transform::run_pipeline(module,
-                            fmt::format("function({}),globaldce",
-                                        request.variant.is_checked ? passes_before_checks : passes),
-                            &machine);
-  };
-  simplify(transform::thread_passes_at(request.optimization));
-  if (lower_coordinates(module)) simplify(transform::thread_passes_at(request.optimization));
-  if (lower_wmma(module, multiplier)) {
-    lower_narrow_floats(module);
-    simplify("early-cse,combine,adce");
+// What the passes share.
+struct Job {
+  const protocol::CpuRequest& request;
+  passes::PreparedKernel& prepared;
+  protocol::CpuBinary& binary;
+  VectorTarget target = vector_target(request.target);
+  Multiplier multiplier{static_cast<unsigned>(block().volume()),
+                        target.registers * target.register_bits};
+  std::vector<PackedParameter> parameters;
+
+  llvm::Module& module() const { return *prepared.module; }
+  llvm::Function& kernel() const { return *prepared.kernel; }
+  const Dim3& block() const { return request.variant.specialization.block; }
+  bool is_checked() const { return request.variant.is_checked; }
+
+  void simplify(std::string_view list = {}) const {
+    const std::string usual = passes::thread_passes_at(request.optimization);
+    passes::run_pipeline(module(),
+                         fmt::format("function({}),globaldce", is_checked()   ? passes_before_checks
+                                                               : list.empty() ? usual
+                                                                              : list),
+                         target.machine);
   }
-  lower_arithmetic(module);
-  flush_atomic_operands(module);
-  check_supported(module);
+};
+
+void load(Job& job, llvm::LLVMContext& context) {
+  job.prepared = passes::prepare_kernel(
+      context, job.request.variant, passes::ConstantMemory::parameters, /*honor_noinline=*/false);
+  job.binary = {.variables = job.prepared.variables,
+                .static_shared_bytes = static_shared_bytes(job.module()),
+                .level = job.request.target.level};
+  job.parameters = lay_out_parameters(job.kernel());
 }
 
-void lower_for_fibers(llvm::Function& kernel, const protocol::Variant& variant,
-                      protocol::CpuBinary& binary) {
-  llvm::Module& module = *kernel.getParent();
-  lower_warp_accesses(module);
-  lower_lane_registers(module, variant.specialization.block);
-  for (llvm::Function& function : module) lanes::guard_division(function);
-  insert_pauses(module);
-  if (variant.is_checked) {
-    binary.checks = instrument(kernel, binary.variables);
-    transform::run_pipeline(module, "function(early-cse,adce)");
+void lower_matrices(Job& job) {
+  if (!lower_wmma(job.module(), job.multiplier)) return;
+  lower_narrow_floats(job.module());
+  job.simplify("early-cse,combine,adce");
+}
+
+void try_to_vectorize(Job& job) {
+  const protocol::CpuRequest& request = job.request;
+  protocol::CpuBinary& binary = job.binary;
+  if (job.is_checked()) binary.obstacle = "it is checked";
+  if (job.is_checked() || request.engine == Engine::fibers) return;
+  VectorJob vectors(job.prepared.specialization, job.target,
+                    passes::choices_at(request.optimization, request.variant.choices));
+  const auto obstacle = vectorize(job.kernel(), vectors);
+  if (obstacle && request.engine == Engine::vector) {
+    throw CompileError("the kernel cannot run on the vector engine: " + *obstacle);
   }
-  lower_cooperation(module);
+  binary.engine = obstacle ? Engine::fibers : Engine::vector;
+  binary.obstacle = obstacle.value_or("");
+  if (!obstacle) binary.made = vectors.made;
+  if (binary.made.streaming_stores == true) binary.dispatch.streamed_bytes = vectors.output_bytes;
+  binary.remarks = std::move(vectors.remarks);
 }
 
-std::string emit_assembly(const llvm::Module& module, llvm::TargetMachine& machine) {
-  return emit_code(*CloneModule(module), machine, llvm::CodeGenFileType::AssemblyFile);
+void lower_for_fibers(Job& job) {
+  if (job.binary.engine != Engine::fibers) return;
+  lower_warp_accesses(job.module());
+  lower_lane_registers(job.module(), job.block());
+  for (llvm::Function& function : job.module()) widen::guard_division(function);
+  insert_pauses(job.module());
+  if (job.is_checked()) {
+    job.binary.checks = instrument(job.kernel(), job.binary.variables);
+    passes::run_pipeline(job.module(), "function(early-cse,adce)");
+  }
+  lower_cooperation(job.module());
 }
 
-protocol::CpuImage generate_image(llvm::Module& module, llvm::TargetMachine& machine,
-                                  StageDump& dump) {
-  if (dump.is_enabled()) dump.write("s", emit_assembly(module, machine));
-  const std::string object = emit_code(module, machine, llvm::CodeGenFileType::ObjectFile);
-  dump.finish_stage("object");
-  protocol::CpuImage image = link_image(object, entry_symbol);
-  dump.finish_stage("link");
-  return image;
+void make_entry(Job& job) {
+  const SharedMemory shared = place_shared_memory(job.kernel());
+  job.binary.scratch_bytes = shared.scratch_bytes;
+  build_entry(*shared.kernel, job.parameters, job.binary.engine);
 }
 
 }  // namespace
 
+ir::Stages stages(llvm::LLVMContext& context, const protocol::CpuRequest& request,
+                  passes::PreparedKernel& prepared, protocol::CpuBinary& binary) {
+  const auto job = std::make_shared<Job>(Job{request, prepared, binary});
+  const auto of_module = [=](auto pass) { return [=] { pass(job->module()); }; };
+  const auto of_job = [=](auto pass) { return [=] { pass(*job); }; };
+  llvm::TargetMachine* machine = job->target.machine;
+  const bool may_vectorize = request.engine != Engine::fibers && !job->is_checked();
+  // clang-format off
+  return {
+      {"prepare", {
+          {"load", [=, &context] { load(*job, context); }}}},
+      // Both engines start from this code, math included, so they give the same bits.
+      {"scalar", {
+          {"lower-flushes", [=] { passes::lower_flushes(job->module(), /*device_flushes=*/false); }},
+          {"lower-inline-ptx", [=] { lower_inline_ptx(job->module(), job->block(), job->multiplier); }},
+          {"link-library", of_module(link_library)},
+          {"share-fetches", of_module(share_fetches)},
+          {"retarget", [=] { retarget(job->module(), *machine); }},
+          {"inline-calls", [=] { passes::inline_calls(job->kernel(), /*honor_noinline=*/false); }},
+          {"lower-system", [=] { lower_system(job->kernel()); }},
+          {"lower-mbarrier-tests", [=] { lower_mbarrier_tests(job->module(), may_vectorize); }},
+          {"lower-narrow-floats", of_module(lower_narrow_floats)},
+          {"simplify", [=] { job->simplify(); }},
+          {"lower-coordinates", [=] { if (lower_coordinates(job->module())) job->simplify(); }},
+          {"lower-matrices", of_job(lower_matrices)},
+          {"lower-arithmetic", of_module(lower_arithmetic)},
+          {"flush-atomic-operands", of_module(flush_atomic_operands)},
+          {"check-supported", of_module(check_supported)},
+          {"lower-lane-registers", [=] { lower_lane_registers(job->module(), job->block()); }},
+          {"find-block-wait",
+           [=] { job->binary.dispatch.block_wait = analysis::find_block_wait(job->module()); }}}},
+      {"engine", {
+          {"vectorize", of_job(try_to_vectorize)},
+          {"lower-for-fibers", of_job(lower_for_fibers)},
+          {"connect-shared-fetches", of_module(connect_shared_fetches)},
+          {"expand-float-atomics", of_module(expand_float_atomics)},
+          {"strip-lines", [=] { llvm::StripDebugInfo(job->module()); }}}},
+      {"entry", {
+          {"make-entry", of_job(make_entry)},
+          {"select-scalar-math", [=] { select_scalar_math(job->module(), job->request.target); }},
+          {"remove-dead-code", [=] { passes::run_pipeline(job->module(), final_passes, machine); }},
+          {"fence-masked-stores", [=] { fence_masked_stores(job->module(), *machine); }}}}};
+  // clang-format on
+}
+
 protocol::CpuBinary generate(const protocol::CpuRequest& request) {
-  StageDump dump(request);
+  ir::StageRunner runner(request.dump_folder, passes::dump_name(request.variant));
   llvm::TargetMachine& machine = target_machine(request.target);
-  machine.setOptLevel(transform::code_generation_at(request.optimization));
+  machine.setOptLevel(passes::code_generation_at(request.optimization));
   llvm::LLVMContext context;
-  context.setDiscardValueNames(!dump.is_enabled());
+  context.setDiscardValueNames(!runner.dumps());
+  passes::PreparedKernel prepared;
+  protocol::CpuBinary binary;
+  runner.run(stages(context, request, prepared, binary), prepared.module);
 
-  const transform::PreparedKernel prepared = transform::prepare_kernel(
-      context, request.variant, transform::ConstantMemory::parameters, /*honor_noinline=*/false);
   llvm::Module& module = *prepared.module;
-  llvm::Function& kernel = *prepared.kernel;
-  protocol::CpuBinary binary{.variables = prepared.variables,
-                             .static_shared_bytes = static_shared_bytes(module),
-                             .level = request.target.level};
-  const std::vector<PackedParameter> parameters = lay_out_parameters(kernel);
-  dump.finish_stage("prepare", &module);
-
-  lower_to_scalar_code(kernel, request);
-  lower_lane_registers(module, prepared.specialization.block);
-  binary.dispatch.block_wait = analysis::find_block_wait(module);
-  dump.finish_stage("scalar", &module);
-
-  if (request.variant.is_checked) {
-    binary.obstacle = "it is checked";
-  } else if (request.engine != Engine::fibers) {
-    VectorJob job(prepared.specialization, vector_target(request.target),
-                  transform::choices_at(request.optimization, request.variant.choices));
-    const auto obstacle = vectorize(kernel, job);
-    if (obstacle && request.engine == Engine::vector) {
-      throw CompileError("the kernel cannot run on the vector engine: " + *obstacle);
-    }
-    binary.engine = obstacle ? Engine::fibers : Engine::vector;
-    binary.obstacle = obstacle.value_or("");
-    if (!obstacle) binary.made = job.made;
-    if (binary.made.streaming_stores == true) binary.dispatch.streamed_bytes = job.output_bytes;
-    binary.remarks = std::move(job.remarks);
-  }
-  if (binary.engine == Engine::fibers) lower_for_fibers(kernel, request.variant, binary);
-  connect_shared_fetches(module);
-  expand_float_atomics(module);
-  llvm::StripDebugInfo(module);
-  dump.finish_stage(binary.engine == Engine::vector ? "vector" : "fibers", &module);
-
-  const SharedMemory shared = place_shared_memory(kernel);
-  binary.scratch_bytes = shared.scratch_bytes;
-  build_entry(*shared.kernel, parameters, binary.engine);
-  select_scalar_math(module, request.target);
-  transform::run_pipeline(module, final_passes, &machine);
-  fence_masked_stores(module, machine);
-  dump.finish_stage("entry", &module);
-
+  const auto assembly = [&] {
+    return emit_code(*CloneModule(module), machine, llvm::CodeGenFileType::AssemblyFile);
+  };
+  if (runner.dumps()) runner.write("s", assembly());
   if (request.keeps_text) {
     llvm::raw_string_ostream(binary.ir) << module;
-    binary.assembly = emit_assembly(module, machine);
+    binary.assembly = assembly();
   }
-  binary.image = generate_image(module, machine, dump);
+  binary.image =
+      link_image(emit_code(module, machine, llvm::CodeGenFileType::ObjectFile), entry_symbol);
   return binary;
 }
 

@@ -52,7 +52,7 @@ std::string name_for_ptx(StringRef symbol) {
   return name.size() > 1 ? name : name + "_";
 }
 
-protocol::BlockLoop choose_block_loop(const transform::PreparedKernel& prepared, Scheduling asked,
+protocol::BlockLoop choose_block_loop(const passes::PreparedKernel& prepared, Scheduling asked,
                                       std::uint64_t parameter_bytes) {
   if (asked == Scheduling::standard) return {};
   if (parameter_bytes > protocol::gpu_parameter_bytes)
@@ -66,88 +66,146 @@ void optimize(Module& module, TargetMachine& machine, OptimizationLevel level) {
   // of their iterations in the remainder, one load at a time.
   const ScopedOption four_copies("unroll-max-count", "4");
   module.setDataLayout(machine.createDataLayout());
-  transform::run_pipeline(module, transform::standard_passes_at(level), &machine);
-  transform::lower_flushes(module, /*device_flushes=*/true);
+  passes::run_pipeline(module, passes::standard_passes_at(level), &machine);
+  passes::lower_flushes(module, /*device_flushes=*/true);
   if (level != OptimizationLevel::o3) return;
   unroll_strided_loops(module);
   unroll_matrix_loops(module, machine);
 }
 
-transform::PreparedKernel prepare(LLVMContext& context, const protocol::GpuRequest& request,
-                                  protocol::GpuBinary& binary) {
-  if (!request.variant.children) {
-    return transform::prepare_kernel(context, request.variant,
-                                     transform::ConstantMemory::module_globals,
-                                     /*honor_noinline=*/request.scheduling == Scheduling::standard);
+// What the passes share.
+struct Job {
+  const protocol::GpuRequest& request;
+  passes::PreparedKernel& prepared;
+  protocol::GpuBinary& binary;
+  bool is_parent = false;
+  bool synchronizes_grid = false;
+  std::uint64_t most_parameter_bytes = 0;
+
+  Module& module() const { return *prepared.module; }
+  Function& kernel() const { return *prepared.kernel; }
+  TargetMachine& machine() const {
+    return target_machine(request.compute_capability, most_parameter_bytes > 4096);
   }
-  ResidentKernel resident =
-      prepare_resident_kernel(context, request.variant, request.compute_capability);
-  binary.team_shared_bytes = resident.static_shared_bytes;
-  return std::move(resident.prepared);
+};
+
+void load(Job& job, LLVMContext& context) {
+  const protocol::GpuRequest& request = job.request;
+  const bool wants_loop = request.scheduling != Scheduling::standard;
+  if (request.variant.children) {
+    ResidentKernel resident =
+        prepare_resident_kernel(context, request.variant, request.compute_capability);
+    job.binary.team_shared_bytes = resident.static_shared_bytes;
+    job.prepared = std::move(resident.prepared);
+  } else {
+    job.prepared =
+        passes::prepare_kernel(context, request.variant, passes::ConstantMemory::module_globals,
+                               /*honor_noinline=*/!wants_loop);
+  }
+  job.is_parent = passes::calls_device_runtime(job.module());
+  job.most_parameter_bytes = analysis::packed_places(job.kernel()).back() + 8 +
+                             (wants_loop ? block_loop_parameter_bytes : 0) +
+                             (job.is_parent ? sizeof(abi::Setup) : 0);
+  job.module().setDataLayout(job.machine().createDataLayout());
+  check_libdevice(job.module(), request.libdevice);
+  job.binary.block_loop =
+      choose_block_loop(job.prepared, request.scheduling, job.most_parameter_bytes);
+  StripDebugInfo(job.module());
+  if (job.is_parent) link_device_runtime(job.prepared, request.compute_capability);
+  job.binary.variables = std::move(job.prepared.variables);
+}
+
+void try_to_coarsen(Job& job) {
+  CodeChoices choices = passes::choices_at(job.request.optimization, job.request.variant.choices);
+  if (job.synchronizes_grid || job.is_parent) choices.coarsening = 1;
+  job.binary.coarsening = coarsen(
+      job.prepared, choices.coarsening.value_or(job.prepared.specialization.large_grid ? 0 : 1));
+}
+
+void schedule_blocks(Job& job) {
+  const Scheduling scheduling = job.binary.block_loop.scheduling;
+  if (scheduling != Scheduling::standard) loop_over_blocks(job.prepared, scheduling);
+}
+
+void declare_entry(Job& job) {
+  job.binary.constants = declare_constant_copies(job.module());
+  if (job.request.declare_block) {
+    declare_block_shape(job.kernel(), job.request.variant.specialization.block,
+                        job.binary.coarsening);
+  }
+  job.kernel().setName(name_for_ptx(job.kernel().getName()));
+  job.binary.entry = job.kernel().getName();
+}
+
+void tune_loops(Job& job) {
+  if (job.request.optimization != OptimizationLevel::o3) return;
+  lengthen_counted_loops(job.kernel());
+  share_bases_in_loops(job.kernel(), job.prepared.specialization.small_buffers);
+}
+
+ir::Stages stages_of(const std::shared_ptr<Job>& job, LLVMContext& context) {
+  const auto of_module = [=](auto pass) { return [=] { pass(job->module()); }; };
+  const auto of_job = [=](auto pass) { return [=] { pass(*job); }; };
+  const auto of_functions = [=](auto pass) {
+    return [=] {
+      for (Function& function : job->module()) {
+        if (!function.isDeclaration()) pass(function);
+      }
+    };
+  };
+  const int capability = job->request.compute_capability;
+  // clang-format off
+  return {
+      {"prepare", {
+          {"load", [=, &context] { load(*job, context); }}}},
+      {"threads", {
+          {"move-tables", of_module(move_tables_to_global_memory)},
+          {"lower-grid-sync", [=] { job->synchronizes_grid = lower_grid_sync(job->module()); }},
+          {"coarsen", of_job(try_to_coarsen)},
+          {"loop-over-blocks", of_job(schedule_blocks)},
+          {"declare-entry", of_job(declare_entry)}}},
+      {"optimize", {
+          {"lower-textures", of_module(lower_textures)},
+          {"lower-fast-tanh", [=] { lower_fast_tanh(job->module(), capability); }},
+          {"link-libdevice", [=] { link_libdevice(job->kernel(), job->request.libdevice, capability); }},
+          {"align-arrays", of_module(align_arrays)},
+          {"optimize", [=] { optimize(job->module(), job->machine(), job->request.optimization); }},
+          {"tune-loops", of_job(tune_loops)},
+          {"type-copies", [=] { type_copies(job->module(), job->machine()); }},
+          {"address-matrices", of_module(address_matrices)},
+          {"lower-atomics", [=] { lower_atomics(job->module(), capability); }},
+          // After optimisation, which needs to see that separate arrays do not overlap.
+          {"move-large-shared-memory",
+           [=] { job->binary.moved_shared_bytes = move_large_shared_memory(job->module()); }}}},
+      {"workarounds", {
+          // After a loop with two entries, the assembler may run a warp operation before its lanes meet.
+          {"make-reducible", of_functions(widen::make_reducible)},
+          {"separate-asm-operands", of_functions(separate_asm_operands)},
+          {"keep-wrapping-indices", of_functions(keep_wrapping_indices)},
+          {"settle-struct-parameters", [=] { settle_struct_parameters(job->kernel()); }}}}};
+  // clang-format on
 }
 
 }  // namespace
 
+ir::Stages stages(LLVMContext& context, const protocol::GpuRequest& request,
+                  passes::PreparedKernel& prepared, protocol::GpuBinary& binary) {
+  return stages_of(std::make_shared<Job>(Job{request, prepared, binary}), context);
+}
+
 protocol::GpuBinary generate(const protocol::GpuRequest& request) {
+  ir::StageRunner runner(
+      request.dump_folder,
+      fmt::format("{}.sm_{}", passes::dump_name(request.variant), request.compute_capability));
   LLVMContext context;
-  context.setDiscardValueNames(true);
-  const bool wants_loop = request.scheduling != Scheduling::standard;
+  context.setDiscardValueNames(!runner.dumps());
+  passes::PreparedKernel prepared;
   protocol::GpuBinary binary;
-  transform::PreparedKernel prepared = prepare(context, request, binary);
-  const bool is_parent = transform::calls_device_runtime(*prepared.module);
-  Module& module = *prepared.module;
-  const std::uint64_t most_parameter_bytes = analysis::packed_places(*prepared.kernel).back() + 8 +
-                                             (wants_loop ? block_loop_parameter_bytes : 0) +
-                                             (is_parent ? sizeof(abi::Setup) : 0);
-  TargetMachine& machine = target_machine(request.compute_capability, most_parameter_bytes > 4096);
-  module.setDataLayout(machine.createDataLayout());
-  check_libdevice(module, request.libdevice);
-  const protocol::BlockLoop block_loop =
-      choose_block_loop(prepared, request.scheduling, most_parameter_bytes);
-  StripDebugInfo(module);
-  if (is_parent) link_device_runtime(prepared, request.compute_capability);
-
-  binary.variables = std::move(prepared.variables);
-  move_tables_to_global_memory(module);
-  CodeChoices choices = transform::choices_at(request.optimization, request.variant.choices);
-  if (lower_grid_sync(module) || is_parent) choices.coarsening = 1;
-  binary.coarsening =
-      coarsen(prepared, choices.coarsening.value_or(prepared.specialization.large_grid ? 0 : 1));
-  binary.block_loop = block_loop;
-  if (block_loop.scheduling != Scheduling::standard)
-    loop_over_blocks(prepared, block_loop.scheduling);
-  Function& kernel = *prepared.kernel;
-  binary.constants = declare_constant_copies(module);
-  if (request.declare_block) {
-    declare_block_shape(kernel, request.variant.specialization.block, binary.coarsening);
-  }
-  kernel.setName(name_for_ptx(kernel.getName()));
-  binary.entry = kernel.getName();
-
-  lower_textures(module);
-  lower_fast_tanh(module, request.compute_capability);
-  link_libdevice(kernel, request.libdevice, request.compute_capability);
-  align_arrays(module);
-  optimize(module, machine, request.optimization);
-  if (request.optimization == OptimizationLevel::o3) {
-    lengthen_counted_loops(kernel);
-    share_bases_in_loops(kernel, prepared.specialization.small_buffers);
-  }
-  type_copies(module, machine);
-  address_matrices(module);
-  lower_atomics(module, request.compute_capability);
-  // After optimisation, which needs to see that separate arrays do not overlap.
-  binary.moved_shared_bytes = move_large_shared_memory(module);
-  for (Function& function : module) {
-    if (function.isDeclaration()) continue;
-    // After a loop with two entries, the assembler may run a warp operation before its lanes meet.
-    lanes::make_reducible(function);
-    separate_asm_operands(function);
-    keep_wrapping_indices(function);
-  }
-  settle_struct_parameters(kernel);
-  if (request.keeps_ir) raw_string_ostream(binary.ir) << module;
-  binary.code = emit_ptx(module, machine);
+  const auto job = std::make_shared<Job>(Job{request, prepared, binary});
+  runner.run(stages_of(job, context), prepared.module);
+  if (request.keeps_ir) raw_string_ostream(binary.ir) << *prepared.module;
+  binary.code = emit_ptx(*prepared.module, job->machine());
+  if (runner.dumps()) runner.write("ptx", binary.code);
   return binary;
 }
 

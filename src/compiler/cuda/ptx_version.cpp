@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
+#include "ptx/scan.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -91,54 +92,32 @@ constexpr Need needs[] = {
     {"mma", "block_scale", 87, true},
 };
 
-bool applies(const Need& need, ArrayRef<StringRef> parts) {
-  if (!need.opcode.empty() && need.opcode != parts.front()) return false;
-  return need.modifiers.empty() || all_of(split(need.modifiers, '.'), [&](StringRef modifier) {
-           return is_contained(parts.drop_front(), modifier);
-         });
-}
-
-// Calls `visit` with the parts of each word, such as "atom", "global" and "b128".
-void for_each_inline_word(StringRef ptx, function_ref<void(ArrayRef<StringRef>)> visit) {
-  const auto is_in_word = [](char c) { return isAlnum(c) || StringRef("_.:%$").contains(c); };
-  while (!(ptx = ptx.split("// begin inline asm").second).empty()) {
-    for (StringRef text = ptx.split("// end inline asm").first; !text.empty();) {
-      if (text.consume_front("//")) {
-        text = text.split('\n').second;
-      } else if (text.consume_front("/*")) {
-        text = text.split("*/").second;
-      } else {
-        const StringRef word = text.take_while(is_in_word);
-        if (!word.empty()) visit(to_vector(split(word, '.')));
-        text = text.drop_front(std::max<std::size_t>(word.size(), 1));
-      }
-    }
-  }
-}
-
-StringRef value_of(StringRef ptx, StringRef directive) {
-  return ptx.split(directive).second.take_while([](char c) { return isDigit(c) || c == '.'; });
+// A special register is known by its name, as an instruction is by its opcode.
+bool applies(const Need& need, const ptx::Outline& statement) {
+  return statement.is(need.opcode, need.modifiers) ||
+         (need.modifiers.empty() && statement.has_token(need.opcode));
 }
 
 }  // namespace
 
-std::string declare_needs(std::string ptx) {
-  const StringRef declared = value_of(ptx, "\n.version ");
-  const StringRef target = value_of(ptx, "\n.target sm_");
+std::string declare_needs(std::string code) {
+  const std::string_view declared = ptx::header_value(code, ".version");
+  const StringRef target = ptx::header_value(code, ".target");
   int version = (declared.front() - '0') * 10 + (declared.back() - '0');
   int capability = 0;
-  to_integer(target, capability);
+  to_integer(target.drop_until(isDigit), capability);
   bool is_specific = false;
-  for_each_inline_word(ptx, [&](ArrayRef<StringRef> parts) {
+  ptx::scan(code, [&](const ptx::Outline& statement) {
+    if (!statement.is_inline) return;
     for (const Need& need : needs) {
-      if (capability >= need.before_capability || !applies(need, parts)) continue;
+      if (capability >= need.before_capability || !applies(need, statement)) continue;
       version = std::max(version, need.version);
       is_specific |= need.is_specific;
     }
   });
-  const std::size_t version_at = declared.data() - ptx.data();
-  if (is_specific && capability >= 90) ptx.insert(target.end() - ptx.data(), "a");
-  return ptx.replace(version_at, 3, fmt::format("{}.{}", version / 10, version % 10));
+  const std::size_t version_at = declared.data() - code.data();
+  if (is_specific && capability >= 90) code.insert(target.end() - code.data(), "a");
+  return code.replace(version_at, 3, fmt::format("{}.{}", version / 10, version % 10));
 }
 
 }  // namespace lanewise::cuda

@@ -11,7 +11,6 @@
 
 #include "cuda/ptx_version.h"
 #include "cuda/scoped_option.h"
-#include "cuda/workarounds/expand_lop3.h"
 #include "cuda/workarounds/mend_ptx.h"
 #include "lanewise/error.h"
 
@@ -94,7 +93,7 @@ std::string emit_ptx(Module& module, TargetMachine& machine) {
   }
   module.getContext().setDiagnosticHandlerCallBack(nullptr);
   if (!errors.empty()) throw CompileError(errors);
-  return declare_needs(expand_lop3(mend_ptx(ptx)));
+  return declare_needs(mend_ptx(ptx));
 }
 
 }  // namespace lanewise::cuda

@@ -1,5 +1,6 @@
 #include "frontend/parse.h"
 
+#include <clang/Basic/DiagnosticSema.h>
 #include <fmt/format.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/Demangle/Demangle.h>
@@ -26,6 +27,38 @@
 namespace lanewise::frontend {
 namespace {
 
+using namespace clang::diag;
+
+// What a name of the C++ library gives when its header is missing.
+constexpr std::array missing_name_errors{err_no_member,
+                                         err_no_member_suggest,
+                                         err_no_member_template,
+                                         err_no_member_template_suggest,
+                                         err_no_template,
+                                         err_no_template_suggest,
+                                         err_typename_nested_not_found,
+                                         err_unknown_nested_typename_suggest,
+                                         err_undeclared_var_use,
+                                         err_undeclared_var_use_suggest,
+                                         err_template_instantiate_undefined,
+                                         err_incomplete_nested_name_spec,
+                                         err_typecheck_decl_incomplete_type,
+                                         err_implied_std_initializer_list_not_found,
+                                         err_unknown_typename,
+                                         err_unknown_typename_suggest,
+                                         err_incomplete_member_access,
+                                         err_typecheck_invalid_operands,
+                                         err_ovl_no_viable_function_in_call};
+// What a source gives that defines one of the implied names itself.
+constexpr std::array redefinition_errors{
+    err_redefinition, err_redefinition_different_kind, err_redefinition_different_type,
+    err_redefinition_different_typedef, err_redefinition_of_enumerator};
+
+bool fails_with(const TranslationUnit& unit, const auto& ids) {
+  return !unit.module && std::ranges::find_first_of(unit.errors, ids, std::equal_to<unsigned>()) !=
+                             unit.errors.end();
+}
+
 // Clang takes launches in kernels only as relocatable code, in which it renames static kernels. So
 // that option is added only if it is needed.
 TranslationUnit compile_with_launches(const protocol::ParseRequest& request, std::size_t index,
@@ -33,7 +66,7 @@ TranslationUnit compile_with_launches(const protocol::ParseRequest& request, std
                                       std::span<const std::string> expressions,
                                       llvm::LLVMContext& context) {
   TranslationUnit unit = compile_source(request, index, options, dialect, expressions, context);
-  if (unit.module || unit.diagnostics.find("-fgpu-rdc") == std::string::npos) return unit;
+  if (!fails_with(unit, std::array{err_cuda_device_kernel_launch_require_rdc})) return unit;
   options.clang_arguments.insert(options.clang_arguments.end(), {"-fgpu-rdc", "-cuid=0"});
   return compile_source(request, index, options, dialect, expressions, context);
 }
@@ -55,18 +88,15 @@ TranslationUnit compile_any_dialect(const protocol::ParseRequest& request, std::
   if (!unit.module && !unit.needs_host_code) unit = compile({.implies_headers = true});
   if (unit.module) return unit;
   unit = compile({.implies_headers = true, .parses_host_code = true});
-  const auto retry_after = [&](std::initializer_list<llvm::StringRef> signs, Dialect dialect) {
-    const auto is_reported = [&](llvm::StringRef sign) {
-      return llvm::StringRef(unit.diagnostics).contains(sign);
-    };
-    if (unit.module || std::ranges::none_of(signs, is_reported)) return;
+  const auto retry_after = [&](const auto& ids, Dialect dialect) {
+    if (!fails_with(unit, ids)) return;
     TranslationUnit other = compile(dialect);
-    if (other.error_count >= unit.error_count) return;
+    if (other.errors.size() >= unit.errors.size()) return;
     unit = std::move(other);
   };
-  retry_after({"namespace 'std'", "'std::", "no template named", "'numeric_limits'"},
+  retry_after(missing_name_errors,
               {.implies_headers = true, .implies_library = true, .parses_host_code = true});
-  retry_after({"redefinition"}, {.parses_host_code = true});
+  retry_after(redefinition_errors, {.parses_host_code = true});
   return unit;
 }
 
@@ -162,22 +192,26 @@ void set_linkage_and_attributes(TranslationUnit& program, const Options& options
   }
 }
 
-// These passes decide results, so they are the same at every optimisation level.
-void fix_semantics(llvm::Module& module, const Options& options) {
-  // First, while nothing has been folded and each built-in's operands are still literals.
-  transform::lower_builtins(module);
-  transform::define_overflow(module);
-  transform::keep_endless_loops(module);
-  transform::approximate_math(module, {.functions = options.fast_math,
-                                       .division = options.fast_math && !options.precise_division,
-                                       .square_root = !options.precise_square_root});
-  // Products meet their sums across statements and calls, and many indirect calls become direct.
-  transform::inline_small_functions(module);
-  transform::form_fmas(module, options.contract);
-  if (options.flush_denormals) transform::mark_flushes(module);
-}
-
 }  // namespace
+
+ir::Stages stages(llvm::Module& module, const Options& options) {
+  const auto of_module = [&](auto pass) { return [&module, pass] { pass(module); }; };
+  const passes::Approximations allowed{.functions = options.fast_math,
+                                       .division = options.fast_math && !options.precise_division,
+                                       .square_root = !options.precise_square_root};
+  // clang-format off
+  return {{"semantics", {
+      // First, while nothing has been folded and each built-in's operands are still literals.
+      {"lower-builtins", of_module(passes::lower_builtins)},
+      {"define-overflow", of_module(passes::define_overflow)},
+      {"keep-endless-loops", of_module(passes::keep_endless_loops)},
+      {"approximate-math", [&, allowed] { passes::approximate_math(module, allowed); }},
+      // Products meet their sums across statements and calls, and many indirect calls become direct.
+      {"inline-small-functions", of_module(passes::inline_small_functions)},
+      {"form-fmas", [&] { passes::form_fmas(module, options.contract); }},
+      {"mark-flushes", [&] { if (options.flush_denormals) passes::mark_flushes(module); }}}}};
+  // clang-format on
+}
 
 protocol::ParsedProgram parse(const protocol::ParseRequest& request) {
   if (request.sources.empty()) throw CompileError("there is no source to compile");
@@ -187,11 +221,11 @@ protocol::ParsedProgram parse(const protocol::ParseRequest& request) {
   llvm::Module& module = *program.module;
 
   set_linkage_and_attributes(program, options);
-  if (request.is_checked) transform::mark_as_checked(module);
-  fix_semantics(module, options);
+  if (request.is_checked) passes::mark_as_checked(module);
+  ir::StageRunner("", "").run(stages(module, options), program.module);
   reject_undefined_symbols(module, request);
-  protocol::FunctionPointers pointers = transform::number_functions(module);
-  pointers.are_followed |= transform::lower_launches(module, program.kernels);
+  protocol::FunctionPointers pointers = passes::number_functions(module);
+  pointers.are_followed |= passes::lower_launches(module, program.kernels);
   for (protocol::KernelInfo& kernel : program.kernels) {
     if (const llvm::Function* function = module.getFunction(kernel.symbol)) {
       analysis::find_written_parameters(*function, kernel.signature);

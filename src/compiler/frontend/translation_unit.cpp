@@ -232,7 +232,7 @@ TranslationUnit compile_source(const protocol::ParseRequest& request, std::size_
   });
   compiler->ExecuteAction(action);
   unit.diagnostics = log->shown_text();
-  unit.error_count = log->shown_errors();
+  unit.errors = log->shown_errors();
   return unit;
 }
 

@@ -29,7 +29,7 @@ struct TranslationUnit {
   std::map<std::string, NamedVariable> variables_by_symbol;
   std::map<std::string, std::string> symbols_by_expression;
   std::string diagnostics;
-  unsigned error_count = 0;
+  std::vector<unsigned> errors;  // the ID of each that the diagnostics show
   bool needs_host_code = false;  // the parse was cut short, because skipping it will not do
 };
 

@@ -20,8 +20,9 @@ using namespace llvm;
 
 bool back_ends_define(const GlobalObject& global) {
   const StringRef name = global.getName();
-  return name.starts_with("llvm.") || name.starts_with("__nv_") ||
-         transform::is_in_device_runtime(name) || transform::is_texture_function(name) ||
+  const auto* function = llvm::dyn_cast<llvm::Function>(&global);
+  return (function && function->isIntrinsic()) || name.starts_with("__nv_") ||
+         passes::is_in_device_runtime(name) || passes::is_texture_function(name) ||
          is_contained({"vprintf", "__assertfail", "malloc", "free"}, name) ||
          protocol::is_grid_function(name) ||
          global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED;
@@ -73,7 +74,7 @@ void reject_undefined_symbols(const Module& module, const protocol::ParseRequest
     if (!global.isDeclaration() || global.use_empty() || back_ends_define(global)) continue;
     const Instruction* use = find_use(global);
     const auto [place, quote] =
-        quote_line(use ? analysis::source_line(*use) : request.sources.front().path, request);
+        quote_line(use ? ir::source_line(*use) : request.sources.front().path, request);
     errors += fmt::format("{}: error: {} '{}' has no definition for the device\n{}", place,
                           isa<Function>(global) ? "function" : "variable",
                           demangle(global.getName()), quote);

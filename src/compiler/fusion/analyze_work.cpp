@@ -6,26 +6,21 @@
 
 #include "analysis/classify.h"
 #include "fusion/model/cost.h"
+#include "ir/operations.h"
 
 namespace lanewise::fusion {
 namespace {
 
 using namespace llvm;
 
-// One thread's share of "llvm.nvvm.wmma.m16n16k16.mma.row.col.f32.f32", or else 0.
+// One thread's share of a warp's product of floating-point matrices, or else 0.
 double matrix_operations(const Instruction& instruction) {
-  const auto* call = dyn_cast<IntrinsicInst>(&instruction);
-  StringRef name = call ? call->getCalledFunction()->getName() : "";
-  if (!name.consume_front("llvm.nvvm.wmma.") || !name.contains(".mma.") ||
-      !call->getType()->getContainedType(0)->isFPOrFPVectorTy()) {
+  const auto call = ir::Wmma::of(instruction);
+  if (!call || call->kind != ir::Wmma::multiply ||
+      !instruction.getType()->getContainedType(0)->isFPOrFPVectorTy()) {
     return 0;
   }
-  double operations = 2.0 / 32;
-  for (unsigned extent = 0;
-       !name.starts_with(".") && !(name = name.drop_front()).consumeInteger(10, extent);) {
-    operations *= extent;
-  }
-  return operations;
+  return 2.0 * call->m * call->n * call->k / 32;
 }
 
 double float_operations(const Instruction& instruction) {
@@ -100,7 +95,8 @@ void count_float_operations(const analysis::LaunchForms& launch, WorkAnalysis& w
 void count_control(const analysis::KernelSummary& kernel, WorkAnalysis& work) {
   const auto varying = varying_values(kernel);
   for (const BasicBlock* block : kernel.blocks) {
-    work.barriers += count_if(*block, analysis::is_barrier);
+    work.barriers +=
+        count_if(*block, [](const Instruction& each) { return ir::has(each, ir::block_barrier); });
     if (succ_size(block) < 2) continue;
     ++work.branches;
     work.divergent_branches += varying.contains(block->getTerminator());

@@ -9,23 +9,16 @@
 #include "fusion/plan/refusals.h"
 #include "fusion/plan/timeline.h"
 #include "fusion/plan/trace_values.h"
+#include "ir/stages.h"
 
 namespace lanewise::fusion {
 namespace {
 
 using namespace llvm;
 
-// Earlier forms save more, and a group that has taken a later form can no longer take them.
-void fuse(std::vector<Group>& groups, ArrayRef<protocol::Allocation> allocations,
-          const Machine& machine) {
-  merge_groups(groups, Ways::maps, /*share_inputs=*/false, machine);
-  recompute_producers(groups, allocations, machine);
-  merge_groups(groups, Ways::maps, /*share_inputs=*/true, machine);
-  merge_groups(groups, Ways::epilogues, /*share_inputs=*/false, machine);
-  merge_groups(groups, Ways::all, /*share_inputs=*/true, machine);
+// A single launch keeps the shape that its author chose, unless its loop only steps over the grid.
+void restore_lone_launches(std::vector<Group>& groups, const Machine& machine) {
   for (Group& group : groups) {
-    // A single launch keeps the shape that its author chose, unless its loop only steps over the
-    // grid.
     if (!group.is_alone() || !group.is_map()) continue;
     Node& node = *group.chain().nodes.front();
     if (!machine.is_long(group) || !node.space->loops.empty()) continue;
@@ -33,7 +26,35 @@ void fuse(std::vector<Group>& groups, ArrayRef<protocol::Allocation> allocations
     trace_values(group = Group::as_launched(node));
     group.why_not_recomputed = std::move(reason);
   }
-  drop_dead_stores(groups, allocations, machine);
+}
+
+// A line for each group, with the numbers of its nodes.
+std::string show(ArrayRef<Group> groups) {
+  std::string text;
+  for (const Group& group : groups) {
+    for (const Node* node : with_producers(nodes_of(group)))
+      text += fmt::format("{} ", node->index);
+    text += group.is_map() ? "as a map\n" : "as blocks\n";
+  }
+  return text;
+}
+
+// Earlier forms save more, and a group that has taken a later form can no longer take them.
+void fuse(std::vector<Group>& groups, ArrayRef<protocol::Allocation> allocations,
+          const Machine& machine, const std::string& dump_folder) {
+  const auto merge = [&](Ways ways, bool share_inputs) {
+    return [&, ways, share_inputs] { merge_groups(groups, ways, share_inputs, machine); };
+  };
+  const ir::Stage stage{
+      "fuse",
+      {{"merge-maps", merge(Ways::maps, /*share_inputs=*/false)},
+       {"recompute-producers", [&] { recompute_producers(groups, allocations, machine); }},
+       {"merge-maps-by-inputs", merge(Ways::maps, /*share_inputs=*/true)},
+       {"merge-epilogues", merge(Ways::epilogues, /*share_inputs=*/false)},
+       {"merge-all", merge(Ways::all, /*share_inputs=*/true)},
+       {"restore-lone-launches", [&] { restore_lone_launches(groups, machine); }},
+       {"drop-dead-stores", [&] { drop_dead_stores(groups, allocations, machine); }}}};
+  ir::StageRunner(dump_folder, "graph").run({stage}, [&] { return show(groups); });
 }
 
 protocol::FusionStep describe(const Launch& launch, ArrayRef<Group> groups) {
@@ -109,7 +130,7 @@ protocol::FusionPlan plan_fusion(const protocol::FusionRequest& request) {
     bytes_alone.push_back(traffic(touches_of(&node)));
   }
   const auto dependencies = find_dependencies(groups);
-  fuse(groups, graph.allocations(), machine);
+  fuse(groups, graph.allocations(), machine, request.dump_folder);
 
   GroupEmitter emitter(context, machine);
   const std::vector<Launch> launches = form_launches(groups, emitter, machine);

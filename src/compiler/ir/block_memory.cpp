@@ -4,7 +4,7 @@
 #include <llvm/IR/Constants.h>
 #include <llvm/Support/NVPTXAddrSpace.h>
 
-namespace lanewise::lanes {
+namespace lanewise::ir {
 
 using namespace llvm;
 
@@ -25,4 +25,4 @@ bool is_block_memory(const Value* pointer) {
   });
 }
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::ir

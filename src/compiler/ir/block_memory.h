@@ -2,7 +2,7 @@
 
 #include <llvm/IR/Module.h>
 
-namespace lanewise::lanes {
+namespace lanewise::ir {
 
 // New uninitialised memory that belongs to the running block, as a generic pointer.
 llvm::Constant* allocate_block_memory(llvm::Module& module, std::uint64_t bytes,
@@ -12,4 +12,4 @@ llvm::Constant* allocate_block_memory(llvm::Module& module, std::uint64_t bytes,
 // and which may be read a little past its ends.
 bool is_block_memory(const llvm::Value* pointer);
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::ir

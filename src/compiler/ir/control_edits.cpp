@@ -7,7 +7,7 @@
 #include <llvm/Transforms/Utils/PromoteMemToReg.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
-namespace lanewise::lanes {
+namespace lanewise::ir {
 
 using namespace llvm;
 
@@ -146,4 +146,4 @@ void close_loops(Function& function) {
   for (Loop* loop : loops) formLCSSARecursively(*loop, dominators, &loops, nullptr);
 }
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::ir

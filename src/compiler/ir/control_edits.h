@@ -6,7 +6,7 @@
 
 // Small edits to IR that several passes make while widening a kernel.
 
-namespace lanewise::lanes {
+namespace lanewise::ir {
 
 void replace(llvm::Instruction& instruction, llvm::Value* value);
 
@@ -45,4 +45,4 @@ void promote_variables(llvm::Function& function);
 // Gives every loop a preheader, one latch and exits of its own, and closes it with phis.
 void close_loops(llvm::Function& function);
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::ir

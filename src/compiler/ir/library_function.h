@@ -2,7 +2,7 @@
 
 #include <llvm/IR/Module.h>
 
-namespace lanewise::transform {
+namespace lanewise::ir {
 
 // Declares one of the math library's functions, which are pure and safe to call with any value.
 inline llvm::Function* declare_library_function(llvm::Module& module, llvm::StringRef name,
@@ -15,4 +15,4 @@ inline llvm::Function* declare_library_function(llvm::Module& module, llvm::Stri
   return function;
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::ir

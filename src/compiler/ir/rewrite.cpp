@@ -5,7 +5,7 @@
 #include "ir/source_line.h"
 #include "lanewise/error.h"
 
-namespace lanewise::cpu {
+namespace lanewise::ir {
 
 using namespace llvm;
 
@@ -40,7 +40,7 @@ Intrinsic::ID intrinsic_of(const Instruction& instruction) {
 
 void refuse(const Instruction& instruction, std::string_view construct) {
   throw CompileError(fmt::format("{}: error: {} is not supported on the CPU",
-                                 analysis::source_line(instruction), construct));
+                                 source_line(instruction), construct));
 }
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::ir

@@ -6,7 +6,7 @@
 
 #include <string_view>
 
-namespace lanewise::cpu {
+namespace lanewise::ir {
 
 // Builds what replaces an instruction, just before it, and returns the last value built; or returns
 // null to keep the instruction. One that has no result is dropped by returning itself.
@@ -26,4 +26,4 @@ llvm::Intrinsic::ID intrinsic_of(const llvm::Instruction& instruction);
 // Throws the CompileError for something that the CPU cannot run.
 [[noreturn]] void refuse(const llvm::Instruction& instruction, std::string_view construct);
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::ir

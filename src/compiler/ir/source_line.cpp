@@ -6,7 +6,7 @@
 
 #include "frontend/clang/prelude.h"
 
-namespace lanewise::analysis {
+namespace lanewise::ir {
 
 std::string source_line(const llvm::Instruction& instruction) {
   std::string line = instruction.getFunction()->getName().str();
@@ -19,4 +19,4 @@ std::string source_line(const llvm::Instruction& instruction) {
   return line;
 }
 
-}  // namespace lanewise::analysis
+}  // namespace lanewise::ir

@@ -4,9 +4,9 @@
 
 #include <string>
 
-namespace lanewise::analysis {
+namespace lanewise::ir {
 
 // "file:line" of the user's code that an instruction came from, for errors and remarks.
 std::string source_line(const llvm::Instruction& instruction);
 
-}  // namespace lanewise::analysis
+}  // namespace lanewise::ir

@@ -7,7 +7,7 @@
 
 #include "ir/library_function.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using namespace llvm;
@@ -18,7 +18,7 @@ void use_fast_functions(Module& module) {
     Function* precise = module.getFunction("__nv_" + name);
     if (!precise) continue;
     precise->replaceAllUsesWith(
-        declare_library_function(module, "__nv_fast_" + name, precise->getFunctionType()));
+        ir::declare_library_function(module, "__nv_fast_" + name, precise->getFunctionType()));
   }
 }
 
@@ -33,8 +33,8 @@ Value* emit_approximation(Instruction& instruction, const Approximations& allowe
   if (allowed.division && instruction.getOpcode() == Instruction::FDiv) {
     Type* type = instruction.getType();
     return builder.CreateCall(
-        declare_library_function(*instruction.getModule(), "__nv_fast_fdividef",
-                                 FunctionType::get(type, {type, type}, false)),
+        ir::declare_library_function(*instruction.getModule(), "__nv_fast_fdividef",
+                                     FunctionType::get(type, {type, type}, false)),
         {instruction.getOperand(0), instruction.getOperand(1)});
   }
   if (Value* operand = nullptr;
@@ -58,4 +58,4 @@ void approximate_math(Module& module, const Approximations& allowed) {
   }
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -2,7 +2,7 @@
 
 #include <llvm/IR/Module.h>
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 
 // Which single-precision operations may trade accuracy for speed.
 struct Approximations {
@@ -15,4 +15,4 @@ struct Approximations {
 // passes still cannot change a result. Correctly rounded intrinsics such as __fdiv_rn are kept.
 void approximate_math(llvm::Module& module, const Approximations& allowed);
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -6,7 +6,7 @@
 #include "ir/source_line.h"
 #include "lanewise/error.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using namespace llvm;
@@ -24,7 +24,7 @@ std::uint64_t size_of(const AllocaInst& local) {
   });
   throw CompileError(
       fmt::format("{}: error: each thread needs {} bytes of local memory; the limit is {} KiB",
-                  analysis::source_line(use == local.user_end() ? local : *cast<Instruction>(*use)),
+                  ir::source_line(use == local.user_end() ? local : *cast<Instruction>(*use)),
                   bytes, max_local_bytes >> 10));
 }
 
@@ -63,4 +63,4 @@ void check_local_memory(const Module& module) {
   }
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

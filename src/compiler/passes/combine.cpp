@@ -6,7 +6,7 @@
 #include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 
 using namespace llvm;
 
@@ -30,4 +30,4 @@ PreservedAnalyses Combine::run(Function& function, FunctionAnalysisManager& anal
   return PreservedAnalyses::none();
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -3,7 +3,7 @@
 #include <llvm/IR/Function.h>
 #include <llvm/IR/PassManager.h>
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 
 // The pass "combine": LLVM's instcombine, except that masked loads stay where they are. LLVM 22
 // merges one into the select that is its only user, at the place of the select, even past a store:
@@ -14,4 +14,4 @@ struct Combine : llvm::PassInfoMixin<Combine> {
                                      llvm::FunctionAnalysisManager& analyses);
 };
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

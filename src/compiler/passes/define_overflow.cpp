@@ -7,7 +7,7 @@
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Support/KnownBits.h>
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using namespace llvm;
@@ -67,4 +67,4 @@ void define_overflow(Module& module) {
   }
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -2,11 +2,11 @@
 
 #include <llvm/IR/Module.h>
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 
 // Gives the GPU's results to two things that are poison in LLVM. A float-to-integer cast, which
 // Clang must have emitted as a saturating intrinsic, becomes NVVM's conversion, whose result for
 // NaN differs by type. A shift by the width or more leaves zero, or copies of the sign bit.
 void define_overflow(llvm::Module& module);
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -1,6 +1,6 @@
 #include "passes/flushes.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using namespace llvm;
@@ -45,4 +45,4 @@ void lower_flushes(Module& module, bool device_flushes) {
   }
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

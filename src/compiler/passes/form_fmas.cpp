@@ -7,7 +7,7 @@
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/Local.h>
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using namespace llvm;
@@ -60,4 +60,4 @@ void form_fmas(Module& module, bool enabled) {
   }
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -2,7 +2,7 @@
 
 #include <llvm/IR/Module.h>
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 
 // Fuses products into sums, if `enabled`, and then clears every `contract` flag, so that nothing
 // later can change a rounding. A sum or difference takes in an operand that is a product, or a
@@ -10,4 +10,4 @@ namespace lanewise::transform {
 // the flag, which intrinsics such as __fmul_rn lack.
 void form_fmas(llvm::Module& module, bool enabled);
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

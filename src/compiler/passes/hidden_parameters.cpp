@@ -5,7 +5,7 @@
 
 #include "lanewise/error.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using namespace llvm;
@@ -114,4 +114,4 @@ void replace_global(GlobalVariable& global, function_ref<Value*(IRBuilder<>&)> c
   global.eraseFromParent();
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -3,7 +3,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 
 // Moves a function's body into a new function with more parameters.
 llvm::Function* move_to_longer_signature(llvm::Function& old, llvm::ArrayRef<llvm::Type*> types);
@@ -25,4 +25,4 @@ llvm::Argument* trailing_parameter(llvm::Function& function, unsigned count, uns
 void replace_global(llvm::GlobalVariable& global,
                     llvm::function_ref<llvm::Value*(llvm::IRBuilder<>&)> compute);
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -5,7 +5,7 @@
 
 #include "passes/pipeline.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using namespace llvm;
@@ -47,4 +47,4 @@ void inline_calls(Function& kernel, bool honor_noinline) {
                "always-inline,globaldce,keep-bad-accesses,function(sroa<modify-cfg>)");
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -7,7 +7,7 @@
 
 #include "passes/pipeline.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using namespace llvm;
@@ -54,4 +54,4 @@ void inline_small_functions(Module& module) {
   for (Function& function : module) confine_restrict(function);
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -1,6 +1,6 @@
 #include "passes/keep_bad_accesses.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using namespace llvm;
@@ -55,4 +55,4 @@ PreservedAnalyses KeepBadAccesses::run(Module& module, ModuleAnalysisManager&) {
   return PreservedAnalyses::none();
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

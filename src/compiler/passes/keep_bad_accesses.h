@@ -3,7 +3,7 @@
 #include <llvm/IR/Module.h>
 #include <llvm/IR/PassManager.h>
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 
 void mark_as_checked(llvm::Module& module);
 
@@ -13,4 +13,4 @@ struct KeepBadAccesses : llvm::PassInfoMixin<KeepBadAccesses> {
   static llvm::PreservedAnalyses run(llvm::Module& module, llvm::ModuleAnalysisManager&);
 };
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

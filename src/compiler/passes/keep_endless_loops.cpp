@@ -5,7 +5,7 @@
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using namespace llvm;
@@ -32,4 +32,4 @@ void keep_endless_loops(Module& module) {
   }
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -2,10 +2,10 @@
 
 #include <llvm/IR/Module.h>
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 
 // C++ lets a compiler assume that every loop ends, so LLVM would drop a loop that has no way out,
 // and the kernel would seem to succeed. After this such a loop runs for ever.
 void keep_endless_loops(llvm::Module& module);
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

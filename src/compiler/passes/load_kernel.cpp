@@ -6,7 +6,7 @@
 #include <llvm/Support/NVPTXAddrSpace.h>
 #include "lanewise/error.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using namespace llvm;
@@ -86,4 +86,4 @@ std::unique_ptr<Module> load_kernels(LLVMContext& context, std::string_view bitc
   return module;
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -5,7 +5,7 @@
 #include <memory>
 #include <string_view>
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 
 // Opens bitcode without reading any function's body. The bytes must outlive the reading.
 std::unique_ptr<llvm::Module> open_bitcode(llvm::LLVMContext& context, std::string_view bitcode);
@@ -16,4 +16,4 @@ std::unique_ptr<llvm::Module> load_kernel(llvm::LLVMContext& context, std::strin
 std::unique_ptr<llvm::Module> load_kernels(llvm::LLVMContext& context, std::string_view bitcode,
                                            llvm::ArrayRef<std::string> symbols);
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -8,8 +8,9 @@
 
 #include "analysis/texture_calls.h"
 #include "ir/library_function.h"
+#include "ir/operations.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using namespace llvm;
@@ -151,7 +152,7 @@ void call_library_instead(Function& intrinsic) {
       ("__nv_" + Intrinsic::getBaseName(id).rsplit('.').second + (type->isFloatTy() ? "f" : ""))
           .str();
   intrinsic.replaceAllUsesWith(
-      declare_library_function(*intrinsic.getParent(), name, intrinsic.getFunctionType()));
+      ir::declare_library_function(*intrinsic.getParent(), name, intrinsic.getFunctionType()));
 }
 
 }  // namespace
@@ -170,9 +171,9 @@ void lower_builtins(Module& module) {
     if (is_texture_function(name)) mark_independent(function);
     if (!function.isIntrinsic()) continue;
     if (function.isSpeculatable()) mark_pure(function);
-    if (name.starts_with("llvm.nvvm.wmma.")) mark_warp_wide(function);
+    if (ir::Wmma::of(function)) mark_warp_wide(function);
     call_library_instead(function);
   }
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

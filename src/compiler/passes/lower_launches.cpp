@@ -11,7 +11,7 @@
 #include "passes/hidden_parameters.h"
 #include "passes/number_functions.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using namespace llvm;
@@ -53,7 +53,7 @@ SmallVector<CallInst*> calls_of(const Module& module, StringRef name) {
   throw CompileError(fmt::format(
       "{}: error: cudaLaunchDevice needs a buffer of constant size from cudaGetParameterBuffer in "
       "the same function; or launch with <<<>>>",
-      analysis::source_line(call)));
+      ir::source_line(call)));
 }
 
 AllocaInst* add_local(Function& function, llvm::Type* type) {
@@ -107,7 +107,7 @@ void reject_short_lived_pointers(const CallInst& call, const AllocaInst& argumen
     if (is_local || target->getType()->getPointerAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED) {
       throw CompileError(fmt::format(
           "{}: error: a pointer to {} memory cannot be passed to a launch; use global memory",
-          analysis::source_line(call), is_local ? "local" : "shared"));
+          ir::source_line(call), is_local ? "local" : "shared"));
     }
   }
 }
@@ -119,7 +119,7 @@ Site complete_launch(CallInst& call, const std::vector<KernelInfo>& kernels) {
   if (bytes > max_argument_bytes) {
     throw CompileError(
         fmt::format("{}: error: the launch has {} bytes of arguments; the limit is {}",
-                    analysis::source_line(call), bytes, max_argument_bytes));
+                    ir::source_line(call), bytes, max_argument_bytes));
   }
   if (buffer) reject_short_lived_pointers(call, *buffer);
   Site site{.kernels = find_targets(call, bytes, kernels),
@@ -235,4 +235,4 @@ bool lower_launches(Module& module, std::vector<KernelInfo>& kernels) {
   return follows_pointers;
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -6,7 +6,7 @@
 
 #include "protocol/parse.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 
 // Starts the names of the device runtime's functions, which each back end defines.
 inline constexpr llvm::StringRef runtime_prefix = "__lanewise_nested_";
@@ -24,4 +24,4 @@ bool lower_launches(llvm::Module& module, std::vector<protocol::KernelInfo>& ker
 // A function and all that it calls.
 llvm::SetVector<llvm::Function*> functions_reached(llvm::Function& start);
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -4,7 +4,7 @@
 #include <llvm/IR/InstIterator.h>
 #include <llvm/Support/xxhash.h>
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using namespace llvm;
@@ -80,4 +80,4 @@ protocol::FunctionPointers number_functions(Module& module) {
   return pointers;
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

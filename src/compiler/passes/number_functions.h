@@ -3,7 +3,7 @@
 #include <llvm/IR/Module.h>
 #include "protocol/parse.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 
 // Replaces each function's address, in code and in initial values, by a hash of its symbol, so a
 // stored pointer means the same in every binary of a program. Each indirect call becomes a switch
@@ -12,4 +12,4 @@ protocol::FunctionPointers number_functions(llvm::Module& module);
 
 std::uint64_t function_number(llvm::StringRef symbol);
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -6,7 +6,7 @@
 
 #include "passes/pipeline.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using enum OptimizationLevel;
@@ -57,4 +57,4 @@ CodeChoices choices_at(OptimizationLevel level, CodeChoices asked) {
   return asked;
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

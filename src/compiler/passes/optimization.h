@@ -8,7 +8,7 @@
 
 #include "lanewise/options.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 
 // As much of thread_passes as the level asks for.
 std::string thread_passes_at(OptimizationLevel level);
@@ -21,4 +21,4 @@ llvm::CodeGenOptLevel code_generation_at(OptimizationLevel level);
 // Below level 2, and for size, what is not asked for never makes code larger for speed.
 CodeChoices choices_at(OptimizationLevel level, CodeChoices asked);
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

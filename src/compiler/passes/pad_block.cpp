@@ -2,7 +2,7 @@
 
 #include "passes/hidden_parameters.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 
 using namespace llvm;
 
@@ -38,4 +38,4 @@ Function& pad_block(Function& original) {
   return kernel;
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

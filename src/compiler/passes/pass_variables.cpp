@@ -4,7 +4,7 @@
 
 #include "passes/hidden_parameters.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using namespace llvm;
@@ -95,4 +95,4 @@ void pass_variables(PreparedKernel& prepared, ConstantMemory constant_memory) {
   }
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

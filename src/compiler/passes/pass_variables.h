@@ -2,7 +2,7 @@
 
 #include "passes/prepare_kernel.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 
 // Marks a parameter that stands for a __constant__ variable.
 inline constexpr const char* constant_memory_attribute = "lanewise-constant";
@@ -14,4 +14,4 @@ void pass_variables(PreparedKernel& prepared, ConstantMemory constant_memory);
 // and program variables are not known until the launch. Such a table moves to the stack.
 void build_address_tables_locally(llvm::Module& module);
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -7,7 +7,7 @@
 #include "passes/combine.h"
 #include "passes/keep_bad_accesses.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 struct Analyses {
@@ -63,4 +63,4 @@ void run_pipeline(llvm::Function& function, std::string_view passes, llvm::Targe
   analyses.parse<llvm::FunctionPassManager>(passes).run(function, analyses.functions);
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -5,7 +5,7 @@
 
 #include <string_view>
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 
 // Simplifies one thread's code before it is widened, and so leaves out what would hurt across
 // threads: jump threading and unswitching copy divergent code, lookup tables become gathers, and
@@ -28,4 +28,4 @@ void run_pipeline(llvm::Module& module, std::string_view passes,
 void run_pipeline(llvm::Function& function, std::string_view passes,
                   llvm::TargetMachine* machine = nullptr);
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

@@ -1,8 +1,7 @@
 #include "passes/prepare_kernel.h"
 
-#include <llvm/IR/InlineAsm.h>
-
 #include "analysis/texture_calls.h"
+#include "ir/operations.h"
 #include "passes/check_local_memory.h"
 #include "passes/inline_calls.h"
 #include "passes/load_kernel.h"
@@ -10,7 +9,7 @@
 #include "passes/pass_variables.h"
 #include "passes/specialize.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 // Locals, arguments and the binary's constants hold only pointers that the runtime has seen.
@@ -26,8 +25,7 @@ bool holds_known_pointers(const llvm::Value* address) {
 // Inline PTX needs no cast to use an integer as an address.
 bool may_address_by_integer(const llvm::Instruction& instruction) {
   const auto* call = dyn_cast<llvm::CallInst>(&instruction);
-  const auto* assembly = call ? dyn_cast<llvm::InlineAsm>(call->getCalledOperand()) : nullptr;
-  return assembly && assembly->getAsmString().contains('[') &&
+  return call && ir::has(*call, ir::addresses) &&
          any_of(call->args(), [](const llvm::Value* operand) {
            return operand->getType()->isIntegerTy(64) && !isa<llvm::PtrToIntInst>(operand);
          });
@@ -80,4 +78,4 @@ PreparedKernel prepare_kernel(llvm::LLVMContext& context, const protocol::Varian
   return prepared;
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

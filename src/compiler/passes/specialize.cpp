@@ -5,7 +5,7 @@
 #include "analysis/texture_calls.h"
 #include "analysis/written_parameters.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 namespace {
 
 using namespace llvm;
@@ -68,4 +68,4 @@ void specialize(Function& kernel, const protocol::Specialization& specialization
   mark_pointers(kernel, specialization);
 }
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

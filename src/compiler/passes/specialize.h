@@ -4,10 +4,10 @@
 
 #include "protocol/variant.h"
 
-namespace lanewise::transform {
+namespace lanewise::passes {
 
 // Writes the facts about a launch into a kernel whose calls are inlined: the block shape as
 // constants and ranges, and what is known of its pointers as attributes.
 void specialize(llvm::Function& kernel, const protocol::Specialization& specialization);
 
-}  // namespace lanewise::transform
+}  // namespace lanewise::passes

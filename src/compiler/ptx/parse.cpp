@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 #include <array>
+#include "ptx/scan.h"
 
-namespace lanewise::cpu::ptx {
+namespace lanewise::ptx {
 namespace {
 
 using namespace llvm;
@@ -29,11 +30,7 @@ class Parser {
     throw Unsupported(fmt::format("the inline PTX '{}'", line.trim().str()));
   }
 
-  void skip_space() {
-    for (rest_ = rest_.ltrim(); rest_.starts_with("//") || rest_.starts_with("/*");) {
-      rest_ = rest_.drop_front(2).split(rest_[1] == '/' ? "\n" : "*/").second.ltrim();
-    }
-  }
+  void skip_space() { rest_ = ptx::skip_space(rest_); }
 
   bool accept(StringRef token) {
     skip_space();
@@ -47,18 +44,7 @@ class Parser {
   // A name, a number, or an opcode with its modifiers.
   StringRef word() {
     skip_space();
-    std::size_t length = 0;
-    for (; length < rest_.size(); ++length) {
-      const char letter = rest_[length];
-      const bool is_exponent_sign = (letter == '-' || letter == '+') && length > 0 &&
-                                    isDigit(rest_[0]) && toLower(rest_[length - 1]) == 'e' &&
-                                    !rest_.starts_with_insensitive("0x");
-      if (rest_.substr(length).starts_with("::")) {
-        ++length;
-      } else if (!isAlnum(letter) && !StringRef("_$%.").contains(letter) && !is_exponent_sign) {
-        break;
-      }
-    }
+    const std::size_t length = first_word(rest_).size();
     if (length == 0) fail();
     return std::exchange(rest_, rest_.drop_front(length)).take_front(length);
   }
@@ -183,4 +169,4 @@ class Parser {
 
 std::vector<Statement> parse(StringRef text) { return Parser(text).statements(); }
 
-}  // namespace lanewise::cpu::ptx
+}  // namespace lanewise::ptx

@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <vector>
 
-namespace lanewise::cpu::ptx {
+namespace lanewise::ptx {
 
 // Says which construct has no meaning here. The caller adds the source line.
 struct Unsupported : std::runtime_error {
@@ -36,4 +36,4 @@ struct Statement {
 // The statements point into `text`.
 std::vector<Statement> parse(llvm::StringRef text);
 
-}  // namespace lanewise::cpu::ptx
+}  // namespace lanewise::ptx

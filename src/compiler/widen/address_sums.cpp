@@ -7,7 +7,7 @@
 
 #include "widen/lane_ops.h"
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 using namespace llvm;
 using namespace PatternMatch;
@@ -100,4 +100,4 @@ Growth AddressSums::growth(const Value* pointer, const Loop& loop) {
   return {std::int64_t(bytes), std::int64_t(per_block)};
 }
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

@@ -6,7 +6,7 @@
 
 #include <map>
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 // An address as a sum of multiples of values, and a constant.
 struct AddressSum {
@@ -44,4 +44,4 @@ class AddressSums {
   std::map<const llvm::Value*, AddressSum> sums_;
 };
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

@@ -7,7 +7,7 @@
 
 #include "widen/lane_ops.h"
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 using namespace llvm;
 using analysis::Shape;
@@ -338,4 +338,4 @@ std::optional<Assumption> find_assumption(Instruction& instruction, const Shapes
   return std::nullopt;
 }
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

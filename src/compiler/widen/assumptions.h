@@ -5,7 +5,7 @@
 #include "analysis/shapes.h"
 #include "widen/tile.h"
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 // Something about an instruction that is true of nearly every tile, is cheap to check, and makes
 // its shape simpler: that `i < n` is the same in all lanes, that a clamp clamps none, or that
@@ -25,4 +25,4 @@ std::optional<Assumption> find_assumption(llvm::Instruction& instruction,
 std::optional<Assumption> assume_row_in_range(llvm::Instruction& instruction,
                                               const analysis::Shapes& shapes);
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

@@ -2,7 +2,7 @@
 
 #include "ir/control_edits.h"
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 namespace {
 
 using namespace llvm;
@@ -33,8 +33,8 @@ Value* guard(Instruction& division) {
 
 void guard_division(Function& function) {
   for (Instruction& instruction : make_early_inc_range(instructions(function))) {
-    if (Value* guarded = guard(instruction)) replace(instruction, guarded);
+    if (Value* guarded = guard(instruction)) ir::replace(instruction, guarded);
   }
 }
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

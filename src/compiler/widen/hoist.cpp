@@ -2,7 +2,7 @@
 
 #include <llvm/Analysis/ValueTracking.h>
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 using namespace llvm;
 
@@ -58,4 +58,4 @@ void Hoister::hoist(Value* value) const {
   instruction->moveBefore(block_->getTerminator()->getIterator());
 }
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

@@ -3,7 +3,7 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/IR/Instructions.h>
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 // Marks a load from a table among the arguments, whose address is inside it wherever it is
 // computed.
@@ -27,4 +27,4 @@ class Hoister {
   const llvm::DominatorTree& dominators_;
 };
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

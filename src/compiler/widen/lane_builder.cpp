@@ -5,7 +5,7 @@
 #include "ir/control_edits.h"
 #include "widen/lane_ops.h"
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 using namespace llvm;
 
@@ -114,7 +114,7 @@ Value* LaneBuilder::mask_for(const Value* value, unsigned row) {
 Value* LaneBuilder::if_row_active(unsigned row, function_ref<Value*()> body) {
   if (all_active() || tile.rows == 1) return body();
   Value* result = nullptr;
-  return emit_if(
+  return ir::emit_if(
       *this, any(mask[row]), [&] { return result = body(); },
       [&]() -> Value* {
         bool has_value = result && !result->getType()->isVoidTy();
@@ -148,4 +148,4 @@ Value* LaneBuilder::slice(Value* vector, unsigned first, unsigned count) {
   return CreateShuffleVector(vector, lanes);
 }
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

@@ -5,7 +5,7 @@
 #include "analysis/shapes.h"
 #include "widen/tile.h"
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 // One value for each row of a tile, or a single one that all rows share.
 using Rows = llvm::SmallVector<llvm::Value*, 4>;
@@ -84,4 +84,4 @@ class LaneBuilder : public llvm::IRBuilder<> {
 // The members of a struct or array type.
 unsigned field_count(const llvm::Type* aggregate);
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

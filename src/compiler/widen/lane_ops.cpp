@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Module.h>
 
 #include <array>
+#include "ir/operations.h"
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 using namespace llvm;
 using analysis::Shape;
@@ -58,25 +58,14 @@ std::optional<LaneOp> lane_op(const Value* value) {
 }
 
 std::optional<unsigned> thread_axis(const Instruction& instruction) {
-  auto* call = dyn_cast<CallInst>(&instruction);
-  switch (call ? call->getIntrinsicID() : Intrinsic::not_intrinsic) {
-    case Intrinsic::nvvm_read_ptx_sreg_tid_x:
-      return 0;
-    case Intrinsic::nvvm_read_ptx_sreg_tid_y:
-      return 1;
-    case Intrinsic::nvvm_read_ptx_sreg_tid_z:
-      return 2;
-    default:
-      return std::nullopt;
-  }
+  if (ir::op_of(instruction) != ir::Op::thread_index) return std::nullopt;
+  return ir::axis_of(instruction);
 }
 
 bool needs_lockstep(const Instruction& instruction) {
   if (auto op = lane_op(&instruction)) return exchanges(*op) || op == LaneOp::warp_lane;
-  if (auto* call = dyn_cast<CallInst>(&instruction)) {
-    return call->getIntrinsicID() == Intrinsic::nvvm_bar_warp_sync;
-  }
-  return instruction.isVolatile();
+  return isa<CallInst>(instruction) ? ir::op_of(instruction) == ir::Op::sync_warp
+                                    : instruction.isVolatile();
 }
 
 Shapes tile_shapes(Function& function, const Tile& tile) {
@@ -125,4 +114,4 @@ Shapes block_shapes(Function& function) {
   return {function, 1, rule};
 }
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

@@ -7,7 +7,7 @@
 #include "analysis/shapes.h"
 #include "widen/tile.h"
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 // Operations through which one thread's code speaks of the tile of threads that runs it. They are
 // calls that exist only while a kernel is being widened.
@@ -61,4 +61,4 @@ analysis::Shapes tile_shapes(llvm::Function& function, const Tile& tile);
 // Shapes over a whole block, in which only uniformity has meaning.
 analysis::Shapes block_shapes(llvm::Function& function);
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

@@ -10,7 +10,7 @@
 #include "passes/pipeline.h"
 #include "widen/lane_builder.h"
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 using namespace llvm;
 
@@ -57,13 +57,13 @@ void expand_memory_call(MemIntrinsic& call) {
                          : builder.getFalse();
   Value* last = builder.CreateSub(length, builder.getInt64(unit.value()));
   auto loop = [&]() -> Value* {
-    emit_loop(builder, builder.getInt64(0), length, unit.value(), [&](Value* done) {
+    ir::emit_loop(builder, builder.getInt64(0), length, unit.value(), [&](Value* done) {
       Value* offset = builder.CreateSelect(backwards, builder.CreateSub(last, done), done);
       write(offset, read(offset));
     });
     return nullptr;
   };
-  known ? loop() : emit_if(builder, builder.CreateIsNotNull(length), loop);
+  known ? loop() : ir::emit_if(builder, builder.CreateIsNotNull(length), loop);
 }
 
 // Loads an aggregate field by field or, given its value, stores it.
@@ -123,7 +123,7 @@ void expand_vector_cast(BitCastInst& cast) {
   }
 
   auto* to = dyn_cast<FixedVectorType>(cast.getType());
-  if (!to) return replace(cast, builder.CreateBitCast(bits, cast.getType()));
+  if (!to) return ir::replace(cast, builder.CreateBitCast(bits, cast.getType()));
   Value* result = PoisonValue::get(to);
   for (unsigned index = 0; index < to->getNumElements(); ++index) {
     Value* part = builder.CreateLShr(bits, std::uint64_t(index) * to->getScalarSizeInBits());
@@ -131,7 +131,7 @@ void expand_vector_cast(BitCastInst& cast) {
     result = builder.CreateInsertElement(result, builder.CreateBitCast(part, to->getElementType()),
                                          index);
   }
-  replace(cast, result);
+  ir::replace(cast, result);
 }
 
 void take_vectors_apart(Function& function) {
@@ -140,7 +140,7 @@ void take_vectors_apart(Function& function) {
     auto* cast = dyn_cast<BitCastInst>(&instruction);
     if (cast && uses_vectors(*cast)) expand_vector_cast(*cast);
   }
-  transform::run_pipeline(function, "scalarizer<load-store>,instsimplify,adce");
+  passes::run_pipeline(function, "scalarizer<load-store>,instsimplify,adce");
 }
 
 // A failed assertion leaves the kernel by a jump. Letting its block seem to carry on keeps it from
@@ -180,19 +180,19 @@ void make_reducible(Function& function) {
   ReversePostOrderTraversal<Function*> order(&function);
   const LoopInfo loops{DominatorTree(function)};
   if (!containsIrreducibleCFG<const BasicBlock*>(order, loops)) return;
-  transform::run_pipeline(function, "lower-switch");
+  passes::run_pipeline(function, "lower-switch");
   split_self_edges(function);
-  transform::run_pipeline(function, "fix-irreducible");
+  passes::run_pipeline(function, "fix-irreducible");
 }
 
 void normalize(Function& function) {
   expand_compound_operations(function);
   take_vectors_apart(function);
-  transform::run_pipeline(function, "lower-switch");
+  passes::run_pipeline(function, "lower-switch");
   removeUnreachableBlocks(function);
   remove_dead_ends(function);
   make_reducible(function);
-  close_loops(function);
+  ir::close_loops(function);
 }
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

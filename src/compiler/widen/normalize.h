@@ -2,7 +2,7 @@
 
 #include <llvm/IR/Function.h>
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 // Brings one thread's code into the small language that the vectoriser reads: reducible control
 // flow with two-way branches, one return and closed loops; no memcpy or memset; scalar loads and
@@ -14,4 +14,4 @@ void make_reducible(llvm::Function& function);
 
 bool uses_vectors(const llvm::Instruction& instruction);
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

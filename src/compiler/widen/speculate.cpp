@@ -10,7 +10,7 @@
 #include "widen/hoist.h"
 #include "widen/lane_ops.h"
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 using namespace llvm;
 using analysis::Shapes;
@@ -119,7 +119,7 @@ void add_plain_copy(const Loop& loop) {
     copy->setIncomingValue(entry, &phi);
   }
   add_way_out(header, cast<BasicBlock>(map[header]));
-  close_loops(*function);
+  ir::close_loops(*function);
 }
 
 }  // namespace
@@ -181,4 +181,4 @@ SmallVector<BasicBlock*> expected_blocks(const analysis::Linearization& flow) {
   return expected;
 }
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

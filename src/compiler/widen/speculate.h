@@ -8,7 +8,7 @@
 // mask is needed. These passes check such assumptions ahead of time, with scalar arithmetic, and
 // rewrite the code to rely on them. Both need placed threads and closed loops.
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 using AssumptionFinder =
     llvm::function_ref<std::optional<Assumption>(llvm::Instruction&, const analysis::Shapes&)>;
@@ -25,4 +25,4 @@ bool speculate_in_loops(llvm::Function& function, const Tile& tile, AssumptionFi
 // The blocks that may run if every check holds, in flow order.
 llvm::SmallVector<llvm::BasicBlock*> expected_blocks(const analysis::Linearization& flow);
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

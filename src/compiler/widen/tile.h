@@ -1,6 +1,6 @@
 #pragma once
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 constexpr unsigned warp_size = 32;
 
@@ -13,4 +13,4 @@ struct Tile {
   bool operator==(const Tile&) const = default;
 };
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

@@ -11,7 +11,7 @@
 
 #include "ir/control_edits.h"
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 using namespace llvm;
 
@@ -21,7 +21,7 @@ constexpr unsigned max_unrolled_instructions = 600;
 constexpr unsigned max_function_instructions = 1000;
 
 bool unroll_one(Function& function, LoopChoice is_wanted) {
-  close_loops(function);
+  ir::close_loops(function);
   DominatorTree dominators(function);
   LoopInfo loops(dominators);
   if (loops.empty()) return false;
@@ -56,4 +56,4 @@ bool unroll_fully(Function& function, LoopChoice is_wanted) {
   return changed;
 }
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

@@ -3,7 +3,7 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ScalarEvolution.h>
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 // Is also given the most times that the loop's header runs.
 using LoopChoice = llvm::function_ref<bool(const llvm::Loop&, llvm::ScalarEvolution&, unsigned)>;
@@ -12,4 +12,4 @@ using LoopChoice = llvm::function_ref<bool(const llvm::Loop&, llvm::ScalarEvolut
 // whether there were any.
 bool unroll_fully(llvm::Function& function, LoopChoice is_wanted);
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

@@ -9,20 +9,17 @@
 
 #include "ir/block_memory.h"
 #include "ir/control_edits.h"
+#include "ir/operations.h"
 #include "passes/pipeline.h"
 #include "widen/lane_ops.h"
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 using namespace llvm;
 
 namespace {
 
-StringRef nvvm_name(const Instruction& instruction) {
-  auto* call = dyn_cast<IntrinsicInst>(&instruction);
-  StringRef name = call ? call->getCalledFunction()->getName() : "";
-  return name.consume_front("llvm.nvvm.") ? name : "";
-}
+using ir::Op;
 
 // The semantics are those of the PTX ISA's shfl.sync, vote.sync, match.sync, redux.sync and
 // bar.red.
@@ -34,15 +31,15 @@ class WarpLowering : IRBuilder<InstSimplifyFolder> {
   }
 
   // Null if the call stays as it is.
-  Value* lower(StringRef name) {
-    if (name.consume_front("shfl.sync.")) return shuffle(name.split('.').first);
-    if (name.consume_front("vote.")) return vote(name.split('.').first);
-    if (name.consume_front("match.")) return name.starts_with("any") ? matches() : match_all();
-    if (name.consume_front("redux.sync.")) return reduce(name);
-    if (name == "activemask") return ballot(getTrue());
-    if (!name.ends_with(".all")) return nullptr;
-    if (name.consume_front("barrier.cta.red.")) return reduce_block(name.split('.').first);
-    return name == "barrier.cta.sync.all" ? barrier() : nullptr;
+  Value* lower(Op op) {
+    if (ir::is_shuffle(op)) return shuffle(op);
+    if (ir::is_reduction(op)) return reduce(op);
+    if (op >= Op::vote_all && op <= Op::ballot) return vote(op);
+    if (op >= Op::syncthreads_count && op <= Op::syncthreads_or) return reduce_block(op);
+    if (op == Op::match_any) return matches();
+    if (op == Op::match_all) return match_all();
+    if (op == Op::active_mask) return ballot(getTrue());
+    return op == Op::unaligned_syncthreads ? barrier() : nullptr;
   }
 
  private:
@@ -57,38 +54,38 @@ class WarpLowering : IRBuilder<InstSimplifyFolder> {
                              1);
   }
 
-  Value* shuffle(StringRef mode) {
+  Value* shuffle(Op op) {
     Value* lane = emit_index(*this, LaneOp::warp_lane);
     Value* amount = CreateAnd(argument(2), warp_size - 1);
     Value* segment = CreateAnd(CreateLShr(argument(3), 8), warp_size - 1);
     Value* within = CreateXor(segment, warp_size - 1);
     Value* start = CreateAnd(lane, segment);
     Value* limit = CreateOr(start, CreateAnd(argument(3), within));
-    Value* source = mode == "up"     ? CreateSub(lane, amount)
-                    : mode == "down" ? CreateAdd(lane, amount)
-                    : mode == "bfly" ? CreateXor(lane, amount)
-                                     : CreateOr(start, CreateAnd(amount, within));
-    Value* valid = mode == "up" ? CreateICmpSGE(source, limit) : CreateICmpULE(source, limit);
+    Value* source = op == Op::shuffle_up     ? CreateSub(lane, amount)
+                    : op == Op::shuffle_down ? CreateAdd(lane, amount)
+                    : op == Op::shuffle_xor  ? CreateXor(lane, amount)
+                                             : CreateOr(start, CreateAnd(amount, within));
+    Value* valid =
+        op == Op::shuffle_up ? CreateICmpSGE(source, limit) : CreateICmpULE(source, limit);
     Value* result = permute(argument(1), CreateSelect(valid, source, lane));
     return call_.getType()->isStructTy() ? pair(result, valid) : result;
   }
 
-  Value* vote(StringRef mode) {
-    if (call_.arg_size() != 2) return nullptr;
+  Value* vote(Op op) {
     Value* ayes = CreateAnd(ballot(argument(1)), argument(0));
-    if (mode == "ballot") return ayes;
-    if (mode == "any") return CreateIsNotNull(ayes);
+    if (op == Op::ballot) return ayes;
+    if (op == Op::vote_any) return CreateIsNotNull(ayes);
     Value* all = CreateICmpEQ(ayes, members(argument(0)));
-    return mode == "all" ? all : CreateOr(all, CreateIsNull(ayes));
+    return op == Op::vote_all ? all : CreateOr(all, CreateIsNull(ayes));
   }
 
   // Folds in the value of each lane of the mask, which may differ from lane to lane.
   Value* fold_members(Value* mask, Value* value, Value* start,
                       function_ref<Value*(Value* total, Value* other, Value* bit)> step) {
     Value* present = members(mask);
-    AllocaInst* total = emit_variable(*this, start->getType());
+    AllocaInst* total = ir::emit_variable(*this, start->getType());
     CreateStore(start, total);
-    emit_loop(*this, getInt32(0), getInt32(warp_size), 1, [&](Value* lane) {
+    ir::emit_loop(*this, getInt32(0), getInt32(warp_size), 1, [&](Value* lane) {
       Value* bit = CreateShl(getInt32(1), lane);
       Value* before = CreateLoad(start->getType(), total);
       Value* after = step(before, permute(value, lane), bit);
@@ -110,11 +107,12 @@ class WarpLowering : IRBuilder<InstSimplifyFolder> {
     return pair(CreateSelect(same, argument(0), getInt32(0)), same);
   }
 
-  Value* reduce(StringRef operation) {
-    std::string name = "llvm.vector.reduce.";
-    name += operation == "min" || operation == "max" ? "s" + operation.str() : operation.str();
-    Intrinsic::ID id = Intrinsic::lookupIntrinsicID(name);
-    if (!call_.getType()->isIntegerTy()) return nullptr;
+  Value* reduce(Op op) {
+    using namespace Intrinsic;
+    constexpr std::array<ID, 8> reductions{
+        vector_reduce_add,  vector_reduce_smin, vector_reduce_smax, vector_reduce_umin,
+        vector_reduce_umax, vector_reduce_and,  vector_reduce_or,   vector_reduce_xor};
+    const ID id = reductions[static_cast<int>(op) - static_cast<int>(Op::reduce_add)];
     // With one mask for all, every lane that is here is a member.
     if (isa<Constant>(argument(1))) {
       return emit(*this, LaneOp::reduce, call_.getType(), {argument(0), getInt32(id)});
@@ -134,9 +132,9 @@ class WarpLowering : IRBuilder<InstSimplifyFolder> {
     return CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all, {}, getInt32(0));
   }
 
-  Value* reduce_block(StringRef operation) {
-    Value* counter = allocate_block_memory(*call_.getModule(), 4, "votes");
-    Value* counted = operation == "and" ? CreateNot(argument(1)) : argument(1);
+  Value* reduce_block(Op op) {
+    Value* counter = ir::allocate_block_memory(*call_.getModule(), 4, "votes");
+    Value* counted = op == Op::syncthreads_and ? CreateNot(argument(1)) : argument(1);
     CreateStore(getInt32(0), counter);
     barrier();
     CreateAtomicRMW(AtomicRMWInst::Add, counter, CreateZExt(counted, getInt32Ty()), Align(4),
@@ -144,8 +142,8 @@ class WarpLowering : IRBuilder<InstSimplifyFolder> {
     barrier();
     Value* count = CreateLoad(getInt32Ty(), counter);
     barrier();
-    if (operation == "popc") return count;
-    return operation == "and" ? CreateIsNull(count) : CreateIsNotNull(count);
+    if (op == Op::syncthreads_count) return count;
+    return op == Op::syncthreads_and ? CreateIsNull(count) : CreateIsNotNull(count);
   }
 
   CallInst& call_;
@@ -176,36 +174,26 @@ bool tabulate_shuffles(Function& function) {
     }
     IRBuilder<> builder(permute);
     Value* table = ConstantDataArray::get(function.getContext(), sources);
-    replace(*permute,
-            emit(builder, LaneOp::shuffle, permute->getType(), {permute->getOperand(0), table}));
+    ir::replace(*permute, emit(builder, LaneOp::shuffle, permute->getType(),
+                               {permute->getOperand(0), table}));
   }
-  transform::run_pipeline(function, "dce");
+  passes::run_pipeline(function, "dce");
   return true;
 }
 
-bool is_warp_collective(const Instruction& instruction) {
-  StringRef name = nvvm_name(instruction);
-  return name.contains(".sync") && !name.starts_with("barrier.");
-}
-
-bool is_barrier(const Instruction& instruction) {
-  auto* call = dyn_cast<IntrinsicInst>(&instruction);
-  return call && call->getIntrinsicID() == Intrinsic::nvvm_barrier_cta_sync_aligned_all;
-}
-
 bool is_collective(const Instruction& instruction) {
-  return is_barrier(instruction) || needs_lockstep(instruction);
+  return ir::is_syncthreads(instruction) || needs_lockstep(instruction);
 }
 
 void lower_warp_ops(Function& function) {
   SmallVector<CallInst*> calls;
   for (Instruction& instruction : instructions(function)) {
-    if (!nvvm_name(instruction).empty()) calls.push_back(cast<CallInst>(&instruction));
+    if (ir::op_of(instruction) != Op::other) calls.push_back(cast<CallInst>(&instruction));
   }
   for (CallInst* call : calls) {
-    if (Value* lowered = WarpLowering(*call).lower(nvvm_name(*call))) replace(*call, lowered);
+    if (Value* lowered = WarpLowering(*call).lower(ir::op_of(*call))) ir::replace(*call, lowered);
   }
-  promote_variables(function);
+  ir::promote_variables(function);
 }
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

@@ -1,11 +1,8 @@
 #pragma once
 
-#include <llvm/IR/Function.h>
+#include "ir/operations.h"
 
-namespace lanewise::lanes {
-
-// Whether the instruction is an NVVM warp operation that waits for the lanes of a mask.
-bool is_warp_collective(const llvm::Instruction& instruction);
+namespace lanewise::widen {
 
 // Rewrites NVVM's shuffles, votes, matches, and reductions as lane operations, and
 // every barrier as the plain one. Threads that meet in an operation must reach it together.
@@ -15,8 +12,7 @@ void lower_warp_ops(llvm::Function& function);
 // more than the lane itself.
 bool tabulate_shuffles(llvm::Function& function);
 
-bool is_barrier(const llvm::Instruction& instruction);
 // A barrier, or what needs the lanes of a warp to run together.
 bool is_collective(const llvm::Instruction& instruction);
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

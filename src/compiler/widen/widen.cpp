@@ -7,7 +7,7 @@
 #include "ir/control_edits.h"
 #include "widen/lane_builder.h"
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 using namespace llvm;
 using Step = analysis::Linearization::Step;
@@ -71,7 +71,7 @@ class FlowWidener {
 
   Rows make_variables(Type* type, unsigned count) {
     return map_to_vector<4>(seq(count),
-                            [&](unsigned) -> Value* { return emit_variable(builder_, type); });
+                            [&](unsigned) -> Value* { return ir::emit_variable(builder_, type); });
   }
 
   Rows load(const Rows& variables) {
@@ -238,7 +238,7 @@ class FlowWidener {
 
 }  // namespace
 
-Function* widen(LaneBuilder& builder) {
+Function* widen_function(LaneBuilder& builder) {
   Function& thread = builder.thread;
   Function* result = Function::Create(thread.getFunctionType(), GlobalValue::InternalLinkage,
                                       thread.getName() + ".tile", thread.getParent());
@@ -248,8 +248,8 @@ Function* widen(LaneBuilder& builder) {
   EliminateUnreachableBlocks(*result);
   remove_unused_values(*result);
   restore_dominance(*result);
-  promote_variables(*result);
+  ir::promote_variables(*result);
   return result;
 }
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

@@ -2,11 +2,11 @@
 
 #include "widen/lane_builder.h"
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 // Makes a function that does for a whole tile what the builder's thread does for one of its lanes.
 // Uniform branches stay branches, divergent ones become masks, and a block with no active lane is
 // skipped. Needs one return, of a uniform value.
-llvm::Function* widen(LaneBuilder& builder);
+llvm::Function* widen_function(LaneBuilder& builder);
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

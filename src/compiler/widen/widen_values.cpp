@@ -6,7 +6,7 @@
 #include "widen/lane_builder.h"
 #include "widen/lane_ops.h"
 
-namespace lanewise::lanes {
+namespace lanewise::widen {
 
 using namespace llvm;
 
@@ -92,4 +92,4 @@ void LaneBuilder::widen(Instruction& instruction) {
   });
 }
 
-}  // namespace lanewise::lanes
+}  // namespace lanewise::widen

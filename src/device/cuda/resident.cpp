@@ -290,7 +290,7 @@ extern "C" void lanewise_children(const abi::Setup setup) {
   Block& block = this_block();
   const uint32_t id = __nvvm_read_ptx_sreg_tid_x();
 
-  // Each team must be able to play the largest block.
+  // Each team must be able to run the largest block.
   const auto most = [](uint32_t a, uint32_t b) { return a < b ? b : a; };
   const uint32_t threads =
       divide_up(most(most(board.most_threads, setup.later_threads), 1), warp_size) * warp_size;

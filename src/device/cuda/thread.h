@@ -3,7 +3,7 @@
 // The GPU's side of nested launches. It is compiled to bitcode, which cuda/compile/nest.cpp links.
 //
 // Children run in one resident grid. Each of its blocks is divided into teams of whole warps, and a
-// team plays one of a child's blocks at a time.
+// team runs one of a child's blocks at a time.
 
 #include "abi/nested/calls.h"
 #include "abi/nested/gpu.h"

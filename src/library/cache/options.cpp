@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "lanewise/cache.h"
 #include "lanewise/error.h"
 #include "support/settings.h"
 #include "support/warn.h"

@@ -11,7 +11,7 @@
 #include "cache/disk_tier.h"
 #include "cache/keys.h"
 #include "cache/memory_tier.h"
-#include "cache/recorder.h"
+#include "cache/profile_recorder.h"
 #include "support/fork_safe_mutex.h"
 
 namespace lanewise::cache {
@@ -38,7 +38,7 @@ class Store {
   static const std::shared_ptr<Store>& default_store();
 
   const CacheOptions& options() const { return options_; }
-  Recorder& recorder() { return recorder_; }
+  ProfileRecorder& recorder() { return recorder_; }
 
   // Finds an entry, or else makes and stores it while others who want it wait.
   //
@@ -87,7 +87,7 @@ class Store {
 
   const CacheOptions options_;
   const DiskTier disk_;
-  Recorder recorder_;
+  ProfileRecorder recorder_;
   std::array<std::atomic<bool>, 2> has_warned_{};  // of each DiskTier::Problem
 
   MemoryTier memory_;

@@ -6,7 +6,7 @@
 
 #include "lanewise/buffer.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 // The one friend of the public handles: wraps and unwraps their state.
 struct Access {
@@ -41,4 +41,4 @@ inline std::uintptr_t end_of(const AnyBuffer& buffer) {
   return start_of(buffer) + buffer.size_bytes();
 }
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -9,7 +9,7 @@
 #include "core/access.h"
 #include "core/device_state.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 struct KeptTexture {
   void* address;
@@ -36,8 +36,8 @@ class Allocation {
         known(device.backend().known_memory(), base, bytes),
         owner_(std::move(owner)) {}
   ~Allocation() {
-    for (auto& texture : textures) device.timeline().retire(std::move(texture.object));
-    if (owner_) device.timeline().retire(std::move(owner_), bytes);
+    for (auto& texture : textures) device.reclaimer().retire(std::move(texture.object));
+    if (owner_) device.reclaimer().retire(std::move(owner_), bytes);
   }
 
   DeviceState& device;
@@ -64,4 +64,4 @@ class Allocation {
   std::shared_ptr<const void> owner_;
 };
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

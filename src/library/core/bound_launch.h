@@ -6,7 +6,7 @@
 #include "core/pack_arguments.h"
 #include "support/aligned_bytes.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 // What a Launch holds.
 struct BoundLaunch {
@@ -26,4 +26,4 @@ struct BoundLaunch {
   }
 };
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -15,15 +15,15 @@ void check_same_size(std::size_t buffer_bytes, std::size_t host_bytes) {
 }
 
 void wait_for_device(const AnyBuffer& buffer) {
-  runtime::DeviceState& device = runtime::Access::allocation(buffer)->device;
-  runtime::check_has_memory(buffer);
-  runtime::Diversion::forbid(device, "read or write a buffer");
-  device.timeline().synchronize();
+  core::DeviceState& device = core::Access::allocation(buffer)->device;
+  core::check_has_memory(buffer);
+  core::Diversion::forbid(device, "read or write a buffer");
+  device.reclaimer().synchronize();
 }
 
 }  // namespace
 
-AnyBuffer runtime::Access::whole(const AnyBuffer& buffer) {
+AnyBuffer core::Access::whole(const AnyBuffer& buffer) {
   return Access::buffer(buffer.allocation_, buffer.allocation_->base, buffer.allocation_->bytes);
 }
 
@@ -38,7 +38,7 @@ void* AnyBuffer::address() const {
 }
 
 void* AnyBuffer::share_address() const {
-  runtime::check_has_memory(*this);
+  core::check_has_memory(*this);
   return address();
 }
 

@@ -4,7 +4,7 @@
 
 #include "core/loaded_variant.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 namespace {
 
 void check_extent(const Signature& kernel, const char* what, Dim3 extent, Dim3 limit) {
@@ -56,4 +56,4 @@ void check_shared_memory(const DeviceProperties& device, const std::string& kern
       kernel, config.shared_bytes, static_bytes, device.max_shared_bytes));
 }
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

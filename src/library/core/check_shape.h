@@ -2,7 +2,7 @@
 
 #include "backend/backend.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 // Each throws a UsageError that names the kernel, the value and the limit.
 void check_shape(const DeviceProperties& device, const protocol::KernelInfo& info,
@@ -12,4 +12,4 @@ void check_shared_memory(const DeviceProperties& device, const backend::Code& co
 void check_shared_memory(const DeviceProperties& device, const std::string& kernel,
                          std::size_t static_bytes, const LaunchConfig& config);
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

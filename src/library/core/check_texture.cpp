@@ -8,7 +8,7 @@
 #include "core/check_transfer.h"
 #include "support/types.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 namespace {
 
 using Kind = Type::Kind;
@@ -135,4 +135,4 @@ void check_texture(const AnyBuffer& memory, const backend::TextureDescription& d
   }
 }
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

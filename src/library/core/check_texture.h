@@ -4,9 +4,9 @@
 
 #include "backend/texture.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 void check_array_layout(const backend::TexelLayout& layout);
 void check_texture(const AnyBuffer& memory, const backend::TextureDescription& description);
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 void check_device(const DeviceState& expected, const DeviceState& found, std::string_view what) {
   if (&expected == &found) return;
@@ -45,4 +45,4 @@ void check_has_memory(const AnyBuffer& buffer) {
   throw UsageError("a graph's scratch buffer can be used only by that graph's nodes");
 }
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -4,7 +4,7 @@
 
 #include "core/allocation.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 // Each throws a UsageError that says what is wrong.
 void check_device(const DeviceState& expected, const DeviceState& found, std::string_view what);
@@ -14,4 +14,4 @@ void check_copy(const DeviceState& device, const AnyBuffer& to, const AnyBuffer&
 // Refuses a graph's scratch buffer.
 void check_has_memory(const AnyBuffer& buffer);
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -19,7 +19,7 @@
 
 namespace lanewise {
 
-using runtime::DeviceState;
+using core::DeviceState;
 
 namespace {
 
@@ -74,10 +74,10 @@ const DeviceProperties& Device::properties() const { return state_->properties()
 const std::string& Device::id() const { return state_->id(); }
 
 void Device::set_cache(const KernelCache& cache) const {
-  state_->set_cache(runtime::Access::shared_state(cache));
+  state_->set_cache(core::Access::shared_state(cache));
 }
 
-KernelCache Device::cache() const { return runtime::Access::wrap<KernelCache>(state_->cache()); }
+KernelCache Device::cache() const { return core::Access::wrap<KernelCache>(state_->cache()); }
 
 Program Device::compile(std::string_view source, const CompileOptions& options) const {
   return compile_sources({{"source.cu", std::string(source)}}, options);
@@ -87,8 +87,8 @@ Program Device::compile_sources(std::vector<Source> sources, const CompileOption
   if (sources.empty()) throw UsageError("a program needs at least one source");
   for (const Source& source : sources) check_source_size(source.path, source.text.size());
   for (const auto& [name, text] : options.headers) check_source_size(name, text.size());
-  return runtime::Access::wrap<Program>(
-      std::make_shared<runtime::ProgramState>(*state_, std::move(sources), options));
+  return core::Access::wrap<Program>(
+      std::make_shared<core::ProgramState>(*state_, std::move(sources), options));
 }
 
 Program Device::compile_file(const std::filesystem::path& file,
@@ -136,13 +136,13 @@ AnyBuffer Device::view_bytes(void* address, std::size_t bytes,
   if (bytes > 0 && !(address && state_->backend().can_reach(address))) {
     throw UsageError(fmt::format("cannot view {}: it is not memory of {}", address, id()));
   }
-  return runtime::Allocation::adopt(*state_, address, bytes, std::move(owner));
+  return core::Allocation::adopt(*state_, address, bytes, std::move(owner));
 }
 
 AnyBuffer Device::view_bytes(const Argument::Borrowed& place, std::size_t bytes,
                              std::shared_ptr<const void> owner) const {
   const AnyBuffer whole = view_bytes(place.memory.data(), place.memory.size(), std::move(owner));
-  runtime::Access::allocation(whole)->is_part = place.is_part;
+  core::Access::allocation(whole)->is_part = place.is_part;
   return whole.slice(place.offset, bytes).reinterpret(place.element);
 }
 
@@ -160,11 +160,11 @@ Stream Device::adopt_stream(void* native_handle) const {
   return state_->open_stream(state_->backend().adopt_queue(native_handle));
 }
 
-bool Device::is_idle() const { return state_->timeline().is_idle(); }
+bool Device::is_idle() const { return state_->reclaimer().is_idle(); }
 
 void Device::synchronize() const {
-  runtime::Diversion::forbid(*state_, "wait for the device");
-  state_->timeline().synchronize();
+  core::Diversion::forbid(*state_, "wait for the device");
+  state_->reclaimer().synchronize();
 }
 
 std::uint64_t compile_count() { return compiler_runs; }

@@ -7,7 +7,7 @@
 #include "core/allocation.h"
 #include "observe/host_range.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 namespace {
 
 std::string make_id(const DeviceProperties& device) {
@@ -52,7 +52,7 @@ void DeviceState::set_cache(std::shared_ptr<cache::Store> store) {
 }
 
 Stream DeviceState::open_stream(const std::shared_ptr<backend::Queue>& queue) {
-  timeline_.add(queue);
+  reclaimer_.add(queue);
   return Access::wrap<Stream>(std::make_shared<StreamState>(*this, queue, ++streams_created_));
 }
 
@@ -64,10 +64,10 @@ AnyBuffer DeviceState::allocate(std::size_t bytes, Memory memory) {
 std::shared_ptr<void> DeviceState::find_block(std::size_t bytes, Memory memory) {
   // A loop that makes temporaries faster than the device uses them has to wait at some point.
   backend_->release_unused();
-  timeline_.collect(pool_.capacity());
+  reclaimer_.collect(pool_.capacity());
   if (auto block = pool_.reuse(bytes, memory)) return block;
   if (auto block = pool_.allocate(bytes, memory)) return block;
-  timeline_.collect(0);
+  reclaimer_.collect(0);
   pool_.trim();
   if (auto block = pool_.allocate(bytes, memory)) return block;
   throw DeviceError(fmt::format("{} is out of memory: cannot allocate {} bytes", id_, bytes));
@@ -75,7 +75,7 @@ std::shared_ptr<void> DeviceState::find_block(std::size_t bytes, Memory memory) 
 
 void DeviceState::trim() {
   backend_->release_unused();
-  timeline_.collect();
+  reclaimer_.collect();
   pool_.trim();
 }
 
@@ -100,4 +100,4 @@ void DeviceState::finish_transfer() {
   transfers_->report_fault();
 }
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -7,11 +7,11 @@
 
 #include "backend/backend.h"
 #include "core/memory_pool.h"
-#include "core/timeline.h"
+#include "core/reclaimer.h"
 #include "observe/stream_watch.h"
 #include "support/fork_safe_mutex.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 class StreamState {
  public:
@@ -35,7 +35,7 @@ class DeviceState {
   backend::Backend& backend() const { return *backend_; }
   const DeviceProperties& properties() const { return properties_; }
   const std::string& id() const { return id_; }
-  Timeline& timeline() { return timeline_; }
+  Reclaimer& reclaimer() { return reclaimer_; }
 
   // Every request to the compiler goes through it: see cache/ask.h.
   std::shared_ptr<cache::Store> cache();
@@ -60,7 +60,7 @@ class DeviceState {
   const DeviceProperties& properties_;
   const std::string id_;
   MemoryPool pool_;
-  Timeline timeline_;
+  Reclaimer reclaimer_;
   const std::unique_ptr<backend::Queue> transfers_;
   std::atomic<std::uint32_t> streams_created_ = 0;
   const Stream default_stream_;
@@ -68,4 +68,4 @@ class DeviceState {
   std::shared_ptr<cache::Store> cache_;  // null for the default
 };
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

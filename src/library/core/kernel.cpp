@@ -17,22 +17,22 @@
 namespace lanewise {
 namespace {
 
-using runtime::Access;
-using runtime::KernelState;
-using runtime::LoadedVariant;
+using core::Access;
+using core::KernelState;
+using core::LoadedVariant;
 
 // A launch's packed arguments and the code that they select, on the stack.
 class Binding {
  public:
   Binding(KernelState& kernel, const LaunchConfig& config, Kernel::Arguments arguments,
-          runtime::References* references = nullptr) try {
+          core::References* references = nullptr) try {
     const Signature& signature = kernel.signature();
-    const runtime::DeviceState& device = kernel.device();
-    runtime::check_shape(device.properties(), kernel.info(), config);
-    runtime::Reach reach;
-    runtime::pack_arguments(device, signature, arguments, packed_.data(), reach, references);
+    const core::DeviceState& device = kernel.device();
+    core::check_shape(device.properties(), kernel.info(), config);
+    core::Reach reach;
+    core::pack_arguments(device, signature, arguments, packed_.data(), reach, references);
     variant_ = &kernel.variant(reach.facts(config.block), config.grid);
-    runtime::check_shared_memory(device.properties(), variant_->code(), config);
+    core::check_shared_memory(device.properties(), variant_->code(), config);
     arguments_ = variant_->complete(packed_.data());
   } catch (const Error&) {
     if (references) throw;  // it is only being prepared
@@ -46,11 +46,11 @@ class Binding {
  private:
   LoadedVariant* variant_;
   std::span<const std::byte> arguments_;
-  alignas(64) std::array<std::byte, runtime::max_argument_bytes> packed_;
+  alignas(64) std::array<std::byte, core::max_argument_bytes> packed_;
 };
 
-runtime::StreamState& stream_for(const KernelState& kernel, const Stream& stream) {
-  runtime::StreamState& state = Access::state(stream);
+core::StreamState& stream_for(const KernelState& kernel, const Stream& stream) {
+  core::StreamState& state = Access::state(stream);
   if (&state.device == &kernel.device()) return state;
   throw UsageError(fmt::format("kernel '{}' is on {} but the stream is on {}",
                                kernel.signature().name, kernel.device().id(), state.device.id()));
@@ -61,12 +61,12 @@ runtime::StreamState& stream_for(const KernelState& kernel, const Stream& stream
 void Launch::run() const { run(state_->kernel->device().default_stream()); }
 
 void Launch::run(const Stream& stream) const {
-  runtime::StreamState& target = stream_for(*state_->kernel, stream);
-  if (auto* recorder = runtime::Diversion::recorder_for(target)) {
+  core::StreamState& target = stream_for(*state_->kernel, stream);
+  if (auto* recorder = core::Diversion::recorder_for(target)) {
     return recorder->add_launch(Access::wrap<Kernel>(state_->kernel), state_->config,
                                 state_->packed.span(), state_->references);
   }
-  runtime::KernelState& kernel = *state_->kernel;
+  core::KernelState& kernel = *state_->kernel;
   if (state_->definition != &kernel.definition()) {
     return Launch(state_->with(kernel.variant(state_->variant.origin().facts, state_->config.grid)))
         .run(stream);
@@ -90,9 +90,9 @@ void Kernel::launch(const LaunchConfig& config, Arguments arguments) const {
 }
 
 void Kernel::launch(const Stream& stream, const LaunchConfig& config, Arguments arguments) const {
-  runtime::StreamState& target = stream_for(*state_, stream);
-  if (auto* recorder = runtime::Diversion::recorder_for(target)) {
-    return runtime::record_launch(*recorder, *this, config, arguments);
+  core::StreamState& target = stream_for(*state_, stream);
+  if (auto* recorder = core::Diversion::recorder_for(target)) {
+    return core::record_launch(*recorder, *this, config, arguments);
   }
   // Preparing makes buffers of borrowed memory, which tells the checker its bounds. It also gives
   // a CUDA graph something to keep.
@@ -103,16 +103,16 @@ void Kernel::launch(const Stream& stream, const LaunchConfig& config, Arguments 
 }
 
 Launch Kernel::prepare(const LaunchConfig& config, Arguments arguments) const {
-  runtime::References references;
+  core::References references;
   const Binding binding(*state_, config, arguments, &references);
-  for (const auto& pointer : references.pointers) runtime::check_has_memory(pointer.buffer);
-  return Access::wrap<Launch>(std::make_shared<runtime::BoundLaunch>(
+  for (const auto& pointer : references.pointers) core::check_has_memory(pointer.buffer);
+  return Access::wrap<Launch>(std::make_shared<core::BoundLaunch>(
       state_, binding.variant(), config, std::move(references), AlignedBytes(binding.arguments())));
 }
 
 const CodeInfo& Kernel::compile(Dim3 block) const {
-  runtime::check_shape(state_->device().properties(), state_->info(), {.block = block});
-  return state_->prepare_for_any_grid(runtime::Reach().facts(block)).code().info;
+  core::check_shape(state_->device().properties(), state_->info(), {.block = block});
+  return state_->prepare_for_any_grid(core::Reach().facts(block)).code().info;
 }
 
 }  // namespace lanewise

@@ -60,7 +60,7 @@ std::size_t KernelCache::clear() const { return state_->clean_up({.max_bytes = 0
 void KernelCache::start_recording() const { state_->recorder().start(); }
 
 Profile KernelCache::stop_recording() const {
-  return runtime::Access::wrap<Profile>(
+  return core::Access::wrap<Profile>(
       std::make_shared<const cache::Workload>(state_->recorder().stop()));
 }
 

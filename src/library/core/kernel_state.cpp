@@ -4,7 +4,7 @@
 #include "core/program_state.h"
 #include "protocol/wire.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 KernelState::KernelState(ProgramState& program, Definition definition)
     : program_(program), device_(program.device()), original_(*this) {
@@ -96,4 +96,4 @@ LoadedVariant& KernelState::choose(Entry& entry, int size_class, const PlanChoic
   return *variant;
 }
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -14,7 +14,7 @@
 #include "protocol/variant.h"
 #include "support/long_mutex.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 // The parse that a kernel's code comes from.
 struct Definition {
@@ -84,4 +84,4 @@ class KernelState {
   std::atomic<Entry*> newest_ = nullptr;
 };
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -7,7 +7,7 @@
 #include "core/submit.h"
 #include "support/align.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 LoadedVariant::LoadedVariant(DeviceState& device, const Signature& signature, const Origin& origin,
                              std::unique_ptr<backend::Code> code, const FindStorage& find_storage)
@@ -29,7 +29,7 @@ LoadedVariant::LoadedVariant(DeviceState& device, const Signature& signature, co
   }
 }
 
-LoadedVariant::~LoadedVariant() { device_.timeline().retire(std::move(code_)); }
+LoadedVariant::~LoadedVariant() { device_.reclaimer().retire(std::move(code_)); }
 
 std::span<const std::byte> LoadedVariant::complete(std::byte* packed) const {
   const auto addresses = std::as_bytes(std::span(addresses_));
@@ -58,4 +58,4 @@ void LoadedVariant::submit(StreamState& stream, const LaunchConfig& config,
   });
 }
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

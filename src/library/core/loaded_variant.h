@@ -10,7 +10,7 @@
 
 #include "core/allocation.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 // CUDA's limit on a kernel's parameters.
 constexpr std::size_t max_argument_bytes = 32764;
@@ -58,4 +58,4 @@ class LoadedVariant {
   Origin origin_;
 };
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

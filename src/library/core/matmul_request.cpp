@@ -120,14 +120,14 @@ bool can_hold(ElementType element, NumberType type) {
   return element.kind == (type == int8 || type == int32 ? Kind::signed_integer : Kind::floating);
 }
 
-AnyBuffer cut(const runtime::DeviceState& device, const char* name, const AnyBuffer& buffer,
+AnyBuffer cut(const core::DeviceState& device, const char* name, const AnyBuffer& buffer,
               NumberType type, __int128 elements) {
   if (!can_hold(buffer.element_type(), type)) {
     fail("{} holds {}, not {}", name, describe(buffer.element_type()), to_string(type));
   }
   const std::size_t held = buffer.size_bytes() / size_of(type);
   if (elements > held) fail("{} has {} elements, but needs {}", name, held, elements);
-  runtime::check_device(device, runtime::Access::allocation(buffer)->device, "matrix or bias");
+  core::check_device(device, core::Access::allocation(buffer)->device, "matrix or bias");
   const std::size_t bytes = static_cast<std::size_t>(elements) * size_of(type);
   return buffer.slice(0, bytes / buffer.element_type().size);
 }
@@ -144,7 +144,7 @@ const char* Request::name_of(std::size_t operand) const {
   return names.at(is_restated && operand < c ? 1 - operand : operand);
 }
 
-BoundRequest check(const runtime::DeviceState& device, const Matmul& matmul,
+BoundRequest check(const core::DeviceState& device, const Matmul& matmul,
                    const MatmulBuffers& given) {
   const std::int64_t m = checked("m", matmul.m, 1);
   const std::int64_t n = checked("n", matmul.n, 1);
@@ -169,7 +169,7 @@ BoundRequest check(const runtime::DeviceState& device, const Matmul& matmul,
   buffers.push_back(cut_matrix("A", given.a, product.a));
   buffers.push_back(cut_matrix("B", given.b, product.b));
   buffers.push_back(cut_matrix("C", given.c, product.c));
-  runtime::check_writable(device, given.c);
+  core::check_writable(device, given.c);
   if (product.has_bias) {
     buffers.push_back(cut(device, "the bias", given.bias, product.c.type, product.n()));
   }
@@ -185,11 +185,11 @@ BoundRequest check(const runtime::DeviceState& device, const Matmul& matmul,
 }
 
 void check_placement(const Request& request, std::span<const AnyBuffer> buffers) {
-  using runtime::end_of;
-  using runtime::start_of;
+  using core::end_of;
+  using core::start_of;
   for (std::size_t i = 0; i < buffers.size(); ++i) {
     const std::int64_t size = size_of(i < c ? request.product.a.type : request.product.c.type);
-    if (!buffers[i].empty() && runtime::Access::allocation(buffers[i])->array) {
+    if (!buffers[i].empty() && core::Access::allocation(buffers[i])->array) {
       fail("{} is an array, which only textures and surfaces reach", request.name_of(i));
     }
     if (start_of(buffers[i]) % size != 0) {

@@ -32,7 +32,7 @@ struct BoundRequest {
 };
 
 // These throw a UsageError that names the field or the buffer at fault.
-BoundRequest check(const runtime::DeviceState& device, const Matmul& matmul,
+BoundRequest check(const core::DeviceState& device, const Matmul& matmul,
                    const MatmulBuffers& buffers);
 void check_placement(const Request& request, std::span<const AnyBuffer> buffers);
 

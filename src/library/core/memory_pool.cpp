@@ -5,7 +5,7 @@
 
 #include "support/align.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 namespace {
 
 // Eight sizes between powers of two, so similar requests share blocks and waste at most an eighth.
@@ -64,4 +64,4 @@ void MemoryPool::release(const Blocks& blocks) {
   for (const auto& [kind, block] : blocks) backend_.release(block, kind.first, kind.second);
 }
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -8,7 +8,7 @@
 #include "backend/backend.h"
 #include "support/fork_safe_mutex.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 // Keeps freed blocks for reuse, up to a sixteenth of the device's memory.
 class MemoryPool {
@@ -38,4 +38,4 @@ class MemoryPool {
   std::size_t free_bytes_ = 0;
 };
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -8,7 +8,7 @@
 #include <cstring>
 #include "support/ieee_arithmetic.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 namespace {
 
 using Kind = Type::Kind;
@@ -104,4 +104,4 @@ std::string format_number(const std::byte* from, const Type& type) {
   return fmt::to_string(is_finite ? as_float(moved) * 0x1p112F : as_float(moved | 0x7f800000));
 }
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

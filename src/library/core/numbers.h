@@ -6,7 +6,7 @@
 
 #include "lanewise/signature.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 bool is_number(const Type& type);
 bool is_floating(const Type& type);
@@ -20,4 +20,4 @@ bool store_number(std::byte* to, const Type& type, double value);
 // The text of a stored number.
 std::string format_number(const std::byte* from, const Type& type);
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -14,7 +14,7 @@
 #include "support/nearest.h"
 #include "support/types.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 namespace {
 
 using Kind = Type::Kind;
@@ -340,4 +340,4 @@ References pack_variable(const DeviceState& device, const Symbol& variable, cons
   return references;
 }
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -8,7 +8,7 @@
 #include "lanewise/argument.h"
 #include "lanewise/signature.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 // What packed arguments refer to, each with its place among them: all that a graph needs to repeat
 // the launch with other buffers and values.
@@ -45,4 +45,4 @@ void pack_arguments(const DeviceState& device, const Signature& signature,
 References pack_variable(const DeviceState& device, const Symbol& variable, const Argument& value,
                          std::byte* packed);
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -14,8 +14,8 @@ Device Program::device() const { return state_->device().handle(); }
 
 Kernel Program::kernel(std::string_view name) const {
   // The handle shares ownership of the whole program, whose variables the kernel uses.
-  return runtime::Access::wrap<Kernel>(
-      std::shared_ptr<runtime::KernelState>(state_, &state_->kernel(name)));
+  return core::Access::wrap<Kernel>(
+      std::shared_ptr<core::KernelState>(state_, &state_->kernel(name)));
 }
 
 std::vector<Signature> Program::kernels() const { return state_->signatures(); }
@@ -32,8 +32,8 @@ void Program::write_symbol(std::string_view name, const Argument& value) const {
   std::vector<std::byte> bytes(storage.size_bytes());
   const Symbol& variable = *std::ranges::find(all, name, &Symbol::name);
   if (storage.is_read_only()) throw UsageError(fmt::format("variable '{}' is const", name));
-  runtime::References references =
-      runtime::pack_variable(state_->device(), variable, value, bytes.data());
+  core::References references =
+      core::pack_variable(state_->device(), variable, value, bytes.data());
   storage.write_bytes(bytes);
   state_->keep_for(variable, std::move(references));
 }

@@ -9,7 +9,7 @@
 #include "support/nearest.h"
 #include "support/settings.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 namespace {
 
 bool is_checked(const DeviceProperties& device, const CompileOptions& options) {
@@ -252,7 +252,7 @@ void ProgramState::drop_unusable_facts(protocol::Specialization& facts) const {
   if (has_large_variable_) facts.small_buffers = false;
 }
 
-void ProgramState::record(cache::Recorder& recorder, const protocol::ParsedProgram& parsed,
+void ProgramState::record(cache::ProfileRecorder& recorder, const protocol::ParsedProgram& parsed,
                           const protocol::KernelInfo& kernel,
                           const protocol::KernelOrder& order) const {
   const std::string& name = kernel.signature.name;
@@ -305,4 +305,4 @@ std::unique_ptr<LoadedVariant> ProgramState::build(const protocol::ParsedProgram
       [&](const std::string& symbol) { return variables_.storage(symbol); });
 }
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -15,10 +15,10 @@
 #include "support/long_mutex.h"
 
 namespace lanewise::cache {
-class Recorder;
+class ProfileRecorder;
 }
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 // A program's kernels and variables. Every compile starts in `parse` or in `build`.
 class ProgramState {
@@ -55,7 +55,7 @@ class ProgramState {
   std::shared_ptr<cache::Store> cache() const { return store_ ? store_ : device_.cache(); }
 
  private:
-  void record(cache::Recorder& recorder, const protocol::ParsedProgram& parsed,
+  void record(cache::ProfileRecorder& recorder, const protocol::ParsedProgram& parsed,
               const protocol::KernelInfo& kernel, const protocol::KernelOrder& order) const;
   // Adds the kernels and variables that are new.
   std::shared_ptr<const protocol::ParsedProgram> parse(const protocol::ParseRequest& request);
@@ -90,4 +90,4 @@ class ProgramState {
   std::map<const protocol::ParsedProgram*, std::shared_ptr<backend::VendorProgram>> vendor_;
 };
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

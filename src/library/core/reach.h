@@ -9,7 +9,7 @@
 #include "core/allocation.h"
 #include "protocol/variant.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 // Gathers the memory that a launch's arguments reach, and from it the facts that hold.
 class Reach {
@@ -66,4 +66,4 @@ class Reach {
   std::vector<protocol::TextureFact> textures_;
 };
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -7,7 +7,7 @@
 #include "core/check_shape.h"
 #include "core/kernel_state.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 void record_launch(Recorder& recorder, const Kernel& kernel, const LaunchConfig& config,
                    Kernel::Arguments arguments) {
@@ -37,4 +37,4 @@ void Diversion::forbid(const DeviceState& device, const char* action) {
   }
 }
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -6,7 +6,7 @@
 #include "core/matmul_request.h"
 #include "core/pack_arguments.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 // What takes a stream's work while it is recorded. The work has been checked.
 class Recorder {
@@ -53,4 +53,4 @@ class Diversion {
   const Diversion* outer_;
 };
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -8,15 +8,15 @@
 
 namespace lanewise {
 
-class runtime::EventState {
+class core::EventState {
  public:
   const std::shared_ptr<StreamState> stream;
   const std::shared_ptr<backend::Marker> marker;
 };
 
-using runtime::Access;
-using runtime::check_device;
-using runtime::Diversion;
+using core::Access;
+using core::check_device;
+using core::Diversion;
 
 bool Event::is_done() const { return state_->marker->is_reached(); }
 
@@ -39,11 +39,11 @@ void* Stream::native_handle() const { return state_->queue->native_handle(); }
 bool Stream::is_captured() const { return state_->queue->is_captured(); }
 
 void Stream::copy(const AnyBuffer& to, const AnyBuffer& from) const {
-  runtime::check_copy(state_->device, to, from);
+  core::check_copy(state_->device, to, from);
   if (to.empty()) return;
   if (auto* recorder = Diversion::recorder_for(*state_)) return recorder->add_copy(to, from);
-  runtime::check_has_memory(to);
-  runtime::check_has_memory(from);
+  core::check_has_memory(to);
+  core::check_has_memory(from);
   observe::submit(
       *state_, {.kind = observe::Kind::copy, .name = "copy", .bytes = to.size_bytes()},
       [&] { state_->queue->copy(Access::address(to), Access::address(from), to.size_bytes()); });
@@ -51,12 +51,12 @@ void Stream::copy(const AnyBuffer& to, const AnyBuffer& from) const {
 }
 
 void Stream::zero(const AnyBuffer& buffer) const {
-  runtime::check_fill(state_->device, buffer);
+  core::check_fill(state_->device, buffer);
   if (buffer.empty()) return;
   if (auto* recorder = Diversion::recorder_for(*state_)) {
     return recorder->add_fill(buffer, std::array<std::byte, 1>{});
   }
-  runtime::check_has_memory(buffer);
+  core::check_has_memory(buffer);
   observe::submit(*state_,
                   {.kind = observe::Kind::fill, .name = "fill", .bytes = buffer.size_bytes()},
                   [&] { state_->queue->zero(Access::address(buffer), buffer.size_bytes()); });
@@ -66,11 +66,11 @@ void Stream::zero(const AnyBuffer& buffer) const {
 Event Stream::record() const {
   Diversion::forbid(*state_, "record an event");
   return Access::wrap<Event>(
-      std::make_shared<runtime::EventState>(state_, state_->queue->record(true)));
+      std::make_shared<core::EventState>(state_, state_->queue->record(true)));
 }
 
 void Stream::wait(const Event& event) const {
-  const runtime::EventState& point = Access::state(event);
+  const core::EventState& point = Access::state(event);
   check_device(state_->device, point.stream->device, "event");
   Diversion::forbid(*state_, "wait for an event");
   observe::wait(*state_, point.marker);
@@ -81,7 +81,7 @@ bool Stream::is_idle() const { return state_->queue->is_idle(); }
 void Stream::synchronize() const {
   Diversion::forbid(*state_, "wait for the stream");
   state_->queue->drain();
-  state_->device.timeline().collect();
+  state_->device.reclaimer().collect();
   state_->queue->report_fault();
 }
 

@@ -9,9 +9,9 @@ namespace lanewise::observe {
 namespace {
 
 using backend::Command;
-using runtime::StreamState;
+using core::StreamState;
 
-Listeners listeners_for(runtime::DeviceState& device, Kind kind) {
+Listeners listeners_for(core::DeviceState& device, Kind kind) {
   Listeners interested = listeners();
   std::erase_if(interested.all, [&](const auto& each) { return !each->wants(device, kind); });
   return interested;
@@ -103,7 +103,7 @@ void submit_observed(StreamState& stream, const Work& work, const std::function<
   publish();
 }
 
-void count_refusal(runtime::DeviceState& device, const Work& work) {
+void count_refusal(core::DeviceState& device, const Work& work) {
   if (!is_on()) return;
   const auto sample = std::make_shared<Sample>(work, device, 0);
   for (const auto& listener : listeners_for(device, work.kind).all) listener->add_sample(sample);

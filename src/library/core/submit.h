@@ -10,22 +10,22 @@
 namespace lanewise::observe {
 
 // If a trace is being kept, the commands of `graph` run one by one instead of `enqueue`.
-void submit_observed(runtime::StreamState& stream, const Work& work,
+void submit_observed(core::StreamState& stream, const Work& work,
                      const std::function<void()>& enqueue, const backend::Replay* graph = nullptr);
 
 // `enqueue` gives the stream's queue the work.
-inline void submit(runtime::StreamState& stream, const Work& work, const auto& enqueue,
+inline void submit(core::StreamState& stream, const Work& work, const auto& enqueue,
                    const backend::Replay* graph = nullptr) {
   if (is_on()) [[unlikely]]
     return submit_observed(stream, work, enqueue, graph);
   enqueue();
 }
 
-inline void wait(runtime::StreamState& stream, const std::shared_ptr<backend::Marker>& marker) {
+inline void wait(core::StreamState& stream, const std::shared_ptr<backend::Marker>& marker) {
   submit(stream, {Kind::wait, "wait"}, [&] { stream.queue->wait(marker); });
 }
 
 // For work that was refused before it came that far.
-void count_refusal(runtime::DeviceState& device, const Work& work);
+void count_refusal(core::DeviceState& device, const Work& work);
 
 }  // namespace lanewise::observe

@@ -13,18 +13,18 @@ namespace lanewise {
 namespace {
 
 using backend::TexelLayout;
-using runtime::Access;
-using runtime::TextureState;
+using core::Access;
+using core::TextureState;
 
 LongMutex keeping_textures;  // guards Allocation::textures
 
 AnyBuffer create_array(const Device& device, const TexelLayout& layout) {
-  runtime::check_array_layout(layout);
-  runtime::DeviceState& state = Access::state(device);
+  core::check_array_layout(layout);
+  core::DeviceState& state = Access::state(device);
   AnyBuffer array = device.zero_bytes(layout.bytes());
   if (const std::shared_ptr<void> opaque = state.backend().allocate_array(layout)) {
     state.copy_now(opaque.get(), array.address(), layout.bytes());
-    array = runtime::Allocation::adopt(state, opaque.get(), layout.bytes(), opaque);
+    array = core::Allocation::adopt(state, opaque.get(), layout.bytes(), opaque);
   }
   Access::allocation(array)->array = std::make_unique<TexelLayout>(layout);
   return array.reinterpret(layout.element);
@@ -94,7 +94,7 @@ std::uint64_t TextureState::share_handle() const {
 
 // The memory retires after the object.
 TextureState::~TextureState() {
-  Access::allocation(memory_)->device.timeline().retire(std::move(object_));
+  Access::allocation(memory_)->device.reclaimer().retire(std::move(object_));
 }
 
 TextureArray::TextureArray(const Device& device, ElementType element, const TextureShape& shape)

@@ -4,7 +4,7 @@
 
 #include "backend/texture.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 // What a Texture or a Surface holds.
 class TextureState {
@@ -28,4 +28,4 @@ class TextureState {
   std::shared_ptr<backend::TextureObject> object_;
 };
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

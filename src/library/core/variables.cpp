@@ -10,7 +10,7 @@
 #include "support/nearest.h"
 #include "support/types.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 void Variables::add(const protocol::ParsedProgram& parsed) {
   std::vector<const protocol::VariableInfo*> added;
@@ -115,4 +115,4 @@ void Variables::initialize(const protocol::VariableInfo& info, const AnyBuffer& 
   device_.copy_now(to, bytes.data(), bytes.size());
 }
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

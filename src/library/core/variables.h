@@ -9,7 +9,7 @@
 #include "lanewise/buffer.h"
 #include "protocol/parse.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 // The storage of a program's variables, which all its binaries share. Not thread-safe.
 class Variables {
@@ -43,4 +43,4 @@ class Variables {
   std::size_t largest_bytes_ = 0;
 };
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -12,8 +12,8 @@
 namespace lanewise {
 namespace {
 
-using runtime::Access;
-using runtime::ProgramState;
+using core::Access;
+using core::ProgramState;
 
 struct Task {
   std::string name;
@@ -70,8 +70,8 @@ std::vector<Source> current_sources(const cache::ProgramUse& program) {
 }
 
 void build(ProgramState& program, const cache::KernelUse& use) {
-  runtime::KernelState& kernel = program.kernel(use.lookup);
-  runtime::check_shape(program.device().properties(), kernel.info(), {.block = use.facts.block});
+  core::KernelState& kernel = program.kernel(use.lookup);
+  core::check_shape(program.device().properties(), kernel.info(), {.block = use.facts.block});
   kernel.with(use.choices).prepare_for_any_grid(use.facts);
 }
 
@@ -80,7 +80,7 @@ void build(ProgramState& program, const cache::KernelUse& use) {
 void KernelCache::warm(const Profile& profile, const Device& device,
                        const Progress& progress) const {
   const cache::Workload& workload = Access::state(profile);
-  runtime::DeviceState& target = Access::state(device);
+  core::DeviceState& target = Access::state(device);
   if (workload.has_lost_graphs) {
     state_->log(
         LogLevel::warning,

@@ -14,17 +14,13 @@
 #include "cpu/run/cpu_queue.h"
 #include "cpu/run/imports.h"
 #include "cpu/run/textures.h"
+#include "support/settings.h"
 
 namespace lanewise::cpu {
 namespace {
 
 // What the largest GPUs allow, so that a kernel which fits here fits there.
 constexpr std::size_t max_shared_bytes = 227 << 10;
-
-std::string dump_folder() {
-  const char* folder = std::getenv("LANEWISE_DUMP");
-  return folder && *folder ? std::filesystem::absolute(folder).string() : "";
-}
 
 class CpuBackend final : public backend::Backend {
  public:
@@ -60,7 +56,6 @@ class CpuBackend final : public backend::Backend {
            .format = CacheFormat::cpu_object,
            .optimization = order.optimization}};
     };
-    // A hit would dump nothing.
     if (!request.dump_folder.empty()) return {{}, std::make_shared<CacheEntry>(make())};
     return store.obtain(cache::make_key({"cpu", protocol::encode(request)}), make);
   }

@@ -30,14 +30,14 @@ Remark explain_fibers(const std::string& reason) {
   return {reason.substr(0, colon), lead + reason.substr(colon + 2)};
 }
 
-Listing list(const runtime::KernelState& kernel, const runtime::LoadedVariant& variant) {
+Listing list(const core::KernelState& kernel, const core::LoadedVariant& variant) {
   return kernel.program().list(kernel.parsed(), kernel.info(), variant.origin());
 }
 
 }  // namespace
 
-ExecutionPlan plan::describe(const runtime::KernelState& kernel,
-                             const runtime::LoadedVariant& variant, const LaunchConfig& config) {
+ExecutionPlan plan::describe(const core::KernelState& kernel, const core::LoadedVariant& variant,
+                             const LaunchConfig& config) {
   const backend::Code& code = variant.code();
   ExecutionPlan plan{.kernel = kernel.signature().name,
                      .grid = config.grid,
@@ -60,7 +60,7 @@ ExecutionPlan Launch::plan() const {
   ExecutionPlan plan = plan::describe(*state_->kernel, state_->variant, state_->config);
   plan::check_hints(state_->kernel->signature(), plan);
   plan::explain_unapplied_hints(state_->kernel->device().properties(), plan);
-  runtime::BoundLaunch analysed = *state_;
+  core::BoundLaunch analysed = *state_;
   analysed.config.cooperative = false;  // or else a graph would not look into it
   const graph::Recording recording = plan::record_alone(analysed);
   plan.analysis = plan::analyse_node(recording, {recording, recording.initial().buffers}, 0);

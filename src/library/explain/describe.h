@@ -5,7 +5,7 @@
 namespace lanewise::plan {
 
 // The plan that a launch of `variant` follows, without its analysis.
-ExecutionPlan describe(const runtime::KernelState& kernel, const runtime::LoadedVariant& variant,
+ExecutionPlan describe(const core::KernelState& kernel, const core::LoadedVariant& variant,
                        const LaunchConfig& config);
 
 }  // namespace lanewise::plan

@@ -56,7 +56,7 @@ void check_hints(const graph::Step& step, std::span<const graph::Node> nodes, Ex
   for (const std::uint32_t index : step.plan.nodes) {
     const std::optional<Kernel>& kernel = nodes[index].kernel;
     if (!kernel) continue;
-    for (const auto& entry : entries_of(runtime::Access::state(*kernel).requested().hints)) {
+    for (const auto& entry : entries_of(core::Access::state(*kernel).requested().hints)) {
       if (std::ranges::count(kept, entry) > 0) continue;
       plan.ignored_hints.push_back(
           {entry.first, fmt::format("'{}' is fused with an earlier launch, whose hint differs",

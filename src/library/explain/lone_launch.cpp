@@ -6,9 +6,9 @@
 
 namespace lanewise::plan {
 
-using runtime::Access;
+using core::Access;
 
-graph::Recording record_alone(const runtime::BoundLaunch& launch) {
+graph::Recording record_alone(const core::BoundLaunch& launch) {
   graph::Recording recording(launch.kernel->device());
   recording.add_launch(Access::wrap<Kernel>(launch.kernel), launch.config, launch.packed.span(),
                        launch.references);

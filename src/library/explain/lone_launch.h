@@ -7,6 +7,6 @@ namespace lanewise::plan {
 
 // A graph of one launch, whose buffers are labelled with the names of its parameters. Analysing and
 // tuning a launch go the same way as for any graph.
-graph::Recording record_alone(const runtime::BoundLaunch& launch);
+graph::Recording record_alone(const core::BoundLaunch& launch);
 
 }  // namespace lanewise::plan

@@ -26,15 +26,15 @@ BlockSuggestion Kernel::suggest_block(std::int64_t shared_bytes,
       bound > 0 ? std::min(bound, device.max_threads_per_block) : device.max_threads_per_block;
   const int least = std::min(most, device.warp_size);
   // The code for one size stands for that of the others, which differs only in constants.
-  const runtime::LoadedVariant& variant =
-      state_->variant(runtime::Reach().facts(std::min(most, usual_block)), 1);
+  const core::LoadedVariant& variant =
+      state_->variant(core::Reach().facts(std::min(most, usual_block)), 1);
   for (const std::int64_t bytes : {shared_bytes, shared_bytes_per_thread}) {
-    runtime::check_shared_memory(device, variant.code(), {.shared_bytes = bytes});
+    core::check_shared_memory(device, variant.code(), {.shared_bytes = bytes});
   }
   const auto config_for = [&](int block) {
     return LaunchConfig{1, block, shared_bytes + shared_bytes_per_thread * block};
   };
-  runtime::check_shared_memory(device, variant.code(), config_for(least));
+  core::check_shared_memory(device, variant.code(), config_for(least));
 
   const auto rank = [](const BlockSuggestion& each) {
     return std::pair(each.occupancy, -std::abs(each.block - usual_block));

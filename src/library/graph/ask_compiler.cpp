@@ -1,6 +1,8 @@
 #include "graph/ask_compiler.h"
 
 #include "cache/ask.h"
+#include "client/client.h"
+#include "support/settings.h"
 
 namespace lanewise::graph {
 
@@ -12,8 +14,10 @@ protocol::FusionPlan plan_steps(const Recording& recording, const Layout& layout
                                 Planning planning) {
   if (planning == Planning::fused && !layout.description().kernels.empty()) {
     const bool for_gpu = recording.device().properties().kind == DeviceKind::cuda;
-    return cache::ask(*recording.device().cache(),
-                      protocol::FusionRequest{layout.description(), for_gpu});
+    const protocol::FusionRequest request{
+        .graph = layout.description(), .for_gpu = for_gpu, .dump_folder = dump_folder()};
+    return request.dump_folder.empty() ? cache::ask(*recording.device().cache(), request)
+                                       : protocol::run_compiler(request);
   }
   const std::size_t count = recording.nodes().size();
   const protocol::NodeAnalysis unknown{{.reads_anywhere = true, .writes_anywhere = true}};

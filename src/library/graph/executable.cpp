@@ -6,14 +6,14 @@
 
 namespace lanewise {
 
-using runtime::Access;
+using core::Access;
 
 void Executable::run() const { run(state_->device().default_stream()); }
 
 void Executable::run(const Stream& stream) const {
-  runtime::StreamState& target = Access::state(stream);
-  runtime::check_device(state_->device(), target.device, "stream");
-  runtime::Diversion::forbid(target, "run an executable");
+  core::StreamState& target = Access::state(stream);
+  core::check_device(state_->device(), target.device, "stream");
+  core::Diversion::forbid(target, "run an executable");
   if (stream.is_captured()) throw UsageError("an executable cannot run in a CUDA graph's capture");
   state_->run(target);
 }

@@ -12,15 +12,15 @@
 namespace lanewise::graph {
 namespace {
 
-using runtime::Access;
-using runtime::end_of;
-using runtime::start_of;
+using core::Access;
+using core::end_of;
+using core::start_of;
 
 std::atomic<std::uint64_t> executables_made = 0;
 
 void check_replacement(const AnyBuffer& original, const AnyBuffer& replacement) {
-  runtime::check_has_memory(original);
-  runtime::check_has_memory(replacement);
+  core::check_has_memory(original);
+  core::check_has_memory(replacement);
   if (original.size() != replacement.size() ||
       original.element_type() != replacement.element_type()) {
     throw UsageError(fmt::format("a buffer of {} {} cannot be replaced by one of {} {}",
@@ -43,13 +43,13 @@ void check_replacement(const AnyBuffer& original, const AnyBuffer& replacement) 
 std::map<std::uint32_t, BoundTexture> move_textures(
     const Bindings& initial, const std::map<std::uint32_t, AnyBuffer>& buffers) {
   std::map<std::uint32_t, BoundTexture> moved;
-  std::map<std::uint32_t, std::shared_ptr<const runtime::TextureState>> by_value;
+  std::map<std::uint32_t, std::shared_ptr<const core::TextureState>> by_value;
   for (const auto& [use, buffer] : buffers) {
     const auto found = initial.textures.find(use);
     if (found == initial.textures.end()) continue;
     const auto& [old, value] = found->second;
     auto& texture = by_value[value];
-    if (!texture) texture = std::make_shared<runtime::TextureState>(buffer, old->description());
+    if (!texture) texture = std::make_shared<core::TextureState>(buffer, old->description());
     moved[use] = {texture, value};
   }
   return moved;
@@ -70,10 +70,10 @@ ExecutableState::ExecutableState(Recording recording, const GraphOptions& option
 }
 
 void ExecutableState::plan() {
-  std::map<const runtime::KernelState*, const runtime::Definition*> definitions;
+  std::map<const core::KernelState*, const core::Definition*> definitions;
   for (const Node& node : recording_.nodes()) {
     if (!node.kernel) continue;
-    const runtime::KernelState& kernel = Access::state(*node.kernel);
+    const core::KernelState& kernel = Access::state(*node.kernel);
     if (kernel.parsed().function_pointers.are_followed) definitions[&kernel] = &kernel.definition();
   }
   const auto schedule = [&](Planning planning) {
@@ -103,7 +103,7 @@ void ExecutableState::set(const Argument::Changing& parameter) {
     const Type& type = entry->second.type;
     std::string& bytes = values[entry->second.value] = std::string(type.size, '\0');
     const auto store = [&](auto number) {
-      if (runtime::store_number(reinterpret_cast<std::byte*>(bytes.data()), type, number)) return;
+      if (core::store_number(reinterpret_cast<std::byte*>(bytes.data()), type, number)) return;
       throw UsageError(fmt::format("{} does not fit a parameter of type {}", number, type.name));
     };
     std::visit(store, parameter.value);
@@ -116,7 +116,7 @@ void ExecutableState::set(const Argument::Changing& parameter) {
 void ExecutableState::bind(const AnyBuffer& original, const AnyBuffer& replacement) {
   check_replacement(original, replacement);
   if (original.empty()) return;
-  runtime::check_device(device(), Access::allocation(replacement)->device, "replacement");
+  core::check_device(device(), Access::allocation(replacement)->device, "replacement");
   std::map<std::uint32_t, AnyBuffer> buffers;
   const auto last = uses_by_address_.upper_bound(end_of(original));
   for (auto entry = uses_by_address_.lower_bound(start_of(original)); entry != last; ++entry) {
@@ -158,7 +158,7 @@ Schedule& ExecutableState::current() {
   return *current_;
 }
 
-void ExecutableState::run(runtime::StreamState& stream) {
+void ExecutableState::run(core::StreamState& stream) {
   const std::scoped_lock lock(mutex_);
   try {
     current();

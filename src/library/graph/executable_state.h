@@ -16,13 +16,13 @@ class ExecutableState {
  public:
   ExecutableState(Recording recording, const GraphOptions& options);
 
-  runtime::DeviceState& device() const { return recording_.device(); }
+  core::DeviceState& device() const { return recording_.device(); }
   // In metrics and traces.
   const std::string& name() const { return name_; }
 
   void set(const Argument::Changing& parameter);
   void bind(const AnyBuffer& original, const AnyBuffer& replacement);
-  void run(runtime::StreamState& stream);
+  void run(core::StreamState& stream);
 
   // The next run, which holds still while this lives.
   struct View {
@@ -34,7 +34,7 @@ class ExecutableState {
   };
   View view();
   // Gives each step of the schedule in view other code.
-  void replace_code(const View& view, std::span<runtime::LoadedVariant* const> variants) {
+  void replace_code(const View& view, std::span<core::LoadedVariant* const> variants) {
     current_->replace_code(variants, view.bindings);
   }
 
@@ -52,7 +52,7 @@ class ExecutableState {
   Bindings bindings_;
   KeptScratch kept_;
   // What the schedules were made from, for the kernels that a later instance may change.
-  std::map<const runtime::KernelState*, const runtime::Definition*> definitions_;
+  std::map<const core::KernelState*, const core::Definition*> definitions_;
   std::unique_ptr<Schedule> preferred_;
   std::unique_ptr<Schedule> fallback_;
   Schedule* current_ = nullptr;         // null once the bindings have changed

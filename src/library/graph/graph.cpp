@@ -15,11 +15,11 @@
 namespace lanewise {
 
 // A recording that several threads may add to.
-class graph::GraphState final : public runtime::Recorder {
+class graph::GraphState final : public core::Recorder {
  public:
-  explicit GraphState(runtime::DeviceState& device) : device(device), recording_(device) {}
+  explicit GraphState(core::DeviceState& device) : device(device), recording_(device) {}
 
-  runtime::DeviceState& device;
+  core::DeviceState& device;
 
   // Calls a member of the recording.
   auto locked(auto member, const auto&... arguments) {
@@ -32,8 +32,7 @@ class graph::GraphState final : public runtime::Recorder {
   }
 
   void add_launch(const Kernel& kernel, const LaunchConfig& config,
-                  std::span<const std::byte> packed,
-                  const runtime::References& references) override {
+                  std::span<const std::byte> packed, const core::References& references) override {
     locked(&Recording::add_launch, kernel, config, packed, references);
   }
   void add_copy(const AnyBuffer& to, const AnyBuffer& from) override {
@@ -51,8 +50,8 @@ class graph::GraphState final : public runtime::Recorder {
   Recording recording_;
 };
 
+using core::Access;
 using graph::Recording;
-using runtime::Access;
 
 Graph::Graph(const Device& device)
     : state_(std::make_shared<graph::GraphState>(Access::state(device))) {}
@@ -84,8 +83,8 @@ void Graph::label(const AnyBuffer& buffer, std::string name, Dimensions dimensio
 }
 
 void Graph::launch(const Kernel& kernel, const LaunchConfig& config, Kernel::Arguments arguments) {
-  runtime::check_device(state_->device, Access::state(kernel).device(), "kernel");
-  runtime::record_launch(*state_, kernel, config, arguments);
+  core::check_device(state_->device, Access::state(kernel).device(), "kernel");
+  core::record_launch(*state_, kernel, config, arguments);
 }
 
 void Graph::matmul(const Matmul& product, const MatmulBuffers& buffers) {
@@ -93,12 +92,12 @@ void Graph::matmul(const Matmul& product, const MatmulBuffers& buffers) {
 }
 
 void Graph::copy(const AnyBuffer& to, const AnyBuffer& from) {
-  runtime::check_copy(state_->device, to, from);
+  core::check_copy(state_->device, to, from);
   state_->add_copy(to, from);
 }
 
 void Graph::fill_bytes(const AnyBuffer& buffer, std::span<const std::byte> pattern) {
-  runtime::check_fill(state_->device, buffer);
+  core::check_fill(state_->device, buffer);
   state_->add_fill(buffer, pattern);
 }
 
@@ -120,9 +119,9 @@ std::shared_ptr<void> Graph::start_recording(const Stream& stream) {
 
     Stream stream;
     std::shared_ptr<graph::GraphState> graph;
-    runtime::Diversion diversion;
+    core::Diversion diversion;
   };
-  runtime::check_device(state_->device, Access::state(stream).device, "stream");
+  core::check_device(state_->device, Access::state(stream).device, "stream");
   return std::make_shared<Scope>(stream, state_);
 }
 

@@ -11,10 +11,10 @@
 namespace lanewise::graph {
 namespace {
 
-using runtime::Access;
-using runtime::end_of;
-using runtime::KernelState;
-using runtime::start_of;
+using core::Access;
+using core::end_of;
+using core::KernelState;
+using core::start_of;
 
 std::uint32_t alignment_of(std::uintptr_t address) { return 1U << std::countr_zero(address | 16); }
 

@@ -12,8 +12,8 @@
 namespace lanewise::graph {
 namespace {
 
-using runtime::Access;
-using runtime::start_of;
+using core::Access;
+using core::start_of;
 
 const char* name_of(protocol::FusionForm form) {
   constexpr std::array names{"same thread", "same block", "producer into consumer",
@@ -125,14 +125,14 @@ class NodeDescriber {
     const auto changing = node.run_time.find(part.place);
     const bool is_constant = changing == node.run_time.end();
     if (part.type.kind == Type::Kind::pointer) return is_constant ? "nullptr" : "an address";
-    if (!runtime::is_number(part.type)) return "{...}";
+    if (!core::is_number(part.type)) return "{...}";
     const char* bytes =
         is_constant ? &node.bytes[part.place] : bindings_.values[changing->second.value].data();
-    return runtime::format_number(reinterpret_cast<const std::byte*>(bytes), part.type);
+    return core::format_number(reinterpret_cast<const std::byte*>(bytes), part.type);
   }
 
   static OperationArgument variable(const Node& node, const std::string& symbol) {
-    const runtime::KernelState& kernel = Access::state(*node.kernel);
+    const core::KernelState& kernel = Access::state(*node.kernel);
     const auto& info =
         *std::ranges::find(kernel.parsed().variables, symbol, &protocol::VariableInfo::symbol);
     OperationArgument argument{.name = info.name.empty() ? symbol : info.name,
@@ -190,11 +190,11 @@ std::vector<OperationArgument> fused_arguments(
 std::string name_of(const Recording& recording, const Layout& layout, std::uint32_t region) {
   const Label* label = recording.label_of(layout.buffer_of(region));
   if (label) return label->name;
-  const runtime::Allocation* allocation = Access::allocation(layout.buffer_of(region));
+  const core::Allocation* allocation = Access::allocation(layout.buffer_of(region));
   for (const Node& node : recording.nodes()) {
     if (!allocation->is_variable) break;
     if (!node.kernel) continue;
-    const runtime::KernelState& kernel = Access::state(*node.kernel);
+    const core::KernelState& kernel = Access::state(*node.kernel);
     for (const protocol::VariableInfo& variable : kernel.parsed().variables) {
       if (Access::allocation(kernel.program().storage(variable.symbol)) != allocation) continue;
       return variable.name.empty() ? variable.symbol : variable.name;

@@ -15,10 +15,10 @@
 namespace lanewise::graph {
 namespace {
 
-using runtime::Access;
-using runtime::Allocation;
-using runtime::end_of;
-using runtime::start_of;
+using core::Access;
+using core::Allocation;
+using core::end_of;
+using core::start_of;
 
 constexpr std::size_t max_pattern_bytes = 256;
 
@@ -78,7 +78,7 @@ std::string_view Node::why_opaque() const {
   if (product) return "it is a matrix product";
   if (copies_array) return "it copies an array";
   if (!kernel) return {};
-  const runtime::KernelState& state = Access::state(*kernel);
+  const core::KernelState& state = Access::state(*kernel);
   if (state.parsed().is_checked) return "it is checked";
   if (has_part) return "it takes an array that may be a view of another";
   if (config.cooperative) return "it is a cooperative launch";
@@ -98,7 +98,7 @@ void Recording::treat_as_scratch(const AnyBuffer& buffer) {
   if (buffer.empty()) return;
   check_usable(buffer);
   const Allocation& allocation = *Access::allocation(buffer);
-  runtime::check_device(*device_, allocation.device, "buffer");
+  core::check_device(*device_, allocation.device, "buffer");
   if (buffer.size_bytes() != allocation.bytes || allocation.is_variable) {
     throw UsageError("only a whole buffer can be scratch, not a slice or a program's variable");
   }
@@ -125,8 +125,7 @@ const Label* Recording::label_of(const AnyBuffer& buffer) const {
 }
 
 void Recording::add_launch(const Kernel& kernel, const LaunchConfig& config,
-                           std::span<const std::byte> packed,
-                           const runtime::References& references) {
+                           std::span<const std::byte> packed, const core::References& references) {
   for (const auto& pointer : references.pointers) check_usable(pointer.buffer);
   Node node{.kernel = kernel,
             .config = config,
@@ -188,13 +187,13 @@ void Recording::check(const Bindings& bindings) const {
           *node.product, std::span(bindings.buffers).subspan(node.uses[0].index, node.uses.size()));
     }
     if (node.type != Operation::Type::copy) continue;
-    runtime::check_copy(*device_, bindings.buffers[node.uses[0].index],
-                        bindings.buffers[node.uses[1].index]);
+    core::check_copy(*device_, bindings.buffers[node.uses[0].index],
+                     bindings.buffers[node.uses[1].index]);
   }
 }
 
 void Recording::check_usable(const AnyBuffer& buffer) const {
-  if (!is_scratch(buffer)) runtime::check_has_memory(buffer);
+  if (!is_scratch(buffer)) core::check_has_memory(buffer);
 }
 
 void Recording::add_use(Node& node, std::size_t place, const AnyBuffer& buffer, bool may_write) {
@@ -202,7 +201,7 @@ void Recording::add_use(Node& node, std::size_t place, const AnyBuffer& buffer, 
   initial_.buffers.push_back(buffer);
 }
 
-void Recording::add_parameter(Node& node, const runtime::References::Parameter& parameter) {
+void Recording::add_parameter(Node& node, const core::References::Parameter& parameter) {
   const Type& type = *parameter.type;
   std::string bytes = take(node.bytes, parameter.place, type.size);
   const auto [first, last] = parameters_.equal_range(parameter.id);
@@ -215,7 +214,7 @@ void Recording::add_parameter(Node& node, const runtime::References::Parameter& 
   node.run_time[parameter.place] = {entry->second.value, 0, static_cast<std::uint32_t>(type.size)};
 }
 
-void Recording::add_texture(Node& node, const runtime::References::Handle& handle) {
+void Recording::add_texture(Node& node, const core::References::Handle& handle) {
   const auto& [place, texture] = handle;
   std::string bytes = take(node.bytes, place, sizeof(std::uint64_t));
   const auto [entry, is_new] = texture_values_.try_emplace(texture.get());

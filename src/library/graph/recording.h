@@ -40,7 +40,7 @@ struct Node {
 };
 
 struct BoundTexture {
-  std::shared_ptr<const runtime::TextureState> texture;
+  std::shared_ptr<const core::TextureState> texture;
   std::uint32_t value = 0;  // that holds its handle
 };
 
@@ -66,7 +66,7 @@ struct Label {
 // A graph as it was given. Not thread-safe.
 class Recording {
  public:
-  explicit Recording(runtime::DeviceState& device) : device_(&device) {}
+  explicit Recording(core::DeviceState& device) : device_(&device) {}
 
   AnyBuffer add_scratch(std::size_t bytes);
   void treat_as_scratch(const AnyBuffer& buffer);
@@ -74,7 +74,7 @@ class Recording {
 
   // A node that is refused leaves no trace.
   void add_launch(const Kernel& kernel, const LaunchConfig& config,
-                  std::span<const std::byte> packed, const runtime::References& references);
+                  std::span<const std::byte> packed, const core::References& references);
   void add_copy(const AnyBuffer& to, const AnyBuffer& from);
   void add_fill(const AnyBuffer& to, std::span<const std::byte> pattern);
   void add_matmul(const matmul::BoundRequest& product);
@@ -82,7 +82,7 @@ class Recording {
   // Throws a UsageError if other buffers make a copy, or a matrix product, overlap itself.
   void check(const Bindings& bindings) const;
 
-  runtime::DeviceState& device() const { return *device_; }
+  core::DeviceState& device() const { return *device_; }
   const std::vector<Node>& nodes() const { return nodes_; }
   const Bindings& initial() const { return initial_; }
   const std::multimap<std::uint64_t, ParameterValue>& parameters() const { return parameters_; }
@@ -95,16 +95,16 @@ class Recording {
  private:
   void check_usable(const AnyBuffer& buffer) const;
   void add_use(Node& node, std::size_t place, const AnyBuffer& buffer, bool may_write);
-  void add_parameter(Node& node, const runtime::References::Parameter& parameter);
-  void add_texture(Node& node, const runtime::References::Handle& handle);
+  void add_parameter(Node& node, const core::References::Parameter& parameter);
+  void add_texture(Node& node, const core::References::Handle& handle);
   void add_raw_address(Node& node, std::size_t place, bool may_write);
   std::uint32_t add_value(std::string bytes);
 
-  runtime::DeviceState* device_;
+  core::DeviceState* device_;
   std::vector<Node> nodes_;
   Bindings initial_;
   std::multimap<std::uint64_t, ParameterValue> parameters_;
-  std::map<const runtime::TextureState*, std::uint32_t> texture_values_;
+  std::map<const core::TextureState*, std::uint32_t> texture_values_;
   std::map<std::uintptr_t, AnyBuffer> scratch_;
   std::map<std::uintptr_t, Label> labels_;
 };

@@ -8,7 +8,7 @@
 
 namespace lanewise::graph {
 
-using runtime::Access;
+using core::Access;
 
 Schedule::Schedule(const Recording& recording, const Bindings& bindings, Planning planning,
                    KeptScratch& kept)
@@ -34,8 +34,7 @@ void Schedule::order_steps(const Bindings& bindings) {
     // read.
     for (const backend::ConstantCopy& constant : step.variant->code().constants) {
       const AnyBuffer variable = step.kernel->program().storage(constant.symbol);
-      footprint.reads.emplace_back(regions.at(runtime::start_of(variable)), 0,
-                                   variable.size_bytes());
+      footprint.reads.emplace_back(regions.at(core::start_of(variable)), 0, variable.size_bytes());
     }
   }
   auto dependencies = protocol::find_dependencies(footprints);
@@ -83,7 +82,7 @@ void Schedule::find_written_variables(const Bindings& bindings) {
   written_variables_.clear();
   for (const Node& node : recording_.nodes()) {
     for (const Use& use : node.uses) {
-      runtime::Allocation* allocation = Access::allocation(bindings.buffers[use.index]);
+      core::Allocation* allocation = Access::allocation(bindings.buffers[use.index]);
       if (use.may_write && allocation->is_variable) written_variables_.insert(allocation);
     }
   }
@@ -125,18 +124,18 @@ backend::Commands Schedule::commands_for(std::span<const Step> steps, const Layo
   return write_commands(steps, layout_, bases, bindings.values, changes_in_run);
 }
 
-void Schedule::replace_code(std::span<runtime::LoadedVariant* const> variants,
+void Schedule::replace_code(std::span<core::LoadedVariant* const> variants,
                             const Bindings& bindings) {
   for (std::size_t i = 0; i < steps_.size(); ++i) steps_[i].variant = variants[i];
   find_constant_users();
   replay_ = recording_.device().backend().create_replay(commands_for(steps_, bases_, bindings));
 }
 
-void Schedule::submit(runtime::StreamState& stream, std::string_view name) {
-  for (runtime::LoadedVariant* variant : constant_users_) variant->refresh_constants(stream);
+void Schedule::submit(core::StreamState& stream, std::string_view name) {
+  for (core::LoadedVariant* variant : constant_users_) variant->refresh_constants(stream);
   observe::submit(
       stream, {observe::Kind::graph, name}, [&] { stream.queue->replay(*replay_); }, replay_.get());
-  for (runtime::Allocation* variable : written_variables_) ++variable->host_writes;
+  for (core::Allocation* variable : written_variables_) ++variable->host_writes;
 }
 
 }  // namespace lanewise::graph

@@ -23,12 +23,12 @@ class Schedule {
 
   // Takes new buffers and values, or else says why it cannot.
   std::optional<std::string> update(const Bindings& bindings);
-  void submit(runtime::StreamState& stream, std::string_view name);
+  void submit(core::StreamState& stream, std::string_view name);
 
   // For tuning: the commands of steps with other code, on other memory; and new code for each step.
   backend::Commands commands_for(std::span<const Step> steps, const Layout::Bases& bases,
                                  const Bindings& bindings) const;
-  void replace_code(std::span<runtime::LoadedVariant* const> variants, const Bindings& bindings);
+  void replace_code(std::span<core::LoadedVariant* const> variants, const Bindings& bindings);
 
   const Layout::Bases& bases() const { return bases_; }
   bool has_memory_for(std::uint32_t placeholder) const { return scratch_.holds(placeholder); }
@@ -51,8 +51,8 @@ class Schedule {
   std::vector<Step> steps_;
   const ScratchMemory scratch_;
   std::vector<Layout::RegionUse> region_uses_;
-  std::set<runtime::LoadedVariant*> constant_users_;  // those that hold copies of variables
-  std::set<runtime::Allocation*> written_variables_;  // through pointers, copies or fills
+  std::set<core::LoadedVariant*> constant_users_;  // those that hold copies of variables
+  std::set<core::Allocation*> written_variables_;  // through pointers, copies or fills
   Layout::Bases bases_;
   std::unique_ptr<backend::Replay> replay_;
 };

@@ -9,7 +9,7 @@
 namespace lanewise::graph {
 namespace {
 
-using runtime::Access;
+using core::Access;
 
 // Sharing orders steps that could have run at once, which on a GPU a small buffer does not repay.
 constexpr std::size_t least_shared_on_gpu = 1 << 20;
@@ -21,7 +21,7 @@ std::map<std::uint32_t, Lifetime> find_lifetimes(const Layout& layout,
   std::size_t last_unbounded = 0;
   for (std::size_t i = 0; i < steps.size(); ++i) {
     for (const auto [region, offset] : steps[i].addresses(layout)) {
-      const runtime::Allocation& allocation = *Access::allocation(layout.buffer_of(region));
+      const core::Allocation& allocation = *Access::allocation(layout.buffer_of(region));
       if (!allocation.is_placeholder) continue;
       lifetimes.try_emplace(region, allocation.bytes, i).first->second.last = i;
     }
@@ -36,7 +36,7 @@ std::map<std::uint32_t, Lifetime> find_lifetimes(const Layout& layout,
 
 }  // namespace
 
-ScratchMemory::ScratchMemory(runtime::DeviceState& device, const Layout& layout,
+ScratchMemory::ScratchMemory(core::DeviceState& device, const Layout& layout,
                              std::span<const protocol::AllocationFate> fates,
                              std::span<const Step> steps, KeptScratch& kept)
     : first_sharer_(fates.size()) {
@@ -47,7 +47,7 @@ ScratchMemory::ScratchMemory(runtime::DeviceState& device, const Layout& layout,
     if (fates[region] == protocol::AllocationFate::kept) {
       AnyBuffer& memory = kept[Access::allocation(layout.buffer_of(region))];
       if (memory.empty()) memory = device.handle().zero_bytes(lifetime.bytes);
-      bases_[region] = runtime::start_of(memory);
+      bases_[region] = core::start_of(memory);
       bytes_ += lifetime.bytes;
     } else {
       regions.push_back(region);
@@ -66,7 +66,7 @@ ScratchMemory::ScratchMemory(runtime::DeviceState& device, const Layout& layout,
   std::map<std::uint32_t, std::uint32_t> first_in_block;
   for (std::size_t i = 0; i < regions.size(); ++i) {
     const std::uint32_t block = shared.block_of[i];
-    bases_[regions[i]] = runtime::start_of(arena_) + offsets[block];
+    bases_[regions[i]] = core::start_of(arena_) + offsets[block];
     first_sharer_[regions[i]] = first_in_block.try_emplace(block, regions[i]).first->second;
   }
 }

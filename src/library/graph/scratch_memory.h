@@ -11,12 +11,12 @@ namespace lanewise::graph {
 
 // The scratch buffers whose contents carry over between runs, by their placeholders. All the
 // schedules of an executable use the same ones.
-using KeptScratch = std::map<const runtime::Allocation*, AnyBuffer>;
+using KeptScratch = std::map<const core::Allocation*, AnyBuffer>;
 
 // Real memory for the placeholders that a plan's steps still point to.
 class ScratchMemory {
  public:
-  ScratchMemory(runtime::DeviceState& device, const Layout& layout,
+  ScratchMemory(core::DeviceState& device, const Layout& layout,
                 std::span<const protocol::AllocationFate> fates, std::span<const Step> steps,
                 KeptScratch& kept);
 

@@ -13,17 +13,17 @@
 namespace lanewise::graph {
 namespace {
 
-using runtime::Access;
-using runtime::KernelState;
+using core::Access;
+using core::KernelState;
 
 // As a plain launch finds them, but only those that hold wherever the layout's regions may move.
 protocol::Specialization facts_of(const Node& node, const Layout& layout) {
-  runtime::Reach reach;
+  core::Reach reach;
   if (node.reaches_further) reach.add_unknown();
   for (const Use& use : node.uses) {
     const auto [region, offset] = layout.address_of(use);
     const protocol::Allocation& described = layout.description().allocations[region];
-    const runtime::Allocation& allocation = *Access::allocation(layout.buffer_of(region));
+    const core::Allocation& allocation = *Access::allocation(layout.buffer_of(region));
     if (std::cmp_not_equal(allocation.bytes, described.bytes)) reach.add_unknown();
     if (use.texture_format) {
       reach.add_texture(allocation, {use.place, *use.texture_format});
@@ -39,7 +39,7 @@ void add_texture_facts(const protocol::PackedArguments& arguments,
                        protocol::Specialization& facts) {
   for (const auto& [place, texture] : arguments.textures) {
     facts.textures.push_back({place, texture.format});
-    facts.small_buffers &= std::cmp_less(texture.memory.size(), runtime::Reach::small_bytes);
+    facts.small_buffers &= std::cmp_less(texture.memory.size(), core::Reach::small_bytes);
     for (const auto& [pointer_place, address] : arguments.pointers) {
       facts.disjoint &= address.allocation != texture.memory.allocation;
     }
@@ -47,8 +47,7 @@ void add_texture_facts(const protocol::PackedArguments& arguments,
 }
 
 // The program whose options a new kernel is built with. Copies and fills alone have none.
-runtime::ProgramState& program_for(const protocol::FusionStep& step,
-                                   const std::vector<Node>& nodes) {
+core::ProgramState& program_for(const protocol::FusionStep& step, const std::vector<Node>& nodes) {
   const auto own = std::ranges::find_if(step.nodes, [&](auto i) { return !!nodes[i].kernel; });
   const Node& node = own != step.nodes.end()
                          ? nodes[*own]
@@ -88,11 +87,10 @@ std::optional<protocol::Address> find_persisting(const Step& step, const std::ve
 }
 
 // A fused kernel is the only one of a program that has no variables.
-std::shared_ptr<KernelState> adopt(const protocol::FusedKernel& fused,
-                                   runtime::ProgramState& owner) {
+std::shared_ptr<KernelState> adopt(const protocol::FusedKernel& fused, core::ProgramState& owner) {
   const auto parsed = std::make_shared<const protocol::ParsedProgram>(protocol::ParsedProgram{
       .bitcode = fused.variant.bitcode, .kernels = {{fused.variant.symbol, fused.signature}}});
-  return std::make_shared<KernelState>(owner, runtime::Definition{parsed, parsed->kernels[0]});
+  return std::make_shared<KernelState>(owner, core::Definition{parsed, parsed->kernels[0]});
 }
 
 // One kernel's variants are compiled one at a time, so each kernel's steps form one task.
@@ -108,8 +106,8 @@ void load_code(std::span<Step> steps) {
   run_in_parallel(tasks.size(), [&](std::size_t task) {
     for (Step* step : tasks[task]) {
       step->variant = &step->kernel->variant(step->facts, step->config.grid);
-      runtime::check_shared_memory(step->kernel->device().properties(), step->variant->code(),
-                                   step->config);
+      core::check_shared_memory(step->kernel->device().properties(), step->variant->code(),
+                                step->config);
     }
   });
 }

@@ -17,9 +17,9 @@ struct Step {
   std::shared_ptr<const matmul::Algorithm> algorithm;  // for a matrix product
 
   // The rest is for a launch.
-  std::shared_ptr<runtime::KernelState> kernel;
+  std::shared_ptr<core::KernelState> kernel;
   protocol::Specialization facts;
-  runtime::LoadedVariant* variant = nullptr;
+  core::LoadedVariant* variant = nullptr;
   LaunchConfig config;
   protocol::PackedArguments arguments;
   std::optional<protocol::Address> persisting;  // where the hinted L2 window starts

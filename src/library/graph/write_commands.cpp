@@ -53,7 +53,7 @@ class Writer {
     for (const auto& [symbol, copy] : step.variant->code().constants) {
       if (!changes_in_run_(step, symbol)) continue;
       const AnyBuffer original = step.kernel->program().storage(symbol);
-      append(backend::CopyCommand{copy, runtime::Access::address(original), original.size_bytes()});
+      append(backend::CopyCommand{copy, core::Access::address(original), original.size_bytes()});
     }
     const auto& [bytes, pointers, run_time, textures] = step.arguments;
     std::memcpy(packed_.data(), bytes.data(), bytes.size());
@@ -98,7 +98,7 @@ class Writer {
   std::vector<backend::Command> commands_;
   std::vector<std::uint32_t> last_of_step_;
   std::vector<std::uint32_t> after_;
-  std::array<std::byte, runtime::max_argument_bytes> packed_;
+  std::array<std::byte, core::max_argument_bytes> packed_;
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace lanewise::matmul {
 namespace {
 
 using backend::Product;
-using runtime::DeviceState;
+using core::DeviceState;
 
 // Values that are made on first use, by any thread. Past its capacity it starts again.
 template <class Key, class Value>
@@ -78,7 +78,7 @@ Algorithm::Algorithm(const Product& product, const Kernel& kernel, std::string r
     : product_(product),
       plan_{.library = "Lanewise", .tile = own_kernel_tile, .remarks = {std::move(reason)}} {
   const protocol::Specialization facts{.block = own_kernel_config(product).block};
-  own_code_ = &runtime::Access::state(kernel).variant(facts, 1).code();
+  own_code_ = &core::Access::state(kernel).variant(facts, 1).code();
 }
 
 MatmulPlan Algorithm::plan(const Request& request) const {

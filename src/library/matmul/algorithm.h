@@ -15,7 +15,7 @@ class Algorithm {
   using Command = std::variant<backend::ProductCommand, backend::LaunchCommand>;
 
   // Each is chosen once. `addresses` are the operands', or any that are as aligned.
-  static std::shared_ptr<const Algorithm> find(runtime::DeviceState& device, const Request& request,
+  static std::shared_ptr<const Algorithm> find(core::DeviceState& device, const Request& request,
                                                std::span<void* const> addresses);
 
   Algorithm(const backend::Product& product, std::shared_ptr<const backend::ProductCode> code);

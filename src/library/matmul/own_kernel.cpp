@@ -105,7 +105,7 @@ std::vector<std::string> own_kernel_options(const backend::Product& product) {
           fmt::format("-DACTIVATION={}", static_cast<int>(product.activation))};
 }
 
-Kernel compile_own_kernel(runtime::DeviceState& device, const std::vector<std::string>& options) {
+Kernel compile_own_kernel(core::DeviceState& device, const std::vector<std::string>& options) {
   return device.handle().compile(source, {.flags = options}).kernel("matmul");
 }
 

@@ -11,7 +11,7 @@ inline constexpr TileShape own_kernel_tile{64, 64};
 
 // The options that, with the kernel's source, give the code for a product.
 std::vector<std::string> own_kernel_options(const backend::Product& product);
-Kernel compile_own_kernel(runtime::DeviceState& device, const std::vector<std::string>& options);
+Kernel compile_own_kernel(core::DeviceState& device, const std::vector<std::string>& options);
 
 LaunchConfig own_kernel_config(const backend::Product& product);
 AlignedBytes own_kernel_arguments(const backend::Product& product,

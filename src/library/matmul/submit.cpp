@@ -10,12 +10,11 @@ namespace lanewise {
 
 void Stream::matmul(const Matmul& product, const MatmulBuffers& buffers) const {
   const matmul::BoundRequest bound = matmul::check(state_->device, product, buffers);
-  if (auto* recorder = runtime::Diversion::recorder_for(*state_))
-    return recorder->add_matmul(bound);
+  if (auto* recorder = core::Diversion::recorder_for(*state_)) return recorder->add_matmul(bound);
   std::array<void*, matmul::most_operands> addresses{};
   for (std::size_t i = 0; i < bound.buffers.size(); ++i) {
-    runtime::check_has_memory(bound.buffers[i]);
-    addresses.at(i) = runtime::Access::address(bound.buffers[i]);
+    core::check_has_memory(bound.buffers[i]);
+    addresses.at(i) = core::Access::address(bound.buffers[i]);
   }
   const matmul::Algorithm::Command command =
       matmul::Algorithm::find(state_->device, bound.request, addresses)

@@ -8,7 +8,7 @@
 
 namespace lanewise::observe {
 
-// A timeline in Chrome's Trace Event format. The host is one process with its threads, and each
+// A reclaimer in Chrome's Trace Event format. The host is one process with its threads, and each
 // device is another, whose threads are its streams. Times are in microseconds. Not thread-safe.
 class ChromeEvents {
  public:

@@ -58,9 +58,9 @@ class Sums {
 
 class MeterState final : public Listener {
  public:
-  explicit MeterState(const runtime::DeviceState& device) : device_(device) {}
+  explicit MeterState(const core::DeviceState& device) : device_(device) {}
 
-  bool wants(runtime::DeviceState& device, Kind kind) override {
+  bool wants(core::DeviceState& device, Kind kind) override {
     return &device == &device_ &&
            (kind == Kind::launch || kind == Kind::graph || kind == Kind::matmul);
   }
@@ -78,8 +78,8 @@ class MeterState final : public Listener {
     return all;
   }
 
-  Metrics of(const runtime::DeviceState& device, const std::string& name) {
-    runtime::check_device(device_, device, "kernel or graph");
+  Metrics of(const core::DeviceState& device, const std::string& name) {
+    core::check_device(device_, device, "kernel or graph");
     return by_name()[name];
   }
 
@@ -94,7 +94,7 @@ class MeterState final : public Listener {
     std::shared_ptr<Sample> sample;
   };
 
-  const runtime::DeviceState& device_;
+  const core::DeviceState& device_;
   Sums total_;
   std::map<std::string, Sums> by_name_;
   Backlog<Item> backlog_{[this](const Item& item) {
@@ -105,7 +105,7 @@ class MeterState final : public Listener {
 
 }  // namespace observe
 
-using runtime::Access;
+using core::Access;
 
 Meter::Meter(const Device& device)
     : state_(std::make_shared<observe::MeterState>(Access::state(device))) {

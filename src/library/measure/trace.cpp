@@ -23,7 +23,7 @@ struct Anchor {
 // Ties a device's clock to the host's, through a queue that has no other work.
 class DeviceClock {
  public:
-  explicit DeviceClock(runtime::DeviceState& device) : queue_(device.backend().create_queue()) {}
+  explicit DeviceClock(core::DeviceState& device) : queue_(device.backend().create_queue()) {}
 
   // The clocks drift apart, and a GPU gives intervals in single precision.
   void refresh() try {
@@ -46,7 +46,7 @@ class DeviceClock {
 
 class TraceState final : public Listener {
  public:
-  bool wants(runtime::DeviceState& device, Kind kind) override {
+  bool wants(core::DeviceState& device, Kind kind) override {
     if (kind == Kind::wait) return false;
     const std::scoped_lock lock(mutex_);
     clocks_.try_emplace(&device, device).first->second.refresh();
@@ -93,7 +93,7 @@ class TraceState final : public Listener {
 
   const Clock::time_point began_ = Clock::now();
   LongMutex mutex_;  // guards the next two, and is taken after the backlog's
-  std::map<const runtime::DeviceState*, DeviceClock> clocks_;
+  std::map<const core::DeviceState*, DeviceClock> clocks_;
   ChromeEvents events_;
   Backlog<Item> backlog_{[this](const Item& item) { digest(item); }};
 };

@@ -20,7 +20,7 @@ Registry& registry() {
 
 }  // namespace
 
-std::atomic<int> audience = is_nvtx_tool_attached() ? 1 : 0;
+std::atomic<int> listener_count = is_nvtx_tool_attached() ? 1 : 0;
 
 void subscribe(const std::shared_ptr<Listener>& listener) {
   auto& [mutex, subscribed, subscriptions] = registry();

@@ -16,9 +16,9 @@ namespace lanewise::observe {
 using Clock = std::chrono::steady_clock;
 
 // Counts the listeners, and Nsight if it is attached.
-extern std::atomic<int> audience;
+extern std::atomic<int> listener_count;
 
-inline bool is_on() { return audience.load(std::memory_order_relaxed) != 0; }
+inline bool is_on() { return listener_count.load(std::memory_order_relaxed) != 0; }
 
 // Something that a thread of the host did.
 struct HostSpan {
@@ -32,13 +32,13 @@ struct HostSpan {
 // Every method may be called from any thread.
 class Listener {
  public:
-  Listener() { ++audience; }
+  Listener() { ++listener_count; }
   Listener(const Listener&) = delete;
   Listener& operator=(const Listener&) = delete;
-  virtual ~Listener() { --audience; }
+  virtual ~Listener() { --listener_count; }
 
   // Called before the work is submitted.
-  virtual bool wants(runtime::DeviceState& device, Kind kind) = 0;
+  virtual bool wants(core::DeviceState& device, Kind kind) = 0;
   virtual bool wants_steps() const { return false; }
 
   virtual void add_sample(const std::shared_ptr<Sample>& sample) = 0;

@@ -35,7 +35,7 @@ class Sample {
     backend::NestedCounts nested;  // of this sample's own tally, and not of its steps
   };
 
-  Sample(const Work& work, runtime::DeviceState& device, std::uint32_t stream_number)
+  Sample(const Work& work, core::DeviceState& device, std::uint32_t stream_number)
       : kind(work.kind),
         name(work.name),
         config(work.config),
@@ -51,7 +51,7 @@ class Sample {
   const std::string name;
   const LaunchConfig config;
   const std::size_t bytes;
-  runtime::DeviceState& device;
+  core::DeviceState& device;
   const std::uint32_t stream_number;
   const std::chrono::system_clock::time_point submitted = std::chrono::system_clock::now();
 

@@ -69,7 +69,7 @@ void check_no_overlap(std::span<const Shift> shifts) {
   std::vector<Range> ranges;
   const auto add = [&](const AnyBuffer& buffer, bool is_received) {
     if (buffer.empty()) return;
-    ranges.push_back({runtime::start_of(buffer), runtime::end_of(buffer), is_received});
+    ranges.push_back({core::start_of(buffer), core::end_of(buffer), is_received});
   };
   for (const Shift& shift : shifts) {
     if (shift.destination) add(shift.send, false);

@@ -6,7 +6,7 @@
 namespace lanewise::ranks {
 namespace {
 
-using runtime::Access;
+using core::Access;
 
 std::span<std::byte> bytes_of(const AnyBuffer& buffer) {
   return {static_cast<std::byte*>(buffer.address()), buffer.size_bytes()};
@@ -15,15 +15,15 @@ std::span<std::byte> bytes_of(const AnyBuffer& buffer) {
 }  // namespace
 
 Staging::Staging(const Stream& stream) : stream_(stream) {
-  runtime::Diversion::forbid(Access::state(stream), "communicate with other ranks");
+  core::Diversion::forbid(Access::state(stream), "communicate with other ranks");
 }
 
 std::span<std::byte> Staging::add(const AnyBuffer& buffer, Use use) {
   if (buffer.empty()) return {};
-  runtime::DeviceState& device = Access::state(stream_).device;
-  runtime::check_device(device, Access::allocation(buffer)->device, "buffer");
-  runtime::check_has_memory(buffer);
-  if (use != Use::read) runtime::check_writable(device, buffer);
+  core::DeviceState& device = Access::state(stream_).device;
+  core::check_device(device, Access::allocation(buffer)->device, "buffer");
+  core::check_has_memory(buffer);
+  if (use != Use::read) core::check_writable(device, buffer);
   if (device.properties().kind == DeviceKind::cpu) return bytes_of(buffer);
 
   const AnyBuffer pinned = device.allocate(buffer.size_bytes(), Memory::pinned);

@@ -7,7 +7,7 @@
 namespace lanewise::plan {
 namespace {
 
-using runtime::Access;
+using core::Access;
 
 struct Usage {
   std::vector<bool> is_read;  // by region
@@ -53,7 +53,7 @@ TrialData::TrialData(const graph::Recording& recording, const graph::Schedule& s
     // Nothing outlives a run in the other scratch buffers.
     const bool is_kept = schedule.plan().allocations[index] == protocol::AllocationFate::kept;
     if (!is_kept || !usage.is_written[index]) continue;
-    runtime::Allocation* original = Access::allocation(layout.buffer_of(index));
+    core::Allocation* original = Access::allocation(layout.buffer_of(index));
     if (original->is_placeholder && !schedule.has_memory_for(index)) continue;
 
     // The same place in a cache line keeps the alignment that the code was compiled for.

@@ -30,12 +30,12 @@ class TrialData {
     std::size_t bytes;
     bool is_read;
     bool is_in_place;
-    runtime::Allocation* original;
+    core::Allocation* original;
   };
 
   void restore(const Region& region) const;
 
-  runtime::DeviceState& device_;
+  core::DeviceState& device_;
   graph::Layout::Bases bases_;
   std::vector<Region> regions_;
 };

@@ -18,8 +18,8 @@ namespace {
 
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
-using runtime::Access;
-using runtime::LoadedVariant;
+using core::Access;
+using core::LoadedVariant;
 
 // A trial must win every round by this much, or chance would choose the plan.
 constexpr double least_speedup = 1.03;
@@ -69,7 +69,7 @@ class Search {
     // On the CPU the plans depend on how long the launches took.
     time_ms(planned);
     for (Unit& unit : units_) {
-      const runtime::KernelState& kernel = *unit.first.kernel;
+      const core::KernelState& kernel = *unit.first.kernel;
       unit.candidates = plan::list_candidates(describe(planned, unit),
                                               kernel.program().resolve(kernel.requested()),
                                               device_.properties().processors);
@@ -168,7 +168,7 @@ class Search {
 
   // The median of one round's runs, after one to warm up.
   double time_ms(const Contender& contender) {
-    runtime::StreamState& stream = Access::state(stream_);
+    core::StreamState& stream = Access::state(stream_);
     const auto run_once = [&] {
       data_.reset();
       const Clock::time_point start = Clock::now();
@@ -187,7 +187,7 @@ class Search {
   const Clock::time_point start_ = Clock::now();
   const graph::ExecutableState::View& view_;
   const TuneOptions& options_;
-  runtime::DeviceState& device_;
+  core::DeviceState& device_;
   const Stream stream_;
   const plan::TrialData data_;
   std::vector<Unit> units_;
@@ -211,7 +211,7 @@ TuneResult tune(const Executable& executable, const TuneOptions& options) {
 }
 
 TuneResult tune(Launch& launch, const TuneOptions& options) {
-  const runtime::BoundLaunch& bound = Access::state(launch);
+  const core::BoundLaunch& bound = Access::state(launch);
   graph::ExecutableState alone(plan::record_alone(bound), {.fuse = false});
   TuneResult result = tune(alone, options);
 

@@ -15,7 +15,7 @@ namespace lanewise::protocol {
 constexpr std::uint64_t gpu_default_shared_bytes = 48 << 10;
 constexpr std::uint64_t gpu_parameter_bytes = 32764;
 
-// How a kernel may be launched with fewer threads, each of which plays `factor` of those asked for.
+// How a kernel may be launched with fewer threads, each of which runs `factor` of those asked for.
 // With a factor above 1, its last parameter is the x extent of the grid that was asked for.
 struct Coarsening {
   unsigned factor = 1;
@@ -25,8 +25,8 @@ struct Coarsening {
   void serialize(auto& archive) { archive(factor, is_requested, shrinks_block); }
 };
 
-// Unless it is standard, a smaller grid may play the blocks. The kernel then has four more
-// parameters: the extents of the grid to play, and the address of a 64-bit counter that holds 0.
+// Unless it is standard, a smaller grid may run the blocks. The kernel then has four more
+// parameters: the extents of the grid to run, and the address of a 64-bit counter that holds 0.
 struct BlockLoop {
   Scheduling scheduling = Scheduling::standard;
   std::string obstacle;  // why it is not what was asked for
@@ -62,10 +62,11 @@ struct GpuRequest {
   bool declare_block = false;  // bound the registers by the block's size
   bool keeps_ir = false;
   Scheduling scheduling = Scheduling::standard;
+  std::string dump_folder;  // as for the CPU
 
   void serialize(auto& archive) {
     archive(variant, compute_capability, optimization, libdevice, declare_block, keeps_ir,
-            scheduling);
+            scheduling, dump_folder);
   }
 };
 

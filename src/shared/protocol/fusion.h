@@ -214,8 +214,9 @@ struct FusionRequest {
   GraphDescription graph;
   bool for_gpu = false;  // chooses the costs and block shapes
   std::uint32_t max_argument_bytes = 32764;
+  std::string dump_folder;  // if set, receives the groups after each pass
 
-  void serialize(auto& archive) { archive(graph, for_gpu, max_argument_bytes); }
+  void serialize(auto& archive) { archive(graph, for_gpu, max_argument_bytes, dump_folder); }
 };
 
 }  // namespace lanewise::protocol

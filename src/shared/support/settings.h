@@ -4,6 +4,7 @@
 
 #include <charconv>
 #include <cstdlib>
+#include <filesystem>
 #include <string_view>
 
 #include "lanewise/error.h"
@@ -26,6 +27,12 @@ Number number_setting(const char* name, Number fallback) {
     throw UsageError(fmt::format("{} is '{}'; use a whole number, with no unit", name, text));
   }
   return number;
+}
+
+// Empty unless the compiler is to show its work. It must then be asked, not the cache.
+inline std::string dump_folder() {
+  const std::string_view folder = setting("LANEWISE_DUMP");
+  return folder.empty() ? "" : std::filesystem::absolute(folder).string();
 }
 
 }  // namespace lanewise

@@ -32,7 +32,7 @@ protocol::CheckTables instrument(Function& kernel, const protocol::VariableParam
   align_variables(module);
   Tables tables;
   for (const auto [index, symbol] : enumerate(variables)) {
-    tables.add_variable(*transform::trailing_parameter(kernel, variables.size(), index), symbol);
+    tables.add_variable(*passes::trailing_parameter(kernel, variables.size(), index), symbol);
   }
   const bool volatile_signals = signals_through_memory(module);
   for (Function& function : module) {

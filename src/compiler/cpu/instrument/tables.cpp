@@ -51,7 +51,7 @@ CheckObject describe(const Value& start) {
 }  // namespace
 
 Value* Tables::add_site(const Instruction& instruction, protocol::CheckSite site) {
-  site.line = analysis::source_line(instruction);
+  site.line = ir::source_line(instruction);
   const DILocation* at = instruction.getDebugLoc();
   site.is_in_library =
       at && at->getFilename().starts_with(std::string(frontend::embedded_root) + "cccl/");

@@ -70,8 +70,8 @@ class AccessWatcher {
       watch_range(*fill);
     } else if (auto* fence = dyn_cast<FenceInst>(&instruction)) {
       if (!isReleaseOrStronger(fence->getOrdering())) return;
-      call_runtime(builder_, abi::check_fence, builder_.getVoidTy(),
-                   {tables_.add_site(*fence, {.scope = scope_of_atomic(*fence)})});
+      ir::call_runtime(builder_, abi::check_fence, builder_.getVoidTy(),
+                       {tables_.add_site(*fence, {.scope = scope_of_atomic(*fence)})});
     }
   }
 
@@ -110,14 +110,14 @@ class AccessWatcher {
   void report(Instruction& access, CheckSite site, Value* address, Value* bytes, Align alignment) {
     site.alignment = std::min(alignment.value(), largest_alignment);
     Value* origin = origins_.of(address);
-    call_runtime(
+    ir::call_runtime(
         builder_, abi::check_access, builder_.getVoidTy(),
         {tables_.add_site(access, site), builder_.CreateAddrSpaceCast(address, builder_.getPtrTy()),
          builder_.CreateZExt(bytes, builder_.getInt64Ty()), builder_.CreateExtractValue(origin, 0),
          builder_.CreateExtractValue(origin, 1)});
     if (site.effect == Effect::read) return;
     builder_.SetInsertPoint(access.getNextNode());
-    call_runtime(builder_, abi::check_written, builder_.getVoidTy());
+    ir::call_runtime(builder_, abi::check_written, builder_.getVoidTy());
   }
 
   Tables& tables_;

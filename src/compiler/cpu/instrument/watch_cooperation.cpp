@@ -5,6 +5,7 @@
 #include "abi/grid_sync.h"
 #include "cpu/instrument/companions.h"
 #include "cpu/lower/lower_cooperation.h"
+#include "ir/operations.h"
 #include "ir/rewrite.h"
 
 namespace lanewise::cpu {
@@ -17,7 +18,7 @@ StringRef callee_name(const Value& value) {
   return call && call->getCalledFunction() ? call->getCalledFunction()->getName() : "";
 }
 
-bool is_shuffle(const Value& value) { return callee_name(value).starts_with("llvm.nvvm.shfl."); }
+bool is_shuffle(const Value& value) { return ir::is_shuffle(ir::op_of(value)); }
 
 bool computes_from_operands(const Instruction& instruction) {
   const auto* field = dyn_cast<ExtractValueInst>(&instruction);
@@ -53,7 +54,7 @@ void watch_cooperation(Function& function, Tables& tables) {
   const auto shuffled = find_shuffled(function);
   IRBuilder<> builder(function.getContext());
   Companions taints(builder.getInt32Ty(), [&](IRBuilder<>& after, Value& value) -> Value* {
-    if (is_shuffle(value)) return call_runtime(after, abi::check_shuffled, after.getInt32Ty());
+    if (is_shuffle(value)) return ir::call_runtime(after, abi::check_shuffled, after.getInt32Ty());
     Value* taint = after.getInt32(0);
     if (!shuffled.contains(&value)) return taint;
     for (Value* operand : cast<User>(value).operands()) {
@@ -67,7 +68,7 @@ void watch_cooperation(Function& function, Tables& tables) {
   for (Instruction* instruction : original) {
     builder.SetInsertPoint(instruction);
     const auto report = [&](const char* hook, Value* taint) {
-      call_runtime(builder, hook, builder.getVoidTy(), {tables.add_site(*instruction), taint});
+      ir::call_runtime(builder, hook, builder.getVoidTy(), {tables.add_site(*instruction), taint});
     };
     const StringRef callee = callee_name(*instruction);
     if (is_shuffle(*instruction)) {

@@ -75,8 +75,8 @@ void watch_loops(Function& function, Tables& tables) {
     PHINode* previous = builder.CreatePHI(builder.getInt64Ty(), 2);
     Value* state = builder.getInt64(0);
     for (PHINode* variable : variables) state = mix(builder, state, variable);
-    Value* token = call_runtime(builder, abi::check_iteration, builder.getInt64Ty(),
-                                {tables.add_site(with_line(*loop)), state, previous});
+    Value* token = ir::call_runtime(builder, abi::check_iteration, builder.getInt64Ty(),
+                                    {tables.add_site(with_line(*loop)), state, previous});
     for (BasicBlock* from : predecessors(header)) {
       previous->addIncoming(loop->contains(from) ? token : builder.getInt64(0), from);
     }

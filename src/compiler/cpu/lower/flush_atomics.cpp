@@ -22,7 +22,7 @@ SmallVector<AtomicRMWInst*> float_sums(Module& module) {
       auto* atomic = dyn_cast<AtomicRMWInst>(&instruction);
       if (atomic && atomic->getType()->isFloatTy() &&
           atomic->getOperation() == AtomicRMWInst::FAdd &&
-          !lanes::is_block_memory(atomic->getPointerOperand())) {
+          !ir::is_block_memory(atomic->getPointerOperand())) {
         sums.push_back(atomic);
       }
     }
@@ -49,7 +49,7 @@ Value* flush_if_global(IRBuilder<>& builder, Value* address, Value* matters, Val
     Value* is_global = test_memory_kind(builder, address, abi::MemoryKind::global);
     return builder.CreateSelect(is_global, flush(), kept);
   };
-  return lanes::emit_if(
+  return ir::emit_if(
       builder, matters, ask, [&] { return kept; },
       MDBuilder(builder.getContext()).createUnlikelyBranchWeights());
 }
@@ -80,7 +80,7 @@ void expand(AtomicRMWInst& atomic) {
   Value* is_done = builder.CreateExtractValue(outcome, 1);
   BasicBlock* after = last->splitBasicBlock(&atomic);
   ReplaceInstWithInst(last->getTerminator(), BranchInst::Create(after, loop, is_done));
-  lanes::replace(atomic, old);
+  ir::replace(atomic, old);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@ using namespace llvm;
 
 bool needs_pause(const Instruction& instruction) {
   return instruction.isVolatile() || (instruction.isAtomic() && !isa<FenceInst>(instruction)) ||
-         intrinsic_of(instruction) == Intrinsic::nvvm_activemask;
+         ir::intrinsic_of(instruction) == Intrinsic::nvvm_activemask;
 }
 
 bool any_instruction(const Loop& loop, function_ref<bool(const Instruction&)> predicate) {
@@ -52,7 +52,7 @@ std::vector<BasicBlock*> program_order(Function& function, const LoopInfo& loops
 
 Value* pause_before(Instruction& instruction, std::uint32_t site) {
   IRBuilder<> builder(&instruction);
-  return call_runtime(builder, abi::pause, builder.getInt32Ty(), {builder.getInt32(site)});
+  return ir::call_runtime(builder, abi::pause, builder.getInt32Ty(), {builder.getInt32(site)});
 }
 
 // Gives each back edge that needs a pause a block of its own, and says whether its loop polls.
@@ -76,7 +76,7 @@ void insert_pauses(Function& function, std::uint32_t& next_site) {
     for (Instruction& instruction : make_early_inc_range(*block)) {
       if (!needs_pause(instruction)) continue;
       Value* lanes = pause_before(instruction, next_site++);
-      if (intrinsic_of(instruction) != Intrinsic::nvvm_activemask) continue;
+      if (ir::intrinsic_of(instruction) != Intrinsic::nvvm_activemask) continue;
       instruction.replaceAllUsesWith(lanes);
       instruction.eraseFromParent();
     }

@@ -8,6 +8,7 @@
 #include "analysis/texture_calls.h"
 #include "cpu/lower/device_library.h"
 #include "cpu/ptx/mbarrier.h"
+#include "ir/operations.h"
 #include "ir/rewrite.h"
 #include "lanewise/error.h"
 #include "passes/load_kernel.h"
@@ -20,7 +21,7 @@ namespace {
 using namespace llvm;
 
 bool is_defined_by_runtime(StringRef name) {
-  return transform::is_in_device_runtime(name) ||
+  return passes::is_in_device_runtime(name) ||
          is_contained<StringRef>({"vprintf", "__assertfail", "malloc", "free"}, name) ||
          protocol::is_grid_function(name);
 }
@@ -29,10 +30,10 @@ bool is_defined_by_runtime(StringRef name) {
 std::optional<std::string> library_name(const Function& function) {
   StringRef name = function.getName();
   if (!function.isDeclaration() || function.use_empty() || is_defined_by_runtime(name)) return {};
-  if (lanes::lane_op(function.user_back()) || name == ptx::test_function) return {};
+  if (widen::lane_op(function.user_back()) || name == ptx::test_function) return {};
   if (!function.isIntrinsic()) return name.str();
-  if (!name.starts_with("llvm.nvvm.") || !function.doesNotAccessMemory() ||
-      name.starts_with("llvm.nvvm.read.")) {
+  if (!ir::is_nvvm_intrinsic(function) || !function.doesNotAccessMemory() ||
+      ir::has(function, ir::special_register)) {
     return {};
   }
   std::string stand_in = name.drop_front(StringRef("llvm.").size()).str();
@@ -49,8 +50,8 @@ void request_body(Function& function, const std::string& name, const Module& lib
     function.replaceAllUsesWith(
         module.getOrInsertFunction(name, function.getFunctionType()).getCallee());
   } else if (!found) {
-    refuse(*cast<Instruction>(function.user_back()),
-           fmt::format("a call to the undefined function '{}'", demangle(name)));
+    ir::refuse(*cast<Instruction>(function.user_back()),
+               fmt::format("a call to the undefined function '{}'", demangle(name)));
   }
 }
 
@@ -70,7 +71,7 @@ void mark_external_math_pure(Module& library) {
 // They keep within a texture's memory by themselves, and read descriptors that are in no buffer.
 void exempt_textures_from_checks(Module& module) {
   for (Function& function : module) {
-    if (!transform::is_texture_function(function.getName())) continue;
+    if (!passes::is_texture_function(function.getName())) continue;
     for (Instruction& instruction : instructions(function)) {
       if (isa<LoadInst, StoreInst>(instruction)) instruction.setNoSanitizeMetadata();
     }
@@ -86,7 +87,7 @@ void link_library(Module& module) {
   }
   if (wanted.empty()) return;
 
-  std::unique_ptr<Module> library = transform::open_bitcode(module.getContext(), library_bitcode());
+  std::unique_ptr<Module> library = passes::open_bitcode(module.getContext(), library_bitcode());
   library->setTargetTriple(module.getTargetTriple());
   library->setDataLayout(module.getDataLayout());
   for (const auto& [function, name] : wanted) request_body(*function, name, *library);

@@ -38,7 +38,7 @@ Value* lower_extremum(IRBuilder<>& builder, Instruction& call, bool is_maximum) 
 }
 
 Value* lower(IRBuilder<>& builder, Instruction& instruction) {
-  switch (const Intrinsic::ID id = intrinsic_of(instruction)) {
+  switch (const Intrinsic::ID id = ir::intrinsic_of(instruction)) {
     case Intrinsic::fptosi_sat:
     case Intrinsic::fptoui_sat:
       return saturate(builder, instruction.getOperand(0), instruction.getType(),
@@ -56,6 +56,6 @@ Value* lower(IRBuilder<>& builder, Instruction& instruction) {
 
 }  // namespace
 
-void lower_arithmetic(Module& module) { rewrite_instructions(module, lower); }
+void lower_arithmetic(Module& module) { ir::rewrite_instructions(module, lower); }
 
 }  // namespace lanewise::cpu

@@ -85,7 +85,7 @@ bool lower_coordinates(Module& module) {
   const Function* fine = module.getFunction(LANEWISE_TEXEL_512THS);
   const Function* integral = module.getFunction(LANEWISE_IS_INTEGRAL);
   if (!whole && !fine && !integral) return false;
-  rewrite_instructions(module, [&](IRBuilder<>& builder, Instruction& instruction) -> Value* {
+  ir::rewrite_instructions(module, [&](IRBuilder<>& builder, Instruction& instruction) -> Value* {
     auto* call = dyn_cast<CallInst>(&instruction);
     const Value* callee = call ? call->getCalledOperand() : nullptr;
     if (!callee || !is_contained({whole, fine, integral}, callee)) return nullptr;

@@ -52,12 +52,12 @@ bool reads_lane_register(const Instruction& instruction) {
       {nvvm_read_ptx_sreg_laneid, nvvm_read_ptx_sreg_warpid, nvvm_read_ptx_sreg_lanemask_eq,
        nvvm_read_ptx_sreg_lanemask_ge, nvvm_read_ptx_sreg_lanemask_gt,
        nvvm_read_ptx_sreg_lanemask_lt, nvvm_read_ptx_sreg_lanemask_le},
-      intrinsic_of(instruction));
+      ir::intrinsic_of(instruction));
 }
 
 void lower_lane_registers(Module& module, const Dim3& block) {
-  rewrite_instructions(module, [&](IRBuilder<>& builder, Instruction& instruction) {
-    return lower_register(builder, intrinsic_of(instruction), block);
+  ir::rewrite_instructions(module, [&](IRBuilder<>& builder, Instruction& instruction) {
+    return lower_register(builder, ir::intrinsic_of(instruction), block);
   });
 }
 

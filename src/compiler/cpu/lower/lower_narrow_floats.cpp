@@ -145,7 +145,7 @@ class Lowering {
 }  // namespace
 
 void lower_narrow_floats(Module& module) {
-  rewrite_instructions(module, [](IRBuilder<>& builder, Instruction& instruction) {
+  ir::rewrite_instructions(module, [](IRBuilder<>& builder, Instruction& instruction) {
     return Lowering(builder).lower(instruction);
   });
 }

@@ -3,6 +3,7 @@
 #include <llvm/Support/NVPTXAddrSpace.h>
 
 #include "abi/cpu.h"
+#include "ir/operations.h"
 #include "ir/rewrite.h"
 #include "passes/pass_variables.h"
 
@@ -14,37 +15,25 @@ using namespace llvm::Intrinsic;
 using abi::MemoryKind;
 
 Value* read_clock(IRBuilder<>& builder, llvm::Type* type) {
-  CallInst* now = call_runtime(builder, abi::clock, builder.getInt64Ty());
+  CallInst* now = ir::call_runtime(builder, abi::clock, builder.getInt64Ty());
   now->setOnlyAccessesInaccessibleMemory();
   return builder.CreateTrunc(now, type);
 }
 
-// The intrinsics for atomicAdd_block and its like: "llvm.nvvm.atomic.add.gen.i.cta".
 Value* lower_scoped_atomic(IRBuilder<>& builder, CallInst& call) {
-  StringRef name = call.getCalledFunction()->getName();
-  if (!name.consume_front("llvm.nvvm.atomic.")) return nullptr;
-  const SyncScope::ID scope = name.contains(".cta") ? SyncScope::SingleThread : SyncScope::System;
+  const auto atomic = ir::ScopedAtomic::of(call);
+  if (!atomic) return nullptr;
+  const SyncScope::ID scope = atomic->is_within_block ? SyncScope::SingleThread : SyncScope::System;
   constexpr AtomicOrdering relaxed = AtomicOrdering::Monotonic;
   Value* address = call.getArgOperand(0);
   Value* operand = call.getArgOperand(1);
-  if (name.starts_with("cas")) {
+  if (!atomic->operation) {
     return builder.CreateExtractValue(
         builder.CreateAtomicCmpXchg(address, operand, call.getArgOperand(2), {}, relaxed, relaxed,
                                     scope),
         0);
   }
-  using enum AtomicRMWInst::BinOp;
-  const auto operation = StringSwitch<AtomicRMWInst::BinOp>(name.split('.').first)
-                             .Case("add", operand->getType()->isIntegerTy() ? Add : FAdd)
-                             .Case("and", And)
-                             .Case("or", Or)
-                             .Case("xor", Xor)
-                             .Case("min", Min)
-                             .Case("max", Max)
-                             .Case("inc", UIncWrap)
-                             .Case("dec", UDecWrap)
-                             .Default(Xchg);
-  return builder.CreateAtomicRMW(operation, address, operand, {}, relaxed, scope);
+  return builder.CreateAtomicRMW(*atomic->operation, address, operand, {}, relaxed, scope);
 }
 
 Value* lower_intrinsic(IRBuilder<>& builder, IntrinsicInst& call) {
@@ -66,7 +55,7 @@ Value* lower_intrinsic(IRBuilder<>& builder, IntrinsicInst& call) {
       return read_clock(builder, call.getType());
     case trap:
     case debugtrap:
-      return call_runtime(builder, abi::trap, builder.getVoidTy());
+      return ir::call_runtime(builder, abi::trap, builder.getVoidTy());
     case nvvm_isspacep_global:
       return test_memory_kind(builder, call.getArgOperand(0), MemoryKind::global);
     case nvvm_isspacep_shared:
@@ -93,8 +82,8 @@ void lower_scope(Instruction& instruction) {
 
 void return_at_exits(Function& kernel) {
   for (BasicBlock& block : kernel) {
-    const auto exit =
-        find_if(block, [](Instruction& candidate) { return intrinsic_of(candidate) == nvvm_exit; });
+    const auto exit = find_if(
+        block, [](Instruction& candidate) { return ir::intrinsic_of(candidate) == nvvm_exit; });
     if (exit == block.end()) continue;
     changeToUnreachable(&*exit);
     ReplaceInstWithInst(block.getTerminator(), ReturnInst::Create(kernel.getContext()));
@@ -111,7 +100,7 @@ std::optional<MemoryKind> known_memory_kind(const Value* pointer) {
   }
   const auto* parameter = dyn_cast<Argument>(object);
   if (!parameter) return {};
-  if (parameter->getAttributes().hasAttribute(transform::constant_memory_attribute)) {
+  if (parameter->getAttributes().hasAttribute(passes::constant_memory_attribute)) {
     return MemoryKind::constant;
   }
   // The functions that have callers are recursive ones, which may be given any pointer.
@@ -121,14 +110,14 @@ std::optional<MemoryKind> known_memory_kind(const Value* pointer) {
 
 Value* test_memory_kind(IRBuilder<>& builder, Value* pointer, MemoryKind kind) {
   if (const auto known = known_memory_kind(pointer)) return builder.getInt1(known == kind);
-  CallInst* found = call_runtime(builder, abi::memory_kind, builder.getInt32Ty(), {pointer});
+  CallInst* found = ir::call_runtime(builder, abi::memory_kind, builder.getInt32Ty(), {pointer});
   found->setOnlyAccessesInaccessibleMemory();
   return builder.CreateICmpEQ(found, builder.getInt32(static_cast<std::uint32_t>(kind)));
 }
 
 void lower_system(Function& kernel) {
   return_at_exits(kernel);
-  rewrite_instructions(*kernel.getParent(), [](IRBuilder<>& builder, Instruction& instruction) {
+  ir::rewrite_instructions(*kernel.getParent(), [](IRBuilder<>& builder, Instruction& instruction) {
     lower_scope(instruction);
     auto* call = dyn_cast<IntrinsicInst>(&instruction);
     return call ? lower_intrinsic(builder, *call) : nullptr;

@@ -24,8 +24,8 @@ std::uint64_t reserve(const GlobalVariable& global, Align least_alignment, std::
 }
 
 void move_to_scratch(GlobalVariable& global, std::uint64_t offset) {
-  transform::replace_global(global, [offset](IRBuilder<>& builder) {
-    Value* scratch = transform::trailing_parameter(*builder.GetInsertBlock()->getParent(), 1, 0);
+  passes::replace_global(global, [offset](IRBuilder<>& builder) {
+    Value* scratch = passes::trailing_parameter(*builder.GetInsertBlock()->getParent(), 1, 0);
     return builder.CreatePtrAdd(scratch, builder.getInt64(offset));
   });
 }
@@ -42,7 +42,7 @@ std::uint64_t static_shared_bytes(const Module& module) {
 
 SharedMemory place_shared_memory(Function& kernel) {
   Module& module = *kernel.getParent();
-  Function& placed = transform::append_parameters(kernel, PointerType::get(module.getContext(), 0));
+  Function& placed = passes::append_parameters(kernel, PointerType::get(module.getContext(), 0));
   std::uint64_t end = 0;
   SmallVector<GlobalVariable*> dynamic;
   Align dynamic_alignment = cache_line;

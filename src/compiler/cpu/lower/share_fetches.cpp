@@ -12,7 +12,7 @@ namespace lanewise::cpu {
 namespace {
 
 using namespace llvm;
-using transform::TextureCall;
+using passes::TextureCall;
 
 constexpr std::size_t max_inlined = 3;
 constexpr unsigned channels = 4;
@@ -65,7 +65,7 @@ Function& shared_function(const TextureCall& fetch) {
 }  // namespace
 
 void share_fetches(Module& module) {
-  SmallVector<TextureCall> fetches = transform::find_texture_calls(module);
+  SmallVector<TextureCall> fetches = passes::find_texture_calls(module);
   erase_if(fetches, [](const TextureCall& each) {
     return each.kind() != TextureCall::Kind::fetch || each.format() != protocol::unknown_format;
   });

@@ -3,7 +3,7 @@
 namespace lanewise::cpu {
 
 using namespace llvm;
-using lanes::warp_size;
+using widen::warp_size;
 
 std::optional<Element> Element::named(LLVMContext& context, StringRef name) {
   if (name == "f16") return Element{Type::getHalfTy(context)};

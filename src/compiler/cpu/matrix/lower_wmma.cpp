@@ -4,46 +4,39 @@
 
 #include "cpu/matrix/lower_wmma.h"
 
-#include <fmt/format.h>
-
 #include "ir/control_edits.h"
+#include "ir/operations.h"
 
 namespace lanewise::cpu {
 namespace {
 
 using namespace llvm;
 
-StringRef wmma_name(const Value* value) {
-  const auto* call = dyn_cast<IntrinsicInst>(value);
-  StringRef name = call ? call->getCalledFunction()->getName() : "";
-  return name.consume_front("llvm.nvvm.wmma.") ? name : "";
-}
-
-// Knows an intrinsic by its name: "m16n16k16.load.a.row.stride.f16" or "m8n8k4.mma.row.col.f64".
 class WmmaCall {
  public:
-  explicit WmmaCall(CallInst& call) : builder_(&call), call_(call), operands_(call.args()) {
-    wmma_name(&call).split(words_, '.');
-    product_.set_shape(words_[0]);
+  explicit WmmaCall(CallInst& call)
+      : builder_(&call), call_(call), operands_(call.args()), form_(*ir::Wmma::of(call)) {
+    product_.m = form_.m;
+    product_.n = form_.n;
+    product_.k = form_.k;
   }
 
-  bool is_product() const { return words_[1] == "mma"; }
+  bool is_product() const { return form_.kind == ir::Wmma::multiply; }
 
-  // Whether mma.h uses it.
-  bool is_known() const {
-    if (product_.k > 16) return false;
-    if (!is_product()) return words_[4] == "stride";
-    return has_halves() || words_.size() == 5 || words_[5] == "satfinite";
-  }
-
-  // For a product: the load whose result is, unchanged, its factor "a" or "b".
-  CallInst* source_of(StringRef matrix) const {
+  // For a product: the load whose result is, unchanged, its factor 'a' or 'b'.
+  CallInst* source_of(char matrix) const {
     const ArrayRef<Value*> registers = registers_of(matrix);
     auto* first = dyn_cast<ExtractValueInst>(registers.front());
     Value* source = first ? first->getAggregateOperand() : registers.front();
-    const std::string name = fmt::format("{}.load.{}.{}.stride.{}.", words_[0].str(), matrix.str(),
-                                         order_of(matrix).str(), factor_name().str());
-    if (!wmma_name(source).starts_with(name)) return nullptr;
+    const ir::Wmma wanted{.kind = ir::Wmma::load,
+                          .m = form_.m,
+                          .n = form_.n,
+                          .k = form_.k,
+                          .matrix = matrix,
+                          .is_row_major = is_row_major(matrix),
+                          .element = form_.element,
+                          .is_in_header = true};
+    if (ir::Wmma::of(*source) != wanted) return nullptr;
     const bool is_whole = !first || all_of(enumerate(registers), [&](const auto& each) {
       auto* field = dyn_cast<ExtractValueInst>(each.value());
       return field && field->getAggregateOperand() == source &&
@@ -54,7 +47,7 @@ class WmmaCall {
 
   // For a load: takes its matrix straight to where products want it.
   StagedFactor stage(Multiplier& multiplier, bool lasts) {
-    const Element type = element(words_[5]);
+    const Element type = element(form_.element);
     Values in_register;
     const auto element_at = [&](unsigned index) {
       if (!loads_registers()) return builder_.CreateBitCast(load_unit(index), type.type);
@@ -62,63 +55,61 @@ class WmmaCall {
       if (index % count == 0) in_register = unpack(builder_, load_unit(index / count), type);
       return in_register[index % count];
     };
-    return multiplier.stage(builder_, words_[2] == "a",
-                            {type, layout_of(words_[2], words_[3], type)}, element_at, lasts);
+    return multiplier.stage(builder_, form_.matrix == 'a',
+                            {type, layout_of(form_.matrix, form_.is_row_major, type)}, element_at,
+                            lasts);
   }
 
   void replace_access() {
     meet_warp(builder_);
-    words_[1] == "load" ? call_.replaceAllUsesWith(load()) : store();
+    form_.kind == ir::Wmma::load ? call_.replaceAllUsesWith(load()) : store();
     meet_warp(builder_);
     call_.eraseFromParent();
   }
 
   void replace_product(Multiplier& multiplier, const StagedFactor* a, const StagedFactor* b) {
-    const auto fragment = [&](StringRef matrix, const Element& type) {
-      return Fragment{type, layout_of(matrix, order_of(matrix), type),
+    const auto fragment = [&](char matrix, const Element& type) {
+      return Fragment{type, layout_of(matrix, is_row_major(matrix), type),
                       unpack(builder_, registers_of(matrix), type)};
     };
-    const Element factor = element(factor_name());
-    const StringRef sum = factor.type->isIntegerTy() ? "s32" : words_[4] == "f64" ? "f64" : "f32";
-    product_.a = fragment("a", factor);
-    product_.b = fragment("b", factor);
-    product_.c = fragment("c", element(has_halves() ? words_[5] : sum));
-    product_.result = element(has_halves() ? words_[4] : sum);
-    product_.saturates = words_.back() == "satfinite";
+    const Element factor = element(form_.element);
+    product_.a = fragment('a', factor);
+    product_.b = fragment('b', factor);
+    product_.c = fragment('c', element(form_.sum));
+    product_.result = element(form_.result);
+    product_.saturates = form_.saturates;
     const Values sums = multiplier.multiply(builder_, product_, a, b);
-    lanes::replace(call_, result_from(pack(builder_, sums, product_.result)));
+    ir::replace(call_, result_from(pack(builder_, sums, product_.result)));
   }
 
  private:
-  // A product's name ends with the types of its result and of c if the factors are halves, and
-  // otherwise with the factors' type.
-  bool has_halves() const { return words_[4] == "f16" || words_[4] == "f32"; }
-  StringRef factor_name() const { return has_halves() ? "f16" : words_[4]; }
-  StringRef order_of(StringRef matrix) const { return words_[matrix == "a" ? 2 : 3]; }
+  bool has_halves() const { return form_.element == "f16"; }
+  bool is_row_major(char matrix) const {
+    return matrix == 'a' ? form_.is_row_major : form_.is_b_row_major;
+  }
 
-  ArrayRef<Value*> registers_of(StringRef matrix) const {
-    const unsigned per_register = lanes::warp_size * element(factor_name()).per_register();
+  ArrayRef<Value*> registers_of(char matrix) const {
+    const unsigned per_register = widen::warp_size * element(form_.element).per_register();
     const unsigned of_a = has_halves() ? 8 : product_.m * product_.k / per_register;
     const unsigned of_b = has_halves() ? 8 : product_.n * product_.k / per_register;
     const ArrayRef<Value*> all = operands_;
-    if (matrix == "c") return all.drop_front(of_a + of_b);
-    return matrix == "a" ? all.take_front(of_a) : all.slice(of_a, of_b);
+    if (matrix == 'c') return all.drop_front(of_a + of_b);
+    return matrix == 'a' ? all.take_front(of_a) : all.slice(of_a, of_b);
   }
 
   Element element(StringRef name) const { return *Element::named(call_.getContext(), name); }
 
-  Layout layout_of(StringRef matrix, StringRef order, const Element& element) const {
+  Layout layout_of(char matrix, bool by_row, const Element& element) const {
     const unsigned m = product_.m, n = product_.n, k = product_.k;
-    if (matrix == "a")
-      return order == "row" ? linear_layout(m, k) : transposed(linear_layout(k, m));
-    if (matrix != "b") return linear_layout(m, n);
-    if (order == "row") return linear_layout(k, n);
+    if (matrix == 'a') return by_row ? linear_layout(m, k) : transposed(linear_layout(k, m));
+    if (matrix != 'b') return linear_layout(m, n);
+    if (by_row) return linear_layout(k, n);
     return transposed(striped_layout(n, k, element.per_register()));
   }
 
   Layout layout_in_memory(const Element& element) const {
-    const Layout layout = layout_of(words_[2], words_[3], element);
-    return words_[3] == "row" ? layout : transposed(layout);
+    const Layout layout = layout_of(form_.matrix, form_.is_row_major, element);
+    return form_.is_row_major ? layout : transposed(layout);
   }
 
   Matrix memory(const Element& element) {
@@ -139,11 +130,11 @@ class WmmaCall {
     return result;
   }
 
-  bool loads_registers() const { return words_[2] == "b" && words_[3] == "col"; }
+  bool loads_registers() const { return form_.matrix == 'b' && !form_.is_row_major; }
 
   // One element, or a register of them.
   Value* load_unit(unsigned index) {
-    const Element type = element(words_[5]);
+    const Element type = element(form_.element);
     const unsigned count = loads_registers() ? type.per_register() : 1;
     const Layout layout = loads_registers() ? striped_layout(product_.n, product_.k / count, 1)
                                             : layout_in_memory(type);
@@ -152,7 +143,7 @@ class WmmaCall {
   }
 
   Value* load() {
-    const Element type = element(words_[5]);
+    const Element type = element(form_.element);
     const unsigned count =
         layout_in_memory(type).size() / (loads_registers() ? type.per_register() : 1);
     const auto units =
@@ -161,7 +152,7 @@ class WmmaCall {
   }
 
   void store() {
-    const Element type = element(words_[5]);
+    const Element type = element(form_.element);
     const Matrix matrix = memory(type);
     const Values values = unpack(builder_, ArrayRef(operands_).drop_front().drop_back(), type);
     for (auto [value, pattern] : zip(values, layout_in_memory(type))) {
@@ -172,7 +163,7 @@ class WmmaCall {
   IRBuilder<> builder_;
   CallInst& call_;
   Values operands_;
-  SmallVector<StringRef, 8> words_;
+  ir::Wmma form_;
   MatrixProduct product_{};
 };
 
@@ -189,7 +180,7 @@ void lower_calls(ArrayRef<CallInst*> calls, Multiplier& multiplier, bool shares_
   for (CallInst* call : calls) {
     const WmmaCall product(*call);
     if (!product.is_product()) continue;
-    for (auto [matrix, factor] : zip(std::array{"a", "b"}, by_product[call])) {
+    for (auto [matrix, factor] : zip(std::array{'a', 'b'}, by_product[call])) {
       CallInst* load = shares_factors ? product.source_of(matrix) : nullptr;
       if (!load) continue;
       factor = &by_load[load];
@@ -218,8 +209,7 @@ void lower_calls(ArrayRef<CallInst*> calls, Multiplier& multiplier, bool shares_
 }  // namespace
 
 bool lower_wmma(Module& module, Multiplier multiplier) {
-  if (none_of(module,
-              [](Function& each) { return each.getName().starts_with("llvm.nvvm.wmma."); })) {
+  if (none_of(module, [](Function& each) { return ir::Wmma::of(each).has_value(); })) {
     return false;
   }
   const auto bodies = to_vector(make_pointer_range(make_filter_range(
@@ -228,13 +218,13 @@ bool lower_wmma(Module& module, Multiplier multiplier) {
     SmallVector<CallInst*> calls;
     for (BasicBlock* block : ReversePostOrderTraversal(function)) {
       for (Instruction& instruction : *block) {
-        auto* call = dyn_cast<CallInst>(&instruction);
-        if (!wmma_name(&instruction).empty() && WmmaCall(*call).is_known()) calls.push_back(call);
+        const auto form = ir::Wmma::of(instruction);
+        if (form && form->is_in_header) calls.push_back(cast<CallInst>(&instruction));
       }
     }
     // Recursion would overwrite a shared factor that is still needed.
     lower_calls(calls, multiplier, bodies.size() == 1);
-    lanes::promote_variables(*function);
+    ir::promote_variables(*function);
   }
   return true;
 }

@@ -95,8 +95,8 @@ bool MatrixProduct::set_shape(StringRef name) {
 
 // The sums take half the registers.
 Multiplier::Multiplier(unsigned threads, unsigned register_file_bits)
-    : warps_(divideCeil(threads, lanes::warp_size)),
-      sums_at_once_(std::max(1U, register_file_bits / 2 / (32 * lanes::warp_size))) {}
+    : warps_(divideCeil(threads, widen::warp_size)),
+      sums_at_once_(std::max(1U, register_file_bits / 2 / (32 * widen::warp_size))) {}
 
 StagedFactor Multiplier::stage(IRBuilderBase& builder, bool is_a, const Fragment& factor,
                                function_ref<Value*(unsigned)> element_at, bool lasts) {
@@ -110,8 +110,8 @@ StagedFactor Multiplier::stage(IRBuilderBase& builder, bool is_a, const Fragment
   const unsigned bytes = (last.row + 1) * row_bytes;
 
   Value* memory = lasts || spare_[bytes].empty()
-                      ? lanes::allocate_block_memory(*builder.GetInsertBlock()->getModule(),
-                                                     warps_ * bytes, "factor")
+                      ? ir::allocate_block_memory(*builder.GetInsertBlock()->getModule(),
+                                                  warps_ * bytes, "factor")
                       : spare_[bytes].pop_back_val();
   Value* warp = builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_warpid, {});
   const Matrix matrix{
@@ -142,10 +142,10 @@ Values Multiplier::multiply(IRBuilderBase& builder, const MatrixProduct& product
   for (Value* addend : ArrayRef(c.values).take_front(c.layout.size())) {
     builder.CreateStore(c.element.type->isIntegerTy() ? ConstantFP::getZero(type)
                                                       : builder.CreateFPExt(addend, type),
-                        sums.emplace_back(lanes::emit_variable(builder, type)));
+                        sums.emplace_back(ir::emit_variable(builder, type)));
   }
   for (std::size_t first = 0; first < sums.size(); first += sums_at_once_) {
-    lanes::emit_loop(builder, builder.getInt64(0), builder.getInt64(product.k), 1, [&](Value* k) {
+    ir::emit_loop(builder, builder.getInt64(0), builder.getInt64(product.k), 1, [&](Value* k) {
       LineReader rows(builder, *a, type, k, &Spot::row);
       LineReader columns(builder, *b, type, k, &Spot::column);
       for (std::size_t i = first; i < std::min(first + sums_at_once_, sums.size()); ++i) {

@@ -7,11 +7,11 @@ namespace lanewise::cpu {
 namespace {
 
 using namespace llvm;
-using lanes::LaneOp;
+using widen::LaneOp;
 
 // A byte for each field of each spot.
 Constant* encode(LLVMContext& context, const Pattern& pattern) {
-  SmallVector<std::uint32_t, lanes::warp_size> words;
+  SmallVector<std::uint32_t, widen::warp_size> words;
   for (const Spot& spot : pattern) words.push_back(spot.row | spot.column << 8 | spot.owner << 16);
   return ConstantDataArray::get(context, words);
 }
@@ -32,7 +32,7 @@ Value* shuffle_address(IRBuilder<>& builder, Value* address, Value* lane) {
 class ThreadLowering {
  public:
   Value* operator()(IRBuilder<>& builder, Instruction& instruction) {
-    const auto op = lanes::lane_op(&instruction);
+    const auto op = widen::lane_op(&instruction);
     if (op == LaneOp::meet) {
       return builder.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {builder.getInt32(~0U)});
     }
@@ -79,17 +79,17 @@ Pattern make_pattern(function_ref<Spot(unsigned)> spot_of) {
 
 Value* load_by_warp(IRBuilderBase& builder, Type* type, const Matrix& matrix,
                     const Pattern& pattern) {
-  return lanes::emit(builder, LaneOp::pick, type,
+  return widen::emit(builder, LaneOp::pick, type,
                      {matrix.address, matrix.row_bytes, encode(builder.getContext(), pattern)});
 }
 
 void store_by_warp(IRBuilderBase& builder, Value* value, const Matrix& matrix,
                    const Pattern& pattern) {
-  lanes::emit(builder, LaneOp::place, builder.getVoidTy(),
+  widen::emit(builder, LaneOp::place, builder.getVoidTy(),
               {matrix.address, matrix.row_bytes, encode(builder.getContext(), pattern), value});
 }
 
-void meet_warp(IRBuilderBase& builder) { lanes::emit(builder, LaneOp::meet, builder.getVoidTy()); }
+void meet_warp(IRBuilderBase& builder) { widen::emit(builder, LaneOp::meet, builder.getVoidTy()); }
 
 WarpAccess::WarpAccess(const CallInst& call)
     : stored(call.arg_size() > 3 ? call.getArgOperand(3) : nullptr),
@@ -102,6 +102,6 @@ WarpAccess::WarpAccess(const CallInst& call)
         return Spot{word & 0xff, word >> 8 & 0xff, word >> 16};
       })) {}
 
-void lower_warp_accesses(Module& module) { rewrite_instructions(module, ThreadLowering()); }
+void lower_warp_accesses(Module& module) { ir::rewrite_instructions(module, ThreadLowering()); }
 
 }  // namespace lanewise::cpu

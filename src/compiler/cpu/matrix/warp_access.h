@@ -20,7 +20,7 @@ struct Spot {
   auto operator<=>(const Spot&) const = default;
 };
 
-using Pattern = std::array<Spot, lanes::warp_size>;
+using Pattern = std::array<Spot, widen::warp_size>;
 
 Pattern make_pattern(llvm::function_ref<Spot(unsigned lane)> spot_of);
 

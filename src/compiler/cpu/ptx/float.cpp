@@ -12,10 +12,10 @@ using namespace llvm;
 Value* call_library(IRBuilderBase& builder, const Twine& name, Type* result,
                     ArrayRef<Value*> arguments) {
   const auto types = map_to_vector(arguments, [](Value* value) { return value->getType(); });
-  return builder.CreateCall(transform::declare_library_function(
-                                *builder.GetInsertBlock()->getModule(), ("__nv_" + name).str(),
-                                FunctionType::get(result, types, false)),
-                            arguments);
+  return builder.CreateCall(
+      ir::declare_library_function(*builder.GetInsertBlock()->getModule(), ("__nv_" + name).str(),
+                                   FunctionType::get(result, types, false)),
+      arguments);
 }
 
 unsigned count_sources(StringRef name) {

@@ -184,7 +184,7 @@ class AssemblyLowering {
                                       ? BranchInst::Create(target, builder_.GetInsertBlock(), guard)
                                       : BranchInst::Create(target));
     } else {
-      guard ? lanes::emit_if(builder_, guard, emit) : emit();
+      guard ? ir::emit_if(builder_, guard, emit) : emit();
     }
     op.finish();
   }
@@ -212,10 +212,10 @@ void lower_inline_ptx(Module& module, const Dim3& block, Multiplier multiplier) 
       try {
         lowering.lower(*call);
       } catch (const Unsupported& construct) {
-        refuse(*call, construct.what());
+        ir::refuse(*call, construct.what());
       }
     }
-    if (!statements.empty()) lanes::promote_variables(function);
+    if (!statements.empty()) ir::promote_variables(function);
     if (!statements.empty() || has_shared_address) resolve_addresses(function);
   }
 }

@@ -66,7 +66,7 @@ Function* define_wait(CallInst& test) {
 
 // Once a test is known to pass, its loop falls away.
 void find_waits(Function& function) {
-  transform::run_pipeline(function, "early-cse,simplifycfg,combine,simplifycfg,loop-simplify");
+  passes::run_pipeline(function, "early-cse,simplifycfg,combine,simplifycfg,loop-simplify");
   const LoopInfo loops{DominatorTree(function)};
   for (CallInst* test : calls_in(function, test_function)) {
     // A loop that backs off has several ways round, which make it a nest.
@@ -76,9 +76,9 @@ void find_waits(Function& function) {
     IRBuilder<> builder(loop->getLoopPreheader()->getTerminator());
     builder.SetCurrentDebugLocation(test->getDebugLoc());
     builder.CreateCall(define_wait(*test), SmallVector<Value*>(test->args()));
-    lanes::replace(*test, builder.getTrue());
+    ir::replace(*test, builder.getTrue());
   }
-  transform::run_pipeline(function, "simplifycfg,adce");
+  passes::run_pipeline(function, "simplifycfg,adce");
   for (CallInst* clock : calls_in(function, abi::clock)) {
     if (clock->use_empty()) clock->eraseFromParent();
   }
@@ -92,8 +92,8 @@ void lower_mbarrier_tests(Module& module, bool finds_waits) {
     if (finds_waits && !calls_in(function, test_function).empty()) find_waits(function);
     for (CallInst* test : calls_in(function, test_function)) {
       IRBuilder<> builder(test);
-      lanes::replace(*test, emit_mbarrier_test(builder, test->getArgOperand(0),
-                                               test->getArgOperand(1), test->getArgOperand(2)));
+      ir::replace(*test, emit_mbarrier_test(builder, test->getArgOperand(0), test->getArgOperand(1),
+                                            test->getArgOperand(2)));
     }
   }
 }
@@ -101,7 +101,7 @@ void lower_mbarrier_tests(Module& module, bool finds_waits) {
 Instruction* meet_at_mbarrier_waits(Function& thread) {
   if (!thread.getParent()->getFunction(wait_function)) return nullptr;
   const SmallVector<CallInst*> waits = calls_in(thread, wait_function);
-  const analysis::Shapes shapes = lanes::block_shapes(thread);
+  const analysis::Shapes shapes = widen::block_shapes(thread);
   for (CallInst* wait : waits) {
     // Each thread's token is its own, but can only stand for this phase or the one before.
     const bool is_token = PatternMatch::match(wait->getArgOperand(2), PatternMatch::m_Zero());
@@ -118,7 +118,7 @@ Instruction* meet_at_mbarrier_waits(Function& thread) {
   }
 
   // Arrivals matter only while a test or a token is left to see them.
-  transform::run_pipeline(thread, "adce");
+  passes::run_pipeline(thread, "adce");
   const auto may_see_arrivals = [](Instruction& access) {
     return access.isAtomic() && !access.use_empty() &&
            (isa<AtomicCmpXchgInst>(access) || access.getType()->isIntegerTy(64));
@@ -128,7 +128,7 @@ Instruction* meet_at_mbarrier_waits(Function& thread) {
       if (access.hasMetadata(arrival_mark)) access.eraseFromParent();
     }
   }
-  lanes::close_loops(thread);
+  ir::close_loops(thread);
   return nullptr;
 }
 

@@ -139,7 +139,7 @@ void lower_async_copy(Operation& op) {
   if (!name.empty() && op.registers.read(name)->getType()->isIntegerTy(1)) {
     bytes = builder.CreateSelect(op.predicate(3), builder.getInt32(0), builder.getInt32(size));
   }
-  lanes::emit_if(builder, builder.CreateICmpUGE(bytes, builder.getInt32(size)), copy_all, [&] {
+  ir::emit_if(builder, builder.CreateICmpUGE(bytes, builder.getInt32(size)), copy_all, [&] {
     builder.CreateMemSet(to, builder.getInt8(0), size, Align(size));
     builder.CreateMemCpy(to, Align(1), from, Align(1), bytes);
     return nullptr;

@@ -16,7 +16,7 @@ void Registers::close_scope() {
 
 // It starts as zero, so that both engines agree on a register that is read before it is written.
 AllocaInst* Registers::create(unsigned bits) {
-  AllocaInst* variable = lanes::emit_variable(builder_, builder_.getIntNTy(bits));
+  AllocaInst* variable = ir::emit_variable(builder_, builder_.getIntNTy(bits));
   IRBuilder<>(variable->getNextNode()).CreateStore(builder_.getIntN(bits, 0), variable);
   return variable;
 }

@@ -4,8 +4,11 @@
 #include <llvm/IR/IRBuilder.h>
 
 #include "lanewise/dim3.h"
+#include "ptx/parse.h"
 
 namespace lanewise::cpu::ptx {
+
+using namespace lanewise::ptx;
 
 // The registers that one function's inline PTX can name. Scopes and the carry flag outlive an asm
 // statement, as they do in the text that the GPU's assembler reads. Each register is an integer

@@ -23,7 +23,7 @@ Value* find_base(Value* address, unsigned depth = 0) {
   }
   for (Value* operand : step->operands()) {
     Value* base = find_base(operand, depth + 1);
-    if (base && lanes::is_block_memory(base)) return base;
+    if (base && ir::is_block_memory(base)) return base;
   }
   return nullptr;
 }
@@ -39,7 +39,7 @@ Value* offset_from(IRBuilder<>& builder, Value* base, Value* address) {
 
 void resolve_addresses(Function& function) {
   Value* anchor = nullptr;
-  rewrite_instructions(function, [&](IRBuilder<>& builder, Instruction& instruction) -> Value* {
+  ir::rewrite_instructions(function, [&](IRBuilder<>& builder, Instruction& instruction) -> Value* {
     if (!isa<IntToPtrInst>(instruction)) return nullptr;
     Value* address = instruction.getOperand(0);
     Type* type = instruction.getType();
@@ -53,7 +53,7 @@ void resolve_addresses(Function& function) {
                                   offset_from(builder, base, address));
     }
     // Through an integer, or LLVM would think that it points into the anchor.
-    if (!anchor) anchor = lanes::allocate_block_memory(*function.getParent(), 1, "anchor");
+    if (!anchor) anchor = ir::allocate_block_memory(*function.getParent(), 1, "anchor");
     Value* start = builder.CreatePtrToInt(anchor, builder.getInt64Ty());
     return builder.CreateIntToPtr(builder.CreateAdd(start, offset_from(builder, anchor, address)),
                                   type);

@@ -23,7 +23,7 @@ unsigned registers_per_value(const RegionProfile& profile, const VectorTarget& t
     count = std::min(count, (target.registers - spare_registers) / std::max(profile.carried, 1U));
   }
   if (profile.has_divergent_loop)
-    count = std::min(count, lanes::warp_size / register_lanes(target));
+    count = std::min(count, widen::warp_size / register_lanes(target));
   count = std::min(count, code_budget / std::max(profile.vector_operations, 1U));
   return std::bit_floor(std::max(count, 1U));
 }

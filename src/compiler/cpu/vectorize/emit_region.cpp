@@ -16,7 +16,7 @@
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -33,7 +33,7 @@ void for_each_tile(IRBuilderBase& builder, const Origin& start, const Dim3& size
     if (space.*axis % size.*axis != 0) {
       end = builder.CreateBinaryIntrinsic(Intrinsic::umin, end, builder.getInt32(space.*axis));
     }
-    emit_loop(builder, first, end, step, inner);
+    ir::emit_loop(builder, first, end, step, inner);
   };
   along(start[2], &Dim3::z, [&](Value* z) {
     along(start[1], &Dim3::y,
@@ -88,8 +88,8 @@ class Versions {
     ValueToValueMapTy map;
     const Region copy{CloneFunction(region_.thread, map), region_.arguments};
     place_threads(*copy.thread, copy.origin(), job_.facts.block, tile, private_slots_);
-    transform::run_pipeline(*copy.thread, "early-cse");
-    close_loops(*copy.thread);
+    passes::run_pipeline(*copy.thread, "early-cse");
+    ir::close_loops(*copy.thread);
     return copy.thread;
   }
 
@@ -148,9 +148,9 @@ class Versions {
 };
 
 Function* widen_and_erase(const Version& version, VectorJob& job, bool is_fallback) {
-  lanes::guard_division(*version.function);
+  widen::guard_division(*version.function);
   VectorBuilder builder(*version.function, version.tile, job, is_fallback);
-  Function* result = widen(builder);
+  Function* result = widen_function(builder);
   version.function->eraseFromParent();
   return result;
 }
@@ -174,7 +174,7 @@ SmallVector<CallInst*> emit_region(IRBuilderBase& builder, const Region& region,
   for_each_tile(builder, {zero, zero, zero}, space, space, main.tile, [&](const Origin& origin) {
     Value* ran = call(main, origin);
     if (!main.may_decline) return;
-    emit_if(builder, builder.CreateNot(ran), [&] {
+    ir::emit_if(builder, builder.CreateNot(ran), [&] {
       const Version fallback = versions.fallback(main.tile);
       for_each_tile(builder, origin, main.tile.extent(), space, fallback.tile,
                     [&](const Origin& part) { call(fallback, part); });

@@ -14,6 +14,7 @@
 #include "cpu/vectorize/prepare/placement.h"
 #include "ir/block_memory.h"
 #include "ir/control_edits.h"
+#include "ir/operations.h"
 #include "ir/rewrite.h"
 #include "ir/source_line.h"
 #include "widen/lane_ops.h"
@@ -22,13 +23,13 @@
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
 
 std::string describe(const Instruction& instruction, std::string_view reason) {
-  return fmt::format("{}: {}", analysis::source_line(instruction), reason);
+  return fmt::format("{}: {}", ir::source_line(instruction), reason);
 }
 
 // Whether repeating the access makes no progress of its own: it only watches for another's write.
@@ -69,7 +70,8 @@ SetVector<Instruction*> exit_conditions(const Loop& loop) {
 }
 
 bool has_barrier(const Loop& loop) {
-  return any_of(loop.blocks(), [](BasicBlock* block) { return any_of(*block, is_barrier); });
+  return any_of(loop.blocks(),
+                [](BasicBlock* block) { return any_of(*block, ir::is_syncthreads); });
 }
 
 std::optional<std::string> find_waiting_loop(Function& function) {
@@ -85,9 +87,8 @@ std::optional<std::string> find_waiting_loop(Function& function) {
   return std::nullopt;
 }
 
-Value* member_mask(const CallInst& collective) {
-  bool comes_last = collective.getCalledFunction()->getName().contains("redux");
-  return collective.getArgOperand(comes_last ? 1 : 0);
+bool is_warp_collective(const Instruction& instruction) {
+  return ir::has(instruction, ir::takes_mask);
 }
 
 bool may_share_lanes(Value* a, Value* b) {
@@ -123,11 +124,11 @@ std::optional<std::string> find_split_collective(Function& placed, const BlockTi
     for (CallInst* other : collectives) {
       if (only_others.test(flow.index_of(other->getParent())) &&
           one->getCalledFunction() == other->getCalledFunction() &&
-          may_share_lanes(member_mask(*one), member_mask(*other)) &&
-          !leaves_out_other_side(member_mask(*one), one->getParent(), other->getParent(),
+          may_share_lanes(ir::member_mask(*one), ir::member_mask(*other)) &&
+          !leaves_out_other_side(ir::member_mask(*one), one->getParent(), other->getParent(),
                                  flow.dominators())) {
-        return describe(*one, "a warp operation meets lanes in another branch, at " +
-                                  analysis::source_line(*other));
+        return describe(
+            *one, "a warp operation meets lanes in another branch, at " + ir::source_line(*other));
       }
     }
   }
@@ -149,9 +150,8 @@ std::optional<std::string> find_split_collective(Function& function, const Dim3&
 }
 
 bool is_lowered_by_vectorizer(const IntrinsicInst& call) {
-  StringRef name = call.getCalledFunction()->getName();
-  return !name.starts_with("llvm.nvvm.") || name.contains(".sreg.") || is_barrier(call) ||
-         call.getIntrinsicID() == Intrinsic::nvvm_bar_warp_sync;
+  return !ir::is_nvvm_intrinsic(call) || ir::has(call, ir::special_register) ||
+         ir::is_syncthreads(call) || ir::op_of(call) == ir::Op::sync_warp;
 }
 
 }  // namespace
@@ -176,11 +176,11 @@ void yield_where_blocks_poll(Function& function) {
   for (Instruction& access : instructions(function)) {
     const Loop* loop = loops.getLoopFor(access.getParent());
     if (!loop || access.use_empty() || !polls(access, *loop) || !has_barrier(*loop) ||
-        is_block_memory(accessed_pointer(access))) {
+        ir::is_block_memory(accessed_pointer(access))) {
       continue;
     }
     IRBuilder<> builder(&access);
-    call_runtime(builder, abi::yield, builder.getVoidTy());
+    ir::call_runtime(builder, abi::yield, builder.getVoidTy());
   }
 }
 

@@ -4,12 +4,13 @@
 
 #include "cpu/vectorize/emit/row_access.h"
 #include "cpu/vectorize/prepare/split_runs.h"
+#include "ir/operations.h"
 #include "widen/lane_ops.h"
 #include "widen/speculate.h"
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -20,7 +21,6 @@ constexpr double runs_in_row = 2;
 constexpr double division_operations = 12;
 constexpr double operation_cost = 0.35;
 constexpr double lane_access_cost = 1.3;  // of one element of a gather or scatter
-constexpr double math_call_operations = 40;
 
 class Profiler {
  public:
@@ -67,8 +67,7 @@ class Profiler {
       return 0;
     if (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)))
       return division_operations;
-    return isa<CallInst>(instruction) && !isa<IntrinsicInst>(instruction) ? math_call_operations
-                                                                          : 1;
+    return ir::operation_count(instruction);
   }
 
   // How many vectors of 32-bit lanes hold the value. An index that steps needs none.

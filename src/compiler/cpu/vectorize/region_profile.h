@@ -24,7 +24,7 @@ struct RegionProfile {
 };
 
 // Needs placed threads and closed loops.
-RegionProfile profile_region(llvm::Function& function, const lanes::Tile& tile,
+RegionProfile profile_region(llvm::Function& function, const widen::Tile& tile,
                              const VectorJob& job);
 
 }  // namespace lanewise::cpu

@@ -31,19 +31,19 @@ int unroll_loops(Function& function, std::optional<int> asked, const VectorTarge
     if (loop->isInnermost()) ask_to_unroll(*loop, factor);
   }
   const unsigned before = function.getInstructionCount();
-  transform::run_pipeline(function, transform::unroll_as_asked, target.machine);
+  passes::run_pipeline(function, passes::unroll_as_asked, target.machine);
   return function.getInstructionCount() > before ? factor : 1;
 }
 
-void unroll_row_walks(Function& function, const lanes::Tile& tile, const VectorJob& job) {
+void unroll_row_walks(Function& function, const widen::Tile& tile, const VectorJob& job) {
   constexpr std::size_t longest_body = 40;
   constexpr std::int64_t bytes_at_once = 32;
   auto is_short_loop = [](BasicBlock& block) {
     return is_contained(successors(&block), &block) && block.size() <= longest_body;
   };
   if (none_of(function, is_short_loop)) return;
-  const analysis::Shapes shapes = lanes::tile_shapes(function, tile);
-  lanes::AddressSums sums(function.getDataLayout(), job.facts.small_buffers);
+  const analysis::Shapes shapes = widen::tile_shapes(function, tile);
+  widen::AddressSums sums(function.getDataLayout(), job.facts.small_buffers);
   bool found = false;
   for (BasicBlock& body : make_filter_range(function, is_short_loop)) {
     if (shapes.flow().step_of(&body).diverges ||
@@ -57,7 +57,7 @@ void unroll_row_walks(Function& function, const lanes::Tile& tile, const VectorJ
       const std::int64_t size = body.getDataLayout().getTypeStoreSize(load->getType());
       const auto step = shapes.of(load->getPointerOperand()).x.step;
       if ((step && std::abs(*step) <= max_fields * size) ||
-          sums.growth(load->getPointerOperand(), loop) != lanes::Growth{size}) {
+          sums.growth(load->getPointerOperand(), loop) != widen::Growth{size}) {
         continue;
       }
       ask_to_unroll(loop, std::min(max_fields, bytes_at_once / size));
@@ -65,8 +65,8 @@ void unroll_row_walks(Function& function, const lanes::Tile& tile, const VectorJ
     }
   }
   if (!found) return;
-  transform::run_pipeline(function, transform::unroll_as_asked, job.target.machine);
-  lanes::close_loops(function);
+  passes::run_pipeline(function, passes::unroll_as_asked, job.target.machine);
+  ir::close_loops(function);
 }
 
 }  // namespace lanewise::cpu

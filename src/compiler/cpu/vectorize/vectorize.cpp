@@ -21,6 +21,7 @@
 #include "cpu/vectorize/prepare/private_memory.h"
 #include "cpu/vectorize/unroll_loops.h"
 #include "ir/control_edits.h"
+#include "ir/operations.h"
 #include "ir/source_line.h"
 #include "lanewise/error.h"
 #include "passes/pipeline.h"
@@ -29,7 +30,7 @@
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -52,15 +53,15 @@ void access_bfloats_as_bits(Function& thread) {
 
 void optimize(Function& block, VectorJob& job) {
   const VectorTarget& target = job.target;
-  transform::run_pipeline(block,
-                          "sroa,instsimplify,simplifycfg,jump-threading,early-cse<memssa>,"
-                          "combine,"
-                          "loop-mssa(licm),loop(indvars,loop-deletion),adce,simplifycfg",
-                          target.machine);
+  passes::run_pipeline(block,
+                       "sroa,instsimplify,simplifycfg,jump-threading,early-cse<memssa>,"
+                       "combine,"
+                       "loop-mssa(licm),loop(indvars,loop-deletion),adce,simplifycfg",
+                       target.machine);
   job.made.unroll = unroll_loops(block, job.asked.unroll, target);
   if (!target.has_mask_registers) {
     keep_masks_wide(block, target.register_bits);
-    transform::run_pipeline(block, "adce");
+    passes::run_pipeline(block, "adce");
   }
 }
 
@@ -73,14 +74,14 @@ std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
   scope_exit remove_copy([&] { thread->eraseFromParent(); });
   normalize(*thread);
   if (const Instruction* wait = meet_at_mbarrier_waits(*thread)) {
-    return analysis::source_line(*wait) + ": threads may wait for different arrivals at a barrier";
+    return ir::source_line(*wait) + ": threads may wait for different arrivals at a barrier";
   }
   if (auto obstacle = find_scheduling_obstacle(*thread, specialization.block)) return obstacle;
   lower_warp_ops(*thread);
   if (auto obstacle = find_unsupported_operation(*thread)) return obstacle;
   yield_where_blocks_poll(*thread);
   access_bfloats_as_bits(*thread);
-  close_loops(*thread);
+  ir::close_loops(*thread);
   mark_outputs(*thread, job);
   const DeferredAtomics atomics(*thread, job);
   mark_prefetches(*thread, job);
@@ -89,7 +90,8 @@ std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
 
   // Tiles that overhang the block read, but do not use, the places past its last thread.
   unsigned slots = specialization.block.volume() + max_tile_lanes;
-  unsigned private_slots = any_of(instructions(*thread), is_barrier) ? alignTo(slots, 32) + 16 : 0;
+  unsigned private_slots =
+      any_of(instructions(*thread), ir::is_syncthreads) ? alignTo(slots, 32) + 16 : 0;
   place_private_memory(*thread, private_slots ? private_slots : max_tile_lanes);
 
   auto linkage = kernel.getLinkage();
@@ -99,7 +101,7 @@ std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
   run_regions(*thread, kernel, slots, [&](IRBuilderBase& builder, const Region& region) {
     append_range(calls, emit_region(builder, region, job, private_slots));
   });
-  for (CallInst* call : calls) inline_and_erase(*call);
+  for (CallInst* call : calls) ir::inline_and_erase(*call);
   atomics.surround(kernel);
   stripDebugInfo(kernel);
 

@@ -5,13 +5,14 @@
 #include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include "ir/control_edits.h"
+#include "ir/operations.h"
 #include "widen/hoist.h"
 #include "widen/lane_ops.h"
 #include "widen/warp_ops.h"
 
 namespace lanewise::cuda {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -142,8 +143,9 @@ Value* CoarseBuilder::repeat(Instruction& instruction) {
       return copy(instruction, true, [&](Value* in) { return in_lane(in, 0, getInt32(lane)); });
     };
     if (all_active() || !instruction.mayReadOrWriteMemory()) return run();
-    return emit_if(*this, CreateExtractElement(mask[0], lane), run,
-                   [&]() -> Value* { return type->isVoidTy() ? nullptr : PoisonValue::get(type); });
+    return ir::emit_if(*this, CreateExtractElement(mask[0], lane), run, [&]() -> Value* {
+      return type->isVoidTy() ? nullptr : PoisonValue::get(type);
+    });
   });
 }
 
@@ -170,7 +172,7 @@ Value* CoarseBuilder::load_chunks(LoadInst& load) {
       if (offset_of(lane) / access.chunk == index)
         wanted = CreateOr(CreateExtractElement(mask[0], lane), wanted);
     }
-    return emit_if(*this, wanted, emit_load, [&] { return PoisonValue::get(chunk_type); });
+    return ir::emit_if(*this, wanted, emit_load, [&] { return PoisonValue::get(chunk_type); });
   };
 
   std::map<std::int64_t, Value*> chunks;
@@ -201,20 +203,20 @@ void CoarseBuilder::store_pieces(StoreInst& store) {
     return nullptr;
   };
   all_active() ? whole_row()
-               : emit_if(*this, all(mask[0]), whole_row, [&] { return repeat(store); });
+               : ir::emit_if(*this, all(mask[0]), whole_row, [&] { return repeat(store); });
 }
 
-// A warp of the source is played by 32 / width threads. Each of a thread's lanes takes one of a few
+// A warp of the source is run by 32 / width threads. Each of a thread's lanes takes one of a few
 // elements, from its own row or through a real shuffle among those threads.
 Value* CoarseBuilder::shuffle(CallInst& call) {
   auto* table = cast<Constant>(call.getArgOperand(1));
-  const unsigned players = warp_size / tile.width;
-  Value* player = CreateAnd(CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_tid_x, {}), players - 1);
+  const unsigned workers = warp_size / tile.width;
+  Value* worker = CreateAnd(CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_tid_x, {}), workers - 1);
   auto own = elements(vector(call.getArgOperand(0), 0));
   auto look_up = [&](std::uint64_t entries, unsigned bits) {
-    Type* type = getIntNTy(isUInt<32>(entries) && players * bits <= 32 ? 32 : 64);
+    Type* type = getIntNTy(isUInt<32>(entries) && workers * bits <= 32 ? 32 : 64);
     Value* entry = CreateLShr(ConstantInt::get(type, entries),
-                              CreateZExt(CreateMul(player, getInt32(bits)), type));
+                              CreateZExt(CreateMul(worker, getInt32(bits)), type));
     return CreateAnd(CreateTrunc(entry, getInt32Ty()), (1U << bits) - 1);
   };
 
@@ -224,7 +226,7 @@ Value* CoarseBuilder::shuffle(CallInst& call) {
       bool crosses = false;
     };
     std::map<unsigned, Route> by_element;
-    for (unsigned taker = 0; taker < players; ++taker) {
+    for (unsigned taker = 0; taker < workers; ++taker) {
       const std::uint64_t source =
           cast<ConstantInt>(table->getAggregateElement(taker * tile.width + lane))->getZExtValue();
       Route& route = by_element[source % tile.width];
@@ -239,7 +241,7 @@ Value* CoarseBuilder::shuffle(CallInst& call) {
         Value* bits =
             CreateIntrinsic(Intrinsic::nvvm_shfl_sync_idx_i32, {},
                             {getInt32(~0U), CreateBitCast(value, getInt32Ty()),
-                             look_up(route.sources, 4), getInt32((warp_size - players) << 8 | 31)});
+                             look_up(route.sources, 4), getInt32((warp_size - workers) << 8 | 31)});
         value = CreateBitCast(bits, call.getType());
       }
       result =
@@ -262,7 +264,7 @@ bool CoarseBuilder::widen_for_target(Instruction& instruction) {
     cast<Instruction>(result)->setMetadata(vote_mark, MDNode::get(getContext(), {}));
   } else if (lane_op(&instruction) == LaneOp::shuffle) {
     result = shuffle(*call);
-  } else if (is_barrier(instruction) || isa<FenceInst>(instruction) ||
+  } else if (ir::is_syncthreads(instruction) || isa<FenceInst>(instruction) ||
              (pointer && is_uniform && !instruction.isAtomic())) {
     result = copy(instruction, true, [&](Value* in) { return in_first_lane(in, 0); });
   } else if (!pointer || !WideAccess::through(pointer, shapes)) {

@@ -9,9 +9,9 @@ constexpr unsigned widest_access = 16;  // bytes
 // On the barrier at which a block agrees that its assumptions hold.
 constexpr llvm::StringRef vote_mark = "lanewise.vote";
 
-// Builds the code with which one GPU thread plays a row of neighbouring threads. Its vectors are
+// Builds the code with which one GPU thread runs a row of neighbouring threads. Its vectors are
 // only notation: they are taken apart later, but for the wide loads and stores.
-class CoarseBuilder final : public lanes::LaneBuilder {
+class CoarseBuilder final : public widen::LaneBuilder {
  public:
   using LaneBuilder::LaneBuilder;
 
@@ -33,7 +33,7 @@ void mark_addresses(llvm::Function& function);
 
 // That such an address is aligned as it would be if every size and offset that the code does not
 // spell out were a multiple of 16.
-std::optional<lanes::Assumption> assume_alignment(llvm::Instruction& instruction,
+std::optional<widen::Assumption> assume_alignment(llvm::Instruction& instruction,
                                                   const analysis::Shapes& shapes, unsigned factor);
 
 }  // namespace lanewise::cuda

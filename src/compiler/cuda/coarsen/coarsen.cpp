@@ -22,14 +22,14 @@
 
 namespace lanewise::cuda {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
 
-constexpr std::int64_t least_bytes_for_tables = 1024;  // that one block plays
+constexpr std::int64_t least_bytes_for_tables = 1024;  // that one block runs
 
-// What a played thread is given in place of the special registers along x.
+// What a logical thread is given in place of the special registers along x.
 enum Extra : unsigned { block_index, thread_index, grid_size, extra_count };
 
 Argument* extra(Function& function, Extra which) {
@@ -43,7 +43,7 @@ Function* copy_with_parameters(Function& source, unsigned count, bool reports) {
   types.append(count, llvm::Type::getInt32Ty(context));
   llvm::Type* result = reports ? llvm::Type::getInt1Ty(context) : source.getReturnType();
   Function* copy = Function::Create(FunctionType::get(result, types, false),
-                                    GlobalValue::InternalLinkage, "played", source.getParent());
+                                    GlobalValue::InternalLinkage, "logical", source.getParent());
   ValueToValueMapTy map;
   for (auto [from, to] : zip_first(source.args(), copy->args())) map[&from] = &to;
   SmallVector<ReturnInst*> returns;
@@ -65,38 +65,38 @@ Value* within_range(Value* value, CallInst& read) {
 
 // A copy of the kernel that takes its place in the grid as parameters, and is one lane of `factor`.
 Function* place(Function& kernel, const Dim3& block, unsigned factor) {
-  Function* played = copy_with_parameters(kernel, extra_count, true);
-  played->setCallingConv(CallingConv::C);
+  Function* logical = copy_with_parameters(kernel, extra_count, true);
+  logical->setCallingConv(CallingConv::C);
   // Inlined, it uses the kernel's own parameters, which need no copy and keep their attributes.
-  for (Argument& parameter : played->args()) parameter.removeAttr(Attribute::ByVal);
-  IRBuilder<> builder(played->getContext());
-  builder.SetInsertPointPastAllocas(played);
-  Value* thread = builder.CreateAnd(extra(*played, thread_index),
+  for (Argument& parameter : logical->args()) parameter.removeAttr(Attribute::ByVal);
+  IRBuilder<> builder(logical->getContext());
+  builder.SetInsertPointPastAllocas(logical);
+  Value* thread = builder.CreateAnd(extra(*logical, thread_index),
                                     (PowerOf2Ceil(block.x) - 1) & -std::int64_t(factor));
   if (factor > 1) {
     auto* column = cast<CallInst>(emit_index(builder, LaneOp::column));
     column->addRangeRetAttr(ConstantRange(APInt(32, 0), APInt(32, factor)));
     thread = builder.CreateAdd(thread, column, "", true, true);
   }
-  for (Instruction& instruction : make_early_inc_range(instructions(*played))) {
+  for (Instruction& instruction : make_early_inc_range(instructions(*logical))) {
     auto* call = dyn_cast<CallInst>(&instruction);
     const Intrinsic::ID id = call ? call->getIntrinsicID() : Intrinsic::not_intrinsic;
-    if (id == Intrinsic::nvvm_read_ptx_sreg_tid_x) replace(instruction, thread);
+    if (id == Intrinsic::nvvm_read_ptx_sreg_tid_x) ir::replace(instruction, thread);
     if (id == Intrinsic::nvvm_read_ptx_sreg_ctaid_x)
-      replace(instruction, within_range(extra(*played, block_index), *call));
+      ir::replace(instruction, within_range(extra(*logical, block_index), *call));
     if (id == Intrinsic::nvvm_read_ptx_sreg_nctaid_x)
-      replace(instruction, extra(*played, grid_size));
+      ir::replace(instruction, extra(*logical, grid_size));
   }
-  return played;
+  return logical;
 }
 
 Function* normalized_copy(Function& kernel, bool unrolls) {
   Function* copy = copy_with_parameters(kernel, 0, false);
-  transform::run_pipeline(*copy, transform::thread_passes);
+  passes::run_pipeline(*copy, passes::thread_passes);
   if (unrolls) unroll_counted_loops(*copy);
   normalize(*copy);
   lower_warp_ops(*copy);
-  close_loops(*copy);
+  ir::close_loops(*copy);
   return copy;
 }
 
@@ -106,13 +106,14 @@ bool is_in_struct_parameter(Instruction& address, const Function& kernel) {
   return parameter && kernel.hasParamAttribute(parameter->getArgNo(), Attribute::ByVal);
 }
 
-// The played threads of one GPU thread. A speculating one does nothing, and returns false, unless
+// The logical threads of one GPU thread. A speculating one does nothing, and returns false, unless
 // its assumptions hold in the whole block.
-Function* play(Function& normalized, const Dim3& block, unsigned factor, bool speculates) {
+Function* make_logical_thread(Function& normalized, const Dim3& block, unsigned factor,
+                              bool speculates) {
   const Tile tile{factor};
-  Function* played = place(normalized, block, factor);
-  if (!speculates) return played;
-  mark_addresses(*played);
+  Function* logical = place(normalized, block, factor);
+  if (!speculates) return logical;
+  mark_addresses(*logical);
   auto find = [&](Instruction& instruction, const analysis::Shapes& shapes) {
     // Looking at a struct parameter's address would make each thread copy it.
     auto own = is_in_struct_parameter(instruction, normalized)
@@ -121,21 +122,21 @@ Function* play(Function& normalized, const Dim3& block, unsigned factor, bool sp
     if (!own) own = assume_row_in_range(instruction, shapes);
     return own ? own : find_assumption(instruction, shapes, tile, /*small_buffers=*/false);
   };
-  if (speculate_on_entry(*played, tile, find)) {
-    auto* check = cast<BranchInst>(played->getEntryBlock().getTerminator());
+  if (speculate_on_entry(*logical, tile, find)) {
+    auto* check = cast<BranchInst>(logical->getEntryBlock().getTerminator());
     IRBuilder<> builder(check);
     check->setCondition(
         emit(builder, LaneOp::block_all, builder.getInt1Ty(), check->getCondition()));
   }
-  speculate_in_loops(*played, tile, find, is_collective);
-  return played;
+  speculate_in_loops(*logical, tile, find, is_collective);
+  return logical;
 }
 
-Function* widen_and_erase(Function* played, unsigned factor) {
-  guard_division(*played);  // a GPU never traps, but LLVM would infer that no divisor is zero
-  CoarseBuilder builder(*played, {factor});
-  Function* result = widen(builder);
-  played->eraseFromParent();
+Function* widen_and_erase(Function* logical, unsigned factor) {
+  guard_division(*logical);  // a GPU never traps, but LLVM would infer that no divisor is zero
+  CoarseBuilder builder(*logical, {factor});
+  Function* result = widen_function(builder);
+  logical->eraseFromParent();
   return result;
 }
 
@@ -152,13 +153,13 @@ class Dispatch : IRBuilder<> {
     SetInsertPoint(CreateRetVoid());
   }
 
-  // A block of the same shape plays `factor` blocks, together if it can and in turn if it cannot.
+  // A block of the same shape runs `factor` blocks, together if it can and in turn if it cannot.
   void merge_blocks(Function* fill_tables) {
     Value* is_coarse = CreateICmpNE(grid(), read(Intrinsic::nvvm_read_ptx_sreg_nctaid_x));
     Value* count = CreateSelect(is_coarse, getInt32(factor_), getInt32(1));
     Value* first = CreateNUWMul(block(), count);
     Value* end = CreateBinaryIntrinsic(Intrinsic::umin, CreateNUWAdd(first, count), grid());
-    Value* ran = emit_if(
+    Value* ran = ir::emit_if(
         *this, CreateICmpEQ(CreateSub(end, first), getInt32(factor_)),
         [&] {
           if (fill_tables) call(fill_tables, first, thread());
@@ -167,25 +168,25 @@ class Dispatch : IRBuilder<> {
                       CreateURem(place, getInt32(width_)));
         },
         [&] { return getFalse(); });
-    emit_if(*this, CreateNot(ran), [&] {
-      emit_loop(*this, first, end, 1, [&](Value* index) { call(original_, index, thread()); });
+    ir::emit_if(*this, CreateNot(ran), [&] {
+      ir::emit_loop(*this, first, end, 1, [&](Value* index) { call(original_, index, thread()); });
       return nullptr;
     });
   }
 
-  // A block with fewer threads plays one block.
+  // A block with fewer threads runs one block.
   void shrink_block(Function* careful) {
     auto coarse = [&] {
       Value* place = CreateNUWMul(thread(), getInt32(factor_));
-      return emit_if(*this, CreateNot(call(fast_, block(), place)),
-                     [&] { return call(careful, block(), place); });
+      return ir::emit_if(*this, CreateNot(call(fast_, block(), place)),
+                         [&] { return call(careful, block(), place); });
     };
-    emit_if(*this, CreateICmpNE(read(Intrinsic::nvvm_read_ptx_sreg_ntid_x), getInt32(width_)),
-            coarse, [&] { return call(original_, block(), thread()); });
+    ir::emit_if(*this, CreateICmpNE(read(Intrinsic::nvvm_read_ptx_sreg_ntid_x), getInt32(width_)),
+                coarse, [&] { return call(original_, block(), thread()); });
   }
 
   void inline_calls() {
-    for (CallInst* call : calls_) inline_and_erase(*call);
+    for (CallInst* call : calls_) ir::inline_and_erase(*call);
   }
 
  private:
@@ -194,11 +195,11 @@ class Dispatch : IRBuilder<> {
   Value* block() { return read(Intrinsic::nvvm_read_ptx_sreg_ctaid_x); }
   Value* thread() { return read(Intrinsic::nvvm_read_ptx_sreg_tid_x); }
 
-  Value* call(Function* played, Value* block, Value* thread) {
+  Value* call(Function* logical, Value* block, Value* thread) {
     SmallVector<Value*> arguments(make_pointer_range(drop_end(kernel_.args())));
     arguments.append({block, thread, grid()});
-    played->setAttributes({});
-    return calls_.emplace_back(CreateCall(played, arguments));
+    logical->setAttributes({});
+    return calls_.emplace_back(CreateCall(logical, arguments));
   }
 
   Function& kernel_;
@@ -213,22 +214,22 @@ class Dispatch : IRBuilder<> {
 void drop_settled_votes(Function& kernel) {
   auto is_vote = [](const Instruction& instruction) { return instruction.hasMetadata(vote_mark); };
   if (none_of(instructions(kernel), is_vote)) return;
-  transform::run_pipeline(kernel, "combine");
+  passes::run_pipeline(kernel, "combine");
   for (Instruction& vote : make_early_inc_range(instructions(kernel))) {
-    if (is_vote(vote) && isa<Constant>(vote.getOperand(1))) replace(vote, vote.getOperand(1));
+    if (is_vote(vote) && isa<Constant>(vote.getOperand(1))) ir::replace(vote, vote.getOperand(1));
   }
 }
 
 void align_shared_memory(Module& module) {
   for (GlobalVariable& variable : module.globals()) {
-    if (is_block_memory(&variable))
+    if (ir::is_block_memory(&variable))
       variable.setAlignment(std::max(variable.getAlign().valueOrOne(), Align(widest_access)));
   }
 }
 
 }  // namespace
 
-protocol::Coarsening coarsen(transform::PreparedKernel& prepared, unsigned factor) {
+protocol::Coarsening coarsen(passes::PreparedKernel& prepared, unsigned factor) {
   Function& kernel = *prepared.kernel;
   const Dim3& block = prepared.specialization.block;
   const bool is_requested = factor != 0;
@@ -237,10 +238,12 @@ protocol::Coarsening coarsen(transform::PreparedKernel& prepared, unsigned facto
   Function* normalized = normalized_copy(kernel, /*unrolls=*/true);
   scope_exit remove_copy([&] { normalized->eraseFromParent(); });
   const bool shares = shares_within_block(*normalized);
-  if (!tabulate_shuffles(*normalized) || !can_play(*normalized)) return {};
+  if (!tabulate_shuffles(*normalized) || !can_coarsen(*normalized)) return {};
 
   align_shared_memory(*prepared.module);
-  auto trial = [&](unsigned candidate) { return play(*normalized, block, candidate, true); };
+  auto trial = [&](unsigned candidate) {
+    return make_logical_thread(*normalized, block, candidate, true);
+  };
   Function* fast = choose_factor(factor, block, shares, trial);
   if (!fast) return {};
 
@@ -256,8 +259,9 @@ protocol::Coarsening coarsen(transform::PreparedKernel& prepared, unsigned facto
   if (shares) {
     // The code for failed assumptions should be small, unless it has to know each shuffle's lanes.
     Function* rolled = normalized_copy(kernel, /*unrolls=*/false);
-    Function& careful = tabulate_shuffles(*rolled) && can_play(*rolled) ? *rolled : *normalized;
-    dispatch.shrink_block(widen_and_erase(play(careful, block, factor, false), factor));
+    Function& careful = tabulate_shuffles(*rolled) && can_coarsen(*rolled) ? *rolled : *normalized;
+    dispatch.shrink_block(
+        widen_and_erase(make_logical_thread(careful, block, factor, false), factor));
     rolled->eraseFromParent();
   } else {
     dispatch.merge_blocks(fill_tables);
@@ -265,7 +269,7 @@ protocol::Coarsening coarsen(transform::PreparedKernel& prepared, unsigned facto
   dispatch.inline_calls();
   kernel.eraseFromParent();
   prepared.kernel = coarse;
-  transform::run_pipeline(*coarse, "scalarizer,instsimplify");
+  passes::run_pipeline(*coarse, "scalarizer,instsimplify");
   drop_settled_votes(*coarse);
   return {factor, is_requested, shares};
 }

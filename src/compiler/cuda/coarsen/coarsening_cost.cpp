@@ -5,6 +5,7 @@
 
 #include "cuda/coarsen/coarse_builder.h"
 #include "ir/block_memory.h"
+#include "ir/operations.h"
 #include "widen/lane_ops.h"
 #include "widen/normalize.h"
 #include "widen/speculate.h"
@@ -12,13 +13,13 @@
 
 namespace lanewise::cuda {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
 
-// More played instructions than this cost more in registers and compile time than they save.
-constexpr unsigned max_played_instructions = 2400;
+// More instructions than this cost more in registers and compile time than they save.
+constexpr unsigned max_coarsened_instructions = 2400;
 
 Value* marked_pointer(Value* pointer) {
   return lane_op(pointer) ? marked_pointer(cast<CallInst>(pointer)->getArgOperand(0)) : pointer;
@@ -32,8 +33,8 @@ struct Survey {
   unsigned instructions = 0;
   bool has_slow_loop = false;
 
-  Survey(Function& played, unsigned factor) {
-    const analysis::Shapes shapes = tile_shapes(played, {factor});
+  Survey(Function& logical, unsigned factor) {
+    const analysis::Shapes shapes = tile_shapes(logical, {factor});
     const analysis::Linearization& flow = shapes.flow();
     for (BasicBlock* block : expected_blocks(flow)) {
       const Loop* loop = flow.loops().getLoopFor(block);
@@ -45,13 +46,13 @@ struct Survey {
  private:
   void add(Instruction& instruction, const analysis::Shapes& shapes, const Loop* loop) {
     if (!lane_op(&instruction) && !shapes.of(&instruction).x.exact)
-      instructions += issue_cost(instruction);
+      instructions += ir::operation_count(instruction);
     Value* pointer = getLoadStorePointerOperand(&instruction);
     if (auto* atomic = dyn_cast<AtomicRMWInst>(&instruction)) pointer = atomic->getPointerOperand();
     if (!pointer) return;
     const bool is_wide = lane_op(pointer) == LaneOp::aligned;
     const bool is_uniform = shapes.of(pointer).is_uniform();
-    if (is_block_memory(marked_pointer(pointer))) {
+    if (ir::is_block_memory(marked_pointer(pointer))) {
       // Lanes that step through shared memory one by one would meet in its banks.
       has_slow_loop |= loop && !is_wide && !is_uniform;
     } else if (is_wide) {
@@ -76,48 +77,39 @@ unsigned best_factor(const Survey& survey, const Dim3& block, bool shares) {
     return 1;
   unsigned factor = std::bit_floor(std::uint64_t(widest_access / survey.longest_step));
   while (factor > 1 && (!divides_block(factor, block, shares) ||
-                        factor * survey.instructions > max_played_instructions)) {
+                        factor * survey.instructions > max_coarsened_instructions)) {
     factor /= 2;
   }
   return factor;
 }
 
-bool is_playable_call(const CallInst& call) {
+bool is_coarsenable_call(const CallInst& call) {
   if (lane_op(&call)) return lane_op(&call) == LaneOp::shuffle;
-  if (is_barrier(call)) return true;
+  if (ir::is_syncthreads(call)) return true;
   const Function* callee = call.getCalledFunction();
   if (!callee || !callee->isDeclaration() || (call.isConvergent() && callee->isIntrinsic()))
     return false;
-  StringRef name = callee->getName();
-  if (name.consume_front("llvm.nvvm.read.ptx.sreg."))
-    return name.starts_with("tid") || name.contains("ctaid");
+  if (ir::has(call, ir::special_register)) {
+    return ir::op_of(call) == ir::Op::thread_index || ir::has(call, ir::block_place);
+  }
   return call.doesNotAccessMemory() && !call.getType()->isAggregateType();
 }
 
 }  // namespace
 
-unsigned issue_cost(const Instruction& instruction) {
-  constexpr unsigned math_call = 20;
-  constexpr unsigned exact_division = 8;
-  auto* intrinsic = dyn_cast<IntrinsicInst>(&instruction);
-  if (!intrinsic && isa<CallInst>(instruction)) return math_call;
-  const bool is_root = intrinsic && intrinsic->getIntrinsicID() == Intrinsic::sqrt;
-  return is_root || instruction.getOpcode() == Instruction::FDiv ? exact_division : 1;
-}
-
 bool may_coarsen(const Function& kernel, const Dim3& block) {
-  return block.x % 2 == 0 && kernel.getInstructionCount() <= max_played_instructions;
+  return block.x % 2 == 0 && kernel.getInstructionCount() <= max_coarsened_instructions;
 }
 
 bool shares_within_block(const Function& function) {
   return any_of(instructions(function), [](const Instruction& instruction) {
     return is_collective(instruction) || any_of(instruction.operands(), [](const Use& in) {
-             return in->getType()->isPointerTy() && is_block_memory(in);
+             return in->getType()->isPointerTy() && ir::is_block_memory(in);
            });
   });
 }
 
-bool can_play(Function& function) {
+bool can_coarsen(Function& function) {
   const analysis::Shapes shapes = block_shapes(function);
   return all_of(instructions(function), [&](const Instruction& instruction) {
     if (instruction.isVolatile() || uses_vectors(instruction) ||
@@ -127,8 +119,8 @@ bool can_play(Function& function) {
     }
     auto* call = dyn_cast<CallInst>(&instruction);
     if (!call) return true;
-    const bool needs_everyone = is_barrier(*call) || lane_op(call);
-    return is_playable_call(*call) &&
+    const bool needs_everyone = ir::is_syncthreads(*call) || lane_op(call);
+    return is_coarsenable_call(*call) &&
            (!needs_everyone || shapes.flow().step_of(call->getParent()).waiting.none());
   });
 }
@@ -138,10 +130,10 @@ Function* choose_factor(unsigned& factor, const Dim3& block, bool shares,
   if (factor != 0) return divides_block(factor, block, shares) ? trial(factor) : nullptr;
   const unsigned probe = divides_block(4, block, shares) ? 4 : 2;
   if (!divides_block(probe, block, shares)) return nullptr;
-  Function* played = trial(probe);
-  factor = best_factor(Survey(*played, probe), block, shares);
-  if (factor == probe) return played;
-  played->eraseFromParent();
+  Function* logical = trial(probe);
+  factor = best_factor(Survey(*logical, probe), block, shares);
+  if (factor == probe) return logical;
+  logical->eraseFromParent();
   return factor > 1 ? trial(factor) : nullptr;
 }
 

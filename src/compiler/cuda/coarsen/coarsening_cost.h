@@ -8,15 +8,12 @@
 
 namespace lanewise::cuda {
 
-// Roughly how many of the GPU's instructions it becomes.
-unsigned issue_cost(const llvm::Instruction& instruction);
-
 // A quick look that spares most other kernels the analysis.
 bool may_coarsen(const llvm::Function& kernel, const Dim3& block);
 
 // These need normalised code with lowered warp operations.
 bool shares_within_block(const llvm::Function& function);
-bool can_play(llvm::Function& function);
+bool can_coarsen(llvm::Function& function);
 
 // Makes trials, each the speculating code for one factor, and returns the one that pays with its
 // factor, or null. A factor other than 0 is tried alone, and kept if it can work at all.

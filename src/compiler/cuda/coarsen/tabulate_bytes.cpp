@@ -9,11 +9,12 @@
 #include "cuda/coarsen/coarsening_cost.h"
 #include "ir/block_memory.h"
 #include "ir/control_edits.h"
+#include "ir/operations.h"
 #include "widen/lane_ops.h"
 
 namespace lanewise::cuda {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -120,23 +121,23 @@ Value* evaluate(IRBuilderBase& builder, const SetVector<Instruction*>& steps, Va
 
 }  // namespace
 
-Function* tabulate_bytes(Function& played, unsigned uniform_parameters, const Dim3& block) {
-  const ByteFunctions functions(played, uniform_parameters);
+Function* tabulate_bytes(Function& logical, unsigned uniform_parameters, const Dim3& block) {
+  const ByteFunctions functions(logical, uniform_parameters);
   auto results = filter_to_vector(functions.results(), [&](Instruction* result) {
     unsigned cost = 0;
     for (Instruction* step : functions.steps_to(result))
-      cost += functions.byte_of(step) ? issue_cost(*step) : 0;
+      cost += functions.byte_of(step) ? ir::operation_count(*step) : 0;
     return cost >= least_cost;
   });
   if (results.empty() || results.size() > max_tables) return nullptr;
 
-  Module& module = *played.getParent();
+  Module& module = *logical.getParent();
   auto tables = map_to_vector(results, [&](Instruction* result) {
-    return allocate_block_memory(module, entries * result->getType()->getPrimitiveSizeInBits() / 8,
-                                 "table");
+    return ir::allocate_block_memory(
+        module, entries * result->getType()->getPrimitiveSizeInBits() / 8, "table");
   });
   Function* fill =
-      Function::Create(played.getFunctionType(), GlobalValue::InternalLinkage, "fill", module);
+      Function::Create(logical.getFunctionType(), GlobalValue::InternalLinkage, "fill", module);
   IRBuilder<> builder(BasicBlock::Create(module.getContext(), "", fill));
   builder.SetInsertPoint(builder.CreateRet(builder.getTrue()));
   auto fill_entry = [&](Value* index) {
@@ -148,8 +149,8 @@ Function* tabulate_bytes(Function& played, unsigned uniform_parameters, const Di
     }
   };
   // In a block of more threads than entries, several write the same value.
-  emit_loop(builder, thread_in_block(builder, block), builder.getInt32(entries), block.volume(),
-            fill_entry);
+  ir::emit_loop(builder, thread_in_block(builder, block), builder.getInt32(entries), block.volume(),
+                fill_entry);
   builder.CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all, builder.getInt32(0));
 
   for (auto [result, table] : zip(results, tables)) {

@@ -6,9 +6,8 @@
 
 namespace lanewise::cuda {
 
-// Why one block may not play several of this kernel's in turn, with the source line. Empty if it
+// Why one block may not run several of this kernel's in turn, with the source line. Empty if it
 // may.
-std::string find_block_loop_obstacle(const transform::PreparedKernel& prepared,
-                                     Scheduling scheduling);
+std::string find_block_loop_obstacle(const passes::PreparedKernel& prepared, Scheduling scheduling);
 
 }  // namespace lanewise::cuda

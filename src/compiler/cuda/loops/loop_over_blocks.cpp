@@ -26,7 +26,7 @@ constexpr std::array<ID, 3> extent_registers{
 
 bool uses_shared_memory(const Module& module) {
   return any_of(module.globals(), [](const GlobalVariable& variable) {
-    return lanes::is_block_memory(&variable) && !variable.use_empty();
+    return ir::is_block_memory(&variable) && !variable.use_empty();
   });
 }
 
@@ -48,7 +48,7 @@ class BlockLoop : IRBuilder<> {
 
     SetInsertPoint(entry);
     Value* total = CreateMul(CreateMul(extent(0), extent(1)), extent(2));
-    Value* players = widen(CreateIntrinsic(nvvm_read_ptx_sreg_nctaid_x, {}));
+    Value* workers = widen(CreateIntrinsic(nvvm_read_ptx_sreg_nctaid_x, {}));
     Value* own = widen(CreateIntrinsic(nvvm_read_ptx_sreg_ctaid_x, {}));
     CreateBr(head);
 
@@ -57,14 +57,14 @@ class BlockLoop : IRBuilder<> {
     BranchInst* test = CreateCondBr(getTrue(), start, exit);
     SetInsertPoint(test);
     const bool is_dynamic = scheduling == Scheduling::dynamic;
-    Value* number = is_dynamic ? take_from_counter(turn, CreateAdd(total, players)) : turn;
+    Value* number = is_dynamic ? take_from_counter(turn, CreateAdd(total, workers)) : turn;
     test->setCondition(CreateICmpULT(number, total));
 
     SetInsertPoint(latch);
     // The next block must not overwrite shared memory that this one still reads.
     if (shares_memory && !is_dynamic) synchronize();
     turn->addIncoming(is_dynamic ? getInt64(0) : own, entry);
-    turn->addIncoming(is_dynamic ? CreateXor(turn, 1) : CreateAdd(turn, players), latch);
+    turn->addIncoming(is_dynamic ? CreateXor(turn, 1) : CreateAdd(turn, workers), latch);
     CreateBr(head)->setMetadata(LLVMContext::MD_loop, never_unrolled());
     SetInsertPoint(exit);
     CreateRetVoid();
@@ -80,7 +80,7 @@ class BlockLoop : IRBuilder<> {
   }
   Value* widen(Value* value) { return CreateZExt(value, getInt64Ty()); }
   Argument* added(unsigned index) {
-    return transform::trailing_parameter(kernel_, added_parameters, index);
+    return passes::trailing_parameter(kernel_, added_parameters, index);
   }
   Value* extent(unsigned axis) { return widen(added(axis)); }
   // Not the aligned form, since a warp's threads may have left the body at different times.
@@ -94,16 +94,16 @@ class BlockLoop : IRBuilder<> {
     return loop;
   }
 
-  // Each player draws one number too many, and the last draw resets the counter for the next
+  // Each worker draws one number too many, and the last draw resets the counter for the next
   // launch. Two slots take turns at holding the number, so that one barrier is enough.
   Value* take_from_counter(Value* which_slot, Value* draws) {
-    Value* slots = lanes::allocate_block_memory(*kernel_.getParent(), 16, "next_block");
+    Value* slots = ir::allocate_block_memory(*kernel_.getParent(), 16, "next_block");
     Value* slot = CreateGEP(getInt64Ty(), slots, which_slot);
     Value* thread = CreateIntrinsic(nvvm_read_ptx_sreg_tid_x, {});
     for (const ID axis : {nvvm_read_ptx_sreg_tid_y, nvvm_read_ptx_sreg_tid_z}) {
       thread = CreateOr(thread, CreateIntrinsic(axis, {}));
     }
-    lanes::emit_if(*this, CreateIsNull(thread), [&] {
+    ir::emit_if(*this, CreateIsNull(thread), [&] {
       const auto update = [&](AtomicRMWInst::BinOp operation, std::uint64_t operand) {
         return CreateAtomicRMW(operation, added(3), getInt64(operand), Align(8),
                                AtomicOrdering::Monotonic,
@@ -111,8 +111,8 @@ class BlockLoop : IRBuilder<> {
       };
       Value* drawn = update(AtomicRMWInst::Add, 1);
       CreateStore(drawn, slot);
-      lanes::emit_if(*this, CreateICmpEQ(CreateAdd(drawn, getInt64(1)), draws),
-                     [&] { return update(AtomicRMWInst::Xchg, 0); });
+      ir::emit_if(*this, CreateICmpEQ(CreateAdd(drawn, getInt64(1)), draws),
+                  [&] { return update(AtomicRMWInst::Xchg, 0); });
       return nullptr;
     });
     synchronize();
@@ -121,10 +121,10 @@ class BlockLoop : IRBuilder<> {
 
   // A grid with one row needs no division.
   std::array<Value*, 3> locate(Value* number) {
-    Value* row = lanes::emit_if(
+    Value* row = ir::emit_if(
         *this, CreateICmpULT(number, extent(0)), [&] { return getInt64(0); },
         [&] { return CreateUDiv(number, extent(0)); });
-    Value* plane = lanes::emit_if(
+    Value* plane = ir::emit_if(
         *this, CreateICmpULT(row, extent(1)), [&] { return getInt64(0); },
         [&] { return CreateUDiv(row, extent(1)); });
     const auto rest = [&](Value* whole, Value* quotient, unsigned axis) {
@@ -138,7 +138,7 @@ class BlockLoop : IRBuilder<> {
     for (Argument& parameter : kernel_.args()) {
       if (!parameter.hasByValAttr() || analysis::is_only_loaded(parameter)) continue;
       llvm::Type* type = parameter.getParamByValType();
-      AllocaInst* copy = lanes::emit_variable(*this, type);
+      AllocaInst* copy = ir::emit_variable(*this, type);
       copy->setAlignment(std::max(copy->getAlign(), parameter.getParamAlign().valueOrOne()));
       parameter.replaceAllUsesWith(copy);
       CreateMemCpy(copy, copy->getAlign(), &parameter, parameter.getParamAlign(),
@@ -168,7 +168,7 @@ class BlockLoop : IRBuilder<> {
     const auto range = read.getRange();
     CreateAssumption(
         CreateICmpULE(value, range ? getInt(range->getUnsignedMax()) : getInt32(INT32_MAX)));
-    lanes::replace(read, value);
+    ir::replace(read, value);
   }
 
   Function& kernel_;
@@ -178,12 +178,12 @@ class BlockLoop : IRBuilder<> {
 
 }  // namespace
 
-void loop_over_blocks(transform::PreparedKernel& prepared, Scheduling scheduling) {
+void loop_over_blocks(passes::PreparedKernel& prepared, Scheduling scheduling) {
   LLVMContext& context = prepared.module->getContext();
   llvm::Type* extent = llvm::Type::getInt32Ty(context);
   llvm::Type* counter = PointerType::get(context, NVPTXAS::ADDRESS_SPACE_GLOBAL);
   Function* kernel =
-      transform::move_to_longer_signature(*prepared.kernel, {extent, extent, extent, counter});
+      passes::move_to_longer_signature(*prepared.kernel, {extent, extent, extent, counter});
   prepared.kernel->replaceAllUsesWith(kernel);
   std::exchange(prepared.kernel, kernel)->eraseFromParent();
   BlockLoop(*kernel).build(scheduling);

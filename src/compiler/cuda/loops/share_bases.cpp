@@ -11,7 +11,7 @@
 
 namespace lanewise::cuda {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -55,11 +55,11 @@ bool share_bases(Function& function, bool small_buffers, function_ref<bool(LoadI
 
 }  // namespace
 
-void share_bases_of_wide_loads(Function& played, bool small_buffers) {
-  transform::run_pipeline(played, "instsimplify");
-  removeUnreachableBlocks(played);
-  close_loops(played);
-  share_bases(played, small_buffers,
+void share_bases_of_wide_loads(Function& logical, bool small_buffers) {
+  passes::run_pipeline(logical, "instsimplify");
+  removeUnreachableBlocks(logical);
+  ir::close_loops(logical);
+  share_bases(logical, small_buffers,
               [](LoadInst& load) { return lane_op(load.getPointerOperand()) == LaneOp::aligned; });
 }
 
@@ -69,7 +69,7 @@ void share_bases_in_loops(Function& kernel, bool small_buffers) {
     return buffer && !buffer->hasByValAttr() && load.isSimple() &&
            is_contained(successors(load.getParent()), load.getParent());
   };
-  if (share_bases(kernel, small_buffers, is_chosen)) transform::run_pipeline(kernel, "dce");
+  if (share_bases(kernel, small_buffers, is_chosen)) passes::run_pipeline(kernel, "dce");
 }
 
 }  // namespace lanewise::cuda

@@ -7,8 +7,8 @@
 
 namespace lanewise::cuda {
 
-// In a played thread, so that the chunks which a window's loads have in common are read once.
-void share_bases_of_wide_loads(llvm::Function& played, bool small_buffers);
+// In a logical thread, so that the chunks which a window's loads have in common are read once.
+void share_bases_of_wide_loads(llvm::Function& logical, bool small_buffers);
 
 // In optimised code, so that an unrolled loop steps one pointer and not one for each copy.
 void share_bases_in_loops(llvm::Function& kernel, bool small_buffers);

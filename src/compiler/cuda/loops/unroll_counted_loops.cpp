@@ -41,8 +41,8 @@ std::uint64_t known_iterations(const Loop& loop) {
 void unroll_counted_loops(llvm::Function& function) {
   constexpr unsigned max_iterations = 8;
   const auto is_short = [](auto&, auto&, unsigned count) { return count <= max_iterations; };
-  if (lanes::unroll_fully(function, is_short))
-    transform::run_pipeline(function, transform::thread_passes);
+  if (widen::unroll_fully(function, is_short))
+    passes::run_pipeline(function, passes::thread_passes);
 }
 
 void lengthen_counted_loops(Function& kernel) {
@@ -63,7 +63,7 @@ void lengthen_counted_loops(Function& kernel) {
     found = true;
   }
   if (found) {
-    transform::run_pipeline(kernel, transform::unroll_as_asked);
+    passes::run_pipeline(kernel, passes::unroll_as_asked);
   }
 }
 

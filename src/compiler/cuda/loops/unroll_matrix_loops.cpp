@@ -2,6 +2,7 @@
 
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
+#include "ir/operations.h"
 #include "passes/pipeline.h"
 
 namespace lanewise::cuda {
@@ -12,7 +13,7 @@ using namespace llvm;
 constexpr unsigned copies = 4;
 constexpr unsigned max_operations = 8;
 
-bool is_wmma(const Value& callee) { return callee.getName().starts_with("llvm.nvvm.wmma."); }
+bool is_wmma(const Value& callee) { return ir::Wmma::of(callee).has_value(); }
 
 // Empty unless the loop is worth unrolling.
 SmallVector<CallInst*> matrix_operations(const Loop& loop) {
@@ -42,12 +43,12 @@ void unroll(Function& function, TargetMachine& machine) {
     for (CallInst* call : calls) call->setNotConvergent();
   }
   if (!found) return;
-  transform::run_pipeline(function, transform::unroll_as_asked, &machine);
+  passes::run_pipeline(function, passes::unroll_as_asked, &machine);
   for (Instruction& instruction : instructions(function)) {
     auto* call = dyn_cast<CallInst>(&instruction);
     if (call && is_wmma(*call->getCalledOperand())) call->setConvergent();
   }
-  transform::run_pipeline(function, "combine", &machine);
+  passes::run_pipeline(function, "combine", &machine);
 }
 
 }  // namespace

@@ -198,7 +198,7 @@ void unroll_strided_loops(Module& module) {
     if (function.isDeclaration() || !unroll_one_loop(function)) continue;
     while (unroll_one_loop(function)) {
     }
-    transform::run_pipeline(function, "dce,simplifycfg,loop-mssa(licm)");
+    passes::run_pipeline(function, "dce,simplifycfg,loop-mssa(licm)");
   }
 }
 

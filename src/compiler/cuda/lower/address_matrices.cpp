@@ -2,6 +2,7 @@
 
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Support/NVPTXAddrSpace.h>
+#include "ir/operations.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -39,7 +40,8 @@ void address_matrix(CallInst& call) {
 void address_matrices(Module& module) {
   SmallVector<User*> accesses;
   for (Function& function : module) {
-    if (function.getName().starts_with("llvm.nvvm.wmma.") && function.getName().ends_with(".p0")) {
+    if (ir::Wmma::of(function) &&
+        function.getArg(0)->getType() == PointerType::get(module.getContext(), 0)) {
       append_range(accesses, function.users());
     }
   }

@@ -26,7 +26,7 @@ const CallInst* find_math_call(const Module& module) {
 }
 
 [[noreturn]] void refuse(const CallInst& call, std::string_view why) {
-  throw CompileError(fmt::format("{}: error: '{}' {}", analysis::source_line(call),
+  throw CompileError(fmt::format("{}: error: '{}' {}", ir::source_line(call),
                                  call.getCalledOperand()->getName().drop_front(5).str(), why));
 }
 

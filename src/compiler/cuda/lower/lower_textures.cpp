@@ -10,8 +10,8 @@ namespace lanewise::cuda {
 namespace {
 
 using namespace llvm;
+using passes::TextureCall;
 using protocol::TextureLookup;
-using transform::TextureCall;
 
 const char* name_of(protocol::TextureTarget target) {
   constexpr std::array names{"1d", "2d", "3d", "1d.array", "2d.array", "cube", "cube.array"};
@@ -83,7 +83,7 @@ Value* emit_surface_access(IRBuilder<>& builder, const TextureCall& access) {
 }  // namespace
 
 void lower_textures(Module& module) {
-  for (const TextureCall& access : transform::find_texture_calls(module)) {
+  for (const TextureCall& access : passes::find_texture_calls(module)) {
     CallInst& call = access.call();
     IRBuilder<> builder(&call);
     Value* result = access.kind() == TextureCall::Kind::fetch

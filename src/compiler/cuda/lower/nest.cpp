@@ -19,7 +19,7 @@ namespace lanewise::cuda {
 namespace {
 
 using namespace llvm;
-using transform::PassedValue;
+using passes::PassedValue;
 
 // The library was compiled for no GPU in particular, and its atomics concern only this one.
 std::unique_ptr<Module> open_library(const Module& user, int compute_capability) {
@@ -27,7 +27,7 @@ std::unique_ptr<Module> open_library(const Module& user, int compute_capability)
     throw CompileError(fmt::format("error: a launch from a kernel needs sm_70 or later, not sm_{}",
                                    compute_capability));
   }
-  std::unique_ptr<Module> library = transform::open_bitcode(user.getContext(), library_bitcode());
+  std::unique_ptr<Module> library = passes::open_bitcode(user.getContext(), library_bitcode());
   cantFail(library->materializeAll());
   library->setDataLayout(user.getDataLayout());
   library->eraseNamedMetadata(library->getOrInsertModuleFlagsMetadata());
@@ -51,7 +51,7 @@ void link(Module& module, std::unique_ptr<Module> library) {
 
 void redirect_runtime_calls(Module& module, const PassedValue& threads) {
   for (Function& function : make_early_inc_range(module)) {
-    if (!function.getName().starts_with(transform::runtime_prefix)) continue;
+    if (!function.getName().starts_with(passes::runtime_prefix)) continue;
     for (User* user : make_early_inc_range(function.users())) {
       auto* call = cast<CallInst>(user);
       call_library_instead(*call, function.getName().drop_front(2),
@@ -94,7 +94,7 @@ Function& define(Module& module, StringRef name, llvm::Type* result, ArrayRef<ll
 }
 
 ConstantInt* id_of(IRBuilder<>& builder, const Function& child) {
-  return builder.getInt32(nested::kernel_id(transform::function_number(child.getName())));
+  return builder.getInt32(nested::kernel_id(passes::function_number(child.getName())));
 }
 
 // The library's lanewise_run_child. A launch through a pointer that is no kernel's traps.
@@ -149,7 +149,7 @@ void copy_denormal_mode(const Function& from, Module& module) {
 
 }  // namespace
 
-void link_device_runtime(transform::PreparedKernel& prepared, int compute_capability) {
+void link_device_runtime(passes::PreparedKernel& prepared, int compute_capability) {
   Module& module = *prepared.module;
   std::unique_ptr<Module> library = open_library(module, compute_capability);
   const auto* thread_bytes =
@@ -159,9 +159,9 @@ void link_device_runtime(transform::PreparedKernel& prepared, int compute_capabi
     return ArrayType::get(builder.getInt64Ty(), bytes / 8);
   };
 
-  Function* longer = transform::move_to_longer_signature(*prepared.kernel, builder.getPtrTy());
+  Function* longer = passes::move_to_longer_signature(*prepared.kernel, builder.getPtrTy());
   std::exchange(prepared.kernel, longer)->eraseFromParent();
-  Argument* setup = transform::trailing_parameter(*prepared.kernel, 1, 0);
+  Argument* setup = passes::trailing_parameter(*prepared.kernel, 1, 0);
   setup->addAttr(Attribute::getWithByValType(module.getContext(), words(sizeof(abi::Setup))));
   setup->addAttr(Attribute::getWithAlignment(module.getContext(), Align(alignof(abi::Setup))));
   builder.SetInsertPointPastAllocas(prepared.kernel);
@@ -173,16 +173,16 @@ void link_device_runtime(transform::PreparedKernel& prepared, int compute_capabi
   builder.CreateCall(module.getOrInsertFunction("lanewise_enter_root", builder.getVoidTy(),
                                                 builder.getPtrTy(), builder.getPtrTy()),
                      {setup, thread});
-  redirect_runtime_calls(module, transform::pass_down(module, [&](Function&) { return thread; }));
+  redirect_runtime_calls(module, passes::pass_down(module, [&](Function&) { return thread; }));
   link(module, std::move(library));
   copy_denormal_mode(*prepared.kernel, module);
-  transform::inline_calls(*prepared.kernel, /*honor_noinline=*/true);
+  passes::inline_calls(*prepared.kernel, /*honor_noinline=*/true);
 }
 
 ResidentKernel prepare_resident_kernel(LLVMContext& context, const protocol::Variant& variant,
                                        int compute_capability) {
   ResidentKernel resident{
-      {.module = transform::load_kernels(context, variant.bitcode, *variant.children),
+      {.module = passes::load_kernels(context, variant.bitcode, *variant.children),
        .specialization = variant.specialization}};
   Module& module = *resident.prepared.module;
   IRBuilder<> builder(context);
@@ -199,13 +199,13 @@ ResidentKernel prepare_resident_kernel(LLVMContext& context, const protocol::Var
 
   Function& dispatch = define_dispatch(module, children);
   if (!children.empty()) copy_denormal_mode(*children.front(), module);
-  transform::drop_restrict_in_callees(dispatch);
-  transform::inline_calls(dispatch, /*honor_noinline=*/true);
-  transform::build_address_tables_locally(module);
+  passes::drop_restrict_in_callees(dispatch);
+  passes::inline_calls(dispatch, /*honor_noinline=*/true);
+  passes::build_address_tables_locally(module);
   const PassedValue threads =
-      transform::pass_down(module, [](Function& kernel) { return kernel.getArg(2); });
+      passes::pass_down(module, [](Function& kernel) { return kernel.getArg(2); });
   dispatch.setCallingConv(CallingConv::C);
-  play_in_teams(module, threads, shared);
+  run_in_teams(module, threads, shared);
   redirect_runtime_calls(module, threads);
   define_test(module, "lanewise_cooperates", cooperating);
   define_test(module, "lanewise_uses_warp_masks", using_masks);
@@ -216,8 +216,8 @@ ResidentKernel prepare_resident_kernel(LLVMContext& context, const protocol::Var
   Function* kernel = resident.prepared.kernel = module.getFunction(entry);
   kernel->setCallingConv(CallingConv::PTX_Kernel);
   copy_denormal_mode(dispatch, module);
-  transform::inline_calls(*kernel, /*honor_noinline=*/true);
-  transform::pass_variables(resident.prepared, transform::ConstantMemory::module_globals);
+  passes::inline_calls(*kernel, /*honor_noinline=*/true);
+  passes::pass_variables(resident.prepared, passes::ConstantMemory::module_globals);
   return resident;
 }
 

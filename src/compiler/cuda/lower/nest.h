@@ -6,10 +6,10 @@ namespace lanewise::cuda {
 
 // Gives a kernel that calls the device runtime the code for that, and an abi::Setup as its last
 // parameter.
-void link_device_runtime(transform::PreparedKernel& prepared, int compute_capability);
+void link_device_runtime(passes::PreparedKernel& prepared, int compute_capability);
 
 struct ResidentKernel {
-  transform::PreparedKernel prepared;
+  passes::PreparedKernel prepared;
   std::uint64_t static_shared_bytes = 0;  // the most that any child has
 };
 

@@ -4,9 +4,9 @@
 #include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/Support/NVPTXAddrSpace.h>
-#include <llvm/Support/Regex.h>
 
 #include "abi/nested/gpu.h"
+#include "ir/operations.h"
 #include "ir/source_line.h"
 #include "lanewise/error.h"
 #include "passes/lower_launches.h"
@@ -16,7 +16,7 @@ namespace lanewise::cuda {
 namespace {
 
 using namespace llvm;
-using transform::PassedValue;
+using passes::PassedValue;
 
 bool is_shared(const GlobalVariable& global) {
   return global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED;
@@ -24,7 +24,7 @@ bool is_shared(const GlobalVariable& global) {
 
 SetVector<const GlobalVariable*> shared_variables_of(Function& kernel) {
   SetVector<const User*> users;
-  for (const Function* function : transform::functions_reached(kernel)) {
+  for (const Function* function : passes::functions_reached(kernel)) {
     users.insert_range(make_pointer_range(instructions(function)));
   }
   SetVector<const GlobalVariable*> variables;
@@ -53,39 +53,39 @@ CallInst* call_library(IRBuilder<>& builder, StringRef name, llvm::Type* result,
 [[noreturn]] void refuse(const CallInst& call, StringRef what) {
   throw CompileError(
       fmt::format("{}: error: '{}' is not supported in a kernel that another kernel launches",
-                  analysis::source_line(call), what.str()));
+                  ir::source_line(call), what.str()));
 }
 
-void check_assembly(const CallInst& call) {
-  static const Regex bound_to_hardware(
-      R"(%n?(tid|ctaid)|%(dynamic|total)_smem_size|(^|[^a-z_.])((bar|barrier|shfl|vote|match|redux)\.|exit))");
-  SmallVector<StringRef> found;
-  const StringRef text = cast<InlineAsm>(call.getCalledOperand())->getAsmString();
-  if (bound_to_hardware.match(text, &found)) refuse(call, text.trim().split('\n').first);
-}
+// What a team must answer in place of the hardware.
+constexpr unsigned bound_to_block =
+    ir::thread_place | ir::block_place | ir::block_barrier | ir::exits;
 
-bool takes_warp_mask(const Function* function) {
-  static const Regex collective(R"(^llvm\.nvvm\.(shfl|vote|match|redux|bar\.warp)\..*sync)");
-  return collective.match(function->getName());
-}
+bool takes_warp_mask(const Function* function) { return ir::has(*function, ir::takes_mask); }
 
 void redirect(CallInst& call, const PassedValue& threads) {
-  if (call.isInlineAsm()) return check_assembly(call);
-  StringRef name = call.getCalledFunction()->getName();
-  if (!name.consume_front("llvm.nvvm.")) return;
-  static const Regex position(R"(^read\.ptx\.sreg\.(n?(tid|ctaid))\.([xyz])$)");
-  static const Regex vote(R"(^barrier\.cta\.red\.([a-z]+)\.aligned\.all$)");
-  if (SmallVector<StringRef> parts; position.match(name, &parts)) {
-    call_library_instead(call, ("lanewise_" + parts[1] + "_" + parts[3]).str(), {}, threads);
-  } else if (lanes::is_barrier(call)) {
-    call_library_instead(call, "lanewise_barrier", {}, threads);
-  } else if (vote.match(name, &parts)) {
-    call_library_instead(call, ("lanewise_barrier_" + parts[1]).str(), {call.getArgOperand(1)},
+  if (const auto* assembly = dyn_cast<InlineAsm>(call.getCalledOperand())) {
+    if (!ir::has(call, bound_to_block | ir::takes_mask)) return;
+    refuse(call, assembly->getAsmString().trim().split('\n').first);
+  }
+  using enum ir::Op;
+  const ir::Op op = ir::op_of(call);
+  if (op >= thread_index && op <= grid_size) {
+    const char* name = op == thread_index  ? "tid"
+                       : op == block_size  ? "ntid"
+                       : op == block_index ? "ctaid"
+                                           : "nctaid";
+    call_library_instead(call, fmt::format("lanewise_{}_{}", name, "xyz"[ir::axis_of(call)]), {},
                          threads);
-  } else if (name.starts_with("barrier.") || name == "exit" || name.ends_with("smem.size")) {
-    refuse(call, name);
-  } else if (takes_warp_mask(call.getCalledFunction())) {
-    Use& mask = call.getArgOperandUse(name.starts_with("redux") ? 1 : 0);
+  } else if (op == syncthreads) {
+    call_library_instead(call, "lanewise_barrier", {}, threads);
+  } else if (op >= syncthreads_count && op <= syncthreads_or) {
+    const char* name = op == syncthreads_count ? "popc" : op == syncthreads_and ? "and" : "or";
+    call_library_instead(call, fmt::format("lanewise_barrier_{}", name), {call.getArgOperand(1)},
+                         threads);
+  } else if (ir::has(call, bound_to_block | ir::cluster)) {
+    refuse(call, call.getCalledFunction()->getName().drop_front(StringRef("llvm.nvvm.").size()));
+  } else if (ir::has(call, ir::takes_mask)) {
+    Use& mask = ir::member_mask(call);
     IRBuilder<> builder(&call);
     mask.set(call_library(builder, "lanewise_present_lanes", mask->getType(), {mask}, threads));
   }
@@ -104,7 +104,7 @@ void move_to_team_memory(Module& module, const PassedValue& threads, const Share
   for (GlobalVariable* variable : variables) {
     variable->removeDeadConstantUsers();
     const std::uint64_t offset = shared.offsets.lookup_or(variable, shared.bytes);
-    transform::replace_global(*variable, [&](IRBuilder<>& builder) {
+    passes::replace_global(*variable, [&](IRBuilder<>& builder) {
       Value* team =
           call_library(builder, "lanewise_shared_offset", builder.getInt32Ty(), {}, threads);
       return builder.CreatePtrAdd(builder.CreatePtrAdd(all, team), builder.getInt32(offset));
@@ -117,15 +117,15 @@ void move_to_team_memory(Module& module, const PassedValue& threads, const Share
 bool cooperates(Function& kernel) {
   const auto involves_others = [](const Function* function) {
     const StringRef name = function->getName();
-    return name.starts_with(transform::runtime_prefix) ||
-           (name.starts_with("llvm.nvvm.") && function->isConvergent());
+    return name.starts_with(passes::runtime_prefix) ||
+           (ir::is_nvvm_intrinsic(*function) && function->isConvergent());
   };
-  return any_of(transform::functions_reached(kernel), involves_others) ||
+  return any_of(passes::functions_reached(kernel), involves_others) ||
          !shared_variables_of(kernel).empty();
 }
 
 bool uses_warp_masks(Function& kernel) {
-  return any_of(transform::functions_reached(kernel), takes_warp_mask);
+  return any_of(passes::functions_reached(kernel), takes_warp_mask);
 }
 
 SharedLayout lay_out_shared_memory(ArrayRef<Function*> kernels) {
@@ -150,7 +150,7 @@ SharedLayout lay_out_shared_memory(ArrayRef<Function*> kernels) {
   return layout;
 }
 
-void play_in_teams(Module& module, const PassedValue& threads, const SharedLayout& shared) {
+void run_in_teams(Module& module, const PassedValue& threads, const SharedLayout& shared) {
   for (Function& function : module) {
     for (Instruction& instruction : make_early_inc_range(instructions(function))) {
       if (auto* call = dyn_cast<CallInst>(&instruction)) redirect(*call, threads);

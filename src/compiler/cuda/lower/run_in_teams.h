@@ -21,12 +21,12 @@ SharedLayout lay_out_shared_memory(llvm::ArrayRef<llvm::Function*> kernels);
 
 // Redirects built-in variables, barriers, warp masks and shared memory to the library, which finds
 // them through each function's Thread. Throws a CompileError for what it cannot redirect.
-void play_in_teams(llvm::Module& module, const transform::PassedValue& threads,
-                   const SharedLayout& shared);
+void run_in_teams(llvm::Module& module, const passes::PassedValue& threads,
+                  const SharedLayout& shared);
 
 // Replaces a call by one of the library's functions, which takes the Thread last.
 void call_library_instead(llvm::CallInst& call, llvm::StringRef name,
                           llvm::SmallVector<llvm::Value*> arguments,
-                          const transform::PassedValue& threads);
+                          const passes::PassedValue& threads);
 
 }  // namespace lanewise::cuda

@@ -35,7 +35,7 @@ void type_copies(Module& module, TargetMachine& machine) {
       changed |= type_copy(cast<MemCpyInst>(*call));
   }
   if (changed)
-    transform::run_pipeline(module, "function(infer-address-spaces,infer-alignment)", &machine);
+    passes::run_pipeline(module, "function(infer-address-spaces,infer-alignment)", &machine);
 }
 
 }  // namespace lanewise::cuda

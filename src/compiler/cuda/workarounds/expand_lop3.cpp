@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/Support/Regex.h>
 
 #include <array>
 #include <set>
@@ -13,7 +12,7 @@ namespace lanewise::cuda {
 namespace {
 
 using namespace llvm;
-using cpu::ptx::Operand;
+using ptx::Operand;
 
 // A function of three bits is named by its truth table. These are the inputs themselves.
 constexpr std::array<int, 3> input_tables{0xf0, 0xcc, 0xaa};
@@ -65,38 +64,29 @@ std::string emit(int table, ArrayRef<Operand> inputs, std::string& code, int& re
 }
 
 // What the parser does not understand is left for the assembler to judge.
-std::string expand(StringRef guard, StringRef instruction) try {
-  const std::vector<Operand> operands = cpu::ptx::parse(instruction).at(0).operands;
-  if (operands.size() != 5) throw cpu::ptx::Unsupported("");
+std::string expand(const ptx::Outline& lop3) try {
+  const std::vector<Operand> operands = ptx::parse(lop3.text).at(0).operands;
+  if (operands.size() != 5) throw ptx::Unsupported("");
   const ArrayRef inputs = ArrayRef(operands).slice(1, 3);
   // Two different constants, as in unpacking small numbers, are safe and would cost more.
   std::set<std::uint32_t> constants;
   for (const Operand& input : inputs) {
-    if (input.real) throw cpu::ptx::Unsupported("");
+    if (input.real) throw ptx::Unsupported("");
     if (input.name.empty()) constants.insert(input.number);
   }
-  if (constants.size() >= 2) return (guard + instruction).str();
+  if (constants.size() >= 2) return "";
   std::string code;
   int registers = 0;
   const std::string result = emit(operands[4].number & 255, inputs, code, registers);
-  return fmt::format("{{{} {}mov.b32 {}, {}; }}", code, guard.str(), operands[0].name.str(),
-                     result);
-} catch (const cpu::ptx::Unsupported&) {
-  return (guard + instruction).str();
+  return fmt::format("{{{} {}mov.b32 {}, {}; }}", code, lop3.guard, operands[0].name.str(), result);
+} catch (const ptx::Unsupported&) {
+  return "";
 }
 
 }  // namespace
 
-std::string expand_lop3(StringRef ptx) {
-  static const Regex lop3(
-      R"((@[[:space:]]*!?[[:space:]]*[[:alnum:]_%$]+[[:space:]]+)?(lop3\.b32[[:space:]][^;]*;))");
-  std::string result;
-  SmallVector<StringRef> found;
-  while (ptx.contains("lop3.b32") && lop3.match(ptx, &found)) {
-    result.append(ptx.begin(), found[0].begin()).append(expand(found[1], found[2]));
-    ptx = ptx.drop_front(found[0].end() - ptx.begin());
-  }
-  return result.append(ptx);
+std::string expand_lop3(const ptx::Outline& statement) {
+  return statement.opcode == "lop3.b32" ? expand(statement) : "";
 }
 
 }  // namespace lanewise::cuda

@@ -2,63 +2,49 @@
 
 #include <fmt/format.h>
 
+#include "cuda/workarounds/expand_lop3.h"
+
 namespace lanewise::cuda {
 namespace {
 
 using namespace llvm;
 
-// Of "%rs1;", "%r1;" or "%rd1;", and 0 for any other operand.
+// Of LLVM's registers %rs1, %r1 and %rd1, and 0 for any other operand.
 unsigned register_bits(StringRef operand) {
-  if (!operand.consume_front("%r") || !operand.consume_back(";")) return 0;
-  const unsigned bits = operand.consume_front("s") ? 16 : operand.consume_front("d") ? 64 : 32;
-  return all_of(operand, isDigit) ? bits : 0;
-}
-
-// Of a line such as "st.global.b16 [%rd1], %r1;".
-bool stores_fewer_bits(StringRef line, unsigned bits) {
-  const StringRef opcode = line.ltrim().take_until(isSpace);
-  unsigned stored = 0;
-  return opcode.starts_with("st.") && !opcode.starts_with("st.param") &&
-         !opcode.rsplit('.').second.drop_while(isAlpha).getAsInteger(10, stored) && stored < bits;
+  const StringRef kind = operand.rtrim("0123456789");
+  return kind == "%rs" ? 16 : kind == "%r" ? 32 : kind == "%rd" ? 64 : 0;
 }
 
 // LLVM's registers have no type, and it stores the low bytes of a wide one directly. If the
 // assembler takes that register for a float, it converts the number instead of cutting its bits.
-std::optional<std::string> type_narrow_store(StringRef line) {
-  const auto [start, value] = line.split("], ");
+std::string type_narrow_store(const ptx::Outline& store) {
+  if (store.is("st", "param") || store.tokens.empty()) return "";
+  const std::string_view value = store.tokens.back();
   const unsigned bits = register_bits(value);
-  if (bits == 0 || !stores_fewer_bits(line, bits)) return {};
-  return fmt::format("\t{{ .reg .u{0} stored; mov.b{0} stored, {1}\n{2}], stored; }}", bits,
-                     value.str(), start.str());
+  unsigned stored = 0;
+  const StringRef type = StringRef(store.opcode).rsplit('.').second;
+  if (type.drop_while(isAlpha).getAsInteger(10, stored) || stored >= bits) return "";
+  return fmt::format("{{ .reg .u{0} stored; mov.b{0} stored, {1};\n\t{2}stored; }}", bits, value,
+                     std::string_view(store.text.data(), value.data()));
 }
 
 // Where a move takes only the high half of a product, as in __umulhi, the assembler may regroup a
-// later multiplication as if it took the low half.
-std::optional<std::string> shift_high_half(StringRef line) {
-  line = line.ltrim();
-  if (!line.consume_front("mov.b64 \t{_, ") &&
-      !line.consume_front("{ .reg .b32 tmp; mov.b64 {tmp, ")) {
-    return {};
-  }
-  const auto [half, whole] = line.split(';').first.split("}, ");
-  return fmt::format("\t{{ .reg .u64 high; shr.u64 high, {}, 32; cvt.u32.u64 {}, high; }}",
-                     whole.str(), half.str());
+// later multiplication as if it took the low half. The tokens are { _ , half } , whole.
+std::string shift_high_half(const ptx::Outline& move) {
+  const auto& tokens = move.tokens;
+  if (tokens.size() != 7 || tokens[0] != "{" || !move.guard.empty()) return "";
+  if (tokens[1] != "_" && (tokens[1] != "tmp" || move.is_inline)) return "";
+  return fmt::format("{{ .reg .u64 high; shr.u64 high, {}, 32; cvt.u32.u64 {}, high; }}", tokens[6],
+                     tokens[3]);
 }
 
 }  // namespace
 
-std::string mend_ptx(StringRef ptx) {
-  std::string result;
-  result.reserve(ptx.size());
-  while (!ptx.empty()) {
-    StringRef line;
-    std::tie(line, ptx) = ptx.split('\n');
-    std::optional<std::string> mended = type_narrow_store(line);
-    if (!mended) mended = shift_high_half(line);
-    result += mended ? StringRef(*mended) : line;
-    result += '\n';
-  }
-  return result;
+std::string mend_ptx(StringRef code) {
+  return ptx::rewrite(code, [](const ptx::Outline& statement) {
+    if (statement.is("st")) return type_narrow_store(statement);
+    return statement.is("mov", "b64") ? shift_high_half(statement) : expand_lop3(statement);
+  });
 }
 
 }  // namespace lanewise::cuda

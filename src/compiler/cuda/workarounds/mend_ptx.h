@@ -6,7 +6,7 @@
 
 namespace lanewise::cuda {
 
-// Rewrites the lines of LLVM's PTX that the assembler gets wrong, at no cost in instructions.
-std::string mend_ptx(llvm::StringRef ptx);
+// Rewrites the statements of LLVM's PTX that the assembler gets wrong, at no cost in instructions.
+std::string mend_ptx(llvm::StringRef code);
 
 }  // namespace lanewise::cuda

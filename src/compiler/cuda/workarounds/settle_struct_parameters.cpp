@@ -31,7 +31,7 @@ void settle(Argument& parameter) {
     }
   }
   for (Value* value : derived) {
-    if (auto* freeze = dyn_cast<FreezeInst>(value)) lanes::replace(*freeze, freeze->getOperand(0));
+    if (auto* freeze = dyn_cast<FreezeInst>(value)) ir::replace(*freeze, freeze->getOperand(0));
   }
   if (!is_understood) copy_to_local(parameter);
 }

@@ -187,7 +187,7 @@ void Damage::examine_type(const DeclaratorDecl& declaration, Need need) {
   }
 }
 
-void Damage::show_rivals() {
+void Damage::show_overloads() {
   std::set<const IdentifierInfo*> names, overloadable;
   for (const auto& [declaration, need] : required_) {
     if (declaration->getParentFunctionOrMethod() || isa<FieldDecl>(declaration)) continue;

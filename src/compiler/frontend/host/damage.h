@@ -21,7 +21,7 @@ class Damage {
 
   // Shows the errors in broken declarations that Clang dropped or passed over: those marked for
   // the device, and those that could have overloaded or specialised something that is required.
-  void show_rivals();
+  void show_overloads();
 
   // The errors whose place is in `range`, but for those of other instances than `owner`.
   std::vector<Message*> errors_in(clang::SourceRange range, const clang::Decl* owner) const;

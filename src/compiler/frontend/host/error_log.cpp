@@ -12,9 +12,12 @@ namespace lanewise::frontend {
 
 using namespace clang;
 
-unsigned ErrorLog::shown_errors() const {
-  return std::ranges::count_if(
-      messages_, [](const Message& message) { return message.is_error && message.is_shown; });
+std::vector<unsigned> ErrorLog::shown_errors() const {
+  std::vector<unsigned> ids;
+  for (const Message& message : messages_) {
+    if (message.is_error && message.is_shown) ids.push_back(message.id);
+  }
+  return ids;
 }
 
 std::string ErrorLog::shown_text() const {

@@ -37,7 +37,7 @@ class ErrorLog final : public clang::DiagnosticConsumer {
   void follow(const clang::Sema* sema) { sema_ = sema; }
 
   std::deque<Message>& messages() { return messages_; }
-  unsigned shown_errors() const;
+  std::vector<unsigned> shown_errors() const;  // their IDs
   std::string shown_text() const;
 
   void BeginSourceFile(const clang::LangOptions& language,

@@ -99,7 +99,7 @@ class HostCode final : public SemaConsumer {
     DiagnosticsEngine& diagnostics = context.getDiagnostics();
     if (diagnostics.hasFatalErrorOccurred()) return;
     if (diagnostics.hasErrorOccurred()) judge_errors(top_level_, tokens_, log_, diagnostics);
-    if (log_.shown_errors() > 0) return;
+    if (!log_.shown_errors().empty()) return;
     diagnostics.Reset(/*soft=*/true);
     for (const auto& step : std::exchange(postponed_, {})) step();
     generator_->HandleTranslationUnit(context);

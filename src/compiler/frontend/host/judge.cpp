@@ -75,7 +75,7 @@ void judge_errors(std::span<Decl* const> top_level, const Tokens& tokens, ErrorL
     if (is_root(*variable)) damage.require(*variable, Need::everything);
   }
   const std::vector<Token> lost_launches = find_lost_launches(tokens, survey, damage);
-  damage.show_rivals();
+  damage.show_overloads();
 
   // Where there is no host code to blame, an error is a mistake in the kernels' source.
   const bool has_host_code = llvm::any_of(
@@ -90,11 +90,11 @@ void judge_errors(std::span<Decl* const> top_level, const Tokens& tokens, ErrorL
     return diagnostics.Report(place, diagnostics.getCustomDiagID(DiagnosticsEngine::Error, text));
   };
   const NamedDecl* broken = damage.first_broken();
-  if (broken && log.shown_errors() == 0) {
+  if (broken && log.shown_errors().empty()) {
     for (Message& message : log.messages()) message.is_shown = message.is_error;
     report(broken->getLocation(), "a kernel depends on %0, which has errors") << broken;
   }
-  if (log.shown_errors() == 0) {
+  if (log.shown_errors().empty()) {
     for (const SourceLocation place : find_lost_kernels(tokens, survey)) {
       report(place, "an earlier error hides this kernel; check that the brackets above it balance");
     }

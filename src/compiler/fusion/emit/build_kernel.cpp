@@ -183,10 +183,10 @@ class KernelBuilder {
         [&] {
           const CodeCopy copy(builder_, importer_, *body.code, {});
           for (const auto [placeholder, value] : zip_equal(placeholders(*body.code), values)) {
-            lanes::replace(copy.twin(*placeholder), value);
+            ir::replace(copy.twin(*placeholder), value);
           }
         });
-    transform::run_pipeline(*part.code, cleanup_passes);
+    passes::run_pipeline(*part.code, cleanup_passes);
     for (const auto [column, parameter] : zip(part.columns, part.code->args())) {
       column.is_used = !parameter.use_empty();
     }
@@ -255,7 +255,7 @@ class KernelBuilder {
     if (own.by_value) return address;
     LoadInst* value = builder_.CreateLoad(own.type, address);
     LLVMContext& context = kernel.getContext();
-    value->setMetadata(lanes::table_load_mark, MDNode::get(context, {}));
+    value->setMetadata(widen::table_load_mark, MDNode::get(context, {}));
     if (facts_.aligned && own.type->isPointerTy()) {
       value->setMetadata(
           LLVMContext::MD_align,
@@ -283,12 +283,11 @@ class KernelBuilder {
       run();
       return;
     }
-    lanes::emit_if(builder_,
-                   builder_.CreateICmpULT(layer, builder_.getInt32(part.first + part.count)), run,
-                   [&] {
-                     emit_parts(kernel, parts.drop_front(), layer, calls);
-                     return nullptr;
-                   });
+    ir::emit_if(builder_, builder_.CreateICmpULT(layer, builder_.getInt32(part.first + part.count)),
+                run, [&] {
+                  emit_parts(kernel, parts.drop_front(), layer, calls);
+                  return nullptr;
+                });
   }
 
   void emit_kernel(const std::string& symbol) {
@@ -306,7 +305,7 @@ class KernelBuilder {
     Value* layer = builder_.getInt32(0);
     if (is_side_by_side()) layer = read_register(builder_, Register::block_index, 2);
     emit_parts(kernel, parts_, layer, calls);
-    for (CallInst* call : calls) lanes::inline_and_erase(*call);
+    for (CallInst* call : calls) ir::inline_and_erase(*call);
     adopt_source_lines(kernel);
   }
 

@@ -120,8 +120,8 @@ class Emitter {
                 [&] { emit_chain(emission_, chain, {multiply_add(block, size, place)}); });
     };
     if (window <= threads) return run(thread);
-    lanes::emit_loop(builder_, ConstantInt::get(index_type_, 0), size, threads,
-                     [&](Value* first) { run(builder_.CreateNSWAdd(first, thread)); });
+    ir::emit_loop(builder_, ConstantInt::get(index_type_, 0), size, threads,
+                  [&](Value* first) { run(builder_.CreateNSWAdd(first, thread)); });
   }
 
   void choose_index_type(std::int64_t end) {

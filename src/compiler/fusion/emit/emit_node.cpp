@@ -45,7 +45,7 @@ class NodeCode {
     for (const Loop* loop : node_.summary().loops.getLoopsInPreorder()) {
       if (is_contained(space.loops, loop)) {
         open_loop(builder_, forms_, copy_, *loop,
-                  placed.digit(builder_, forms_.counter(loop).atom));
+                  placed.subindex(builder_, forms_.counter(loop).atom));
       } else {
         count_trips(emission_, forms_, copy_, *loop);
       }
@@ -125,7 +125,7 @@ class NodeCode {
   // In the code itself, since launches that run side by side take their handles from a table.
   void state_format(const Touch& touch) const {
     if (touch.site->access->inputs.size() != 1) return;
-    transform::TextureCall::of(twin(touch))
+    passes::TextureCall::of(twin(touch))
         ->set_format(node_.argument(touch.input).textures.at(0).format);
   }
 

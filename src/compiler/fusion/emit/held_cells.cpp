@@ -35,7 +35,7 @@ std::vector<HeldCells::Piece> HeldCells::split(const Cell& cell) {
     if (touch->writes) stored_types[{origin, size}] = getLoadStoreType(&touch->instruction());
   }
   const auto new_flag = [&] {
-    Value* flag = lanes::emit_variable(builder_, builder_.getInt1Ty());
+    Value* flag = ir::emit_variable(builder_, builder_.getInt1Ty());
     builder_.CreateStore(builder_.getFalse(), flag);
     return flag;
   };
@@ -54,7 +54,7 @@ std::vector<HeldCells::Piece> HeldCells::split(const Cell& cell) {
 
 AllocaInst* HeldCells::new_bytes(const Cell& cell) {
   AllocaInst* bytes =
-      lanes::emit_variable(builder_, ArrayType::get(builder_.getInt8Ty(), cell.stripe.width()));
+      ir::emit_variable(builder_, ArrayType::get(builder_.getInt8Ty(), cell.stripe.width()));
   // Or a loop around it would seem to carry the bytes from one element to the next.
   builder_.CreateMemSet(bytes, builder_.getInt8(0), cell.stripe.width(), Align());
   return bytes;

@@ -20,12 +20,12 @@ Value* and_within(Emission& emission, Value* condition, Value* value, std::int64
   return condition;
 }
 
-// Takes the lowest digit, in the given base, off a number.
-Value* take_digit(Emission& emission, Value*& number, std::int64_t base) {
+// Takes the lowest subindex, in the given base, off a number.
+Value* take_subindex(Emission& emission, Value*& number, std::int64_t base) {
   Value* divisor = emission.integer(number, base);
-  Value* digit = emission.builder.CreateURem(number, divisor);
+  Value* subindex = emission.builder.CreateURem(number, divisor);
   number = emission.builder.CreateUDiv(number, divisor);
-  return digit;
+  return subindex;
 }
 
 void find_coordinates(Emission& emission, const analysis::ElementSpace& space,
@@ -39,21 +39,21 @@ void find_coordinates(Emission& emission, const analysis::ElementSpace& space,
       placed.coordinates.push_back(element.column);
       rest = element.row;
     } else {
-      placed.coordinates.push_back(take_digit(emission, rest, upper.pitch / lower.pitch));
+      placed.coordinates.push_back(take_subindex(emission, rest, upper.pitch / lower.pitch));
     }
   }
   if (!space.axes.empty()) placed.coordinates.push_back(rest);
 }
 
-void find_digits(Emission& emission, const Coordinate& coordinate, Value* value,
-                 PlacedElement& placed) {
+void find_subindices(Emission& emission, const Coordinate& coordinate, Value* value,
+                     PlacedElement& placed) {
   if (coordinate.origin != 0) {
     value = emission.builder.CreateSub(value, emission.integer(value, coordinate.origin));
   }
-  for (const auto& [atom, extent] : drop_end(coordinate.digits)) {
-    placed.digits[atom] = take_digit(emission, value, extent);
+  for (const auto& [atom, extent] : drop_end(coordinate.subindices)) {
+    placed.subindices[atom] = take_subindex(emission, value, extent);
   }
-  placed.digits[coordinate.digits.back().atom] = value;
+  placed.subindices[coordinate.subindices.back().atom] = value;
 }
 
 void find_registers(Emission& emission, const Node& node, PlacedElement& placed) {
@@ -66,9 +66,9 @@ void find_registers(Emission& emission, const Node& node, PlacedElement& placed)
     if (form.constant != 0 && !parameter.use_empty())
       value = emission.integer(value, form.constant);
     for (const auto& [atom, coefficient] : form.terms) {
-      Value* digit = builder.CreateTrunc(placed.digit(builder, atom), value->getType());
-      value =
-          builder.CreateNSWAdd(builder.CreateNSWMul(digit, builder.getInt32(coefficient)), value);
+      Value* subindex = builder.CreateTrunc(placed.subindex(builder, atom), value->getType());
+      value = builder.CreateNSWAdd(builder.CreateNSWMul(subindex, builder.getInt32(coefficient)),
+                                   value);
     }
     placed.registers.push_back(value);
   }
@@ -80,31 +80,31 @@ void place_element(Emission& emission, const Node& node, const Element& element,
                    function_ref<void(const PlacedElement&)> body) {
   const analysis::ElementSpace& space = *node.space;
   IRBuilder<>& builder = emission.builder;
-  emit_when(builder,
-            and_within(emission, nullptr, element.number, space.begin, space.end, element.range),
-            [&] {
-              PlacedElement placed{element.number};
-              Value* is_inside = nullptr;
-              if (space.needs_coordinates) {
-                find_coordinates(emission, space, element, placed);
-                for (const auto& [axis, value] : zip(space.axes, placed.coordinates)) {
-                  find_digits(emission, axis.coordinate, value, placed);
-                }
-                for (const auto& [axis, next, value] :
-                     zip(space.axes, drop_begin(space.axes), placed.coordinates)) {
-                  is_inside = and_within(emission, is_inside, value, axis.coordinate.begin,
-                                         axis.coordinate.end, {0, next.pitch / axis.pitch - 1});
-                }
-                for (const Coordinate& fixed : space.fixed) {
-                  find_digits(emission, fixed,
-                              emission.operands.integer(builder.getInt64Ty(), fixed.begin), placed);
-                }
-              } else {
-                placed.coordinates.assign(space.axes.size(), builder.getInt32(0));
-              }
-              find_registers(emission, node, placed);
-              emit_when(builder, is_inside, [&] { body(placed); });
-            });
+  emit_when(
+      builder, and_within(emission, nullptr, element.number, space.begin, space.end, element.range),
+      [&] {
+        PlacedElement placed{element.number};
+        Value* is_inside = nullptr;
+        if (space.needs_coordinates) {
+          find_coordinates(emission, space, element, placed);
+          for (const auto& [axis, value] : zip(space.axes, placed.coordinates)) {
+            find_subindices(emission, axis.coordinate, value, placed);
+          }
+          for (const auto& [axis, next, value] :
+               zip(space.axes, drop_begin(space.axes), placed.coordinates)) {
+            is_inside = and_within(emission, is_inside, value, axis.coordinate.begin,
+                                   axis.coordinate.end, {0, next.pitch / axis.pitch - 1});
+          }
+          for (const Coordinate& fixed : space.fixed) {
+            find_subindices(emission, fixed,
+                            emission.operands.integer(builder.getInt64Ty(), fixed.begin), placed);
+          }
+        } else {
+          placed.coordinates.assign(space.axes.size(), builder.getInt32(0));
+        }
+        find_registers(emission, node, placed);
+        emit_when(builder, is_inside, [&] { body(placed); });
+      });
 }
 
 }  // namespace lanewise::fusion

@@ -19,11 +19,11 @@ struct Element {
 struct PlacedElement {
   llvm::Value* number;
   llvm::SmallVector<llvm::Value*, 3> coordinates;  // by axis
-  llvm::SmallMapVector<analysis::Atom, llvm::Value*, 8> digits;
+  llvm::SmallMapVector<analysis::Atom, llvm::Value*, 8> subindices;
   llvm::SmallVector<llvm::Value*, analysis::register_count> registers;
 
-  llvm::Value* digit(llvm::IRBuilderBase& builder, analysis::Atom atom) const {
-    return digits.contains(atom) ? digits.lookup(atom) : builder.getInt32(0);
+  llvm::Value* subindex(llvm::IRBuilderBase& builder, analysis::Atom atom) const {
+    return subindices.contains(atom) ? subindices.lookup(atom) : builder.getInt32(0);
   }
 };
 

@@ -72,8 +72,8 @@ void open_loop(IRBuilder<>& builder, const LaunchForms& forms, CodeCopy& copy, c
     Value* first = copy[phi.getIncomingValueForBlock(loop.getLoopPreheader())];
     Value* step = copy[forms.kernel().steps.at(&phi)];
     Value* way = builder.CreateMul(builder.CreateZExtOrTrunc(iteration, step->getType()), step);
-    lanes::replace(copy.twin(phi), phi.getType()->isPointerTy() ? builder.CreatePtrAdd(first, way)
-                                                                : builder.CreateAdd(first, way));
+    ir::replace(copy.twin(phi), phi.getType()->isPointerTy() ? builder.CreatePtrAdd(first, way)
+                                                             : builder.CreateAdd(first, way));
   }
   copy.twin(*loop.getLoopLatch()).getTerminator()->replaceSuccessorWith(&header, &copy.exit());
 }
@@ -83,7 +83,7 @@ void count_trips(Emission& emission, const LaunchForms& forms, CodeCopy& copy, c
   const analysis::Counter& counter = forms.counter(&loop);
   const auto starts_at_thread = [&](const PHINode& phi) {
     const std::optional<Affine> form = forms.form(&phi);
-    return form && form->coefficient(analysis::digit::thread_x_low) != 0;
+    return form && form->coefficient(analysis::subindex::thread_x_low) != 0;
   };
   if (!counter.is_constant || *counter.trips > max_counted_trips ||
       none_of(loop.getHeader()->phis(), starts_at_thread)) {

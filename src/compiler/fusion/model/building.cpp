@@ -44,7 +44,7 @@ Function& move_body(Function& old, ArrayRef<llvm::Type*> parameters) {
 
 void emit_when(IRBuilderBase& builder, Value* condition, function_ref<void()> then) {
   if (!condition) return then();
-  lanes::emit_if(builder, condition, [&] {
+  ir::emit_if(builder, condition, [&] {
     then();
     return nullptr;
   });

@@ -209,22 +209,22 @@ class Flattener {
 
 KernelCode::KernelCode(std::unique_ptr<Module> loaded, const std::string& symbol)
     : name(short_name(symbol)) {
-  transform::PreparedKernel prepared{.module = std::move(loaded)};
+  passes::PreparedKernel prepared{.module = std::move(loaded)};
   prepared.kernel = prepared.module->getFunction(symbol);
-  transform::inline_calls(*prepared.kernel, /*honor_noinline=*/false);
-  transform::pass_variables(prepared, transform::ConstantMemory::parameters);
+  passes::inline_calls(*prepared.kernel, /*honor_noinline=*/false);
+  passes::pass_variables(prepared, passes::ConstantMemory::parameters);
   module = std::move(prepared.module);
   Function& kernel = *prepared.kernel;
   uses_constant_memory = any_of(kernel.args(), [&](const Argument& parameter) {
     return kernel.getAttributes().hasParamAttr(parameter.getArgNo(),
-                                               transform::constant_memory_attribute);
+                                               passes::constant_memory_attribute);
   });
 
   forget_claims(kernel);
   copy_written_structs(kernel);
-  transform::run_pipeline(kernel, "sroa<modify-cfg>");
-  if (lanes::unroll_fully(kernel, walks_small_array)) {
-    transform::run_pipeline(kernel, "instsimplify,simplifycfg,sroa<modify-cfg>");
+  passes::run_pipeline(kernel, "sroa<modify-cfg>");
+  if (widen::unroll_fully(kernel, walks_small_array)) {
+    passes::run_pipeline(kernel, "instsimplify,simplifycfg,sroa<modify-cfg>");
   }
   for (Instruction& instruction : make_early_inc_range(instructions(kernel))) {
     if (auto* call = dyn_cast<MemIntrinsic>(&instruction)) expand_struct_assignment(*call);
@@ -233,7 +233,7 @@ KernelCode::KernelCode(std::unique_ptr<Module> loaded, const std::string& symbol
   flattener.add_parameters(prepared.variables);
   Function& flat = flattener.finish(inputs);
   // Loops stay as they were written, with the test at the top.
-  transform::run_pipeline(flat, "early-cse,instsimplify,simplifycfg,adce,loop-simplify,lcssa");
+  passes::run_pipeline(flat, "early-cse,instsimplify,simplifycfg,adce,loop-simplify,lcssa");
   summary = std::make_unique<analysis::KernelSummary>(flat);
   instruction_count = flat.getInstructionCount();
 }

@@ -135,7 +135,7 @@ Graph::Graph(LLVMContext& context, const protocol::GraphDescription& description
       nodes_(description.nodes.size()) {
   for (const auto& [program, symbol] : description.kernels) {
     kernels_.emplace_back(
-        transform::load_kernel(context, description.programs.at(program).bitcode, symbol), symbol);
+        passes::load_kernel(context, description.programs.at(program).bitcode, symbol), symbol);
   }
   for (const auto [index, node, given] : enumerate(nodes_, description.nodes)) {
     node.index = index;

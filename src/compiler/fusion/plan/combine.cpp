@@ -51,12 +51,13 @@ bool is_warp_uniform(const Node& host, const Instruction& terminator) {
   const Condition reach = forms.reach(branch->getParent());
   if (!reach.is_possible) return true;
   const Condition taken = forms.condition(branch->getCondition(), true, reach.facts);
-  const Wide split = forms.atoms()[digit::thread_x_low].range.high + 1;
+  const Wide split = forms.atoms()[subindex::thread_x_low].range.high + 1;
   return taken.is_exact && split % 32 == 0 && all_of(taken.facts, [&](const Affine& fact) {
-           const Wide lane = fact.coefficient(digit::thread_x_low);
+           const Wide lane = fact.coefficient(subindex::thread_x_low);
            const auto is_whole_warps = [&](const Affine::Term& term) {
-             return term.atom < digit::end_of_indices &&
-                    (lane == 0 || term.atom == digit::thread_x_low || term.coefficient % 32 == 0);
+             return term.atom < subindex::end_of_indices &&
+                    (lane == 0 || term.atom == subindex::thread_x_low ||
+                     term.coefficient % 32 == 0);
            };
            return all_of(fact.terms, is_whole_warps) &&
                   (lane == 0 || (magnitude(lane) == 1 && (fact.constant - (lane > 0)) % 32 == 0));

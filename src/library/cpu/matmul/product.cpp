@@ -115,12 +115,12 @@ Nanoseconds expected_work(const backend::ProductCommand& command) {
   return Nanoseconds(command.code->product.operations() / operations_per_nanosecond);
 }
 
-void run_product(const backend::ProductCommand& command, ThreadPool& pool, Wakeup& audience) {
+void run_product(const backend::ProductCommand& command, ThreadPool& pool, Wakeup& waiters) {
   const Product& product = command.code->product;
   const Tiling tiling = choose_tiling(product);
   ProductJob job(command, tiling, ceil_div(product.m(), tiling.rows),
                  ceil_div(product.n(), tiling.columns));
-  pool.run(job, audience);
+  pool.run(job, waiters);
   if (job.has_failed()) throw DeviceError("a matrix product ran out of memory");
 }
 

@@ -13,6 +13,6 @@ backend::ProductChoice choose_product(const backend::Product& product);
 // On one thread.
 Nanoseconds expected_work(const backend::ProductCommand& command);
 
-void run_product(const backend::ProductCommand& command, ThreadPool& pool, Wakeup& audience);
+void run_product(const backend::ProductCommand& command, ThreadPool& pool, Wakeup& waiters);
 
 }  // namespace lanewise::cpu

@@ -70,10 +70,10 @@ class Grid {
         dispatch_(code.planner.plan(config)),
         teams_(std::min<std::int64_t>(config.grid.volume(), pool_size)) {}
 
-  void run(ThreadPool& pool, Wakeup& audience) {
+  void run(ThreadPool& pool, Wakeup& waiters) {
     for (Nanoseconds work = unknown_duration;;) {
-      Round round(*this, work);
-      pool.run(round, audience);
+      ResumeJob round(*this, work);
+      pool.run(round, waiters);
       if (failed_) throw DeviceError(failure_);
       work = round.measured_work();
       if (count(BlockState::runnable) > 0) continue;
@@ -92,9 +92,9 @@ class Grid {
 
  private:
   // Every runnable block goes on until it ends or waits.
-  class Round final : public Job {
+  class ResumeJob final : public Job {
    public:
-    Round(Grid& grid, Nanoseconds work)
+    ResumeJob(Grid& grid, Nanoseconds work)
         : Job(grid.teams_.size(), work, grid.dispatch_.sharing), grid_(grid) {}
 
    private:
@@ -168,8 +168,8 @@ void check_cooperative_grid(const CpuCode& code, const LaunchConfig& config) {
 }
 
 void run_cooperative_grid(const CpuCode& code, const LaunchConfig& config,
-                          const std::byte* arguments, ThreadPool& pool, Wakeup& audience) {
-  Grid(code, config, arguments, pool.size()).run(pool, audience);
+                          const std::byte* arguments, ThreadPool& pool, Wakeup& waiters) {
+  Grid(code, config, arguments, pool.size()).run(pool, waiters);
 }
 
 int is_cooperative() { return running_block != nullptr; }

@@ -13,7 +13,7 @@ void check_cooperative_grid(const CpuCode& code, const LaunchConfig& config);
 
 // Throws a DeviceError if a block faults.
 void run_cooperative_grid(const CpuCode& code, const LaunchConfig& config,
-                          const std::byte* arguments, ThreadPool& pool, Wakeup& audience);
+                          const std::byte* arguments, ThreadPool& pool, Wakeup& waiters);
 
 // What kernels call; see protocol/grid_sync.h and abi/cpu.h.
 int is_cooperative();

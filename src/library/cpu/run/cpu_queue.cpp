@@ -153,26 +153,26 @@ class CpuQueue final : public backend::Queue {
            const Buffers& buffers) {
     if (sequence_->has_fault()) return;
     if (code.checks) return run_checked(code, config, arguments, buffers);
-    Wakeup& audience = sequence_->audience();
-    if (!code.children) return run_grid(code, config, arguments, pool_, audience);
-    nested_.run(code, config, arguments, pool_, audience, counting_.get(), nullptr);
+    Wakeup& waiters = sequence_->waiters();
+    if (!code.children) return run_grid(code, config, arguments, pool_, waiters);
+    nested_.run(code, config, arguments, pool_, waiters, counting_.get(), nullptr);
   }
 
   void run_checked(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
                    const Buffers& buffers) {
     check::LaunchMemory memory(buffers, code.checks->signature, arguments);
     if (!code.children) return check::CheckedGrid(code, config, arguments, memory).run();
-    nested_.run(code, config, arguments, pool_, sequence_->audience(), counting_.get(), &memory);
+    nested_.run(code, config, arguments, pool_, sequence_->waiters(), counting_.get(), &memory);
   }
 
   void run(const backend::LaunchCommand& launch, const Buffers& buffers) {
     run(code_of(launch), launch.config, launch.arguments.data(), buffers);
   }
   void run(const backend::ProductCommand& product, const Buffers&) {
-    if (!sequence_->has_fault()) run_product(product, pool_, sequence_->audience());
+    if (!sequence_->has_fault()) run_product(product, pool_, sequence_->waiters());
   }
   void run(const auto& transfer, const Buffers&) {
-    run_transfer(transfer, pool_, sequence_->audience());
+    run_transfer(transfer, pool_, sequence_->waiters());
   }
 
   void submit(const auto& command) {

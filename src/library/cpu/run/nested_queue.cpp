@@ -25,12 +25,12 @@ class Family {
         round_(queue, code, config, arguments, checked),
         counting_(counting) {}
 
-  void run(ThreadPool& pool, Wakeup& audience) {
+  void run(ThreadPool& pool, Wakeup& waiters) {
     lap();
     round_.add(nested::root, nullptr);
     for (running_ = {nested::root}; !running_.empty(); start_round()) {
       const Clock::time_point start = lapped_;
-      const std::uint64_t other_calls = round_.run(pool, audience);
+      const std::uint64_t other_calls = round_.run(pool, waiters);
       if (counting_) count_round(start, other_calls);
       retire_round();
     }
@@ -122,12 +122,12 @@ void NestedQueue::reserve(const CpuCode& code) {
 }
 
 void NestedQueue::run(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
-                      ThreadPool& pool, Wakeup& audience, Counting* counting,
+                      ThreadPool& pool, Wakeup& waiters, Counting* counting,
                       check::LaunchMemory* checked) {
   reserve(code);
   const nested::Queue queue{layout_->place_at(memory_.begin())};
   try {
-    Family(queue, code, config, arguments, counting, checked).run(pool, audience);
+    Family(queue, code, config, arguments, counting, checked).run(pool, waiters);
   } catch (...) {
     layout_.reset();  // the next launch gets a clean queue
     throw;

@@ -23,7 +23,7 @@ class NestedQueue {
   // DeviceError if one faults or is refused. `counting` may be null, and `checked` is unless the
   // kernel is checked.
   void run(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
-           ThreadPool& pool, Wakeup& audience, Counting* counting, check::LaunchMemory* checked);
+           ThreadPool& pool, Wakeup& waiters, Counting* counting, check::LaunchMemory* checked);
 
  private:
   void reserve(const CpuCode& code);

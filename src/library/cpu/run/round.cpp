@@ -98,7 +98,7 @@ void Round::add(nested::Id grid, const Children::Loaded* child) {
   grids_.push_back({(grids_.empty() ? 0 : grids_.back().end) + config.grid.volume(), child, grid});
 }
 
-std::uint64_t Round::run(ThreadPool& pool, Wakeup& audience) {
+std::uint64_t Round::run(ThreadPool& pool, Wakeup& waiters) {
   if (grids_.empty()) return 0;
   Sharing sharing{.threads = parent_.planner.plan(config_).sharing.threads};
   for (const CpuCode* code : codes_) {
@@ -107,7 +107,7 @@ std::uint64_t Round::run(ThreadPool& pool, Wakeup& audience) {
     sharing.chunk_size = std::max(sharing.chunk_size, own.chunk_size);
   }
   Blocks job(*this, sharing);
-  checked_ ? job.run_checked() : pool.run(job, audience);
+  checked_ ? job.run_checked() : pool.run(job, waiters);
   if (std::ranges::any_of(codes_, &CpuCode::prints)) std::fflush(stdout);
   job.throw_any_failure();
   for (const CpuCode* code : codes_) {

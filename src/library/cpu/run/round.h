@@ -21,7 +21,7 @@ class Round {
   void add(nested::Id grid, const Children::Loaded* child);
   // Leaves the round empty. Returns the number of the device runtime's calls that were not
   // launches. Throws a DeviceError that names the kernel if one faults.
-  std::uint64_t run(ThreadPool& pool, Wakeup& audience);
+  std::uint64_t run(ThreadPool& pool, Wakeup& waiters);
 
  private:
   class Blocks;

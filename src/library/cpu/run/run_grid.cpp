@@ -53,9 +53,9 @@ class alignas(64) GridJob final : public Job {
 };
 
 void run_independent_blocks(const CpuCode& code, const LaunchConfig& config,
-                            const std::byte* arguments, ThreadPool& pool, Wakeup& audience) {
+                            const std::byte* arguments, ThreadPool& pool, Wakeup& waiters) {
   GridJob job(code, config, code.planner.plan(config), arguments);
-  pool.run(job, audience);
+  pool.run(job, waiters);
   if (const std::string* failure = job.failure()) throw DeviceError(*failure);
   code.work_per_block.store(job.measured_work() / config.grid.volume(), std::memory_order_relaxed);
 }
@@ -63,11 +63,11 @@ void run_independent_blocks(const CpuCode& code, const LaunchConfig& config,
 }  // namespace
 
 void run_grid(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
-              ThreadPool& pool, Wakeup& audience) try {
+              ThreadPool& pool, Wakeup& waiters) try {
   if (config.cooperative) {
-    run_cooperative_grid(code, config, arguments, pool, audience);
+    run_cooperative_grid(code, config, arguments, pool, waiters);
   } else {
-    run_independent_blocks(code, config, arguments, pool, audience);
+    run_independent_blocks(code, config, arguments, pool, waiters);
   }
   if (code.prints) std::fflush(stdout);
 } catch (const DeviceError& error) {

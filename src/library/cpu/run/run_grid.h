@@ -7,6 +7,6 @@ namespace lanewise::cpu {
 
 // Runs every block of a launch. Throws a DeviceError that names the kernel if one faults.
 void run_grid(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
-              ThreadPool& pool, Wakeup& audience);
+              ThreadPool& pool, Wakeup& waiters);
 
 }  // namespace lanewise::cpu

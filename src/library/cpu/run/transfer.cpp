@@ -53,7 +53,7 @@ Nanoseconds expected_work(const backend::FillCommand& fill) {
   return time_to_move(fill.count * fill.stride);
 }
 
-void run_transfer(const backend::CopyCommand& copy, ThreadPool& pool, Wakeup& audience) {
+void run_transfer(const backend::CopyCommand& copy, ThreadPool& pool, Wakeup& waiters) {
   if (copy.bytes == 0) return;
   auto* to = static_cast<std::byte*>(copy.to);
   const auto* from = static_cast<const std::byte*>(copy.from);
@@ -65,10 +65,10 @@ void run_transfer(const backend::CopyCommand& copy, ThreadPool& pool, Wakeup& au
   TransferJob job(copy.bytes, 1, [=](std::size_t first, std::size_t count) {
     std::memcpy(to + first, from + first, count);
   });
-  pool.run(job, audience);
+  pool.run(job, waiters);
 }
 
-void run_transfer(const backend::FillCommand& fill, ThreadPool& pool, Wakeup& audience) {
+void run_transfer(const backend::FillCommand& fill, ThreadPool& pool, Wakeup& waiters) {
   if (fill.count == 0) return;
   const auto write = fill.word_bytes == 1   ? fill_words<std::uint8_t>
                      : fill.word_bytes == 2 ? fill_words<std::uint16_t>
@@ -76,7 +76,7 @@ void run_transfer(const backend::FillCommand& fill, ThreadPool& pool, Wakeup& au
   TransferJob job(fill.count, fill.stride, [&](std::size_t first, std::size_t count) {
     write(static_cast<std::byte*>(fill.to) + first * fill.stride, count, fill.stride, fill.word);
   });
-  pool.run(job, audience);
+  pool.run(job, waiters);
 }
 
 }  // namespace lanewise::cpu

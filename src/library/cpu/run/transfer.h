@@ -11,7 +11,7 @@ namespace lanewise::cpu {
 Nanoseconds expected_work(const backend::CopyCommand& copy);
 Nanoseconds expected_work(const backend::FillCommand& fill);
 
-void run_transfer(const backend::CopyCommand& copy, ThreadPool& pool, Wakeup& audience);
-void run_transfer(const backend::FillCommand& fill, ThreadPool& pool, Wakeup& audience);
+void run_transfer(const backend::CopyCommand& copy, ThreadPool& pool, Wakeup& waiters);
+void run_transfer(const backend::FillCommand& fill, ThreadPool& pool, Wakeup& waiters);
 
 }  // namespace lanewise::cpu

@@ -10,10 +10,10 @@ constexpr std::memory_order relaxed = std::memory_order_relaxed;
 
 }  // namespace
 
-void Slot::open(Job& job, const Wakeup& audience, int pool_size) {
+void Slot::open(Job& job, const Wakeup& waiters, int pool_size) {
   if (by_seat_.empty()) by_seat_ = std::vector<Seat>(pool_size);
   job_ = &job;
-  audience_.store(&audience, relaxed);
+  waiters_.store(&waiters, relaxed);
   ++ticket_;
 }
 
@@ -30,7 +30,7 @@ void Slot::close() {
 
 std::uint64_t Slot::new_ticket(const Wakeup* wanted, std::uint64_t last_ticket) const {
   const std::uint64_t ticket = ticket_;
-  const bool is_new = ticket % 2 == 1 && ticket != last_ticket && (!wanted || audience_ == wanted);
+  const bool is_new = ticket % 2 == 1 && ticket != last_ticket && (!wanted || waiters_ == wanted);
   return is_new ? ticket : 0;
 }
 

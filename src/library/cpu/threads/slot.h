@@ -14,7 +14,7 @@ namespace lanewise::cpu {
 class Slot {
  public:
   bool try_take() { return !is_taken_.exchange(true); }
-  void open(Job& job, const Wakeup& audience, int pool_size);
+  void open(Job& job, const Wakeup& waiters, int pool_size);
   // Waits for the helpers, and frees the slot.
   void close();
 
@@ -31,7 +31,7 @@ class Slot {
   };
 
   alignas(64) std::atomic<std::uint64_t> ticket_ = 0;  // odd while a job is on offer
-  std::atomic<const Wakeup*> audience_ = nullptr;
+  std::atomic<const Wakeup*> waiters_ = nullptr;
   Job* job_ = nullptr;
   std::vector<Seat> by_seat_;
 

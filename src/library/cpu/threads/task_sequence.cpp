@@ -48,7 +48,7 @@ void TaskSequence::hand_over(Lock lock) {
   const bool has_tasks = !tasks_.empty();
   if (has_tasks) unattended_ = true;
   lock.unlock();
-  audience_.notify();
+  waiters_.notify();
   if (!has_tasks || posted_.exchange(true)) return;
   pool_.post([self = shared_from_this()] {
     self->posted_ = false;
@@ -70,7 +70,7 @@ void TaskSequence::run_until(Ticket ticket) {
     task = nullptr;
     lock.lock();
     ++finished_;
-    audience_.notify();
+    waiters_.notify();
   }
   running_ = false;
   hand_over(std::move(lock));
@@ -80,16 +80,16 @@ void TaskSequence::wait_for(Ticket ticket) {
   while (!has_reached(ticket)) {
     run_until(ticket);
     if (has_reached(ticket)) return;
-    pool_.help(&audience_);
-    audience_.wait_until(
-        [&] { return has_reached(ticket) || unattended_ || pool_.needs_help(&audience_); });
+    pool_.help(&waiters_);
+    waiters_.wait_until(
+        [&] { return has_reached(ticket) || unattended_ || pool_.needs_help(&waiters_); });
   }
 }
 
 void TaskSequence::reset_after_fork() {
   std::construct_at(&mutex_);
   std::construct_at(&tasks_);
-  std::construct_at(&audience_);
+  std::construct_at(&waiters_);
   faults_.reset_after_fork();
   running_ = posted_ = unattended_ = false;
   finished_ = submitted_.load();

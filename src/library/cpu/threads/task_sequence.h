@@ -35,7 +35,7 @@ class TaskSequence : public std::enable_shared_from_this<TaskSequence> {
   void wait_for(Ticket ticket);
 
   // Where the threads in `wait_for` are, for a task that can use their help.
-  Wakeup& audience() { return audience_; }
+  Wakeup& waiters() { return waiters_; }
 
   // A task's exception is kept until it is rethrown. A running task may ask whether the thread that
   // submitted it has one.
@@ -70,7 +70,7 @@ class TaskSequence : public std::enable_shared_from_this<TaskSequence> {
   std::atomic<bool> posted_ = false;
   alignas(64) std::atomic<Ticket> finished_ = 0;
   std::atomic<bool> unattended_ = false;  // there are tasks, and no thread is running them
-  Wakeup audience_;
+  Wakeup waiters_;
 };
 
 }  // namespace lanewise::cpu

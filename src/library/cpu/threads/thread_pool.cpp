@@ -30,11 +30,11 @@ void block_signals_except_faults() {
 
 }  // namespace
 
-Slot* ThreadPool::offer(Job& job, const Wakeup& audience) {
+Slot* ThreadPool::offer(Job& job, const Wakeup& waiters) {
   for (std::size_t i = 0; i < slots_.size(); ++i) {
     Slot& slot = slots_[i];
     if (!slot.try_take()) continue;
-    slot.open(job, audience, size_);
+    slot.open(job, waiters, size_);
     for (std::size_t used = slots_in_use_; used <= i;) {
       if (slots_in_use_.compare_exchange_weak(used, i + 1)) break;
     }
@@ -49,14 +49,14 @@ bool ThreadPool::is_worth_waking_for(const Job& job) const {
          Clock::now() - last_shared_job_.load(std::memory_order_relaxed) < Wakeup::spin_time;
 }
 
-void ThreadPool::run(Job& job, Wakeup& audience) {
+void ThreadPool::run(Job& job, Wakeup& waiters) {
   if (job.finish_alone_if_tiny(size_)) return;
   start_workers();
   job.plan(size_);
   Job::Cursor cursor = job.enter(own_seat, /*is_owner=*/true);
   const Job::Chunk first = job.take(cursor, {});
-  Slot* slot = offer(job, audience);
-  audience.notify();
+  Slot* slot = offer(job, waiters);
+  waiters.notify();
   if (workers_.has_sleepers() && is_worth_waking_for(job)) workers_.notify();
   bool is_first = true;
   bool is_long = false;
@@ -69,16 +69,16 @@ void ThreadPool::run(Job& job, Wakeup& audience) {
   if (slot) slot->close();
 }
 
-bool ThreadPool::needs_help(const Wakeup* audience) const {
+bool ThreadPool::needs_help(const Wakeup* waiters) const {
   for (std::size_t i = 0; i < slots_in_use_; ++i) {
-    if (slots_[i].new_ticket(audience, last_tickets[i]) != 0) return true;
+    if (slots_[i].new_ticket(waiters, last_tickets[i]) != 0) return true;
   }
   return false;
 }
 
-void ThreadPool::help(const Wakeup* audience) {
+void ThreadPool::help(const Wakeup* waiters) {
   for (std::size_t i = 0; i < slots_in_use_; ++i)
-    slots_[i].help(own_seat, audience, last_tickets[i]);
+    slots_[i].help(own_seat, waiters, last_tickets[i]);
 }
 
 void ThreadPool::post(std::function<void()> task) {

@@ -21,12 +21,12 @@ class ThreadPool {
   int size() const { return size_; }
 
   // Runs a job on this thread, and on each idle one if it is long enough to gain from that.
-  // `audience` is where threads wait for it; they are woken so that they can `help`.
-  void run(Job& job, Wakeup& audience);
+  // The threads that wait for it at `waiters` are woken so that they can `help`.
+  void run(Job& job, Wakeup& waiters);
 
-  // These consider the jobs of one audience, or every job.
-  bool needs_help(const Wakeup* audience = nullptr) const;
-  void help(const Wakeup* audience = nullptr);
+  // These consider the jobs that those threads wait for, or every job.
+  bool needs_help(const Wakeup* waiters = nullptr) const;
+  void help(const Wakeup* waiters = nullptr);
 
   // Has a worker call `task`, which must not throw.
   void post(std::function<void()> task);
@@ -38,7 +38,7 @@ class ThreadPool {
   void start_workers();
   [[noreturn]] void work(int seat);
   void run_posted_task();
-  Slot* offer(Job& job, const Wakeup& audience);
+  Slot* offer(Job& job, const Wakeup& waiters);
   bool is_worth_waking_for(const Job& job) const;
 
   int size_;

@@ -6,6 +6,6 @@
 namespace lanewise::cuda {
 
 // Whether a kernel's PTX has a matrix product. If it makes calls, the module's functions count too.
-bool uses_tensor_cores(std::string_view ptx, const std::string& entry);
+bool uses_tensor_cores(std::string_view code, const std::string& entry);
 
 }  // namespace lanewise::cuda

@@ -7,10 +7,10 @@
 #include <cstdlib>
 #include <iterator>
 #include <memory>
-#include <sstream>
 
 #include "client/client.h"
 #include "lanewise/error.h"
+#include "ptx/scan.h"
 #include "support/align.h"
 #include "support/types.h"
 
@@ -77,11 +77,13 @@ Demangled demangle(const std::string& symbol) {
   return {text.substr(0, open), text.substr(open)};
 }
 
-// From a line such as ".visible .const .align 4 .b8 weights[36] = {...};".
-void read_declaration(std::string line, protocol::ParsedProgram& program) {
-  line.resize(std::min(line.find_first_of("[(=;"), line.size()));
-  std::istringstream stream(line);
-  const std::vector<std::string> words{std::istream_iterator<std::string>(stream), {}};
+// From a directive such as ".visible .const .align 4 .b8 weights[36] = {...};".
+void read_declaration(const ptx::Outline& directive, protocol::ParsedProgram& program) {
+  std::vector<std::string> words{std::string(directive.opcode)};
+  for (const std::string_view token : directive.tokens) {
+    if (token == "[" || token == "(" || token == "=") break;
+    if (token != ",") words.emplace_back(token);
+  }
   const auto has = [&](const char* word) { return std::ranges::count(words, word) > 0; };
   if (has(".extern")) return;
   if (has(".entry")) {
@@ -96,12 +98,11 @@ void read_declaration(std::string line, protocol::ParsedProgram& program) {
   }
 }
 
-protocol::ParsedProgram read_declarations(const std::string& ptx) {
+protocol::ParsedProgram read_declarations(const std::string& code) {
   protocol::ParsedProgram program;
-  std::istringstream lines(ptx);
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with('.')) read_declaration(std::move(line), program);
-  }
+  ptx::scan(code, [&](const ptx::Outline& statement) {
+    if (statement.opcode.starts_with('.')) read_declaration(statement, program);
+  });
   return program;
 }
 

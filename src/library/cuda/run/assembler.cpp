@@ -9,6 +9,7 @@
 
 #include "cuda/driver/toolkit.h"
 #include "cuda/run/module.h"
+#include "ptx/scan.h"
 #include "support/compile_count.h"
 
 namespace lanewise::cuda {
@@ -36,9 +37,8 @@ GpuResources read_linked_resources(std::string_view log, int compute_capability)
 }
 
 // Whether the code uses what only its own architecture has, as that for sm_90a may.
-bool is_for_one_architecture(std::string_view ptx) {
-  const std::size_t end = ptx.find_first_of(",\n", ptx.find(".target sm_"));
-  return end != ptx.npos && ptx[end - 1] == 'a';
+bool is_for_one_architecture(std::string_view code) {
+  return ptx::header_value(code, ".target").ends_with('a');
 }
 
 class DriverAssembler final : public Assembler {

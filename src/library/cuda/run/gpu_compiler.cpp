@@ -5,10 +5,12 @@
 #include "client/client.h"
 #include "cuda/driver/tensor_cores.h"
 #include "cuda/driver/toolkit.h"
+#include "ptx/scan.h"
 #include "support/align.h"
 #include "support/digest.h"
 #include "support/long_mutex.h"
 #include "support/read_file.h"
+#include "support/settings.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -53,9 +55,9 @@ CacheEntry generate_ptx(protocol::GpuRequest request, CacheMetadata metadata) {
 Cubin assemble_ptx(Assembler& assembler, protocol::GpuBinary& binary) try {
   return assembler.assemble(binary.code, binary.entry);
 } catch (const CompileError& error) {
-  constexpr std::string_view directive = ".version ", demand = "requires PTX ISA .version ";
+  constexpr std::string_view demand = "requires PTX ISA .version ";
   const std::string_view message = error.what();
-  const std::size_t at = binary.code.find(directive) + directive.size();
+  const std::size_t at = ptx::header_value(binary.code, ".version").data() - binary.code.data();
   std::string version = binary.code.substr(at, 3);
   for (auto i = message.find(demand); i != message.npos; i = message.find(demand, i + 1)) {
     version = std::max(version, std::string(message.substr(i + demand.size(), 3)));
@@ -75,13 +77,15 @@ bool fits(const GpuResources& kernel, Dim3 block) {
 
 cache::Found GpuCompiler::compile(const protocol::KernelOrder& order, const std::string& name,
                                   cache::Store& store) const {
-  const protocol::GpuRequest request = make_request(order, compute_capability_);
+  protocol::GpuRequest request = make_request(order, compute_capability_);
+  request.dump_folder = dump_folder();
   const auto make = [&] {
     CacheEntry entry = generate_ptx(request, {.kernels = {name},
                                               .target = fmt::format("sm_{}", compute_capability_),
                                               .optimization = order.optimization});
     return assembler_ ? finish(std::move(entry), request) : entry;
   };
+  if (!request.dump_folder.empty()) return {{}, std::make_shared<CacheEntry>(make())};
   const auto has_other_tools = [&](const CacheEntry& entry) -> std::optional<std::string> {
     const auto stored = protocol::decode<StoredKernel>(entry.bytes);
     const std::optional<CacheKey>& ours = libdevice().contents;

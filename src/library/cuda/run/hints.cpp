@@ -33,7 +33,7 @@ Hints::Hints(Context& context, FunctionHandle function, LaunchHints asked, proto
 }
 
 // The driver is left to refuse a cooperative grid, or a block, that does not fit.
-std::int64_t Hints::players(std::int64_t blocks, int blocks_per_processor, bool cooperative) const {
+std::int64_t Hints::workers(std::int64_t blocks, int blocks_per_processor, bool cooperative) const {
   return std::min<std::int64_t>(blocks, cooperative
                                             ? std::numeric_limits<int>::max()
                                             : processors_ * std::max(blocks_per_processor, 1));
@@ -41,7 +41,7 @@ std::int64_t Hints::players(std::int64_t blocks, int blocks_per_processor, bool 
 
 Hints::Launch::Launch(const Hints& hints, const KernelNode& plain, std::size_t parameters,
                       bool cooperative, const void* persisting, void* counter)
-    : node(plain), played_grid_(plain.grid), counter_(counter) {
+    : node(plain), logical_grid_(plain.grid), counter_(counter) {
   if (cooperative) attributes.emplace_back(NodeAttribute::cooperative, 1);
   if (hints.priority_ != 0) attributes.emplace_back(NodeAttribute::priority, hints.priority_);
   if (hints.persisting_cache_) {
@@ -52,7 +52,7 @@ Hints::Launch::Launch(const Hints& hints, const KernelNode& plain, std::size_t p
   if (hints.loop_.scheduling == Scheduling::standard) return;
 
   parameters_.assign(plain.parameters, plain.parameters + parameters);
-  for (const unsigned& extent : played_grid_) parameters_.push_back(&extent);
+  for (const unsigned& extent : logical_grid_) parameters_.push_back(&extent);
   parameters_.push_back(static_cast<const void*>(&counter_));
   node.parameters = parameters_.data();
 
@@ -62,7 +62,7 @@ Hints::Launch::Launch(const Hints& hints, const KernelNode& plain, std::size_t p
       hints.context_.api.resident_blocks(&resident, node.function, threads, node.shared_bytes),
       "inspect a kernel");
   const std::int64_t blocks = std::int64_t{node.grid[0]} * node.grid[1] * node.grid[2];
-  node.grid = {static_cast<unsigned>(hints.players(blocks, resident, cooperative)), 1, 1};
+  node.grid = {static_cast<unsigned>(hints.workers(blocks, resident, cooperative)), 1, 1};
 }
 
 void Hints::describe(bool cooperative, ExecutionPlan& plan) const {
@@ -85,7 +85,7 @@ void Hints::describe(bool cooperative, ExecutionPlan& plan) const {
     describe_scheduling(asked_, loop_, plan);
   }
   if (loop_.scheduling == Scheduling::standard) return;
-  plan.grid = players(plan.grid.volume(), plan.gpu->blocks_per_processor, cooperative);
+  plan.grid = workers(plan.grid.volume(), plan.gpu->blocks_per_processor, cooperative);
 }
 
 void describe_scheduling(const LaunchHints& asked, const protocol::BlockLoop& loop,

@@ -27,7 +27,7 @@ class Hints {
     std::vector<LaunchAttribute> attributes;
 
    private:
-    std::array<unsigned, 3> played_grid_;
+    std::array<unsigned, 3> logical_grid_;
     void* counter_;
     std::vector<const void*> parameters_;
   };
@@ -40,7 +40,7 @@ class Hints {
   void describe(bool cooperative, ExecutionPlan& plan) const;
 
  private:
-  std::int64_t players(std::int64_t blocks, int blocks_per_processor, bool cooperative) const;
+  std::int64_t workers(std::int64_t blocks, int blocks_per_processor, bool cooperative) const;
 
   Context& context_;
   FunctionHandle function_;

@@ -8,7 +8,7 @@
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -64,16 +64,16 @@ class Table {
       builder_.CreateStore(builder_.CreateAdd(used, builder_.getInt32(1)), memory_);
       return nullptr;
     };
-    emit_if(builder_, is_there, accumulate, [&] {
-      return emit_if(builder_, builder_.CreateICmpULT(used, builder_.getInt32(capacity)), append,
-                     [&] { return apply(address, operand); });
+    ir::emit_if(builder_, is_there, accumulate, [&] {
+      return ir::emit_if(builder_, builder_.CreateICmpULT(used, builder_.getInt32(capacity)),
+                         append, [&] { return apply(address, operand); });
     });
   }
 
   void apply_all() const {
     Value* used = count();
-    emit_if(builder_, builder_.CreateIsNotNull(used), [&] {
-      emit_loop(builder_, builder_.getInt32(0), used, 1, [&](Value* number) {
+    ir::emit_if(builder_, builder_.CreateIsNotNull(used), [&] {
+      ir::emit_loop(builder_, builder_.getInt32(0), used, 1, [&](Value* number) {
         llvm::Type* word = builder_.getInt32Ty();
         Value* offset = builder_.CreateLoad(word, at(offsets_at, word, number));
         apply(builder_.CreatePtrAdd(buffer_, builder_.CreateSExt(offset, builder_.getInt64Ty())),
@@ -146,8 +146,8 @@ DeferredAtomics::DeferredAtomics(Function& thread, const VectorJob& job) {
     const auto atomics = accumulations_into(parameter);
     if (atomics.empty()) continue;
     const std::uint64_t size = atomics.front()->getType()->getPrimitiveSizeInBits() / 8;
-    Constant* table =
-        allocate_block_memory(*thread.getParent(), Table::totals_at + size * capacity, "totals");
+    Constant* table = ir::allocate_block_memory(*thread.getParent(),
+                                                Table::totals_at + size * capacity, "totals");
     Constant* number =
         ConstantInt::get(llvm::Type::getInt32Ty(thread.getContext()), parameter.getArgNo());
     MDNode* mark = MDNode::get(thread.getContext(),
@@ -162,7 +162,7 @@ void DeferredAtomics::surround(Function& block) const {
   auto for_each_table = [&](Instruction* place, TaskBit bit, void (Table::*action)() const) {
     IRBuilder<> builder(place);
     Value* is_due = builder.CreateAnd(builder.CreateIntrinsic(task_register, {}), bit);
-    emit_if(builder, builder.CreateIsNotNull(is_due), [&] {
+    ir::emit_if(builder, builder.CreateIsNotNull(is_due), [&] {
       for (const AtomicRMWInst* example : examples_) (Table(builder, *example).*action)();
       return nullptr;
     });

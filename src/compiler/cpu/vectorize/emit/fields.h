@@ -16,6 +16,6 @@ struct FieldAccess {
 // struct's do, and can be made as one. In program order, starting with `access`, from whose field
 // the others count.
 llvm::SmallVector<FieldAccess> neighbouring_fields(llvm::Instruction& access, unsigned fields,
-                                                   lanes::AddressSums& sums);
+                                                   widen::AddressSums& sums);
 
 }  // namespace lanewise::cpu

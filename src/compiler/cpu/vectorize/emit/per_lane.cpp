@@ -4,7 +4,7 @@
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -22,7 +22,7 @@ class LaneArray {
     element_ = type->isIntegerTy() ? builder.getIntNTy(std::max<std::uint64_t>(
                                          8, PowerOf2Ceil(type->getIntegerBitWidth())))
                                    : type;
-    memory_ = emit_variable(builder, builder.widen(element_));
+    memory_ = ir::emit_variable(builder, builder.widen(element_));
     memory_->setAlignment(Align(builder.target.register_bits / 8));
   }
 
@@ -118,8 +118,8 @@ void for_each_set_bit(VectorBuilder& builder, Value* lanes, function_ref<void(Va
         frame.CreateAnd(left, frame.CreateSub(left, ConstantInt::get(left->getType(), 1)));
     return std::pair(rest, frame.CreateIsNotNull(rest));
   };
-  emit_if(builder, builder.CreateIsNotNull(bits), [&] {
-    emit_do_while(builder, bits, clear_lowest, [&](Value* left) {
+  ir::emit_if(builder, builder.CreateIsNotNull(bits), [&] {
+    ir::emit_do_while(builder, bits, clear_lowest, [&](Value* left) {
       Value* lane = builder.CreateBinaryIntrinsic(Intrinsic::cttz, left, builder.getTrue());
       body(builder.CreateZExtOrTrunc(lane, builder.getInt32Ty()));
     });

@@ -7,11 +7,12 @@
 
 #include "cpu/vectorize/prepare/grid_stride.h"
 #include "ir/block_memory.h"
+#include "ir/operations.h"
 #include "widen/warp_ops.h"
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -61,7 +62,7 @@ SmallVector<Stream> find_streams(Function& thread, const VectorJob& job) {
   SmallVector<Stream> streams;
   for (Instruction& access : instructions(thread)) {
     const Value* pointer = getLoadStorePointerOperand(&access);
-    if (!pointer || is_block_memory(pointer) || isa<AllocaInst>(getUnderlyingObject(pointer)))
+    if (!pointer || ir::is_block_memory(pointer) || isa<AllocaInst>(getUnderlyingObject(pointer)))
       continue;
     const Loop* loop = loops.getLoopFor(access.getParent());
     Growth growth = loop ? sums.growth(pointer, *loop) : Growth{};
@@ -81,7 +82,7 @@ SmallVector<Stream> find_streams(Function& thread, const VectorJob& job) {
 // Whether the kernel goes steadily through each array in one place, which the processor follows.
 bool is_steady(Function& thread, ArrayRef<Stream> streams, const Dim3& block) {
   SmallPtrSet<const Value*, 8> arrays;
-  return block.volume() == block.x && none_of(instructions(thread), is_barrier) &&
+  return block.volume() == block.x && none_of(instructions(thread), ir::is_syncthreads) &&
          all_of(streams, [&](const Stream& stream) {
            const Value* array = getUnderlyingObject(getLoadStorePointerOperand(stream.access));
            return !jumps(stream.growth) && arrays.insert(array).second;

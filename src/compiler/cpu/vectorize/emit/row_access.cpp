@@ -4,7 +4,7 @@
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -12,7 +12,7 @@ namespace {
 std::optional<std::int64_t> known_step(const VectorBuilder& builder, const Value* pointer) {
   analysis::Stride stride = builder.shapes.of(pointer).x;
   if (stride.exact) return stride.step;
-  bool is_small = builder.job.facts.small_buffers || is_block_memory(pointer);
+  bool is_small = builder.job.facts.small_buffers || ir::is_block_memory(pointer);
   // A row that spans less than the buffer's limit cannot be 2^32 bytes out.
   bool is_short = stride.step && std::abs(*stride.step) < INT32_MAX / builder.tile.width;
   return is_small && is_short ? stride.step : std::nullopt;
@@ -63,7 +63,8 @@ Value* RowAccess::in_memory_order(Value* vector) const {
 
 // With one row, some lane is active, so the whole row lies within the slack of block memory.
 bool RowAccess::may_touch_neighbours() const {
-  return builder_.tile.rows == 1 && !builder_.target.has_mask_registers && is_block_memory(pointer);
+  return builder_.tile.rows == 1 && !builder_.target.has_mask_registers &&
+         ir::is_block_memory(pointer);
 }
 
 bool RowAccess::has_cheap_masked_store() const {

@@ -9,7 +9,7 @@
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -76,7 +76,7 @@ void stream_row(VectorBuilder& builder, const RowAccess& access, Value* start, V
     builder.CreateIntrinsic(Intrinsic::sideeffect, {});
     return nullptr;
   };
-  emit_if(builder, streams, past_caches, [&]() -> Value* {
+  ir::emit_if(builder, streams, past_caches, [&]() -> Value* {
     prefetch_ahead(builder, access, start);
     access.annotate(builder.CreateAlignedStore(values, start, Align(1)));
     return nullptr;

@@ -7,15 +7,15 @@
 namespace lanewise::cpu {
 
 // Builds a tile's code for a CPU's vector units.
-class VectorBuilder final : public lanes::LaneBuilder {
+class VectorBuilder final : public widen::LaneBuilder {
  public:
-  VectorBuilder(llvm::Function& thread, const lanes::Tile& tile, VectorJob& job, bool is_fallback)
+  VectorBuilder(llvm::Function& thread, const widen::Tile& tile, VectorJob& job, bool is_fallback)
       : LaneBuilder(thread, tile), job(job), target(job.target), is_fallback(is_fallback) {}
 
   VectorJob& job;
   const VectorTarget& target;
   const bool is_fallback;  // so it runs rarely, and its size matters more than its speed
-  lanes::AddressSums sums{thread.getDataLayout(), job.facts.small_buffers};
+  widen::AddressSums sums{thread.getDataLayout(), job.facts.small_buffers};
   llvm::SmallVector<FieldAccess> held_stores;  // to be made as one, at the last of them
 
   bool widen_for_target(llvm::Instruction& instruction) override;

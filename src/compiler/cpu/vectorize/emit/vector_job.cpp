@@ -25,11 +25,11 @@ VectorJob::VectorJob(const protocol::Specialization& facts, VectorTarget target,
 
 void VectorJob::remark(const Instruction& instruction, std::string text) {
   if (!instruction.getDebugLoc()) return;
-  Remark remark{analysis::source_line(instruction), std::move(text)};
+  Remark remark{ir::source_line(instruction), std::move(text)};
   if (!is_contained(remarks, remark)) remarks.push_back(std::move(remark));
 }
 
-void VectorJob::note_region(const lanes::Tile& tile, double work, bool speculates,
+void VectorJob::note_region(const widen::Tile& tile, double work, bool speculates,
                             const Function& region) {
   *made.speculation |= speculates;
   if (work > most_work_) {

@@ -44,7 +44,7 @@ class VectorJob {
   // Repeated remarks are kept once.
   void remark(const llvm::Instruction& instruction, std::string text);
   // The plan reports the lanes of the region that does the most work.
-  void note_region(const lanes::Tile& tile, double work, bool speculates,
+  void note_region(const widen::Tile& tile, double work, bool speculates,
                    const llvm::Function& region);
 
  private:

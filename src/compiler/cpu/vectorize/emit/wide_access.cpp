@@ -9,7 +9,7 @@
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -199,7 +199,7 @@ bool is_column(const VectorBuilder& builder, const RowAccess& access) {
   const analysis::Stride down = builder.shapes.of(access.pointer).y;
   return builder.all_active() && access.is_packed() && !access.is_contiguous() &&
          access.step != 0 && builder.tile.rows == builder.tile.width && down.step == access.size &&
-         (down.exact || builder.job.facts.small_buffers || is_block_memory(access.pointer));
+         (down.exact || builder.job.facts.small_buffers || ir::is_block_memory(access.pointer));
 }
 
 // Each round swaps one bit of the row's number with that bit of the lane's.

@@ -13,7 +13,7 @@
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -54,7 +54,8 @@ Value* update_plainly(VectorBuilder& builder, AtomicRMWInst& atomic, Value* addr
 }
 
 bool is_unshared(VectorBuilder& builder, AtomicRMWInst& atomic) {
-  return is_block_memory(atomic.getPointerOperand()) && builder.uses(&CodeChoices::private_atomics);
+  return ir::is_block_memory(atomic.getPointerOperand()) &&
+         builder.uses(&CodeChoices::private_atomics);
 }
 
 Value* update(VectorBuilder& builder, AtomicRMWInst& atomic, Value* address, Value* operand) {
@@ -97,7 +98,7 @@ Value* combine_row(VectorBuilder& builder, AtomicRMWInst& atomic, unsigned row) 
   if (atomic.use_empty()) return nullptr;
 
   // Each lane sees what the lanes before it left.
-  AllocaInst* running = emit_variable(builder, atomic.getType());
+  AllocaInst* running = ir::emit_variable(builder, atomic.getType());
   builder.CreateStore(old, running);
   auto replay = [&](ArrayRef<Value*> in) {
     return update_plainly(builder, atomic, running, in[0]);

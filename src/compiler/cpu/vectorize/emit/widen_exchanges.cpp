@@ -10,7 +10,7 @@
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -55,7 +55,7 @@ void permute(VectorBuilder& builder, CallInst& call) {
       return builder.CreateShuffleVector(source, PoisonValue::get(source->getType()), known);
     }
     if (!staged) {
-      staged = emit_variable(builder, source->getType());
+      staged = ir::emit_variable(builder, source->getType());
       builder.CreateStore(source, staged);
     }
     lanes = builder.CreateAnd(builder.CreateFreeze(lanes), warp_size - 1);

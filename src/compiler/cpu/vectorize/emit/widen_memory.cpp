@@ -11,7 +11,7 @@
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -32,7 +32,7 @@ Value* load_vector(VectorBuilder& builder, LoadInst& load, const RowAccess& acce
   auto per_lane = [&] { return repeat_per_lane(builder, load, row, lanes); };
   if (access.is_contiguous()) {
     if (builder.all_active() || access.supports_masks()) return access.load(row, lanes);
-    return emit_if(
+    return ir::emit_if(
         builder, builder.all(lanes), [&] { return access.load(row, builder.every_lane(true)); },
         per_lane);
   }
@@ -67,7 +67,7 @@ void scatter(VectorBuilder& builder, StoreInst& store, const RowAccess& access, 
     // A scatter takes as long for one lane as for all.
     Value* count = builder.CreateUnaryIntrinsic(Intrinsic::ctpop, builder.to_bits(lanes));
     Value* few = ConstantInt::get(count->getType(), builder.tile.width / 4);
-    emit_if(builder, builder.CreateICmpULE(count, few), one_by_one, at_once);
+    ir::emit_if(builder, builder.CreateICmpULE(count, few), one_by_one, at_once);
   }
 }
 
@@ -86,7 +86,7 @@ void store_vector(VectorBuilder& builder, StoreInst& store, const RowAccess& acc
   } else if (builder.all_active() || access.has_cheap_masked_store()) {
     store_lanes(lanes);
   } else {
-    emit_if(
+    ir::emit_if(
         builder, builder.all(lanes), [&] { return store_lanes(builder.every_lane(true)); },
         [&] {
           return access.supports_masks() ? store_lanes(lanes)

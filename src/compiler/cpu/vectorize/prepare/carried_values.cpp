@@ -8,13 +8,14 @@
 #include "cpu/vectorize/prepare/placement.h"
 #include "ir/block_memory.h"
 #include "ir/control_edits.h"
+#include "ir/operations.h"
 #include "widen/lane_builder.h"
 #include "widen/lane_ops.h"
 #include "widen/warp_ops.h"
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 using analysis::Shapes;
 
@@ -31,7 +32,7 @@ Instruction* site_of(const Use& use) {
 BlockSet split_at_barriers(Function& function) {
   BlockSet resumes;
   for (Instruction* instruction : to_vector(make_pointer_range(instructions(function)))) {
-    if (!is_barrier(*instruction)) continue;
+    if (!ir::is_syncthreads(*instruction)) continue;
     resumes.insert(instruction->getParent()->splitBasicBlock(instruction, "resume"));
     instruction->eraseFromParent();
   }
@@ -60,8 +61,8 @@ void split_induction(PHINode& phi, const Loop& loop, const Shapes& shapes) {
 
   builder.SetInsertPoint(loop.getHeader()->getFirstInsertionPt());
   Value* start = phi.getIncomingValueForBlock(loop.getLoopPreheader());
-  replace(phi,
-          is_pointer ? builder.CreatePtrAdd(start, progress) : builder.CreateAdd(start, progress));
+  ir::replace(
+      phi, is_pointer ? builder.CreatePtrAdd(start, progress) : builder.CreateAdd(start, progress));
 }
 
 void split_inductions(Function& function, const BlockSet& resumes) {
@@ -149,7 +150,7 @@ class Carrier {
     if (auto known = costs_.find(value); known != costs_.end()) return known->second;
     unsigned cost = 1;
     if (auto* call = dyn_cast<CallInst>(value); call && !isa<MinMaxIntrinsic>(value)) {
-      bool reads_index = lane_op(call) || call->getCalledOperand()->getName().contains(".sreg.");
+      bool reads_index = lane_op(call) || ir::has(*call, ir::special_register);
       cost = reads_index && call->arg_empty() ? 1 : limit;
     } else if (!value->getType()->isIntOrPtrTy() || isa<PHINode, FreezeInst>(value) ||
                instruction->mayReadOrWriteMemory() ||
@@ -230,13 +231,14 @@ class Carrier {
     Value* memory = nullptr;
     bool is_uniform = fits_one_variable(value, uses);
     if (is_uniform) {
-      result_.uniforms.push_back({emit_variable(builder, type), shapes_.of(&value).zeros});
+      result_.uniforms.push_back({ir::emit_variable(builder, type), shapes_.of(&value).zeros});
       memory = result_.uniforms.back().variable;
     } else {
       if (type->isIntegerTy(1)) type = builder.getInt32Ty();
       std::uint64_t size = function_.getDataLayout().getTypeAllocSize(type);
       memory = inherited_.lookup(&value);
-      if (!memory) memory = allocate_block_memory(*function_.getParent(), size * slots_, "carried");
+      if (!memory)
+        memory = ir::allocate_block_memory(*function_.getParent(), size * slots_, "carried");
     }
     Value* stored = &value;
     if (Instruction* next = is_uniform ? nullptr : successor_in_place(value, uses);

@@ -8,7 +8,7 @@
 namespace lanewise::cpu {
 
 // Whether each iteration lands far from the last, as in a grid-stride loop.
-bool jumps(const lanes::Growth& growth);
+bool jumps(const widen::Growth& growth);
 
 // A tile that runs a grid-stride loop to its end takes a few cache lines from each of many distant
 // places. This makes the whole block finish each iteration before the next, by adding barriers, so

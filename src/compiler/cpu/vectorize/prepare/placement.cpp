@@ -9,7 +9,7 @@
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -90,7 +90,7 @@ BlockTile warp_tile(const Dim3& block) {
 void place_threads(Function& function, const std::array<Value*, 3>& origin, const Dim3& block,
                    const BlockTile& tile, unsigned private_slots) {
   Placement place(function, origin, block, tile);
-  if (place.inside) return_unless(place.inside, place.end);
+  if (place.inside) ir::return_unless(place.inside, place.end);
 
   auto replacement = [&](const Instruction& instruction) -> Value* {
     if (auto axis = thread_axis(instruction)) return place.index[*axis];
@@ -102,7 +102,7 @@ void place_threads(Function& function, const std::array<Value*, 3>& origin, cons
     return ConstantInt::get(instruction.getType(), private_slots ? private_slots : tile.lanes());
   };
   for (Instruction& instruction : make_early_inc_range(instructions(function))) {
-    if (Value* value = replacement(instruction)) replace(instruction, value);
+    if (Value* value = replacement(instruction)) ir::replace(instruction, value);
   }
 }
 

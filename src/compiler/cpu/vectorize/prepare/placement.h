@@ -13,7 +13,7 @@ namespace lanewise::cpu {
 constexpr unsigned max_tile_lanes = 128;
 
 // A tile, and how it lies in the block.
-struct BlockTile : lanes::Tile {
+struct BlockTile : widen::Tile {
   enum class Layout {
     stacked,  // a row runs along x, and the rows along y
     linear,   // a row runs along the linear thread index, and each row continues the one before

@@ -10,7 +10,7 @@
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -56,7 +56,7 @@ void interleave(ArrayRef<Use*> accesses, Value* memory) {
 
 void place(AllocaInst& local, unsigned slots) {
   std::uint64_t size = alignTo(*local.getAllocationSize(local.getDataLayout()), local.getAlign());
-  Value* memory = allocate_block_memory(*local.getModule(), size * slots, "local");
+  Value* memory = ir::allocate_block_memory(*local.getModule(), size * slots, "local");
   SmallVector<Use*> accesses;
   if (collect_accesses(&local, accesses) && all_equal(map_range(accesses, size_of)) &&
       size * slots <= INT32_MAX) {
@@ -66,7 +66,7 @@ void place(AllocaInst& local, unsigned slots) {
   }
   IRBuilder<> builder(&local);
   Value* slot = builder.CreateZExt(emit_index(builder, LaneOp::slot), builder.getInt64Ty());
-  replace(local, builder.CreatePtrAdd(memory, builder.CreateMul(slot, builder.getInt64(size))));
+  ir::replace(local, builder.CreatePtrAdd(memory, builder.CreateMul(slot, builder.getInt64(size))));
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 
 namespace {
@@ -28,7 +28,7 @@ class StateMachine {
     starts_.push_back(&thread.getEntryBlock());
     append_range(starts_, carried_.resumes);
     if (carried_.threads_may_part) {
-      next_regions_ = allocate_block_memory(*thread.getParent(), 4ULL * slots, "next_region");
+      next_regions_ = ir::allocate_block_memory(*thread.getParent(), 4ULL * slots, "next_region");
     }
   }
 
@@ -128,10 +128,10 @@ class StateMachine {
           BranchInst::Create(function->front().getSingleSuccessor(), exit, builder.getTrue()));
     }
     if (next_regions_ && index != 0) skip_other_threads(*function, index);
-    promote_variables(*function);
+    ir::promote_variables(*function);
     for (BasicBlock& block : make_early_inc_range(*function)) MergeBlockIntoPredecessor(&block);
     // Starting at a barrier can give a loop around it two ways in.
-    transform::run_pipeline(*function, "dce,fix-irreducible");
+    passes::run_pipeline(*function, "dce,fix-irreducible");
     return {function, arguments};
   }
 
@@ -187,7 +187,7 @@ class StateMachine {
     IRBuilder<> builder(start);
     Value* next = builder.CreateLoad(builder.getInt32Ty(), own_next_region(builder));
     Value* is_due = builder.CreateICmpEQ(next, builder.getInt32(index));
-    return_unless(cpu::emit(builder, LaneOp::likely, is_due->getType(), is_due), start);
+    ir::return_unless(cpu::emit(builder, LaneOp::likely, is_due->getType(), is_due), start);
   }
 
   Function& thread_;

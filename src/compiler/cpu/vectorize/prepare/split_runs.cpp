@@ -11,7 +11,7 @@
 
 namespace lanewise::cpu {
 
-using namespace lanes;
+using namespace widen;
 using namespace llvm;
 using namespace PatternMatch;
 using analysis::Shapes;
@@ -173,8 +173,8 @@ BasicBlock* repeat_for_runs(Body body) {
   Value* in_run = ConstantInt::getTrue(function.getContext());
   ReplaceInstWithInst(header->getTerminator(), BranchInst::Create(entrance, join, in_run));
   ReplaceInstWithInst(join->getTerminator(), BranchInst::Create(after, header, in_run));
-  promote_variables(function);
-  close_loops(function);
+  ir::promote_variables(function);
+  ir::close_loops(function);
   return header;
 }
 

@@ -12,11 +12,11 @@ namespace lanewise::cpu {
 //
 // Needs placed threads, closed loops, and no operation that looks across lanes. It leaves alone
 // constant divisors too small for runs to pay.
-void split_runs(llvm::Function& function, const lanes::Tile& tile);
+void split_runs(llvm::Function& function, const widen::Tile& tile);
 
 // Whether that would find anything to do. The first is a quick look that needs no placed threads.
 bool may_divide(llvm::Instruction& instruction);
-bool has_runs(llvm::Function& function, const lanes::Tile& tile);
+bool has_runs(llvm::Function& function, const widen::Tile& tile);
 
 // 4 or 8, if an address comes from an index plus its quotient by that, as where rows are padded;
 // otherwise 0.

@@ -1,4 +1,4 @@
-#include "cache/recorder.h"
+#include "cache/profile_recorder.h"
 
 #include <algorithm>
 #include <utility>
@@ -28,29 +28,29 @@ ProgramUse describe_use(const protocol::ParseRequest& request, Compiler compiler
 
 }  // namespace
 
-void Recorder::start() { is_on_ = true; }
+void ProfileRecorder::start() { is_on_ = true; }
 
-Workload Recorder::stop() {
+Workload ProfileRecorder::stop() {
   std::scoped_lock lock(mutex_);
   is_on_ = false;
   program_indices_.clear();
   return std::exchange(workload_, {});
 }
 
-void Recorder::add(const Question& question) {
+void ProfileRecorder::add(const Question& question) {
   std::scoped_lock lock(mutex_);
   if (is_on_) workload_.questions.insert(question);
 }
 
-void Recorder::add(const std::string& name, const std::string& architecture,
-                   const protocol::KernelOrder& order) {
+void ProfileRecorder::add(const std::string& name, const std::string& architecture,
+                          const protocol::KernelOrder& order) {
   GeneratedKernel kernel{name, architecture, protocol::encode(order)};
   std::scoped_lock lock(mutex_);
   if (is_on_) workload_.generated.insert(std::move(kernel));
 }
 
-void Recorder::add(const protocol::ParseRequest& request, Compiler compiler,
-                   std::vector<KernelUse> kernels) {
+void ProfileRecorder::add(const protocol::ParseRequest& request, Compiler compiler,
+                          std::vector<KernelUse> kernels) {
   const CacheKey identity = digest_parts({protocol::encode(request), bytes_of(compiler)});
   ProgramUse program = describe_use(request, compiler);
   std::scoped_lock lock(mutex_);

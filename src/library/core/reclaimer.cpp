@@ -1,18 +1,18 @@
-#include "core/timeline.h"
+#include "core/reclaimer.h"
 
 #include <algorithm>
 #include <iterator>
 #include <utility>
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
-void Timeline::add(std::shared_ptr<backend::Queue> queue) {
+void Reclaimer::add(std::shared_ptr<backend::Queue> queue) {
   drop_abandoned_queues();
   std::scoped_lock lock(mutex_);
   queues_.push_back(std::move(queue));
 }
 
-void Timeline::retire(std::shared_ptr<const void> resource, std::size_t bytes) noexcept {
+void Reclaimer::retire(std::shared_ptr<const void> resource, std::size_t bytes) noexcept {
   Retired retired{std::move(resource), bytes};
   for (const auto& queue : queues()) {
     if (queue->is_idle()) continue;
@@ -31,7 +31,7 @@ void Timeline::retire(std::shared_ptr<const void> resource, std::size_t bytes) n
   collect();
 }
 
-void Timeline::collect(std::size_t bytes) {
+void Reclaimer::collect(std::size_t bytes) {
   while (has_retired_.load(std::memory_order_relaxed)) {
     Retired oldest;  // destroyed outside the lock, since a user's owner may call back in
     std::unique_lock lock(mutex_);
@@ -54,9 +54,9 @@ void Timeline::collect(std::size_t bytes) {
   }
 }
 
-bool Timeline::is_idle() { return std::ranges::all_of(queues(), &backend::Queue::is_idle); }
+bool Reclaimer::is_idle() { return std::ranges::all_of(queues(), &backend::Queue::is_idle); }
 
-void Timeline::synchronize() {
+void Reclaimer::synchronize() {
   const Queues all = queues();
   for (const auto& queue : all) queue->drain();
   collect();
@@ -65,12 +65,12 @@ void Timeline::synchronize() {
   if (abandoned_fault_) std::rethrow_exception(std::exchange(abandoned_fault_, nullptr));
 }
 
-Timeline::Queues Timeline::queues() {
+Reclaimer::Queues Reclaimer::queues() {
   std::scoped_lock lock(mutex_);
   return queues_;
 }
 
-void Timeline::drop_abandoned_queues() {
+void Reclaimer::drop_abandoned_queues() {
   Queues abandoned;
   std::unique_lock lock(mutex_);
   for (const auto& queue : queues_) {
@@ -91,4 +91,4 @@ void Timeline::drop_abandoned_queues() {
   }
 }
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

@@ -9,14 +9,14 @@
 #include "backend/backend.h"
 #include "support/fork_safe_mutex.h"
 
-namespace lanewise::runtime {
+namespace lanewise::core {
 
 // A device's queues, and the resources that work in them may still be using.
 //
 // Launches count no references. Instead, whatever loses its last handle is retired here and
 // destroyed once every queue has passed the point where it stood. That also covers memory that a
 // kernel reaches through a raw address.
-class Timeline {
+class Reclaimer {
  public:
   // The queue stays until it is idle and has no other owner.
   void add(std::shared_ptr<backend::Queue> queue);
@@ -48,4 +48,4 @@ class Timeline {
   std::atomic<bool> has_retired_ = false;
 };
 
-}  // namespace lanewise::runtime
+}  // namespace lanewise::core

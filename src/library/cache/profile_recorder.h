@@ -10,7 +10,7 @@
 namespace lanewise::cache {
 
 // Collects a workload between `start` and `stop`, from any thread. At other times it ignores all.
-class Recorder {
+class ProfileRecorder {
  public:
   void start();
   Workload stop();
