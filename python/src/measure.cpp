@@ -8,7 +8,7 @@ using Seconds = std::chrono::duration<double>;
 using Progress = std::optional<nb::typed<nb::callable, void(TuneProgress)>>;
 
 // Each trial is also a chance for Ctrl-C.
-TuneResult tune_with(const Device& device, Owners owners, TuneOptions options,
+TuneResult tune_with(const Device& device, const Owners& owners, TuneOptions options,
                      const Progress& progress, const auto& search) {
   options.progress = [&](const TuneProgress& trial) {
     const nb::gil_scoped_acquire acquired;

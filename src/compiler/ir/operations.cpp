@@ -114,23 +114,24 @@ Row look_up(ArrayRef<StringRef> words) {
   return found;
 }
 
-const Value& callee_of(const Value& value) {
+const Value* callee_of(const Value& value) {
   const auto* call = dyn_cast<CallInst>(&value);
-  return call ? *call->getCalledOperand() : value;
+  return call ? call->getCalledOperand() : &value;
 }
 
 // Without "llvm.nvvm.", or the types of an overload.
 Words intrinsic_words(const Value& value) {
   if (!is_nvvm_intrinsic(value)) return {};
   const Words words =
-      words_of(Intrinsic::getBaseName(cast<Function>(callee_of(value)).getIntrinsicID()));
+      words_of(Intrinsic::getBaseName(cast<Function>(callee_of(value))->getIntrinsicID()));
   return {words.begin() + 2, words.end()};
 }
 
 Row row_of(const Value& value) {
   if (!is_nvvm_intrinsic(value)) return {};
   thread_local DenseMap<Intrinsic::ID, Row> known;
-  const auto [entry, is_new] = known.try_emplace(cast<Function>(callee_of(value)).getIntrinsicID());
+  const auto [entry, is_new] =
+      known.try_emplace(cast<Function>(callee_of(value))->getIntrinsicID());
   if (is_new) entry->second = look_up(intrinsic_words(value));
   return entry->second;
 }
@@ -155,18 +156,18 @@ unsigned traits_of_ptx(StringRef text) {
 }  // namespace
 
 bool is_nvvm_intrinsic(const Value& value) {
-  const auto* function = dyn_cast<Function>(&callee_of(value));
+  const auto* function = dyn_cast<Function>(callee_of(value));
   return function && function->isTargetIntrinsic() && function->getName().starts_with("llvm.nvvm.");
 }
 
 Op op_of(const Value& value) { return row_of(value).op; }
 
 unsigned traits_of(const Value& value) {
-  const auto* assembly = dyn_cast<InlineAsm>(&callee_of(value));
+  const auto* assembly = dyn_cast<InlineAsm>(callee_of(value));
   return assembly ? traits_of_ptx(assembly->getAsmString()) : row_of(value).traits;
 }
 
-unsigned axis_of(const Instruction& call) { return callee_of(call).getName().back() - 'x'; }
+unsigned axis_of(const Instruction& call) { return callee_of(call)->getName().back() - 'x'; }
 
 // Such as "atomic.add.gen.i.cta".
 std::optional<ScopedAtomic> ScopedAtomic::of(const CallInst& call) {

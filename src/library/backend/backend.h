@@ -95,7 +95,7 @@ class Queue {
   virtual void* native_handle() { return nullptr; }
   virtual bool is_captured() { return false; }
   // Gives the graph that it is captured into a share in what that graph's work uses.
-  virtual void keep_for_capture(std::shared_ptr<const void> /*resource*/) {}
+  virtual void keep_for_capture(const std::shared_ptr<const void>& /*resource*/) {}
   // Its stream has lost its last handle, so no more work will come.
   virtual void close() noexcept {}
 };

@@ -67,30 +67,30 @@ void scan(string_view text, const std::function<void(const Outline&)>& visit) {
     if (const std::size_t mark = space.rfind(" inline asm"); mark != string_view::npos) {
       statement.is_inline = space.substr(0, mark).ends_with("begin");
     }
-    const char* start = text.data();
+    const auto* start = text.begin();
     if (text.starts_with('@')) {
       for (take_token(text); drop_space(text), take_token(text) == "!";) continue;
       drop_space(text);
     }
-    statement.guard = {start, text.data()};
+    statement.guard = {start, text.begin()};
     statement.opcode = take_token(text);
     if (first_word(statement.opcode).empty() || skip_space(text).starts_with(':')) continue;
     take_operands(text, statement);
-    statement.text = {start, text.data()};
+    statement.text = {start, text.begin()};
     visit(statement);
   }
 }
 
 std::string rewrite(string_view text, const std::function<std::string(const Outline&)>& edit) {
   std::string result;
-  const char* copied = text.data();
+  const auto* copied = text.begin();
   scan(text, [&](const Outline& statement) {
     const std::string replacement = edit(statement);
     if (replacement.empty()) return;
-    result.append(copied, statement.text.data()).append(replacement);
-    copied = statement.text.data() + statement.text.size();
+    result.append(copied, statement.text.begin()).append(replacement);
+    copied = statement.text.end();
   });
-  return result.append(copied, text.data() + text.size());
+  return result.append(copied, text.end());
 }
 
 string_view header_value(string_view text, string_view directive) {

@@ -15,6 +15,7 @@ ForkSafeMutex* list = nullptr;
 }  // namespace
 
 // At load, so that handlers which others register later run before these.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): it only stores the handlers
 const int ForkSafeMutex::registered = pthread_atfork(
     [] {
       LongMutex::before_fork();

@@ -13,7 +13,10 @@ std::atomic<int> forks = 0;                 // in progress
 thread_local int held = 0;
 
 void become_active() {
-  for (++active_threads; const int pending = forks; ++active_threads) {
+  while (true) {
+    ++active_threads;
+    const int pending = forks;
+    if (pending == 0) return;
     --active_threads;
     forks.wait(pending);
   }

@@ -25,7 +25,7 @@ std::string type_narrow_store(const ptx::Outline& store) {
   const StringRef type = StringRef(store.opcode).rsplit('.').second;
   if (type.drop_while(isAlpha).getAsInteger(10, stored) || stored >= bits) return "";
   return fmt::format("{{ .reg .u{0} stored; mov.b{0} stored, {1};\n\t{2}stored; }}", bits, value,
-                     std::string_view(store.text.data(), value.data()));
+                     std::string_view(store.text.begin(), value.begin()));
 }
 
 // Where a move takes only the high half of a product, as in __umulhi, the assembler may regroup a

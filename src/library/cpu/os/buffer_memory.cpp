@@ -86,9 +86,11 @@ void* BufferMemory::take_place(std::size_t bytes) {
 
 bool BufferMemory::free_place(std::byte* address, std::size_t bytes) {
   const std::scoped_lock lock(mutex_);
-  auto entry = slabs_.upper_bound(address);
-  if (entry == slabs_.begin() || address >= (--entry)->second.end) return false;
+  const auto after = slabs_.upper_bound(address);
+  if (after == slabs_.begin()) return false;
+  const auto entry = std::prev(after);
   auto& [pages, slab] = *entry;
+  if (address >= slab.end) return false;
   if (--slab.buffers == 0) {
     munmap(pages, slab.bytes);
     slabs_with_room_[bytes].erase(pages);

@@ -116,8 +116,8 @@ class Queue final : public backend::Queue {
 
   bool is_captured() override { return is_shared_ && shared_->is_captured(); }
 
-  void keep_for_capture(std::shared_ptr<const void> resource) override {
-    context_.captures().keep(stream_, std::move(resource));
+  void keep_for_capture(const std::shared_ptr<const void>& resource) override {
+    context_.captures().keep(stream_, resource);
   }
 
   void close() noexcept override {
