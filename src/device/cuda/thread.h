@@ -1,6 +1,6 @@
 #pragma once
 
-// The GPU's side of nested launches. It is compiled to bitcode, which cuda/compile/nest.cpp links.
+// The GPU's side of nested launches. It is compiled to bitcode, which cuda/lower/nest.cpp links.
 //
 // Children run in one resident grid. Each of its blocks is divided into teams of whole warps, and a
 // team runs one of a child's blocks at a time.
