@@ -59,14 +59,11 @@ struct Job {
   const Dim3& block() const { return request.variant.specialization.block; }
   bool is_checked() const { return request.variant.is_checked; }
 
-  void simplify(std::string_view list = {}) const {
-    const std::string usual = passes::thread_passes_at(request.optimization);
-    passes::run_pipeline(module(),
-                         fmt::format("function({}),globaldce", is_checked()   ? passes_before_checks
-                                                               : list.empty() ? usual
-                                                                              : list),
-                         target.machine);
+  void simplify(std::string_view list) const {
+    if (is_checked()) list = passes_before_checks;
+    passes::run_pipeline(module(), fmt::format("function({}),globaldce", list), target.machine);
   }
+  void simplify() const { simplify(passes::thread_passes_at(request.optimization)); }
 };
 
 void load(Job& job, llvm::LLVMContext& context) {

@@ -23,8 +23,6 @@ struct Outline {
   // Whether the opcode is `base`, with all the modifiers in "a.b". An empty base stands for any.
   bool is(std::string_view base, std::string_view modifiers = "") const;
   bool has_token(std::string_view token) const;
-  // A directive's value, as in ".version 8.1". Empty if there is none.
-  std::string_view value() const { return tokens.empty() ? std::string_view() : tokens.front(); }
 };
 
 // Labels and the braces of scopes are left out.
