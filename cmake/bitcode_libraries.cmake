@@ -1,7 +1,7 @@
 # Bitcode that the compiler process embeds and links into kernels.
 
 # Compiles src/device/DEVICE with the flags that follow.
-function(lanewise_bitcode_library device)
+function(lanewise_bitcode_library device user)
   set(output ${PROJECT_BINARY_DIR}/bitcode/${device})
   file(GLOB sources CONFIGURE_DEPENDS src/device/${device}/*.cpp)
   file(MAKE_DIRECTORY ${output})
@@ -23,13 +23,14 @@ function(lanewise_bitcode_library device)
     DEPENDS ${parts}
     VERBATIM)
 
-  set_source_files_properties(src/compiler/${device}/lower/device_library.cpp PROPERTIES
+  set_source_files_properties(src/compiler/${device}/lower/${user} PROPERTIES
     OBJECT_DEPENDS ${output}/library.bc
     COMPILE_DEFINITIONS LANEWISE_BITCODE="${output}/library.bc")
 endfunction()
 
 # The CPU's math functions.
-lanewise_bitcode_library(cpu -fno-convergent-functions -fno-math-errno -ffp-contract=off)
+lanewise_bitcode_library(cpu link_library.cpp
+  -fno-convergent-functions -fno-math-errno -ffp-contract=off)
 # The GPU's nested launches.
-lanewise_bitcode_library(cuda -march=sm_70 -Xclang=-target-feature -Xclang=+ptx63
+lanewise_bitcode_library(cuda nest.cpp -march=sm_70 -Xclang=-target-feature -Xclang=+ptx63
   -fno-strict-aliasing -Wno-missing-field-initializers)

@@ -26,8 +26,10 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/compiler/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "/src/compiler/(frontend/(clang|embed)|tools|server)/[^/]*$")
 add_library(lanewise_compiler_core STATIC ${core_sources})
 target_link_libraries(lanewise_compiler_core PUBLIC lanewise_device_headers lanewise_clang)
+# Every pass needs most of these, so no source file names them again.
 lanewise_precompile_headers(lanewise_compiler_core
   <algorithm> <map> <optional> <ranges> <span> <variant> <fmt/format.h>
+  <llvm/ADT/ScopeExit.h> <llvm/ADT/SmallVectorExtras.h> <llvm/Support/NVPTXAddrSpace.h>
   <llvm/ADT/PostOrderIterator.h> <llvm/ADT/SetVector.h> <llvm/Analysis/LoopInfo.h>
   <llvm/Analysis/PostDominators.h> <llvm/Analysis/ValueTracking.h> <llvm/IR/Dominators.h>
   <llvm/IR/IRBuilder.h> <llvm/IR/InstIterator.h> <llvm/IR/IntrinsicInst.h>

@@ -12,7 +12,7 @@
 #include "job/read_textures.h"
 #include "support/files.h"
 #include "support/nearest.h"
-#include "support/source_size.h"
+#include "support/read_file.h"
 
 namespace lanewise::cli {
 namespace {

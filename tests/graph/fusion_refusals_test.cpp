@@ -78,6 +78,25 @@ TEST_P(FusionRefusals, ThreadsThatReturnBeforeABarrierDoNotMeetAnother) {
   EXPECT_THAT(refusal(), HasSubstr(":52: some threads return before a barrier"));
 }
 
+TEST_P(FusionRefusals, NorDoThoseThatReturnOnAUniformTestWhichOnlySomeReach) {
+  load(R"(#line 50
+      __global__ void mirror(int* x, int live) {
+        __shared__ int tile[128];
+        tile[threadIdx.x] = x[I];
+        if (threadIdx.x >= 100) {
+          x[I] += 1;
+          if (live <= 100) return;
+        }
+        __syncthreads();
+        x[I] = tile[threadIdx.x % live / 2];
+      })");
+  const auto x = data();
+  launch("mirror", each, x, 70);
+  launch("mirror", each, x, 100);
+  EXPECT_THAT(fuse(), SizeIs(2));
+  EXPECT_THAT(refusal(), HasSubstr(":55: some threads return before a barrier"));
+}
+
 TEST_P(FusionRefusals, LongChainsOfQuotientsAndTestsEndAsUnknowns) {
   load(R"(
       #define FOUR(text) text text text text

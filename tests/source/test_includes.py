@@ -70,3 +70,8 @@ def test_these_checks_find_a_cycle_and_a_crossing(tmp_path):
     assert find_crossings(includes) == ["library/d includes compiler/ir"]
     with pytest.raises(graphlib.CycleError):
         graphlib.TopologicalSorter(includes).prepare()
+
+
+def test_no_pass_searches_the_text_of_inline_ptx():
+    search = re.compile(r"getAsmString\(\)\)?\s*(\.\w*(contains|find|with|count)|[=!]=)")
+    assert [path.name for path in sources(SOURCE) if search.search(path.read_text())] == []

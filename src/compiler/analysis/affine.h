@@ -1,6 +1,8 @@
 #pragma once
 
 // Sums of unknown integers with constant coefficients, and bounds on their values.
+//
+//   256 * blockIdx.x + threadIdx.x + 1      with 4 blocks of 256 threads, in [1, 1024]
 
 #include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/SmallVector.h>

@@ -1,7 +1,5 @@
 #include "analysis/classify.h"
 
-#include <llvm/Support/NVPTXAddrSpace.h>
-
 namespace lanewise::analysis {
 namespace {
 

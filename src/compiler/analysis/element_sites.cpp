@@ -1,7 +1,5 @@
 #include "analysis/element_sites.h"
 
-#include <llvm/ADT/SmallVectorExtras.h>
-
 namespace lanewise::analysis {
 namespace {
 

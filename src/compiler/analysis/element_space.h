@@ -2,6 +2,10 @@
 
 // A launch whose threads do not cooperate, seen as a map over numbered elements. Block sizes, grid
 // shapes and grid-stride loops all drop out, so that any thread can do the work of any element.
+//
+//   for (i = thread; i < n; i += threads) y[i] = f(x[i]);      a map over elements 0 to n - 1
+//
+// Needs the launch's affine forms. Gives up unless each element is proved to run exactly once.
 
 #include "analysis/sites.h"
 

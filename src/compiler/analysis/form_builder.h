@@ -7,6 +7,10 @@
 namespace lanewise::analysis {
 
 // Finds the form of one instruction from those of its operands.
+//
+//   i * 4 + 2, where i is 256 * block + thread      1024 * block + 4 * thread + 2
+//
+// What is not affine, such as a loaded value, becomes a new atom with the bounds of its type.
 class FormBuilder {
  public:
   FormBuilder(LaunchForms& launch, const llvm::Instruction& instruction, const Facts& facts)

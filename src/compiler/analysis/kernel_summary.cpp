@@ -1,13 +1,11 @@
 #include "analysis/kernel_summary.h"
 
-#include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/CFG.h>
-#include <llvm/Analysis/ScalarEvolutionExpressions.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
 #include <llvm/Transforms/Utils/ScalarEvolutionExpander.h>
 
+#include "analysis/loop_analyses.h"
 #include "analysis/texture_calls.h"
+#include "analysis/waits.h"
 #include "ir/operations.h"
 #include "ir/source_line.h"
 
@@ -24,55 +22,6 @@ bool joins_lanes(const Instruction& instruction) { return ir::has(instruction, i
 
 void refuse(KernelSummary& kernel, const Instruction& instruction, std::string reason) {
   if (!kernel.obstacle) kernel.obstacle = Obstacle{std::move(reason), ir::source_line(instruction)};
-}
-
-// Whether a loop repeats a compare-and-swap only until it succeeds, as for an atomic maximum.
-bool retries_until_swapped(const Loop& loop, const Instruction& access) {
-  using namespace PatternMatch;
-  const auto* swap = dyn_cast<AtomicCmpXchgInst>(&access);
-  if (!swap || loop.isLoopInvariant(swap->getCompareOperand())) return false;
-  SmallVector<BasicBlock*> exiting;
-  loop.getExitingBlocks(exiting);
-  return any_of(exiting, [&](BasicBlock* block) {
-    Instruction* branch = block->getTerminator();
-    CmpPredicate test;
-    return isa<BranchInst>(branch) &&
-           match(branch->getOperand(0), m_c_ICmp(test, m_ExtractValue<0>(m_Specific(swap)),
-                                                 m_Specific(swap->getCompareOperand()))) &&
-           ICmpInst::isEquality(test) &&
-           !loop.contains(branch->getSuccessor(test == CmpInst::ICMP_NE));
-  });
-}
-
-// Whether a value may decide anything in the loop, directly or through the block's memory.
-bool steers(const Loop& loop, const Instruction& value) {
-  SmallSetVector<const Value*, 16> derived;
-  derived.insert(&value);
-  for (std::size_t i = 0; i < derived.size(); ++i) {
-    for (const Use& use : derived[i]->uses()) {
-      const auto* user = cast<Instruction>(use.getUser());
-      if (!loop.contains(user)) continue;
-      const bool is_stored = isa<StoreInst>(user) && use.getOperandNo() == 0 &&
-                             !isa<Argument>(getUnderlyingObject(user->getOperand(1)));
-      if (is_stored || user->isTerminator() || user->isAtomic()) return true;
-      derived.insert(user);
-    }
-  }
-  return false;
-}
-
-// A kernel that waits counts on how many of its blocks run at once, which fusion may change.
-bool may_wait_for_other_blocks(const KernelSummary& kernel, const Instruction& access) {
-  const Loop* loop = kernel.loops.getLoopFor(access.getParent());
-  if (!loop || !(access.isVolatile() || access.isAtomic())) return false;
-  if (retries_until_swapped(*loop, access)) return false;
-  return steers(*loop->getOutermostLoop(), access);
-}
-
-void note_fence(KernelSummary& kernel, const Instruction& fence) {
-  kernel.cooperates = true;
-  if (kernel.loops.getLoopFor(fence.getParent()))
-    refuse(kernel, fence, "it may wait for other blocks");
 }
 
 void add_access(KernelSummary& kernel, MemoryAccess access) {
@@ -92,15 +41,13 @@ void add_access(KernelSummary& kernel, MemoryAccess access) {
   if (access.instruction->getDebugLoc()) access.line = ir::source_line(*access.instruction);
   if (access.is_anywhere) {
     refuse(kernel, *access.instruction, "it follows a pointer that is not one of its arguments");
-  } else if (may_wait_for_other_blocks(kernel, *access.instruction)) {
-    refuse(kernel, *access.instruction, "it may wait for other blocks");
   }
   kernel.cooperates |= access.instruction->isVolatile();
   kernel.accesses.push_back(std::move(access));
 }
 
-void add_texture_access(KernelSummary& kernel, const passes::TextureCall& texture) {
-  const bool writes = texture.kind() == passes::TextureCall::Kind::surface_write;
+void add_texture_access(KernelSummary& kernel, const TextureCall& texture) {
+  const bool writes = texture.kind() == TextureCall::Kind::surface_write;
   MemoryAccess access{.instruction = &texture.call(),
                       .reads = !writes,
                       .writes = writes,
@@ -127,15 +74,14 @@ void note_call(KernelSummary& kernel, CallInst& call) {
     kernel.touches_anything |= any_of(call.args(), [](const Use& operand) {
       return operand->getType()->isPointerTy() || operand->getType()->isIntegerTy(64);
     });
-  } else if (const auto texture = passes::TextureCall::of(call)) {
+  } else if (const auto texture = TextureCall::of(call)) {
     add_texture_access(kernel, *texture);
   } else if (auto* fill = dyn_cast<MemIntrinsic>(&call)) {
     const auto* length = dyn_cast<ConstantInt>(fill->getLength());
     const std::int64_t size = length ? length->getSExtValue() : 0;
     if (isa<MemTransferInst>(fill)) add_access(kernel, {&call, 1, size, /*reads=*/true});
     add_access(kernel, {&call, 0, size, /*reads=*/false, /*writes=*/true});
-  } else if (ir::has(call,
-                     ir::block_barrier | ir::warp_exchange | ir::lane_register | ir::block_fence)) {
+  } else if (ir::has(call, ir::block_barrier | ir::warp_exchange | ir::lane_register | ir::fence)) {
     kernel.cooperates = true;
   } else if (ir::Wmma::of(call)) {
     refuse(kernel, call, "it has warp matrix operations");
@@ -146,8 +92,6 @@ void note_call(KernelSummary& kernel, CallInst& call) {
   } else if (call.getIntrinsicID() == Intrinsic::trap ||
              call.getCalledFunction()->getName() == "__assertfail") {
     kernel.can_fail = true;
-  } else if (ir::has(call, ir::fence)) {
-    note_fence(kernel, call);
   } else if (ir::has(call, ir::sleeps)) {
     refuse(kernel, call, "it may wait for other blocks");
   } else if (ir::has(call, ir::special_register | ir::exits)) {
@@ -182,7 +126,7 @@ void note_instruction(KernelSummary& kernel, Instruction& instruction) {
   } else if (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction)) {
     add_access(kernel, {&instruction, 0, size_of(instruction.getOperand(1)), true, true});
   } else if (isa<FenceInst>(instruction)) {
-    note_fence(kernel, instruction);
+    kernel.cooperates = true;
   } else if (auto* local = dyn_cast<AllocaInst>(&instruction); local && !local->isStaticAlloca()) {
     refuse(kernel, instruction, "it allocates memory on its stack as it runs");
   }
@@ -198,12 +142,10 @@ void note_shared_memory(KernelSummary& kernel) {
 }
 
 void find_steps(KernelSummary& kernel) {
-  const TargetLibraryInfoImpl no_library(kernel.function.getParent()->getTargetTriple());
-  TargetLibraryInfo library(no_library);
-  AssumptionCache assumptions(kernel.function);
-  ScalarEvolution evolution(kernel.function, library, assumptions, kernel.dominators, kernel.loops);
+  LoopAnalyses analyses{kernel.function};
+  ScalarEvolution& evolution = analyses.evolution;
   SCEVExpander expander(evolution, "step");
-  for (const Loop* loop : kernel.loops.getLoopsInPreorder()) {
+  for (const Loop* loop : analyses.loops.getLoopsInPreorder()) {
     if (!loop->isLoopSimplifyForm()) continue;
     Instruction* before = loop->getLoopPreheader()->getTerminator();
     for (PHINode& phi : loop->getHeader()->phis()) {
@@ -227,15 +169,18 @@ void find_early_exits(KernelSummary& kernel, bool (*is_meeting)(const Instructio
   for (std::size_t i = 0; i < leads_to_meeting.size(); ++i) {
     leads_to_meeting.insert_range(predecessors(leads_to_meeting[i]));
   }
-  const auto varying = varying_values(kernel);
+  const Shapes shapes = block_shapes(kernel);
   const auto stays = [&](BasicBlock* next) { return leads_to_meeting.contains(next); };
   const auto leaves = [&](BasicBlock* next) {
     return !stays(next) && !isa<UnreachableInst>(next->getTerminator());
   };
   for (BasicBlock* block : leads_to_meeting) {
     Instruction* branch = block->getTerminator();
-    if (varying.contains(branch) && any_of(successors(block), stays) &&
-        any_of(successors(block), leaves)) {
+    const auto& step = shapes.flow().step_of(block);
+    // A uniform branch parts threads too, if only some have come to it.
+    const auto will_meet = [&](unsigned at) { return stays(shapes.flow().steps()[at].block); };
+    if ((step.diverges || any_of(step.waiting.set_bits(), will_meet)) &&
+        any_of(successors(block), stays) && any_of(successors(block), leaves)) {
       kernel.early_exits.push_back(
           {branch, is_meeting == is_block_barrier, ir::source_line(*branch)});
     }
@@ -244,21 +189,13 @@ void find_early_exits(KernelSummary& kernel, bool (*is_meeting)(const Instructio
 
 }  // namespace
 
-SmallPtrSet<const Value*, 32> varying_values(const KernelSummary& kernel) {
-  SmallSetVector<const Value*, 32> varying;
-  for (const unsigned dimension : {0, 1, 2}) {
-    varying.insert(kernel.special(Register::thread_index, dimension));
-  }
-  for (const Instruction& instruction : instructions(kernel.function)) {
-    const bool is_join =
-        isa<PHINode>(instruction) && !kernel.loops.isLoopHeader(instruction.getParent());
-    if (is_join || isa<AllocaInst>(instruction) || instruction.isAtomic() ||
-        instruction.isVolatile() || ir::is_nvvm_intrinsic(instruction)) {
-      varying.insert(&instruction);
-    }
-  }
-  for (std::size_t i = 0; i < varying.size(); ++i) varying.insert_range(varying[i]->users());
-  return {varying.begin(), varying.end()};
+Shapes block_shapes(const KernelSummary& kernel) {
+  const auto rule = [](const Instruction& instruction, const Shapes&) -> std::optional<Shape> {
+    const bool per_thread = instruction.isVolatile() || ir::traits_of(instruction) != 0;
+    return per_thread ? std::optional(Shape::varying()) : std::nullopt;
+  };
+  const auto index = [&](unsigned axis) { return kernel.special(Register::thread_index, axis); };
+  return {kernel.function, 1, rule, {index(0), index(1), index(2)}};
 }
 
 KernelSummary::KernelSummary(Function& function)
@@ -271,6 +208,11 @@ KernelSummary::KernelSummary(Function& function)
   find_steps(*this);
   for (BasicBlock* block : blocks) {
     for (Instruction& instruction : *block) note_instruction(*this, instruction);
+  }
+  // A kernel that waits counts on how many of its blocks run at once, which fusion may change.
+  for (const Loop* loop : loops.getLoopsInPreorder()) {
+    if (const Wait wait = find_wait(*loop, dominators))
+      refuse(*this, *wait.access, "it may wait for other blocks");
   }
   note_shared_memory(*this);
   find_early_exits(*this, is_block_barrier);

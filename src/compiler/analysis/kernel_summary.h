@@ -1,15 +1,16 @@
 #pragma once
 
-// What is true of a kernel however it is launched.
+// What is true of a kernel however it is launched: which arguments each access may go through,
+// whether its threads cooperate, and the first reason why it cannot be fused.
+//
+//   y[i] = x[col[i]];      three accesses, each with one base, and no obstacle
+//   *ptrs[i] = 0;          an obstacle: the store follows a pointer that is no argument
 
-#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/PostDominators.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/IR/Instructions.h>
 
-#include <optional>
 #include <string>
-#include <vector>
+#include "analysis/shapes.h"
 
 namespace lanewise::analysis {
 
@@ -71,8 +72,8 @@ struct KernelSummary {
   std::int64_t shared_bytes = 0;
 };
 
-// A superset of the values that differ between the threads of a block.
-llvm::SmallPtrSet<const llvm::Value*, 32> varying_values(const KernelSummary& kernel);
+// Over the threads of a block.
+Shapes block_shapes(const KernelSummary& kernel);
 
 // Marks a pointer parameter that stands for a struct passed by value, which is only read.
 inline constexpr const char* by_value_attribute = "lanewise-by-value";

@@ -13,7 +13,10 @@ namespace lanewise::analysis {
 // earliest step at which any thread waits, so uniform branches stay branches. This is Moll and
 // Hack's "Partial Control-Flow Linearization" (2018), extended to divergent loops.
 //
-// Needs a reducible function with no unreachable block.
+//   if (t < 5) a(); else b();  c();       a, then b, with the others waiting at c
+//
+// Any function has an order, in which a whole loop precedes what follows it. The rest needs a
+// reducible function with no unreachable block.
 class Linearization {
  public:
   // A block, or the end of a loop, where threads wait for its next iteration.

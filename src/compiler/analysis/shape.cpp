@@ -1,7 +1,5 @@
 #include "analysis/shape.h"
 
-#include <llvm/IR/Instructions.h>
-#include <llvm/IR/Module.h>
 #include <llvm/IR/Operator.h>
 
 #include <bit>

@@ -1,22 +1,21 @@
 #include "analysis/shapes.h"
 
-#include <llvm/IR/Instructions.h>
-
 namespace lanewise::analysis {
 
 using namespace llvm;
 
 // Starts from the hope that everything is uniform, and gives up only what it must.
-Shapes::Shapes(Function& function, unsigned width, Rule rule) : width_(width), flow_(function) {
+Shapes::Shapes(Function& function, unsigned width, Rule rule, ArrayRef<Value*> varying)
+    : width_(width), flow_(function) {
+  for (const Value* parameter : varying) shapes_[parameter] = Shape::varying();
   for (bool changed = true; changed;) {
     changed = false;
     bool diverged = false;
     for (const auto& step : flow_.steps()) {
       if (step.ends_loop) continue;
       for (const Instruction& instruction : *step.block) changed |= update(instruction, rule);
-      auto* branch = dyn_cast<BranchInst>(step.block->getTerminator());
-      if (branch && branch->isConditional() && !step.diverges &&
-          !of(branch->getCondition()).is_uniform()) {
+      if (succ_size(step.block) > 1 && !step.diverges &&
+          !of(step.block->getTerminator()->getOperand(0)).is_uniform()) {
         flow_.mark_divergent(step.block);
         changed = diverged = true;
       }
@@ -29,7 +28,7 @@ Shape Shapes::of(const Value* value) const {
   if (auto* constant = dyn_cast<ConstantInt>(value)) {
     return {.zeros = constant->getValue().countr_zero()};
   }
-  return isa<Instruction>(value) ? shapes_.lookup_or(value, Shape::varying()) : Shape{};
+  return shapes_.lookup_or(value, isa<Instruction>(value) ? Shape::varying() : Shape{});
 }
 
 bool Shapes::update(const Instruction& instruction, Rule rule) {

@@ -1,11 +1,47 @@
 #pragma once
 
 // Where each memory access of a launch goes, and how much work the launch does.
+//
+// Needs the launch's affine forms. A site's range holds every byte that it may touch.
+//
+//   y[i] = 0, for 100 threads and floats      writes bytes [0, 400) of y
 
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include "analysis/affine.h"
 #include "analysis/box.h"
-#include "analysis/stripe.h"
 
 namespace lanewise::analysis {
+
+// What each of a row of numbered units, such as elements or blocks, may touch: unit u stays within
+// [begin, end) + stride * (u / divisor).
+struct Stripe {
+  std::int64_t stride = 0;
+  std::int64_t begin = 0;
+  std::int64_t end = 0;
+  std::int64_t divisor = 1;
+
+  // For an access of `size` bytes at stride * (u / divisor) + rest. Nothing if that is unbounded.
+  static std::optional<Stripe> of(Wide stride, Interval rest, std::int64_t size, Wide divisor = 1);
+
+  std::int64_t width() const { return end - begin; }
+  // Whether each unit has one place of this size.
+  bool is_exactly(std::int64_t size) const { return divisor == 1 && width() == size; }
+  Stripe hull(const Stripe& other) const {
+    return {stride, std::min(begin, other.begin), std::max(end, other.end), divisor};
+  }
+  Stripe operator+(std::int64_t shift) const {
+    return {stride, begin + shift, end + shift, divisor};
+  }
+};
+
+// Whether anything that both stripes touch is touched by one and the same unit.
+bool meet_in_one_unit(const std::optional<Stripe>& a, const std::optional<Stripe>& b);
+
+// The bytes of each unit, given the bytes of each element and the elements of each unit.
+std::optional<Stripe> compose(const std::optional<Stripe>& bytes,
+                              const std::optional<Stripe>& elements);
 
 // Proof that an access is made exactly once at origin + stride * element, for each element in
 // [0, count), and nowhere else.

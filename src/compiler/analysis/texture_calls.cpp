@@ -2,10 +2,9 @@
 
 #include <array>
 
-#include "analysis/packed_places.h"
-#include "analysis/written_parameters.h"
+#include "analysis/parameters.h"
 
-namespace lanewise::passes {
+namespace lanewise::analysis {
 namespace {
 
 using namespace llvm;
@@ -89,4 +88,4 @@ bool specialize_textures(Function& kernel, ArrayRef<protocol::TextureFact> facts
   return are_all_known;
 }
 
-}  // namespace lanewise::passes
+}  // namespace lanewise::analysis

@@ -15,7 +15,7 @@
 #include "abi/texture_operations.h"
 #include "protocol/variant.h"
 
-namespace lanewise::passes {
+namespace lanewise::analysis {
 
 bool is_texture_function(llvm::StringRef name);
 
@@ -71,4 +71,4 @@ llvm::SmallVector<TextureCall> find_texture_calls(llvm::Module& module);
 // call then has one.
 bool specialize_textures(llvm::Function& kernel, llvm::ArrayRef<protocol::TextureFact> facts);
 
-}  // namespace lanewise::passes
+}  // namespace lanewise::analysis

@@ -1,10 +1,8 @@
 #include "cpu/check_supported.h"
 
-#include <fmt/format.h>
-
 #include "cpu/build_entry.h"
 #include "cpu/lower/lower_cooperation.h"
-#include "cpu/lower/lower_lane_registers.h"
+#include "cpu/lower/lower_system.h"
 #include "ir/rewrite.h"
 
 namespace lanewise::cpu {

@@ -4,7 +4,7 @@
 
 #include <llvm/IR/DebugInfo.h>
 
-#include "analysis/find_block_wait.h"
+#include "analysis/waits.h"
 #include "cpu/build_entry.h"
 #include "cpu/check_supported.h"
 #include "cpu/instrument/instrument.h"
@@ -14,7 +14,6 @@
 #include "cpu/lower/lower_arithmetic.h"
 #include "cpu/lower/lower_cooperation.h"
 #include "cpu/lower/lower_coordinates.h"
-#include "cpu/lower/lower_lane_registers.h"
 #include "cpu/lower/lower_narrow_floats.h"
 #include "cpu/lower/lower_system.h"
 #include "cpu/lower/place_shared_memory.h"
@@ -24,15 +23,12 @@
 #include "cpu/ptx/lower_inline_ptx.h"
 #include "cpu/ptx/mbarrier_waits.h"
 #include "cpu/vectorize/vectorize.h"
-#include "cpu/x86/emit_code.h"
-#include "cpu/x86/link_image.h"
+#include "cpu/x86/emit_image.h"
 #include "cpu/x86/x86.h"
 #include "lanewise/error.h"
 #include "passes/flushes.h"
 #include "passes/inline_calls.h"
-#include "passes/optimization.h"
 #include "passes/pipeline.h"
-#include "passes/prepare_kernel.h"
 #include "widen/guard_division.h"
 
 namespace lanewise::cpu {

@@ -1,16 +1,14 @@
 #include "cuda/generate.h"
 
-#include <fmt/format.h>
 #include <llvm/IR/DebugInfo.h>
 
 #include "abi/nested/gpu.h"
-#include "analysis/packed_places.h"
+#include "analysis/parameters.h"
 #include "cuda/coarsen/coarsen.h"
 #include "cuda/loops/block_loop_obstacles.h"
 #include "cuda/loops/loop_over_blocks.h"
 #include "cuda/loops/share_bases.h"
 #include "cuda/loops/unroll_counted_loops.h"
-#include "cuda/loops/unroll_matrix_loops.h"
 #include "cuda/loops/unroll_strided_loops.h"
 #include "cuda/lower/address_matrices.h"
 #include "cuda/lower/link_libdevice.h"
@@ -20,16 +18,13 @@
 #include "cuda/lower/nest.h"
 #include "cuda/lower/place_memory.h"
 #include "cuda/lower/type_copies.h"
-#include "cuda/scoped_option.h"
 #include "cuda/target.h"
 #include "cuda/workarounds/keep_wrapping_indices.h"
 #include "cuda/workarounds/separate_asm_operands.h"
 #include "cuda/workarounds/settle_struct_parameters.h"
 #include "passes/flushes.h"
 #include "passes/lower_launches.h"
-#include "passes/optimization.h"
 #include "passes/pipeline.h"
-#include "passes/prepare_kernel.h"
 #include "widen/normalize.h"
 
 namespace lanewise::cuda {

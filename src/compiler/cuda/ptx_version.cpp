@@ -1,6 +1,5 @@
 #include "cuda/ptx_version.h"
 
-#include <fmt/format.h>
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 #include "ptx/scan.h"

@@ -1,6 +1,5 @@
 #include "cuda/target.h"
 
-#include <fmt/format.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/DiagnosticPrinter.h>
@@ -10,7 +9,6 @@
 #include <llvm/Support/TargetSelect.h>
 
 #include "cuda/ptx_version.h"
-#include "cuda/scoped_option.h"
 #include "cuda/workarounds/mend_ptx.h"
 #include "lanewise/error.h"
 

@@ -7,6 +7,9 @@
 
 namespace lanewise::frontend {
 
+// Shows embedded_files() in place. A file costs nothing until it is opened.
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> make_embedded_file_system();
+
 // The include folder that holds the headers given as strings.
 inline constexpr std::string_view string_headers_folder = "<headers>";
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "frontend/clang/prelude.h"
+#include "frontend/clang/instance.h"
 
 namespace lanewise::frontend {
 namespace {

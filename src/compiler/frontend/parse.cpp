@@ -1,13 +1,11 @@
 #include "frontend/parse.h"
 
 #include <clang/Basic/DiagnosticSema.h>
-#include <fmt/format.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/Constants.h>
 #include <llvm/Linker/Linker.h>
 
-#include "analysis/written_parameters.h"
+#include "analysis/parameters.h"
 #include "frontend/leading_header.h"
 #include "frontend/translation_unit.h"
 #include "frontend/undefined_symbols.h"

@@ -6,9 +6,6 @@
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/MultiplexConsumer.h>
-#include <fmt/format.h>
-#include <llvm/IR/Constants.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
 
 #include "frontend/clang/instance.h"
 #include "frontend/clang/name_expression.h"

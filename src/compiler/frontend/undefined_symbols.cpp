@@ -1,10 +1,7 @@
 #include "frontend/undefined_symbols.h"
 
-#include <fmt/format.h>
 #include <llvm/Demangle/Demangle.h>
-#include <llvm/IR/Constants.h>
 #include <llvm/Support/LineIterator.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
 
 #include "abi/grid_sync.h"
 #include "analysis/texture_calls.h"
@@ -22,7 +19,7 @@ bool back_ends_define(const GlobalObject& global) {
   const StringRef name = global.getName();
   const auto* function = llvm::dyn_cast<llvm::Function>(&global);
   return (function && function->isIntrinsic()) || name.starts_with("__nv_") ||
-         passes::is_in_device_runtime(name) || passes::is_texture_function(name) ||
+         passes::is_in_device_runtime(name) || analysis::is_texture_function(name) ||
          is_contained({"vprintf", "__assertfail", "malloc", "free"}, name) ||
          protocol::is_grid_function(name) ||
          global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED;

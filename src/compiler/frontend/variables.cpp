@@ -1,12 +1,7 @@
 #include "frontend/variables.h"
 
-#include <fmt/format.h>
-#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/ConstantFolding.h>
-#include <llvm/IR/Constants.h>
-#include <llvm/IR/Instructions.h>
 #include <llvm/IR/Operator.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
 #include <llvm/Support/xxhash.h>
 
 #include <cstring>

@@ -1,9 +1,5 @@
 #include "ir/block_memory.h"
 
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/Constants.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
-
 namespace lanewise::ir {
 
 using namespace llvm;

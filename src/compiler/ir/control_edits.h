@@ -1,7 +1,6 @@
 #pragma once
 
 #include <llvm/ADT/Sequence.h>
-#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/IRBuilder.h>
 
 // Small edits to IR that several passes make while widening a kernel.

@@ -9,42 +9,11 @@
 #include <llvm/IR/Instructions.h>
 
 #include <optional>
+#include "abi/cpu.h"
 
 namespace lanewise::ir {
 
-// The intrinsics that a back end treats one by one.
-enum class Op {
-  other,
-  thread_index,
-  block_index,
-  block_size,
-  grid_size,
-  syncthreads,
-  unaligned_syncthreads,  // threads may meet at different ones
-  syncthreads_count,
-  syncthreads_and,
-  syncthreads_or,
-  sync_warp,
-  shuffle_index,
-  shuffle_up,
-  shuffle_down,
-  shuffle_xor,
-  vote_all,
-  vote_any,
-  vote_uniform,
-  ballot,
-  match_any,
-  match_all,
-  reduce_add,
-  reduce_min,
-  reduce_max,
-  reduce_unsigned_min,
-  reduce_unsigned_max,
-  reduce_and,
-  reduce_or,
-  reduce_xor,
-  active_mask,
-};
+using cpu::abi::Op;
 
 // Bits. An asm statement has those of all its instructions and registers.
 enum Trait : unsigned {

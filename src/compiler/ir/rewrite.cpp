@@ -1,7 +1,5 @@
 #include "ir/rewrite.h"
 
-#include <fmt/format.h>
-
 #include "ir/source_line.h"
 #include "lanewise/error.h"
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/Module.h>
 
@@ -25,5 +24,16 @@ llvm::Intrinsic::ID intrinsic_of(const llvm::Instruction& instruction);
 
 // Throws the CompileError for something that the CPU cannot run.
 [[noreturn]] void refuse(const llvm::Instruction& instruction, std::string_view construct);
+
+// Declares one of the math library's functions, which are pure and safe to call with any value.
+inline llvm::Function* declare_library_function(llvm::Module& module, llvm::StringRef name,
+                                                llvm::FunctionType* type) {
+  auto* function = llvm::cast<llvm::Function>(module.getOrInsertFunction(name, type).getCallee());
+  function->setDoesNotAccessMemory();
+  function->setDoesNotThrow();
+  function->setWillReturn();
+  function->setSpeculatable();
+  return function;
+}
 
 }  // namespace lanewise::ir

@@ -1,10 +1,8 @@
 #include "ir/source_line.h"
 
-#include <fmt/format.h>
 #include <llvm/IR/DebugInfoMetadata.h>
-#include <llvm/IR/Function.h>
 
-#include "frontend/clang/prelude.h"
+#include "frontend/clang/instance.h"
 
 namespace lanewise::ir {
 

@@ -1,6 +1,5 @@
 #include "ir/stages.h"
 
-#include <fmt/format.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/ScopedPrinter.h>

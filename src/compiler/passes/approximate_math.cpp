@@ -1,11 +1,6 @@
 #include "passes/approximate_math.h"
 
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
-#include <llvm/IR/PatternMatch.h>
-
-#include "ir/library_function.h"
+#include "ir/rewrite.h"
 
 namespace lanewise::passes {
 namespace {

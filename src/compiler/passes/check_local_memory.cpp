@@ -1,6 +1,5 @@
 #include "passes/check_local_memory.h"
 
-#include <fmt/format.h>
 #include <llvm/Analysis/StackLifetime.h>
 
 #include "ir/source_line.h"

@@ -1,10 +1,6 @@
 #include "passes/combine.h"
 
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/InstCombine/InstCombine.h>
-#include <llvm/Transforms/Utils/Local.h>
 
 namespace lanewise::passes {
 

@@ -1,6 +1,5 @@
 #include "passes/hidden_parameters.h"
 
-#include <fmt/format.h>
 #include <llvm/IR/ReplaceConstant.h>
 
 #include "lanewise/error.h"

@@ -1,8 +1,5 @@
 #include "passes/keep_endless_loops.h"
 
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/Dominators.h>
-#include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
 
 namespace lanewise::passes {

@@ -1,9 +1,7 @@
 #include "passes/load_kernel.h"
 
-#include <fmt/format.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 
-#include <llvm/Support/NVPTXAddrSpace.h>
 #include "lanewise/error.h"
 
 namespace lanewise::passes {

@@ -1,14 +1,12 @@
 #include "passes/lower_builtins.h"
 
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/ReplaceConstant.h>
 
 #include <array>
 
 #include "analysis/texture_calls.h"
-#include "ir/library_function.h"
 #include "ir/operations.h"
+#include "ir/rewrite.h"
 
 namespace lanewise::passes {
 namespace {
@@ -168,7 +166,7 @@ void lower_builtins(Module& module) {
     const StringRef name = function.getName();
     if (name.starts_with("_Z17__lanewise_atomic")) lower_atomics(function);
     if (name.starts_with("__nv_") && function.doesNotAccessMemory()) mark_pure(function);
-    if (is_texture_function(name)) mark_independent(function);
+    if (analysis::is_texture_function(name)) mark_independent(function);
     if (!function.isIntrinsic()) continue;
     if (function.isSpeculatable()) mark_pure(function);
     if (ir::Wmma::of(function)) mark_warp_wide(function);

@@ -1,9 +1,6 @@
 #include "passes/lower_launches.h"
 
-#include <fmt/format.h>
-#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/ConstantRange.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
 
 #include "abi/nested/records.h"
 #include "ir/source_line.h"

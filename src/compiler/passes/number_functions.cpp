@@ -1,7 +1,5 @@
 #include "passes/number_functions.h"
 
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/Support/xxhash.h>
 
 namespace lanewise::passes {

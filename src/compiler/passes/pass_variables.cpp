@@ -1,7 +1,5 @@
 #include "passes/pass_variables.h"
 
-#include <llvm/Support/NVPTXAddrSpace.h>
-
 #include "passes/hidden_parameters.h"
 
 namespace lanewise::passes {

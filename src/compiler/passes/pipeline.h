@@ -3,7 +3,10 @@
 #include <llvm/IR/Module.h>
 #include <llvm/Target/TargetMachine.h>
 
+#include <llvm/Support/CodeGen.h>
+#include <string>
 #include <string_view>
+#include "lanewise/options.h"
 
 namespace lanewise::passes {
 
@@ -27,5 +30,18 @@ void run_pipeline(llvm::Module& module, std::string_view passes,
                   llvm::TargetMachine* machine = nullptr);
 void run_pipeline(llvm::Function& function, std::string_view passes,
                   llvm::TargetMachine* machine = nullptr);
+
+// What each optimisation level runs. The front end has already fixed every result.
+
+// As much of thread_passes as the level asks for.
+std::string thread_passes_at(OptimizationLevel level);
+
+// LLVM's own pipeline.
+std::string_view standard_passes_at(OptimizationLevel level);
+
+llvm::CodeGenOptLevel code_generation_at(OptimizationLevel level);
+
+// Below level 2, and for size, what is not asked for never makes code larger for speed.
+CodeChoices choices_at(OptimizationLevel level, CodeChoices asked);
 
 }  // namespace lanewise::passes

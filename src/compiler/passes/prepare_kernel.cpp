@@ -69,7 +69,7 @@ PreparedKernel prepare_kernel(llvm::LLVMContext& context, const protocol::Varian
   check_local_memory(*prepared.module);
   if (variant.is_padded) prepared.kernel = &pad_block(*prepared.kernel);
   prepared.specialization = variant.specialization;
-  if (!specialize_textures(*prepared.kernel, variant.specialization.textures) ||
+  if (!analysis::specialize_textures(*prepared.kernel, variant.specialization.textures) ||
       finds_other_pointers(*prepared.module)) {
     prepared.specialization.disjoint = prepared.specialization.small_buffers = false;
   }

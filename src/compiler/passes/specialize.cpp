@@ -2,8 +2,8 @@
 
 #include <llvm/IR/ConstantRange.h>
 
+#include "analysis/parameters.h"
 #include "analysis/texture_calls.h"
-#include "analysis/written_parameters.h"
 
 namespace lanewise::passes {
 namespace {
@@ -31,7 +31,7 @@ void fix_extent(Module& module, Intrinsic::ID index, Intrinsic::ID size, std::in
 bool orders_memory(const Instruction& instruction) {
   if (const auto* call = dyn_cast<CallInst>(&instruction)) {
     const Function* callee = call->getCalledFunction();
-    if (callee && is_texture_function(callee->getName())) return false;
+    if (callee && analysis::is_texture_function(callee->getName())) return false;
     return !call->onlyAccessesInaccessibleMemOrArgMem() && !call->doesNotReturn();
   }
   if (const auto* update = dyn_cast<AtomicRMWInst>(&instruction)) {

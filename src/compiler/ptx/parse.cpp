@@ -1,6 +1,5 @@
 #include "ptx/parse.h"
 
-#include <fmt/format.h>
 #include <llvm/ADT/StringExtras.h>
 #include <array>
 #include "ptx/scan.h"

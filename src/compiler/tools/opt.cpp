@@ -6,8 +6,8 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/SourceMgr.h>
 
-#include "analysis/find_block_wait.h"
-#include "analysis/written_parameters.h"
+#include "analysis/parameters.h"
+#include "analysis/waits.h"
 #include "cpu/generate.h"
 #include "cuda/generate.h"
 #include "frontend/parse.h"

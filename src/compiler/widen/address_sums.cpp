@@ -1,9 +1,7 @@
 #include "widen/address_sums.h"
 
 #include <llvm/ADT/MapVector.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/Operator.h>
-#include <llvm/IR/PatternMatch.h>
 
 #include "widen/lane_ops.h"
 

@@ -1,11 +1,7 @@
 #include "widen/assumptions.h"
 
 #include <llvm/ADT/Sequence.h>
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/KnownBits.h>
-
-#include "widen/lane_ops.h"
 
 namespace lanewise::widen {
 

@@ -3,7 +3,7 @@
 #include <llvm/IR/IRBuilder.h>
 
 #include "analysis/shapes.h"
-#include "widen/tile.h"
+#include "widen/lane_ops.h"
 
 namespace lanewise::widen {
 

@@ -1,7 +1,5 @@
 #include "widen/hoist.h"
 
-#include <llvm/Analysis/ValueTracking.h>
-
 namespace lanewise::widen {
 
 using namespace llvm;

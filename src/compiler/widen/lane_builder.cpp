@@ -3,7 +3,6 @@
 #include <llvm/Analysis/VectorUtils.h>
 
 #include "ir/control_edits.h"
-#include "widen/lane_ops.h"
 
 namespace lanewise::widen {
 

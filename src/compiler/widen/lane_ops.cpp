@@ -1,9 +1,5 @@
 #include "widen/lane_ops.h"
 
-#include <fmt/format.h>
-#include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/IR/Module.h>
-
 #include <array>
 #include "ir/operations.h"
 

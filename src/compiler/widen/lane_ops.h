@@ -5,9 +5,19 @@
 #include <optional>
 
 #include "analysis/shapes.h"
-#include "widen/tile.h"
 
 namespace lanewise::widen {
+
+constexpr unsigned warp_size = 32;
+
+// The threads that run together as the lanes of vectors: `rows` vectors of `width` lanes.
+struct Tile {
+  unsigned width = 1;
+  unsigned rows = 1;
+
+  unsigned lanes() const { return width * rows; }
+  bool operator==(const Tile&) const = default;
+};
 
 // Operations through which one thread's code speaks of the tile of threads that runs it. They are
 // calls that exist only while a kernel is being widened.

@@ -2,9 +2,6 @@
 
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/InstSimplifyFolder.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
-#include <llvm/Transforms/Utils/Local.h>
 
 #include "ir/control_edits.h"
 #include "passes/pipeline.h"
@@ -14,9 +11,7 @@ namespace lanewise::widen {
 
 using namespace llvm;
 
-namespace {
-
-void expand_memory_call(MemIntrinsic& call) {
+void expand_memory_call(MemIntrinsic& call, Align widest) {
   IRBuilder<InstSimplifyFolder> builder(call.getContext(),
                                         InstSimplifyFolder(call.getDataLayout()));
   builder.SetInsertPoint(&call);
@@ -26,26 +21,30 @@ void expand_memory_call(MemIntrinsic& call) {
   // Clang may know the alignment of the copied type for only one side.
   const Align to = call.getDestAlign().valueOrOne();
   const Align from = transfer ? transfer->getSourceAlign().valueOrOne() : to;
-  Align unit = std::min(Align(8), std::max(to, from));
+  Align unit = std::min(widest, std::max(to, from));
   unit = commonAlignment(
       unit,
       1ULL << std::min(3U, computeKnownBits(length, call.getDataLayout()).countMinTrailingZeros()));
   IntegerType* type = builder.getIntNTy(8 * unit.value());
 
+  auto alignment_at = [&](Align start, Value* offset) {
+    auto* constant = dyn_cast<ConstantInt>(offset);
+    return commonAlignment(start, constant ? constant->getZExtValue() : unit.value());
+  };
   auto read = [&](Value* offset) -> Value* {
     if (transfer)
       return builder.CreateAlignedLoad(type, builder.CreatePtrAdd(transfer->getRawSource(), offset),
-                                       std::min(unit, from));
+                                       alignment_at(from, offset));
     return builder.CreateMul(builder.CreateZExt(cast<MemSetInst>(call).getValue(), type),
                              builder.getInt(APInt::getSplat(type->getBitWidth(), APInt(8, 1))));
   };
   auto write = [&](Value* offset, Value* value) {
     builder.CreateAlignedStore(value, builder.CreatePtrAdd(call.getRawDest(), offset),
-                               std::min(unit, to));
+                               alignment_at(to, offset));
   };
 
-  constexpr unsigned max_unrolled = 16;
-  if (known && known->getZExtValue() <= max_unrolled * unit.value()) {
+  const scope_exit remove_call([&] { call.eraseFromParent(); });
+  if (known && known->getZExtValue() <= max_unrolled_parts * unit.value()) {
     auto offsets = map_to_vector(
         seq(known->getZExtValue() / unit.value()),
         [&](std::uint64_t index) -> Value* { return builder.getInt64(index * unit.value()); });
@@ -65,6 +64,8 @@ void expand_memory_call(MemIntrinsic& call) {
   };
   known ? loop() : ir::emit_if(builder, builder.CreateIsNotNull(length), loop);
 }
+
+namespace {
 
 // Loads an aggregate field by field or, given its value, stores it.
 Value* access_fields(IRBuilderBase& builder, Type* type, Value* pointer, Value* stored) {
@@ -88,8 +89,7 @@ void expand_compound_operations(Function& function) {
     if (intrinsic && intrinsic->isAssumeLikeIntrinsic() && intrinsic->use_empty()) {
       intrinsic->eraseFromParent();
     } else if (auto* call = dyn_cast<MemIntrinsic>(instruction)) {
-      expand_memory_call(*call);
-      call->eraseFromParent();
+      expand_memory_call(*call, Align(8));
     } else if (isa<LoadInst, StoreInst>(instruction) &&
                getLoadStoreType(instruction)->isAggregateType()) {
       IRBuilder<> builder(instruction);

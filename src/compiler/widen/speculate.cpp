@@ -1,10 +1,8 @@
 #include "widen/speculate.h"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/Analysis/InstSimplifyFolder.h>
 #include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/ProfDataUtils.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "ir/control_edits.h"
 #include "widen/hoist.h"

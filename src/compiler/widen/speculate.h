@@ -7,6 +7,8 @@
 // Nearly all tiles lie well inside a kernel's bounds, where index tests agree in every lane and no
 // mask is needed. These passes check such assumptions ahead of time, with scalar arithmetic, and
 // rewrite the code to rely on them. Both need placed threads and closed loops.
+//
+//   if (i < n) y[i] = x[i];      if (last lane's i < n) the whole row, with no mask
 
 namespace lanewise::widen {
 

@@ -1,14 +1,9 @@
 #include "widen/unroll_fully.h"
 
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Analysis/TargetTransformInfo.h>
-#include <llvm/IR/Dominators.h>
-#include <llvm/IR/Module.h>
 #include <llvm/Transforms/Utils/UnrollLoop.h>
 
+#include "analysis/loop_analyses.h"
 #include "ir/control_edits.h"
 
 namespace lanewise::widen {
@@ -22,13 +17,8 @@ constexpr unsigned max_function_instructions = 1000;
 
 bool unroll_one(Function& function, LoopChoice is_wanted) {
   ir::close_loops(function);
-  DominatorTree dominators(function);
-  LoopInfo loops(dominators);
-  if (loops.empty()) return false;
-  const TargetLibraryInfoImpl no_library(function.getParent()->getTargetTriple());
-  TargetLibraryInfo library(no_library);
-  AssumptionCache assumptions(function);
-  ScalarEvolution evolution(function, library, assumptions, dominators, loops);
+  auto [_, dominators, loops, no_library, library, assumptions, evolution] =
+      analysis::LoopAnalyses{function};
   const TargetTransformInfo costs(function.getDataLayout());
   for (Loop* loop : loops.getLoopsInPreorder()) {
     const unsigned count = evolution.getSmallConstantMaxTripCount(loop);

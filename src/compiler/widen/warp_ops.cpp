@@ -2,14 +2,10 @@
 
 #include <llvm/Analysis/ConstantFolding.h>
 #include <llvm/Analysis/InstSimplifyFolder.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "ir/block_memory.h"
 #include "ir/control_edits.h"
-#include "ir/operations.h"
 #include "passes/pipeline.h"
 #include "widen/lane_ops.h"
 

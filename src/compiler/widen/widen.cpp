@@ -1,11 +1,8 @@
 #include "widen/widen.h"
 
-#include <llvm/IR/InstIterator.h>
-#include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
 #include "ir/control_edits.h"
-#include "widen/lane_builder.h"
 
 namespace lanewise::widen {
 

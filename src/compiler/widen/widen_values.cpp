@@ -1,6 +1,5 @@
 // The vector forms of instructions and calls that only compute.
 
-#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/VectorUtils.h>
 
 #include "widen/lane_builder.h"

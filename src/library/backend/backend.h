@@ -21,7 +21,6 @@
 #include "lanewise/device.h"
 #include "lanewise/error.h"
 #include "lanewise/kernel.h"
-#include "protocol/kernel_order.h"
 #include "protocol/parse.h"
 #include "protocol/variant.h"
 

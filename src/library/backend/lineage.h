@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "protocol/family.h"
-#include "protocol/kernel_order.h"
-#include "support/align.h"
+#include "protocol/variant.h"
+#include "support/aligned_bytes.h"
 
 namespace lanewise::cache {
 class Store;

@@ -6,7 +6,7 @@
 #include <bit>
 
 #include "lanewise/error.h"
-#include "support/align.h"
+#include "support/aligned_bytes.h"
 #include "support/settings.h"
 
 namespace lanewise::nested {

@@ -2,7 +2,6 @@
 
 // How the library asks the compiler for something, unless the cache has the answer.
 
-#include <string>
 #include <typeinfo>
 
 #include "cache/store.h"

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <list>
-#include <memory>
 #include <unordered_map>
 #include <utility>
 #include <vector>

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "cache/find_changes.h"
+#include "cache/keys.h"
 #include "client/client.h"
 #include "lanewise/error.h"
 

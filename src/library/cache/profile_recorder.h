@@ -4,7 +4,7 @@
 #include <map>
 
 #include "cache/workload.h"
-#include "protocol/kernel_order.h"
+#include "protocol/variant.h"
 #include "support/fork_safe_mutex.h"
 
 namespace lanewise::cache {

@@ -6,11 +6,11 @@
 
 #include "cache/store.h"
 
-namespace lanewise::plan {
+namespace lanewise::cache {
 
 // The entry has a line for each size class. Its key covers the build, so the form may change
 // freely.
-Winners load_winners(cache::Store& store, const CacheKey& key) {
+Winners load_winners(Store& store, const CacheKey& key) {
   Winners winners;
   const cache::SharedEntry entry = store.find_uncounted(key);
   if (!entry) return winners;
@@ -22,8 +22,7 @@ Winners load_winners(cache::Store& store, const CacheKey& key) {
   return winners;
 }
 
-void store_winner(cache::Store& store, const CacheKey& key, int size_class,
-                  const PlanChoices& choices) {
+void store_winner(Store& store, const CacheKey& key, int size_class, const PlanChoices& choices) {
   Winners winners = load_winners(store, key);
   winners[size_class] = choices;
   CacheEntry entry{.metadata = {.kernels = {"(tuned plans)"}}};
@@ -39,4 +38,4 @@ void store_winner(cache::Store& store, const CacheKey& key, int size_class,
   ++winners_stored;
 }
 
-}  // namespace lanewise::plan
+}  // namespace lanewise::cache

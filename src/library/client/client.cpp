@@ -5,10 +5,8 @@
 #include <algorithm>
 #include <condition_variable>
 #include <list>
-#include <memory>
 #include <thread>
 
-#include "client/compile_budget.h"
 #include "client/compiler_process.h"
 #include "lanewise/error.h"
 #include "protocol/channel.h"

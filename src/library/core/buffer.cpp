@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/check_transfer.h"
+#include "core/check_usage.h"
 #include "core/recorder.h"
 
 namespace lanewise {

@@ -15,7 +15,6 @@
 #include "support/compile_count.h"
 #include "support/long_mutex.h"
 #include "support/read_file.h"
-#include "support/source_size.h"
 
 namespace lanewise {
 

@@ -2,13 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <array>
-#include <vector>
 
 #include "core/bound_launch.h"
-#include "core/check_shape.h"
-#include "core/check_transfer.h"
+#include "core/check_usage.h"
 #include "core/kernel_state.h"
 #include "core/recorder.h"
 #include "core/submit.h"

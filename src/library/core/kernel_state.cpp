@@ -38,8 +38,8 @@ LoadedVariant& KernelState::variant(protocol::Specialization facts, const Dim3& 
   facts.large_grid = device_.properties().kind == DeviceKind::cuda && !requested_.code.coarsening &&
                      std::min(grid.volume(), large) * facts.block.volume() >= large;
   program_.drop_unusable_facts(facts);
-  const int size_class = plan::size_class(grid);
-  if (const Entry* entry = find(facts); entry && entry->winners_seen == plan::winners_stored) {
+  const int size_class = cache::size_class(grid);
+  if (const Entry* entry = find(facts); entry && entry->winners_seen == cache::winners_stored) {
     if (LoadedVariant* found = entry->by_size[size_class]) return *found;
   }
   std::scoped_lock lock(compiling_);
@@ -61,8 +61,8 @@ std::unique_ptr<LoadedVariant> KernelState::build(const protocol::Specialization
 LoadedVariant& KernelState::adopt_winner(const protocol::Specialization& facts, const Dim3& grid,
                                          const PlanChoices& tuned) {
   std::scoped_lock lock(compiling_);
-  plan::store_winner(*program_.cache(), winners_key(facts), plan::size_class(grid), tuned);
-  return choose(current_entry(facts), plan::size_class(grid), tuned);
+  cache::store_winner(*program_.cache(), winners_key(facts), cache::size_class(grid), tuned);
+  return choose(current_entry(facts), cache::size_class(grid), tuned);
 }
 
 KernelState::Entry* KernelState::find(const protocol::Specialization& facts) const {
@@ -81,9 +81,9 @@ CacheKey KernelState::winners_key(const protocol::Specialization& facts) const {
 KernelState::Entry& KernelState::current_entry(const protocol::Specialization& facts) {
   Entry* entry = find(facts);
   if (!entry) newest_ = entry = &entries_.emplace_back(definition(), facts, newest_.load());
-  const std::uint32_t stored = plan::winners_stored;
+  const std::uint32_t stored = cache::winners_stored;
   if (entry->winners && entry->winners_seen == stored) return *entry;
-  entry->winners = plan::load_winners(*program_.cache(), winners_key(facts));
+  entry->winners = cache::load_winners(*program_.cache(), winners_key(facts));
   for (auto& variant : entry->by_size) variant = nullptr;
   entry->winners_seen = stored;
   return *entry;

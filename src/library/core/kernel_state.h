@@ -60,9 +60,9 @@ class KernelState {
     const Definition& definition;
     protocol::Specialization facts;
     Entry* older;
-    std::array<std::atomic<LoadedVariant*>, plan::size_classes> by_size{};
-    std::atomic<std::uint32_t> winners_seen = 0;  // plan::winners_stored, when `winners` was read
-    std::optional<plan::Winners> winners;
+    std::array<std::atomic<LoadedVariant*>, cache::size_classes> by_size{};
+    std::atomic<std::uint32_t> winners_seen = 0;  // cache::winners_stored, when `winners` was read
+    std::optional<cache::Winners> winners;
     std::map<std::string, std::unique_ptr<LoadedVariant>> by_tuning;
   };
 

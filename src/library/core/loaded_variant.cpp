@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/submit.h"
-#include "support/align.h"
+#include "support/aligned_bytes.h"
 
 namespace lanewise::core {
 

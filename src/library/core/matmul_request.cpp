@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/check_transfer.h"
+#include "core/check_usage.h"
 #include "support/types.h"
 
 namespace lanewise {

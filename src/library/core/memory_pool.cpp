@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "support/align.h"
+#include "support/aligned_bytes.h"
 
 namespace lanewise::core {
 namespace {

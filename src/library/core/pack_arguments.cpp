@@ -6,9 +6,8 @@
 #include <cmath>
 #include <cstring>
 #include <string>
-#include <vector>
 
-#include "core/check_transfer.h"
+#include "core/check_usage.h"
 #include "core/numbers.h"
 #include "core/texture_state.h"
 #include "support/nearest.h"

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "core/check_shape.h"
+#include "core/check_usage.h"
 #include "core/kernel_state.h"
 
 namespace lanewise::core {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/check_transfer.h"
+#include "core/check_usage.h"
 #include "core/recorder.h"
 #include "core/submit.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "observe/nvtx.h"
+#include "observe/host_range.h"
 
 namespace lanewise::observe {
 namespace {

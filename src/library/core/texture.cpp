@@ -5,7 +5,6 @@
 #include <cmath>
 
 #include "core/allocation.h"
-#include "core/check_texture.h"
 #include "core/texture_state.h"
 #include "support/long_mutex.h"
 

@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "core/allocation.h"
-#include "support/align.h"
+#include "support/aligned_bytes.h"
 #include "support/nearest.h"
 #include "support/types.h"
 

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "cache/ask.h"
-#include "core/check_shape.h"
+#include "core/check_usage.h"
 #include "core/program_state.h"
 #include "support/in_parallel.h"
 #include "support/read_file.h"

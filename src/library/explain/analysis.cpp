@@ -5,9 +5,10 @@
 
 #include "cache/ask.h"
 #include "graph/operations.h"
+#include "graph/visit_parts.h"
 #include "protocol/work.h"
 
-namespace lanewise::plan {
+namespace lanewise::explain {
 namespace {
 
 // One launch of a graph with only the regions that it uses, so that its size is not the graph's.
@@ -96,4 +97,23 @@ std::optional<WorkAnalysis> analyse_step(const graph::Recording& recording,
   return sum;
 }
 
-}  // namespace lanewise::plan
+using core::Access;
+
+graph::Recording record_alone(const core::BoundLaunch& launch) {
+  graph::Recording recording(launch.kernel->device());
+  recording.add_launch(Access::wrap<Kernel>(launch.kernel), launch.config, launch.packed.span(),
+                       launch.references);
+  std::map<std::size_t, AnyBuffer> buffers;
+  for (const graph::Use& use : recording.nodes().front().uses) {
+    buffers.emplace(use.place, recording.initial().buffers[use.index]);
+  }
+  const auto label = [&](const graph::Part& part) {
+    const auto found = buffers.find(part.place);
+    if (found == buffers.end() || found->second.empty()) return;
+    recording.add_label({Access::whole(found->second), part.name});
+  };
+  graph::visit_parts(launch.kernel->signature(), label, recording.nodes().front().handles());
+  return recording;
+}
+
+}  // namespace lanewise::explain

@@ -2,10 +2,12 @@
 
 #include <optional>
 
+#include "core/bound_launch.h"
 #include "graph/layout.h"
+#include "graph/recording.h"
 #include "lanewise/plan.h"
 
-namespace lanewise::plan {
+namespace lanewise::explain {
 
 // Nothing for a launch that has no IR. The node may also be a copy or a fill.
 std::optional<WorkAnalysis> analyse_node(const graph::Recording& recording,
@@ -16,4 +18,8 @@ std::optional<WorkAnalysis> analyse_step(const graph::Recording& recording,
                                          const graph::Layout& layout,
                                          const protocol::FusionStep& step);
 
-}  // namespace lanewise::plan
+// A graph of one launch, whose buffers are labelled with the names of its parameters. Analysing and
+// tuning a launch go the same way as for any graph.
+graph::Recording record_alone(const core::BoundLaunch& launch);
+
+}  // namespace lanewise::explain

@@ -6,8 +6,6 @@
 
 #include "core/program_state.h"
 #include "explain/analysis.h"
-#include "explain/hints.h"
-#include "explain/lone_launch.h"
 #include "graph/executable_state.h"
 
 namespace lanewise {
@@ -36,8 +34,8 @@ Listing list(const core::KernelState& kernel, const core::LoadedVariant& variant
 
 }  // namespace
 
-ExecutionPlan plan::describe(const core::KernelState& kernel, const core::LoadedVariant& variant,
-                             const LaunchConfig& config) {
+ExecutionPlan explain::describe(const core::KernelState& kernel, const core::LoadedVariant& variant,
+                                const LaunchConfig& config) {
   const backend::Code& code = variant.code();
   ExecutionPlan plan{.kernel = kernel.signature().name,
                      .grid = config.grid,
@@ -57,13 +55,13 @@ ExecutionPlan plan::describe(const core::KernelState& kernel, const core::Loaded
 }
 
 ExecutionPlan Launch::plan() const {
-  ExecutionPlan plan = plan::describe(*state_->kernel, state_->variant, state_->config);
-  plan::check_hints(state_->kernel->signature(), plan);
-  plan::explain_unapplied_hints(state_->kernel->device().properties(), plan);
+  ExecutionPlan plan = explain::describe(*state_->kernel, state_->variant, state_->config);
+  explain::check_hints(state_->kernel->signature(), plan);
+  explain::explain_unapplied_hints(state_->kernel->device().properties(), plan);
   core::BoundLaunch analysed = *state_;
   analysed.config.cooperative = false;  // or else a graph would not look into it
-  const graph::Recording recording = plan::record_alone(analysed);
-  plan.analysis = plan::analyse_node(recording, {recording, recording.initial().buffers}, 0);
+  const graph::Recording recording = explain::record_alone(analysed);
+  plan.analysis = explain::analyse_node(recording, {recording, recording.initial().buffers}, 0);
   return plan;
 }
 
@@ -72,9 +70,9 @@ Listing Launch::listing() const { return list(*state_->kernel, state_->variant);
 ExecutionPlan Executable::plan(std::size_t index) const {
   const auto view = state_->view();
   const graph::Step& step = launch_step(view.schedule, index);
-  ExecutionPlan plan = plan::describe(*step.kernel, *step.variant, step.config);
+  ExecutionPlan plan = explain::describe(*step.kernel, *step.variant, step.config);
   plan.kernel = step.name();
-  plan::check_hints(step, view.recording.nodes(), plan);
+  explain::check_hints(step, view.recording.nodes(), plan);
   if (plan.choices.hints != LaunchHints{}) {
     const auto is_launch = [](const graph::Step& each) {
       return each.variant || (each.algorithm && each.algorithm->is_launch());
@@ -82,8 +80,8 @@ ExecutionPlan Executable::plan(std::size_t index) const {
     const auto earlier = std::span(view.schedule.steps()).first(index);
     view.schedule.replay().describe(std::ranges::count_if(earlier, is_launch), plan);
   }
-  plan::explain_unapplied_hints(state_->device().properties(), plan);
-  plan.analysis = plan::analyse_step(view.recording, view.schedule.layout(), step.plan);
+  explain::explain_unapplied_hints(state_->device().properties(), plan);
+  plan.analysis = explain::analyse_step(view.recording, view.schedule.layout(), step.plan);
   return plan;
 }
 

@@ -1,4 +1,4 @@
-#include "explain/hints.h"
+#include "explain/describe.h"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 
 #include "support/types.h"
 
-namespace lanewise::plan {
+namespace lanewise::explain {
 namespace {
 
 auto entries_of(const LaunchHints& hints) { return PlanChoices{.hints = hints}.entries(); }
@@ -65,4 +65,4 @@ void check_hints(const graph::Step& step, std::span<const graph::Node> nodes, Ex
   }
 }
 
-}  // namespace lanewise::plan
+}  // namespace lanewise::explain

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "core/check_shape.h"
+#include "core/check_usage.h"
 #include "core/reach.h"
 #include "explain/describe.h"
 
@@ -44,7 +44,7 @@ BlockSuggestion Kernel::suggest_block(std::int64_t shared_bytes,
     const LaunchConfig config = config_for(block);
     if (variant.code().info.static_shared_bytes + config.shared_bytes > device.max_shared_bytes)
       break;
-    const GpuUsage usage = plan::describe(*state_, variant, config)
+    const GpuUsage usage = explain::describe(*state_, variant, config)
                                .gpu.value_or(GpuUsage{.blocks_per_processor = 1, .occupancy = 1});
     const BlockSuggestion candidate{block, usage.blocks_per_processor * device.processors,
                                     usage.occupancy};

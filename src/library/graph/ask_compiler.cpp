@@ -13,9 +13,12 @@ std::vector<protocol::NodeAnalysis> analyse(const Recording& recording, const La
 protocol::FusionPlan plan_steps(const Recording& recording, const Layout& layout,
                                 Planning planning) {
   if (planning == Planning::fused && !layout.description().kernels.empty()) {
-    const bool for_gpu = recording.device().properties().kind == DeviceKind::cuda;
-    const protocol::FusionRequest request{
-        .graph = layout.description(), .for_gpu = for_gpu, .dump_folder = dump_folder()};
+    const DeviceProperties& device = recording.device().properties();
+    const protocol::FusionRequest request{.graph = layout.description(),
+                                          .for_gpu = device.kind == DeviceKind::cuda,
+                                          .processors = device.processors,
+                                          .gigabytes_per_second = device.gigabytes_per_second,
+                                          .dump_folder = dump_folder()};
     return request.dump_folder.empty() ? cache::ask(*recording.device().cache(), request)
                                        : protocol::run_compiler(request);
   }

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "core/check_transfer.h"
+#include "core/check_usage.h"
 #include "graph/executable_state.h"
 #include "graph/operations.h"
 

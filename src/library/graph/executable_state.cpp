@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "cache/store.h"
-#include "core/check_transfer.h"
+#include "core/check_usage.h"
 #include "core/numbers.h"
 #include "core/submit.h"
 #include "core/texture_state.h"

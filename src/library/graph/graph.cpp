@@ -5,8 +5,7 @@
 #include <atomic>
 #include <mutex>
 
-#include "core/check_shape.h"
-#include "core/check_transfer.h"
+#include "core/check_usage.h"
 #include "core/kernel_state.h"
 #include "graph/executable_state.h"
 #include "graph/operations.h"

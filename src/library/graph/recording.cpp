@@ -6,11 +6,11 @@
 #include <atomic>
 #include <cstring>
 
-#include "core/check_transfer.h"
+#include "core/check_usage.h"
 #include "core/kernel_state.h"
 #include "core/texture_state.h"
 #include "graph/visit_parts.h"
-#include "support/align.h"
+#include "support/aligned_bytes.h"
 
 namespace lanewise::graph {
 namespace {

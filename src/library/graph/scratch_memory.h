@@ -5,9 +5,25 @@
 #include <span>
 #include <vector>
 
+#include <cstddef>
 #include "graph/step.h"
 
 namespace lanewise::graph {
+
+// Memory that is needed from one step to another, both included.
+struct Lifetime {
+  std::size_t bytes = 0;
+  std::size_t first = 0;
+  std::size_t last = 0;
+};
+
+struct SharedMemory {
+  std::vector<std::size_t> block_bytes;
+  std::vector<std::uint32_t> block_of;  // for each lifetime
+};
+
+// Gives lifetimes that do not meet the same block, unless they have fewer than `least_bytes`.
+SharedMemory share_memory(std::span<const Lifetime> lifetimes, std::size_t least_bytes);
 
 // The scratch buffers whose contents carry over between runs, by their placeholders. All the
 // schedules of an executable use the same ones.

@@ -4,7 +4,7 @@
 #include <map>
 #include <utility>
 
-#include "core/check_shape.h"
+#include "core/check_usage.h"
 #include "core/program_state.h"
 #include "core/reach.h"
 #include "support/in_parallel.h"

@@ -1,7 +1,7 @@
 // A matrix product on a stream.
 
 #include "core/submit.h"
-#include "core/check_transfer.h"
+#include "core/check_usage.h"
 #include "core/recorder.h"
 #include "lanewise/stream.h"
 #include "matmul/algorithm.h"

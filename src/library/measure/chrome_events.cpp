@@ -1,13 +1,13 @@
 #include "measure/chrome_events.h"
 
+#include "core/device_state.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <nlohmann/json.hpp>
-
-#include "core/device_state.h"
 
 namespace lanewise::observe {
 namespace {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/check_transfer.h"
+#include "core/check_usage.h"
 #include "graph/executable_state.h"
 #include "lanewise/metrics.h"
 #include "measure/backlog.h"

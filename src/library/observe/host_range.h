@@ -3,10 +3,22 @@
 #include <optional>
 #include <string>
 
+#include <string_view>
 #include "observe/listener.h"
-#include "observe/nvtx.h"
 
 namespace lanewise::observe {
+
+// Whether the process runs under Nsight, or another tool that takes NVTX's ranges.
+bool is_nvtx_tool_attached() noexcept;
+
+// A range on this thread, for as long as it lives. It does nothing unless a tool is attached.
+class NvtxRange {
+ public:
+  explicit NvtxRange(std::string_view name);
+  ~NvtxRange();
+  NvtxRange(const NvtxRange&) = delete;
+  NvtxRange& operator=(const NvtxRange&) = delete;
+};
 
 // Shows what this thread does while it lives, in traces and in Nsight.
 class HostRange {

@@ -1,6 +1,6 @@
 #include "ranks/staging.h"
 
-#include "core/check_transfer.h"
+#include "core/check_usage.h"
 #include "core/recorder.h"
 
 namespace lanewise::ranks {

@@ -2,8 +2,6 @@
 
 // What checked kernels call besides abi/cpu.h. Sites and objects are in protocol/checks.h.
 
-#include <cstdint>
-
 namespace lanewise::cpu::abi {
 
 // void(uint32_t site, const void* address, uint64_t bytes, const void* origin, uint32_t object),

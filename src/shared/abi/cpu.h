@@ -22,31 +22,19 @@ struct Position {
 using Entry = void (*)(const std::byte* arguments, std::byte* scratch, const Position* position,
                        std::uint64_t blocks);
 
-// void(), and does not return.
-inline constexpr const char* trap = "lanewise_trap";
-// uint64_t(), in nanoseconds.
-inline constexpr const char* clock = "lanewise_clock";
-// uint32_t(const void*), a MemoryKind.
-inline constexpr const char* memory_kind = "lanewise_memory_kind";
-
-enum class MemoryKind : std::uint32_t { global, shared, local, constant };
-
-// void(), for vectorised images: lets the other blocks of a cooperative launch run.
-inline constexpr const char* yield = "lanewise_yield";
-
-// The rest are for fiber images only.
-
-// uint32_t(BarrierOperation, uint32_t predicate)
-inline constexpr const char* barrier = "lanewise_barrier";
-
-enum class BarrierOperation : std::uint32_t { count, all, any };
-
-// uint64_t(WarpOperation, uint32_t mask, uint64_t value, uint32_t lane, uint32_t clamp). The result
-// is in the low 32 bits, and the predicate of a shuffle or of match_all in the next.
-inline constexpr const char* warp_operation = "lanewise_warp_operation";
-
-enum class WarpOperation : std::uint32_t {
-  sync,
+// The intrinsics that a back end treats one by one; see compiler/ir/operations.h.
+enum class Op : std::uint32_t {
+  other,
+  thread_index,
+  block_index,
+  block_size,
+  grid_size,
+  syncthreads,
+  unaligned_syncthreads,  // threads may meet at different ones
+  syncthreads_count,
+  syncthreads_and,
+  syncthreads_or,
+  sync_warp,
   shuffle_index,
   shuffle_up,
   shuffle_down,
@@ -65,7 +53,29 @@ enum class WarpOperation : std::uint32_t {
   reduce_and,
   reduce_or,
   reduce_xor,
+  active_mask,
 };
+
+// void(), and does not return.
+inline constexpr const char* trap = "lanewise_trap";
+// uint64_t(), in nanoseconds.
+inline constexpr const char* clock = "lanewise_clock";
+// uint32_t(const void*), a MemoryKind.
+inline constexpr const char* memory_kind = "lanewise_memory_kind";
+
+enum class MemoryKind : std::uint32_t { global, shared, local, constant };
+
+// void(), for vectorised images: lets the other blocks of a cooperative launch run.
+inline constexpr const char* yield = "lanewise_yield";
+
+// The rest are for fiber images only.
+
+// uint32_t(Op, uint32_t predicate)
+inline constexpr const char* barrier = "lanewise_barrier";
+
+// uint64_t(Op, uint32_t mask, uint64_t value, uint32_t lane, uint32_t clamp). The result is in the
+// low 32 bits, and the predicate of a shuffle or of match_all in the next.
+inline constexpr const char* warp_operation = "lanewise_warp_operation";
 
 // uint32_t(uint32_t site): lets the warp's lanes at earlier sites catch up, and returns the mask of
 // the lanes that leave this site together. Sites are numbered in program order.

@@ -212,11 +212,15 @@ struct FusionRequest {
   using Reply = FusionPlan;
 
   GraphDescription graph;
-  bool for_gpu = false;  // chooses the costs and block shapes
+  bool for_gpu = false;  // these choose the costs and block shapes
+  int processors = 1;
+  double gigabytes_per_second = 0;
   std::uint32_t max_argument_bytes = 32764;
   std::string dump_folder;  // if set, receives the groups after each pass
 
-  void serialize(auto& archive) { archive(graph, for_gpu, max_argument_bytes, dump_folder); }
+  void serialize(auto& archive) {
+    archive(graph, for_gpu, processors, gigabytes_per_second, max_argument_bytes, dump_folder);
+  }
 };
 
 }  // namespace lanewise::protocol

@@ -8,7 +8,7 @@
 
 #include "protocol/parse.h"
 #include "support/digest.h"
-#include "support/source_size.h"
+#include "support/read_file.h"
 
 namespace lanewise::protocol {
 

@@ -6,6 +6,7 @@
 
 #include "lanewise/choices.h"
 #include "lanewise/dim3.h"
+#include "lanewise/options.h"
 
 namespace lanewise::protocol {
 
@@ -61,5 +62,15 @@ struct Variant {
 // The symbols of the variables that a binary uses. Their addresses follow the packed arguments, in
 // this order, from the next multiple of 8 bytes.
 using VariableParameters = std::vector<std::string>;
+
+// What a back end is asked to build. It adds its own target.
+struct KernelOrder {
+  Variant variant;
+  Engine engine = Engine::automatic;
+  OptimizationLevel optimization = OptimizationLevel::o3;
+  Scheduling scheduling = Scheduling::standard;  // changes only a GPU's code
+
+  void serialize(auto& archive) { archive(variant, engine, optimization, scheduling); }
+};
 
 }  // namespace lanewise::protocol

@@ -2,7 +2,6 @@
 
 // What the compiler is asked for an ExecutionPlan's analysis.
 
-#include <cstdint>
 #include <string>
 #include <vector>
 

@@ -8,6 +8,10 @@
 
 namespace lanewise {
 
+constexpr std::size_t align_up(std::size_t value, std::size_t alignment) {
+  return (value + alignment - 1) / alignment * alignment;
+}
+
 // A copy of a kernel's packed arguments, aligned as a back end needs them.
 class AlignedBytes {
  public:

@@ -4,7 +4,7 @@
 
 #include <fstream>
 
-#include "support/align.h"
+#include "support/aligned_bytes.h"
 
 namespace lanewise {
 namespace {

@@ -1,12 +1,8 @@
 #include "support/read_file.h"
 
-#include <fmt/format.h>
-
 #include <cerrno>
 #include <fstream>
 #include <system_error>
-
-#include "lanewise/error.h"
 
 namespace lanewise {
 

@@ -1,11 +1,9 @@
 #include "cpu/instrument/tables.h"
 
-#include <fmt/format.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
 
-#include "frontend/clang/prelude.h"
+#include "frontend/clang/instance.h"
 #include "ir/source_line.h"
 
 namespace lanewise::cpu {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <llvm/IR/IRBuilder.h>
-
 #include "protocol/checks.h"
 
 namespace lanewise::cpu {

@@ -1,11 +1,7 @@
 #include "cpu/lower/flush_atomics.h"
 
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/MDBuilder.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
 
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 #include "cpu/lower/lower_system.h"
 #include "ir/block_memory.h"
 #include "ir/control_edits.h"

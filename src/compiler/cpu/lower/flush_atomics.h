@@ -4,6 +4,8 @@
 
 // On a GPU, an atomic sum of floats in global memory flushes its denormal inputs and result to
 // zero, and one in shared memory does not.
+//
+//   atomicAdd(&global, 1e-40f)      adds 0
 namespace lanewise::cpu {
 
 // For one thread's code, before any operands are summed with each other.

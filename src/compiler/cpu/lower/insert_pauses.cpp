@@ -1,6 +1,8 @@
 #include "cpu/lower/insert_pauses.h"
 
 #include "abi/cpu.h"
+#include "analysis/linearization.h"
+#include "analysis/waits.h"
 #include "ir/rewrite.h"
 
 namespace lanewise::cpu {
@@ -13,43 +15,6 @@ bool needs_pause(const Instruction& instruction) {
          ir::intrinsic_of(instruction) == Intrinsic::nvvm_activemask;
 }
 
-bool any_instruction(const Loop& loop, function_ref<bool(const Instruction&)> predicate) {
-  return any_of(loop.blocks(), [&](const BasicBlock* block) { return any_of(*block, predicate); });
-}
-
-// Whether a loop keeps reading one address, as a spin lock or a wait for a flag does. A wrong guess
-// costs time or an early meeting of lanes, never progress.
-bool polls(const Loop& loop) {
-  bool has_hoisted = false;  // only checked code still computes such an address in the loop
-  const auto rereads = [&](const Instruction& access) {
-    return isa<LoadInst, AtomicRMWInst, AtomicCmpXchgInst>(access) && needs_pause(access) &&
-           !access.use_empty() && loop.makeLoopInvariant(access.getOperand(0), has_hoisted);
-  };
-  const auto rereads_atomically = [&](const Instruction& access) {
-    return access.isAtomic() && rereads(access);
-  };
-  const auto stores = [](const Instruction& access) { return isa<StoreInst>(access); };
-  return any_instruction(loop, rereads_atomically) ||
-         (any_instruction(loop, rereads) && !any_instruction(loop, stores));
-}
-
-// A reverse post-order in which a whole loop precedes what follows it.
-std::vector<BasicBlock*> program_order(Function& function, const LoopInfo& loops) {
-  std::vector<BasicBlock*> order;
-  SmallPtrSet<BasicBlock*, 32> seen;
-  const auto visit = [&](const auto& self, BasicBlock* block) -> void {
-    if (!seen.insert(block).second) return;
-    SmallVector<BasicBlock*> next;
-    if (loops.isLoopHeader(block)) loops.getLoopFor(block)->getExitBlocks(next);
-    append_range(next, reverse(to_vector(successors(block))));
-    for (BasicBlock* successor : next) self(self, successor);
-    order.push_back(block);
-  };
-  visit(visit, &function.getEntryBlock());
-  std::ranges::reverse(order);
-  return order;
-}
-
 Value* pause_before(Instruction& instruction, std::uint32_t site) {
   IRBuilder<> builder(&instruction);
   return ir::call_runtime(builder, abi::pause, builder.getInt32Ty(), {builder.getInt32(site)});
@@ -59,11 +24,20 @@ Value* pause_before(Instruction& instruction, std::uint32_t site) {
 DenseMap<BasicBlock*, bool> split_back_edges(DominatorTree& dominators, LoopInfo& loops) {
   DenseMap<BasicBlock*, bool> ends;
   for (Loop* loop : loops.getLoopsInPreorder()) {
-    if (!any_instruction(*loop, needs_pause)) continue;
+    bool pauses = false;
+    for (BasicBlock* block : loop->blocks()) {
+      for (Instruction& access : make_filter_range(*block, needs_pause)) {
+        pauses = true;
+        // Only checked code still computes a fixed address in the loop.
+        if (bool changed = false; !isa<CallInst>(access))
+          loop->makeLoopInvariant(access.getOperand(0), changed);
+      }
+    }
+    if (!pauses) continue;
     SmallVector<BasicBlock*> latches;
     loop->getLoopLatches(latches);
     BasicBlock* end = SplitBlockPredecessors(loop->getHeader(), latches, "", &dominators, &loops);
-    ends[end] = polls(*loop);
+    ends[end] = analysis::find_wait(*loop, dominators).polls;
   }
   return ends;
 }
@@ -72,7 +46,10 @@ void insert_pauses(Function& function, std::uint32_t& next_site) {
   DominatorTree dominators(function);
   LoopInfo loops(dominators);
   const auto iteration_ends = split_back_edges(dominators, loops);
-  for (BasicBlock* block : program_order(function, loops)) {
+  const analysis::Linearization order(function);
+  for (const auto& step : order.steps()) {
+    if (step.ends_loop) continue;
+    BasicBlock* block = step.block;
     for (Instruction& instruction : make_early_inc_range(*block)) {
       if (!needs_pause(instruction)) continue;
       Value* lanes = pause_before(instruction, next_site++);

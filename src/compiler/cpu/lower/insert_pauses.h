@@ -7,6 +7,8 @@ namespace lanewise::cpu {
 // For the fiber engine: makes a thread pause before each volatile access and atomic, at
 // __activemask, and at the end of each iteration of a loop around them. The scheduler runs a warp's
 // earliest pause first, so lanes meet again after a branch or a loop as they do on a GPU.
+//
+//   if (t < 16) s[t] += s[t + 8];      with s volatile, all 16 lanes load before any stores
 void insert_pauses(llvm::Module& module);
 
 }  // namespace lanewise::cpu

@@ -1,19 +1,23 @@
 #include "cpu/lower/link_library.h"
 
-#include <fmt/format.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Linker/Linker.h>
 
 #include "abi/grid_sync.h"
 #include "analysis/texture_calls.h"
-#include "cpu/lower/device_library.h"
 #include "cpu/ptx/mbarrier.h"
 #include "ir/operations.h"
 #include "ir/rewrite.h"
 #include "lanewise/error.h"
 #include "passes/load_kernel.h"
 #include "passes/lower_launches.h"
+#include "support/embed_file.h"
 #include "widen/lane_ops.h"
+
+// The bitcode of device/cpu. It defines the `__nv_*` functions that the device headers declare, and
+// `nvvm_a_b` for an arithmetic intrinsic `llvm.nvvm.a.b`. The bodies are optimised and scalar. They
+// call only each other, LLVM's generic intrinsics, SLEEF's `Sleef_finz_*purecfma` and libm.
+LANEWISE_EMBED_FILE(lanewise_math, LANEWISE_BITCODE);
 
 namespace lanewise::cpu {
 namespace {
@@ -71,7 +75,7 @@ void mark_external_math_pure(Module& library) {
 // They keep within a texture's memory by themselves, and read descriptors that are in no buffer.
 void exempt_textures_from_checks(Module& module) {
   for (Function& function : module) {
-    if (!passes::is_texture_function(function.getName())) continue;
+    if (!analysis::is_texture_function(function.getName())) continue;
     for (Instruction& instruction : instructions(function)) {
       if (isa<LoadInst, StoreInst>(instruction)) instruction.setNoSanitizeMetadata();
     }
@@ -87,7 +91,8 @@ void link_library(Module& module) {
   }
   if (wanted.empty()) return;
 
-  std::unique_ptr<Module> library = passes::open_bitcode(module.getContext(), library_bitcode());
+  std::unique_ptr<Module> library = passes::open_bitcode(
+      module.getContext(), std::string_view(lanewise_math_begin, lanewise_math_end));
   library->setTargetTriple(module.getTargetTriple());
   library->setDataLayout(module.getDataLayout());
   for (const auto& [function, name] : wanted) request_body(*function, name, *library);

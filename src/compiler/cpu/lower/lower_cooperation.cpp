@@ -8,25 +8,7 @@ namespace lanewise::cpu {
 namespace {
 
 using namespace llvm;
-using abi::BarrierOperation;
-using abi::WarpOperation;
-
 using ir::Op;
-
-std::optional<BarrierOperation> barrier_operation(Op op) {
-  if (op < Op::syncthreads || op > Op::syncthreads_or) return {};
-  if (op == Op::syncthreads_and) return BarrierOperation::all;
-  return op == Op::syncthreads_or ? BarrierOperation::any : BarrierOperation::count;
-}
-
-// The two enumerations list them in the same order.
-std::optional<WarpOperation> warp_operation(Op op) {
-  constexpr int first = static_cast<int>(Op::sync_warp);
-  static_assert(static_cast<int>(Op::reduce_xor) - first ==
-                static_cast<int>(WarpOperation::reduce_xor));
-  if (op < Op::sync_warp || op > Op::reduce_xor) return {};
-  return static_cast<WarpOperation>(static_cast<int>(op) - first);
-}
 
 Value* to_integer(IRBuilder<>& builder, Value* value, unsigned width) {
   Type* bits = builder.getIntNTy(value->getType()->getScalarSizeInBits());
@@ -45,7 +27,7 @@ Value* unpack_result(IRBuilder<>& builder, Value* packed, Type* type) {
   return builder.CreateInsertValue(pair, predicate, 1);
 }
 
-Value* lower_barrier(IRBuilder<>& builder, CallInst& call, BarrierOperation operation) {
+Value* lower_barrier(IRBuilder<>& builder, CallInst& call, Op operation) {
   Value* predicate = call.arg_size() > 1 ? call.getArgOperand(1) : builder.getFalse();
   Value* result = ir::call_runtime(builder, abi::barrier, builder.getInt32Ty(),
                                    {builder.getInt32(static_cast<std::uint32_t>(operation)),
@@ -53,11 +35,11 @@ Value* lower_barrier(IRBuilder<>& builder, CallInst& call, BarrierOperation oper
   return unpack_result(builder, result, call.getType());
 }
 
-Value* lower_warp_operation(IRBuilder<>& builder, CallInst& call, WarpOperation operation) {
+Value* lower_warp_operation(IRBuilder<>& builder, CallInst& call, Op operation) {
   SmallVector<Value*, 4> operands(call.args());
   operands.resize(4, builder.getInt32(0));
   // Reductions alone take their mask last.
-  if (operation >= WarpOperation::reduce_add) std::swap(operands[0], operands[1]);
+  if (ir::is_reduction(operation)) std::swap(operands[0], operands[1]);
   Value* result =
       ir::call_runtime(builder, abi::warp_operation, builder.getInt64Ty(),
                        {builder.getInt32(static_cast<std::uint32_t>(operation)), operands[0],
@@ -67,20 +49,16 @@ Value* lower_warp_operation(IRBuilder<>& builder, CallInst& call, WarpOperation 
 
 Value* lower(IRBuilder<>& builder, Instruction& instruction) {
   const Op op = ir::op_of(instruction);
-  if (const auto operation = barrier_operation(op)) {
-    return lower_barrier(builder, cast<CallInst>(instruction), *operation);
-  }
-  if (const auto operation = warp_operation(op)) {
-    return lower_warp_operation(builder, cast<CallInst>(instruction), *operation);
-  }
-  return nullptr;
+  if (!is_cooperation(instruction) || op == Op::active_mask) return nullptr;
+  const auto lower_call =
+      ir::has(instruction, ir::takes_mask) ? lower_warp_operation : lower_barrier;
+  return lower_call(builder, cast<CallInst>(instruction), op);
 }
 
 }  // namespace
 
 bool is_cooperation(const Instruction& instruction) {
-  const Op op = ir::op_of(instruction);
-  return barrier_operation(op) || warp_operation(op) || op == Op::active_mask;
+  return ir::op_of(instruction) != Op::other && !ir::has(instruction, ir::special_register);
 }
 
 void lower_cooperation(Module& module) { ir::rewrite_instructions(module, lower); }

@@ -1,7 +1,5 @@
 #include "cpu/lower/lower_coordinates.h"
 
-#include <llvm/IR/PatternMatch.h>
-
 #include <cmath>
 #include <limits>
 

@@ -1,7 +1,5 @@
 #include "cpu/lower/place_shared_memory.h"
 
-#include <llvm/Support/NVPTXAddrSpace.h>
-
 #include "passes/hidden_parameters.h"
 
 namespace lanewise::cpu {

@@ -2,8 +2,7 @@
 
 #include <llvm/IR/AttributeMask.h>
 
-#include "analysis/packed_places.h"
-#include "analysis/written_parameters.h"
+#include "analysis/parameters.h"
 #include "cpu/x86/x86.h"
 
 namespace lanewise::cpu {

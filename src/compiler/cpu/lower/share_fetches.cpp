@@ -1,7 +1,5 @@
 #include "cpu/lower/share_fetches.h"
 
-#include <fmt/format.h>
-#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Transforms/Utils/ModuleUtils.h>
 
 #include <array>
@@ -12,7 +10,7 @@ namespace lanewise::cpu {
 namespace {
 
 using namespace llvm;
-using passes::TextureCall;
+using analysis::TextureCall;
 
 constexpr std::size_t max_inlined = 3;
 constexpr unsigned channels = 4;
@@ -65,7 +63,7 @@ Function& shared_function(const TextureCall& fetch) {
 }  // namespace
 
 void share_fetches(Module& module) {
-  SmallVector<TextureCall> fetches = passes::find_texture_calls(module);
+  SmallVector<TextureCall> fetches = analysis::find_texture_calls(module);
   erase_if(fetches, [](const TextureCall& each) {
     return each.kind() != TextureCall::Kind::fetch || each.format() != protocol::unknown_format;
   });

@@ -1,7 +1,6 @@
 #include "cpu/matrix/warp_access.h"
 
 #include "ir/rewrite.h"
-#include "widen/lane_ops.h"
 
 namespace lanewise::cpu {
 namespace {

@@ -7,7 +7,7 @@
 
 #include <array>
 
-#include "widen/tile.h"
+#include "widen/lane_ops.h"
 
 namespace lanewise::cpu {
 

@@ -2,7 +2,7 @@
 // within the instruction's bounds.
 
 #include "cpu/ptx/operation.h"
-#include "ir/library_function.h"
+#include "ir/rewrite.h"
 
 namespace lanewise::cpu::ptx {
 namespace {

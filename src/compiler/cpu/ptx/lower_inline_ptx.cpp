@@ -1,6 +1,5 @@
 #include "cpu/ptx/lower_inline_ptx.h"
 
-#include <fmt/format.h>
 #include <llvm/IR/InlineAsm.h>
 
 #include "cpu/ptx/operation.h"

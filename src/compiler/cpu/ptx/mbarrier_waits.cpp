@@ -1,7 +1,5 @@
 #include "cpu/ptx/mbarrier_waits.h"
 
-#include <llvm/IR/PatternMatch.h>
-
 #include "abi/cpu.h"
 #include "cpu/ptx/mbarrier.h"
 #include "ir/control_edits.h"

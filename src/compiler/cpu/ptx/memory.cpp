@@ -1,7 +1,5 @@
 // Loads, stores, atomics, fences and copies. Hints that only concern speed are dropped.
 
-#include <llvm/Support/NVPTXAddrSpace.h>
-
 #include "cpu/ptx/operation.h"
 #include "ir/control_edits.h"
 

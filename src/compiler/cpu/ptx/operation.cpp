@@ -1,7 +1,5 @@
 #include "cpu/ptx/operation.h"
 
-#include <fmt/format.h>
-
 namespace lanewise::cpu::ptx {
 
 using namespace llvm;

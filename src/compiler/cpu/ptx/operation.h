@@ -1,7 +1,5 @@
 #pragma once
 
-#include <llvm/ADT/SmallVectorExtras.h>
-
 #include "cpu/matrix/multiply.h"
 #include "cpu/ptx/registers.h"
 #include "ptx/parse.h"

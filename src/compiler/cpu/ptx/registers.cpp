@@ -1,9 +1,6 @@
 #include "cpu/ptx/registers.h"
 
-#include <fmt/format.h>
-
 #include "ir/control_edits.h"
-#include "ptx/parse.h"
 
 namespace lanewise::cpu::ptx {
 

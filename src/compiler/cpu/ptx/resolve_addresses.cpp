@@ -1,7 +1,5 @@
 #include "cpu/ptx/resolve_addresses.h"
 
-#include <llvm/Support/NVPTXAddrSpace.h>
-
 #include "ir/block_memory.h"
 #include "ir/rewrite.h"
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <llvm/IR/Module.h>
-
 namespace lanewise::cpu::ptx {
 
 // PTX holds addresses in integers, and those of shared memory in as few as 32 bits. This finds the

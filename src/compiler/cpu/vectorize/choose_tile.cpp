@@ -2,6 +2,10 @@
 
 #include <bit>
 #include <numeric>
+#include "cpu/vectorize/emit/row_access.h"
+#include "cpu/vectorize/prepare/split_runs.h"
+#include "ir/operations.h"
+#include "widen/speculate.h"
 
 namespace lanewise::cpu {
 
@@ -73,6 +77,163 @@ BlockTile choose_tile(const RegionProfile& profile, const Dim3& block, const Vec
 
 BlockTile fallback_tile(const BlockTile& tile, const VectorTarget& target) {
   return {{std::min(tile.width, std::max(16U, register_lanes(target))), 1}, tile.layout};
+}
+
+using namespace widen;
+using namespace llvm;
+
+namespace {
+
+constexpr double loop_iterations = 8;
+constexpr double divergent_loop_waste = 2;  // lanes idle while the longest one finishes
+constexpr double runs_in_row = 2;
+constexpr double division_operations = 12;
+constexpr double operation_cost = 0.35;
+constexpr double lane_access_cost = 1.3;  // of one element of a gather or scatter
+
+class Profiler {
+ public:
+  Profiler(Function& function, const Tile& tile, const VectorJob& job)
+      : shapes_(tile_shapes(function, tile)),
+        tile_(tile),
+        target_(job.target),
+        sums_(function.getDataLayout(), job.facts.small_buffers) {}
+
+  RegionProfile run() {
+    for (BasicBlock* block : expected_blocks(shapes_.flow())) {
+      double runs = 1;
+      double waste = 1;
+      double passes = 1;
+      for (const Loop* loop = loops().getLoopFor(block); loop; loop = loop->getParentLoop()) {
+        if (is_run_loop(*loop)) {
+          profile_.splits_runs = true;
+          passes *= runs_in_row;
+          continue;
+        }
+        runs *= loop_iterations;
+        profile_.has_loop = true;
+        if (shapes_.flow().steps()[shapes_.flow().end_of(loop)].may_be_idle)
+          waste = divergent_loop_waste;
+      }
+      profile_.has_divergent_loop |= waste > 1;
+      for (Instruction& instruction : *block) {
+        positions_[&instruction] = order_.size();
+        order_.push_back(&instruction);
+        if (lane_op(&instruction) && !needs_lockstep(instruction)) continue;
+        profile_.scalar_cost += runs * operations(instruction) * operation_cost;
+        profile_.vector_cost += runs * waste * passes * vector_cost(instruction, runs);
+      }
+    }
+    measure_pressure();
+    return profile_;
+  }
+
+ private:
+  const LoopInfo& loops() const { return shapes_.flow().loops(); }
+
+  static double operations(const Instruction& instruction) {
+    if (isa<PHINode, GetElementPtrInst, ZExtInst, SExtInst, TruncInst, FreezeInst>(instruction))
+      return 0;
+    if (instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)))
+      return division_operations;
+    return ir::operation_count(instruction);
+  }
+
+  // How many vectors of 32-bit lanes hold the value. An index that steps needs none.
+  unsigned vectors(const Value& value) const {
+    const llvm::Type* type = value.getType();
+    if (type->isVoidTy() || shapes_.of(&value).x.step) return 0;
+    if (type->isIntegerTy(1)) return target_.has_mask_registers ? 0 : 1;
+    return type->getScalarSizeInBits() > 32 ? 2 : 1;
+  }
+
+  double vector_cost(Instruction& instruction, double runs) {
+    const double register_cost = operation_cost * 32 / target_.register_bits;
+    profile_.vector_operations += vectors(instruction);
+    note_struct(runs, 0);
+    if (!isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction)) {
+      if (vectors(instruction) == 0) return operations(instruction) * operation_cost / tile_.width;
+      return operations(instruction) * vectors(instruction) * register_cost;
+    }
+    const analysis::Shape address = shapes_.of(accessed_pointer(instruction));
+    const std::int64_t size =
+        instruction.getDataLayout().getTypeStoreSize(accessed_type(instruction));
+    if (address.x.step && std::abs(*address.x.step) <= max_fields * size) {
+      profile_.rows_share_loads |=
+          runs > 1 && tile_.rows > 1 && address.x.step != 0 && address.y.is_uniform();
+      note_struct(runs, std::abs(*address.x.step));
+      return register_cost * (1 + double(std::abs(*address.x.step)) / 4);
+    }
+    profile_.uses_columns |= tile_.rows > 1 && address.y.step == size && !instruction.isAtomic() &&
+                             (isa<LoadInst>(instruction) || !profile_.has_loop);
+    if (grouped_.contains(&instruction)) return 8 * register_cost;
+    profile_.vector_operations += 4;
+    const bool is_masked = shapes_.flow().step_of(instruction.getParent()).waiting.any();
+    if (is_masked) return lane_access_cost;
+    const auto group = neighbouring_fields(instruction, max_fields, sums_);
+    for (const FieldAccess& member : group) grouped_.insert(member.instruction);
+    if (group.size() > 1) {
+      note_struct(runs, group.size() * size);
+      profile_.rows_share_loads |= runs > 1 && tile_.rows > 1 && address.y.is_uniform();
+    }
+    return lane_access_cost;
+  }
+
+  void note_struct(double runs, unsigned bytes) {
+    largest_struct_ = std::max(largest_struct_, {runs, bytes});
+    profile_.struct_bytes = largest_struct_.second;
+  }
+
+  // A value lives from its definition to its last use, or to the end of a loop that uses it.
+  std::size_t end_of_life(const Instruction& value) const {
+    std::size_t end = positions_.lookup(&value);
+    for (const Use& use : value.uses()) {
+      const auto* user = cast<Instruction>(use.getUser());
+      if (auto* phi = dyn_cast<PHINode>(user)) user = phi->getIncomingBlock(use)->getTerminator();
+      end = std::max(end, positions_.lookup(user));
+      for (const Loop* loop = loops().getLoopFor(user->getParent());
+           loop && !loop->contains(&value); loop = loop->getParentLoop()) {
+        end = std::max(end, positions_.lookup(loop->getLoopLatch()->getTerminator()));
+      }
+    }
+    return end;
+  }
+
+  void measure_pressure() {
+    std::vector<unsigned> dying(order_.size() + 1);
+    std::pair<unsigned, unsigned> worst;  // loop depth first
+    unsigned live = 0;
+    for (auto [position, instruction] : enumerate(order_)) {
+      const Loop* loop = loops().getLoopFor(instruction->getParent());
+      live += vectors(*instruction);
+      dying[end_of_life(*instruction)] += vectors(*instruction);
+      live -= dying[position];
+      worst = std::max(worst, {loop ? loop->getLoopDepth() : 0, live});
+    }
+    profile_.pressure = worst.second;
+    for (const Loop* loop : loops().getLoopsInPreorder()) {
+      if (loop->getLoopDepth() != worst.first) continue;
+      unsigned carried = 0;
+      for (const PHINode& phi : loop->getHeader()->phis()) carried += vectors(phi);
+      profile_.carried = std::max(profile_.carried, carried);
+    }
+  }
+
+  analysis::Shapes shapes_;
+  const Tile& tile_;
+  const VectorTarget& target_;
+  AddressSums sums_;
+  RegionProfile profile_;
+  std::pair<double, unsigned> largest_struct_;  // how often it runs comes first
+  SmallPtrSet<const Instruction*, 16> grouped_;
+  std::vector<Instruction*> order_;
+  DenseMap<const Instruction*, std::size_t> positions_;
+};
+
+}  // namespace
+
+RegionProfile profile_region(Function& function, const Tile& tile, const VectorJob& job) {
+  return Profiler(function, tile, job).run();
 }
 
 }  // namespace lanewise::cpu

@@ -1,9 +1,5 @@
 #include "cpu/vectorize/emit_region.h"
 
-#include <llvm/ADT/ScopeExit.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/Transforms/Utils/Cloning.h>
-
 #include "cpu/vectorize/choose_tile.h"
 #include "cpu/vectorize/prepare/split_runs.h"
 #include "cpu/vectorize/unroll_loops.h"

@@ -1,19 +1,10 @@
 #include "cpu/vectorize/obstacles.h"
 
-#include <fmt/format.h>
-#include <llvm/ADT/SetVector.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
-#include <llvm/IR/PatternMatch.h>
-#include <llvm/Transforms/Utils/Cloning.h>
-
 #include "abi/cpu.h"
-#include "cpu/vectorize/emit/row_access.h"
+#include "analysis/waits.h"
 #include "cpu/vectorize/prepare/one_sided_masks.h"
 #include "cpu/vectorize/prepare/placement.h"
 #include "ir/block_memory.h"
-#include "ir/control_edits.h"
 #include "ir/operations.h"
 #include "ir/rewrite.h"
 #include "ir/source_line.h"
@@ -32,43 +23,6 @@ std::string describe(const Instruction& instruction, std::string_view reason) {
   return fmt::format("{}: {}", ir::source_line(instruction), reason);
 }
 
-// Whether repeating the access makes no progress of its own: it only watches for another's write.
-bool polls(Instruction& access, const Loop& loop) {
-  if (!(access.isAtomic() || access.isVolatile()) || isa<StoreInst, FenceInst>(access) ||
-      !loop.isLoopInvariant(accessed_pointer(access))) {
-    return false;
-  }
-  if (auto* exchange = dyn_cast<AtomicCmpXchgInst>(&access)) {
-    // One that expects what it last saw fails only when another has succeeded.
-    return loop.isLoopInvariant(exchange->getCompareOperand());
-  }
-  auto* update = dyn_cast<AtomicRMWInst>(&access);
-  if (!update) return true;
-  bool counts = is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub, AtomicRMWInst::UIncWrap},
-                             update->getOperation());
-  return !counts || match(update->getValOperand(), PatternMatch::m_Zero());
-}
-
-// The values in the loop on which leaving it depends.
-SetVector<Instruction*> exit_conditions(const Loop& loop) {
-  SetVector<Instruction*> found;
-  SmallVector<BasicBlock*> exiting;
-  loop.getExitingBlocks(exiting);
-  for (BasicBlock* block : exiting) found.insert(block->getTerminator());
-  for (std::size_t next = 0; next < found.size(); ++next) {
-    for (Value* operand : found[next]->operands()) {
-      if (!loop.isLoopInvariant(operand)) found.insert(cast<Instruction>(operand));
-    }
-    // A flag that one branch sets, or an exit that only one branch reaches.
-    BasicBlock* block = found[next]->getParent();
-    bool is_chosen =
-        isa<PHINode>(found[next]) || (found[next]->isTerminator() && block->getSinglePredecessor());
-    if (!is_chosen || block == loop.getHeader()) continue;
-    for (BasicBlock* before : predecessors(block)) found.insert(before->getTerminator());
-  }
-  return found;
-}
-
 bool has_barrier(const Loop& loop) {
   return any_of(loop.blocks(),
                 [](BasicBlock* block) { return any_of(*block, ir::is_syncthreads); });
@@ -80,9 +34,8 @@ std::optional<std::string> find_waiting_loop(Function& function) {
   for (const Loop* loop : loops.getLoopsInPreorder()) {
     // Every thread of the block gets its turn in a loop with a barrier.
     if (has_barrier(*loop)) continue;
-    for (Instruction* condition : exit_conditions(*loop)) {
-      if (polls(*condition, *loop)) return describe(*condition, "a loop waits for another thread");
-    }
+    if (const analysis::Wait wait = analysis::find_wait(*loop, dominators); wait.polls)
+      return describe(*wait.access, "a loop waits for another thread");
   }
   return std::nullopt;
 }
@@ -173,13 +126,10 @@ std::optional<std::string> find_scheduling_obstacle(Function& function, const Di
 void yield_where_blocks_poll(Function& function) {
   DominatorTree dominators(function);
   LoopInfo loops(dominators);
-  for (Instruction& access : instructions(function)) {
-    const Loop* loop = loops.getLoopFor(access.getParent());
-    if (!loop || access.use_empty() || !polls(access, *loop) || !has_barrier(*loop) ||
-        ir::is_block_memory(accessed_pointer(access))) {
-      continue;
-    }
-    IRBuilder<> builder(&access);
+  for (const Loop* loop : loops.getLoopsInPreorder()) {
+    const analysis::Wait wait = analysis::find_wait(*loop, dominators);
+    if (!wait.polls || ir::is_block_memory(wait.access->getOperand(0))) continue;
+    IRBuilder<> builder(const_cast<Instruction*>(wait.access));
     ir::call_runtime(builder, abi::yield, builder.getVoidTy());
   }
 }

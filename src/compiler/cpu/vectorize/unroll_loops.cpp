@@ -1,7 +1,5 @@
 #include "cpu/vectorize/unroll_loops.h"
 
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/IR/Dominators.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "cpu/vectorize/emit/row_access.h"

@@ -2,12 +2,8 @@
 
 #include "cpu/vectorize/vectorize.h"
 
-#include <llvm/ADT/ScopeExit.h>
 #include <llvm/IR/DebugInfo.h>
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/Verifier.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 #include "cpu/ptx/mbarrier_waits.h"
 #include "cpu/vectorize/emit/deferred_atomics.h"

@@ -1,6 +1,5 @@
 #include "cpu/x86/x86.h"
 
-#include <fmt/format.h>
 #include <llvm/ExecutionEngine/JITLink/x86_64.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -8,7 +7,6 @@
 
 #include <mutex>
 
-#include <llvm/IR/IRBuilder.h>
 #include "lanewise/error.h"
 
 namespace lanewise::cpu {

@@ -1,8 +1,6 @@
 #include "cuda/coarsen/coarse_builder.h"
 
 #include <llvm/Analysis/Utils/Local.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include "ir/control_edits.h"
 #include "ir/operations.h"

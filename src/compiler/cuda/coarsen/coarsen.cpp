@@ -1,10 +1,5 @@
 #include "cuda/coarsen/coarsen.h"
 
-#include <llvm/ADT/ScopeExit.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
-#include <llvm/Transforms/Utils/Cloning.h>
-
 #include "cuda/coarsen/coarse_builder.h"
 #include "cuda/coarsen/coarsening_cost.h"
 #include "cuda/coarsen/tabulate_bytes.h"

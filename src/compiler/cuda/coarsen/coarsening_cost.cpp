@@ -1,8 +1,5 @@
 #include "cuda/coarsen/coarsening_cost.h"
 
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
-
 #include "cuda/coarsen/coarse_builder.h"
 #include "ir/block_memory.h"
 #include "ir/operations.h"

@@ -1,11 +1,5 @@
 #include "cuda/coarsen/tabulate_bytes.h"
 
-#include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/ADT/SetVector.h>
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
-#include <llvm/Transforms/Utils/Local.h>
-
 #include "cuda/coarsen/coarsening_cost.h"
 #include "ir/block_memory.h"
 #include "ir/control_edits.h"

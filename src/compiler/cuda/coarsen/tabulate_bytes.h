@@ -11,6 +11,8 @@ namespace lanewise::cuda {
 // whole block must run first; or null if there is nothing worth a table. The same instructions
 // compute each entry, so no bit changes. Only the first `uniform_parameters` are the same in all
 // threads.
+//
+//   out[i] = powf(in[i] / 255.f, gamma);      becomes      out[i] = table[in[i]];
 llvm::Function* tabulate_bytes(llvm::Function& logical, unsigned uniform_parameters,
                                const Dim3& block);
 

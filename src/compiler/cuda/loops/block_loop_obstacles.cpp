@@ -1,14 +1,8 @@
 #include "cuda/loops/block_loop_obstacles.h"
 
-#include <fmt/format.h>
-#include <llvm/ADT/ScopeExit.h>
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/Transforms/Utils/Cloning.h>
-
 #include "abi/grid_sync.h"
-#include "analysis/find_block_wait.h"
-#include "analysis/written_parameters.h"
+#include "analysis/parameters.h"
+#include "analysis/waits.h"
 #include "ir/control_edits.h"
 #include "ir/operations.h"
 #include "ir/source_line.h"

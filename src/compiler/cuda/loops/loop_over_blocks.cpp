@@ -1,13 +1,8 @@
 #include "cuda/loops/loop_over_blocks.h"
 
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
-
 #include <array>
 
-#include "analysis/written_parameters.h"
+#include "analysis/parameters.h"
 #include "ir/block_memory.h"
 #include "ir/control_edits.h"
 #include "passes/hidden_parameters.h"

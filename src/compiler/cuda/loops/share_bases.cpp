@@ -1,9 +1,5 @@
 #include "cuda/loops/share_bases.h"
 
-#include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/Transforms/Utils/Local.h>
-
 #include "ir/control_edits.h"
 #include "passes/pipeline.h"
 #include "widen/address_sums.h"

@@ -4,6 +4,8 @@
 
 // These compute a load's address from an earlier load's that is a constant distance away. LLVM
 // misses that where a 32-bit index might wrap in between.
+//
+//   x[i], x[i + 1]      become      p = &x[i];  p[0], p[1]
 
 namespace lanewise::cuda {
 

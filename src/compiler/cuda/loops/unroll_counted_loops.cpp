@@ -1,10 +1,9 @@
 #include "cuda/loops/unroll_counted_loops.h"
 
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/Dominators.h>
-#include <llvm/IR/PatternMatch.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
+#include "analysis/loop_analyses.h"
+#include "ir/operations.h"
 #include "passes/pipeline.h"
 #include "widen/unroll_fully.h"
 
@@ -22,18 +21,45 @@ bool only_reads_buffers(const BasicBlock& body) {
          });
 }
 
-// Zero unless a counter runs from one constant to another.
-std::uint64_t known_iterations(const Loop& loop) {
-  using namespace PatternMatch;
-  const ICmpInst* test = loop.getLatchCmpInst();
-  Value* counter = nullptr;
-  std::uint64_t start = 0, step = 0, end = 0;
-  const bool counts =
-      test && test->isEquality() && loop.getLoopPredecessor() &&
-      match(test, m_ICmp(m_Add(m_Value(counter), m_ConstantInt(step)), m_ConstantInt(end))) &&
-      match(counter->DoPHITranslation(loop.getHeader(), loop.getLoopPredecessor()),
-            m_ConstantInt(start));
-  return counts && step != 0 && end > start ? (end - start) / step : 0;
+constexpr unsigned copies = 4;
+constexpr unsigned max_operations = 8;
+
+bool is_wmma(const Value& callee) { return ir::Wmma::of(callee).has_value(); }
+
+// Empty unless the loop is worth unrolling.
+SmallVector<CallInst*> matrix_operations(const Loop& loop) {
+  if (loop.getNumBlocks() != 1 || hasUnrollTransformation(&loop) != TM_Unspecified) return {};
+  SmallVector<CallInst*> calls;
+  for (Instruction& instruction : *loop.getHeader()) {
+    auto* call = dyn_cast<CallInst>(&instruction);
+    if (call && is_wmma(*call->getCalledOperand())) {
+      calls.push_back(call);
+    } else if (call && call->isConvergent()) {
+      return {};
+    }
+  }
+  if (calls.size() > max_operations) return {};
+  return calls;
+}
+
+void unroll(Function& function, TargetMachine& machine) {
+  DominatorTree dominators(function);
+  LoopInfo loops(dominators);
+  bool found = false;
+  for (Loop* loop : loops.getLoopsInPreorder()) {
+    const auto calls = matrix_operations(*loop);
+    if (calls.empty()) continue;
+    found = true;
+    addStringMetadataToLoop(loop, "llvm.loop.unroll.count", copies);
+    for (CallInst* call : calls) call->setNotConvergent();
+  }
+  if (!found) return;
+  passes::run_pipeline(function, passes::unroll_as_asked, &machine);
+  for (Instruction& instruction : instructions(function)) {
+    auto* call = dyn_cast<CallInst>(&instruction);
+    if (call && is_wmma(*call->getCalledOperand())) call->setConvergent();
+  }
+  passes::run_pipeline(function, "combine", &machine);
 }
 
 }  // namespace
@@ -47,23 +73,28 @@ void unroll_counted_loops(llvm::Function& function) {
 
 void lengthen_counted_loops(Function& kernel) {
   constexpr std::size_t longest_body = 48;
-  constexpr std::uint64_t least_iterations = 16;
-  const LoopInfo loops{DominatorTree(kernel)};
+  constexpr unsigned least_iterations = 16;
+  analysis::LoopAnalyses analyses{kernel};
   bool found = false;
-  for (Loop* loop : loops.getLoopsInPreorder()) {
+  for (Loop* loop : analyses.loops.getLoopsInPreorder()) {
     const BasicBlock& body = *loop->getHeader();
     if (loop->getNumBlocks() != 1 || body.size() > longest_body ||
         hasUnrollTransformation(loop) != TM_Unspecified || !only_reads_buffers(body)) {
       continue;
     }
-    const std::uint64_t count = known_iterations(*loop);
+    const unsigned count = analyses.evolution.getSmallConstantTripCount(loop);
     if (count < least_iterations) continue;
     addStringMetadataToLoop(loop, "llvm.loop.unroll.count",
                             count % 4 != 0 && count % 3 == 0 ? 3 : 4);
     found = true;
   }
-  if (found) {
-    passes::run_pipeline(kernel, passes::unroll_as_asked);
+  if (found) passes::run_pipeline(kernel, passes::unroll_as_asked);
+}
+
+void unroll_matrix_loops(Module& module, TargetMachine& machine) {
+  if (none_of(module, is_wmma)) return;
+  for (Function& function : module) {
+    if (!function.isDeclaration()) unroll(function, machine);
   }
 }
 

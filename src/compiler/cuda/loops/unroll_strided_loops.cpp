@@ -14,7 +14,7 @@ constexpr unsigned copies = 4;
 constexpr unsigned max_instructions = 100;
 constexpr unsigned max_early_values = 8;  // for each iteration; they all need registers
 
-// do { ... } while ((index += step) < end)
+// do { ... } while ((index += step) < end). Scalar evolution cannot count it, as the step may be 0.
 struct Stride {
   PHINode* index;
   Value* step;

@@ -9,6 +9,8 @@ namespace lanewise::cuda {
 //
 // Needs optimised code. Takes only small innermost loops that read memory nothing writes, and whose
 // unrolling the user has not decided. Everything but those loads keeps its order.
+//
+//   for (; i < n; i += step) f(x[i]);      first, while i + 3 * step < n: four loads, then four f
 void unroll_strided_loops(llvm::Module& module);
 
 }  // namespace lanewise::cuda

@@ -1,7 +1,5 @@
 #include "cuda/lower/address_matrices.h"
 
-#include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
 #include "ir/operations.h"
 
 namespace lanewise::cuda {

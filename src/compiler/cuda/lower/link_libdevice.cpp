@@ -1,6 +1,5 @@
 #include "cuda/lower/link_libdevice.h"
 
-#include <fmt/format.h>
 #include <llvm/ADT/StringSwitch.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Linker/Linker.h>

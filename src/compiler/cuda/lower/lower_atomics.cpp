@@ -1,6 +1,5 @@
 #include "cuda/lower/lower_atomics.h"
 
-#include <fmt/format.h>
 #include <llvm/IR/InlineAsm.h>
 
 namespace lanewise::cuda {

@@ -1,10 +1,5 @@
 #include "cuda/lower/lower_grid_sync.h"
 
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
-#include <llvm/Transforms/Utils/Cloning.h>
-
 #include "abi/grid_sync.h"
 
 namespace lanewise::cuda {

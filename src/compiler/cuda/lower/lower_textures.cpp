@@ -1,7 +1,5 @@
 #include "cuda/lower/lower_textures.h"
 
-#include <fmt/format.h>
-
 #include <array>
 
 #include "analysis/texture_calls.h"
@@ -10,7 +8,7 @@ namespace lanewise::cuda {
 namespace {
 
 using namespace llvm;
-using passes::TextureCall;
+using analysis::TextureCall;
 using protocol::TextureLookup;
 
 const char* name_of(protocol::TextureTarget target) {
@@ -83,7 +81,7 @@ Value* emit_surface_access(IRBuilder<>& builder, const TextureCall& access) {
 }  // namespace
 
 void lower_textures(Module& module) {
-  for (const TextureCall& access : passes::find_texture_calls(module)) {
+  for (const TextureCall& access : analysis::find_texture_calls(module)) {
     CallInst& call = access.call();
     IRBuilder<> builder(&call);
     Value* result = access.kind() == TextureCall::Kind::fetch

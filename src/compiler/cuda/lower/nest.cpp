@@ -1,11 +1,8 @@
 #include "cuda/lower/nest.h"
 
-#include <fmt/format.h>
 #include <llvm/Linker/Linker.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
 
 #include "abi/nested/gpu.h"
-#include "cuda/lower/device_library.h"
 #include "cuda/lower/run_in_teams.h"
 #include "lanewise/error.h"
 #include "passes/hidden_parameters.h"
@@ -14,6 +11,10 @@
 #include "passes/lower_launches.h"
 #include "passes/number_functions.h"
 #include "passes/pass_variables.h"
+#include "support/embed_file.h"
+
+// The bitcode of device/cuda.
+LANEWISE_EMBED_FILE(lanewise_nested, LANEWISE_BITCODE);
 
 namespace lanewise::cuda {
 namespace {
@@ -27,7 +28,8 @@ std::unique_ptr<Module> open_library(const Module& user, int compute_capability)
     throw CompileError(fmt::format("error: a launch from a kernel needs sm_70 or later, not sm_{}",
                                    compute_capability));
   }
-  std::unique_ptr<Module> library = passes::open_bitcode(user.getContext(), library_bitcode());
+  std::unique_ptr<Module> library = passes::open_bitcode(
+      user.getContext(), std::string_view(lanewise_nested_begin, lanewise_nested_end));
   cantFail(library->materializeAll());
   library->setDataLayout(user.getDataLayout());
   library->eraseNamedMetadata(library->getOrInsertModuleFlagsMetadata());

@@ -1,8 +1,5 @@
 #include "cuda/lower/place_memory.h"
 
-#include <fmt/format.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
-
 #include "protocol/cuda.h"
 
 namespace lanewise::cuda {

@@ -1,16 +1,12 @@
 #include "cuda/lower/run_in_teams.h"
 
-#include <fmt/format.h>
-#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/InlineAsm.h>
-#include <llvm/Support/NVPTXAddrSpace.h>
 
 #include "abi/nested/gpu.h"
 #include "ir/operations.h"
 #include "ir/source_line.h"
 #include "lanewise/error.h"
 #include "passes/lower_launches.h"
-#include "widen/warp_ops.h"
 
 namespace lanewise::cuda {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
 // Makes kernels into functions that a team of a resident block can run: see
-// cuda/library/functions/thread.h.
+// device/cuda/thread.h.
 
 #include "passes/hidden_parameters.h"
 

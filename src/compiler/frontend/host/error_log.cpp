@@ -2,8 +2,6 @@
 
 #include <clang/Sema/Sema.h>
 
-#include <algorithm>
-
 #include "frontend/host/leniency.h"
 #include "frontend/host/spaces.h"
 #include "frontend/host/stand_ins.h"

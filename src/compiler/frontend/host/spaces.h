@@ -6,7 +6,7 @@
 #include <clang/AST/Attr.h>
 #include <clang/Basic/SourceManager.h>
 
-#include "frontend/clang/prelude.h"
+#include "frontend/clang/instance.h"
 
 namespace lanewise::frontend {
 

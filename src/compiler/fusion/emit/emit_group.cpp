@@ -1,7 +1,5 @@
 #include "fusion/emit/emit_group.h"
 
-#include <llvm/Support/NVPTXAddrSpace.h>
-
 #include "fusion/emit/emit_node.h"
 #include "fusion/model/building.h"
 

@@ -125,7 +125,7 @@ class NodeCode {
   // In the code itself, since launches that run side by side take their handles from a table.
   void state_format(const Touch& touch) const {
     if (touch.site->access->inputs.size() != 1) return;
-    passes::TextureCall::of(twin(touch))
+    analysis::TextureCall::of(twin(touch))
         ->set_format(node_.argument(touch.input).textures.at(0).format);
   }
 

@@ -2,7 +2,6 @@
 
 // Small pieces of IR that several parts of fusion build. A builder is always before an instruction.
 
-#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 

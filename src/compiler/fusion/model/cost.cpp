@@ -14,15 +14,17 @@ constexpr std::size_t max_input_bytes = 3072;
 }  // namespace
 
 Machine Machine::of(const protocol::FusionRequest& request) {
-  // A GPU moves about 4 TB/s and takes 1.5 us from one node of a graph to the next. A CPU moves
-  // about 50 GB/s through its caches and takes 2 us to hand out a launch.
+  const double processors = request.processors;
+  const double bytes_per_microsecond = request.gigabytes_per_second * 1e3;
+  // A GPU takes 1.5 us from one node of a graph to the next. Each multiprocessor does 300,000
+  // operations in a microsecond, and starts a block in 80 ns.
   if (request.for_gpu) {
-    return {.launch_cost = 6e6,
-            .long_time = 24e6,
-            .operation_cost = 0.1,
-            .idle_block_cost = 2500,
-            .threads_to_fill = 1 << 16,
-            .blocks_to_fill = 128,
+    return {.launch_cost = 1.5 * bytes_per_microsecond,
+            .long_time = 6 * bytes_per_microsecond,
+            .operation_cost = bytes_per_microsecond / (3e5 * processors),
+            .idle_block_cost = 0.08 * bytes_per_microsecond / processors,
+            .threads_to_fill = 496 * processors,
+            .blocks_to_fill = 0.96 * processors,
             .line_block = 256,
             .plane_block = {64, 4},
             .window_cost = 0.3,
@@ -32,12 +34,13 @@ Machine Machine::of(const protocol::FusionRequest& request) {
             .has_constant_cache = true,
             .max_argument_bytes = request.max_argument_bytes};
   }
-  return {.launch_cost = 1e5,
-          .long_time = 3e6,
-          .operation_cost = 0.15,
-          .idle_block_cost = 250,
+  // A CPU takes 2 us to hand out a launch.
+  return {.launch_cost = 2 * bytes_per_microsecond,
+          .long_time = 60 * bytes_per_microsecond,
+          .operation_cost = bytes_per_microsecond / (1.7e5 * processors),
+          .idle_block_cost = 0.01 * bytes_per_microsecond / processors,
           .threads_to_fill = 1,
-          .blocks_to_fill = 8,
+          .blocks_to_fill = 4 * processors,
           .line_block = 1024,
           .plane_block = 1024,
           .window_cost = 0,

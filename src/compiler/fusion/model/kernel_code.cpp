@@ -3,11 +3,12 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Demangle/Demangle.h>
 
-#include "analysis/written_parameters.h"
+#include "analysis/parameters.h"
 #include "fusion/model/building.h"
 #include "passes/inline_calls.h"
 #include "passes/pass_variables.h"
 #include "passes/pipeline.h"
+#include "widen/normalize.h"
 #include "widen/unroll_fully.h"
 
 namespace lanewise::fusion {
@@ -47,35 +48,15 @@ void copy_written_structs(Function& kernel) {
 
 // An assignment of a small struct becomes loads and stores, whose values can be forwarded.
 void expand_struct_assignment(MemIntrinsic& call) {
-  constexpr std::uint64_t max_parts = 16;
   const auto* length = dyn_cast<ConstantInt>(call.getLength());
   const auto* copy = dyn_cast<MemTransferInst>(&call);
   if (!length || call.isVolatile() || isa<AllocaInst>(getUnderlyingObject(call.getRawDest())))
     return;
   const Align to = call.getDestAlign().valueOrOne();
   const Align from = copy ? copy->getSourceAlign().valueOrOne() : to;
-  const std::uint64_t bytes = length->getZExtValue();
-  const std::uint64_t unit = commonAlignment(std::min({to, from, Align(4)}), bytes).value();
-  if (bytes > max_parts * unit) return;
-
-  IRBuilder<> builder(&call);
-  IntegerType* type = builder.getIntNTy(8 * unit);
-  const auto part = [&](Value* base, std::uint64_t at) {
-    return builder.CreatePtrAdd(base, builder.getInt64(at));
-  };
-  SmallVector<Value*> values;
-  for (std::uint64_t at = 0; at < bytes; at += unit) {
-    values.push_back(
-        copy ? builder.CreateAlignedLoad(type, part(copy->getRawSource(), at),
-                                         commonAlignment(from, at))
-             : builder.CreateMul(builder.CreateZExt(cast<MemSetInst>(call).getValue(), type),
-                                 builder.getInt(APInt::getSplat(8 * unit, APInt(8, 1)))));
-  }
-  for (const auto [index, value] : enumerate(values)) {
-    builder.CreateAlignedStore(value, part(call.getRawDest(), index * unit),
-                               commonAlignment(to, index * unit));
-  }
-  call.eraseFromParent();
+  const Align unit = commonAlignment(std::min({to, from, Align(4)}), length->getZExtValue());
+  if (length->getZExtValue() <= widen::max_unrolled_parts * unit.value())
+    widen::expand_memory_call(call, unit);
 }
 
 // Whether an address moves with the loop by more than one index at a time.

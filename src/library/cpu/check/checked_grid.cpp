@@ -6,7 +6,7 @@
 #include <cstring>
 
 #include "lanewise/error.h"
-#include "support/align.h"
+#include "support/aligned_bytes.h"
 
 namespace lanewise::cpu::check {
 

@@ -38,13 +38,12 @@ struct Hooks {
     grid.arrival_taint_ = taint;
   }
 
-  static std::uint32_t barrier(CheckedGrid& grid, abi::BarrierOperation operation,
-                               std::uint32_t predicate) {
+  static std::uint32_t barrier(CheckedGrid& grid, abi::Op operation, std::uint32_t predicate) {
     return grid.block_->meetings.barrier(grid.arrival_, operation, predicate);
   }
 
-  static std::uint64_t warp_operation(CheckedGrid& grid, abi::WarpOperation operation,
-                                      std::uint32_t mask, std::uint64_t value, std::uint32_t lane,
+  static std::uint64_t warp_operation(CheckedGrid& grid, abi::Op operation, std::uint32_t mask,
+                                      std::uint64_t value, std::uint32_t lane,
                                       std::uint32_t clamp) {
     return grid.block_->meetings.warp_operation(
         grid.arrival_, {operation, mask, value, lane, clamp}, grid.arrival_taint_);

@@ -9,9 +9,8 @@
 namespace lanewise::cpu::check {
 namespace {
 
-bool is_shuffle(abi::WarpOperation operation) {
-  return operation >= abi::WarpOperation::shuffle_index &&
-         operation <= abi::WarpOperation::shuffle_xor;
+bool is_shuffle(abi::Op operation) {
+  return operation >= abi::Op::shuffle_index && operation <= abi::Op::shuffle_xor;
 }
 
 // A taint names the shuffle and the lane that ran it.
@@ -26,8 +25,7 @@ Meetings::Meetings(unsigned size, Ordering& ordering, Ordering::Block& block, Fi
       warps_(block.warps.size()),
       waits_(size) {}
 
-std::uint32_t Meetings::barrier(Actor actor, abi::BarrierOperation operation,
-                                std::uint32_t predicate) {
+std::uint32_t Meetings::barrier(Actor actor, abi::Op operation, std::uint32_t predicate) {
   if (!first_at_barrier_) first_at_barrier_ = actor;
   if (const Actor first = first_at_barrier_; first.site != actor.site) {
     findings_.add(Bug::divergent_barrier, first, actor, [&] {

@@ -14,7 +14,7 @@ class Meetings {
   Meetings(unsigned size, Ordering& ordering, Ordering::Block& block, Findings& findings);
 
   // These two wait, on the thread's fiber. See abi/cpu.h and abi/check.h.
-  std::uint32_t barrier(Actor actor, abi::BarrierOperation operation, std::uint32_t predicate);
+  std::uint32_t barrier(Actor actor, abi::Op operation, std::uint32_t predicate);
   std::uint64_t warp_operation(Actor actor, const WarpRequest& request, std::uint32_t taint);
   std::uint32_t taint_of_result(ThreadId thread) const;
   void check_stored_value(Actor actor, std::uint32_t taint);

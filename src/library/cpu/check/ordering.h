@@ -1,8 +1,6 @@
 #pragma once
 
 #include <array>
-#include <memory>
-#include <span>
 #include <unordered_map>
 #include <vector>
 

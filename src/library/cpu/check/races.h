@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-
 #include "cpu/check/bounds.h"
 #include "cpu/check/ordering.h"
 #include "cpu/check/shadow.h"

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include <string_view>
 #include "abi/cpu.h"
 #include "backend/backend.h"
 #include "cpu/code/dispatch.h"
@@ -48,5 +49,8 @@ struct CpuCode : backend::Code {
   // As measured in the last launch.
   alignas(64) mutable std::atomic<Nanoseconds> work_per_block = unknown_duration;
 };
+
+// Tells `perf` whose code a mapping holds, if LANEWISE_PERF_MAP is 1.
+void name_for_perf(const Mapping& code, std::string_view kernel);
 
 }  // namespace lanewise::cpu

@@ -173,19 +173,18 @@ void FiberBlock::wait_in(std::uint32_t& state) {
   workspace_.wait(warp_->stacks[lane_]);
 }
 
-std::uint32_t FiberBlock::barrier(abi::BarrierOperation operation, std::uint32_t predicate) {
+std::uint32_t FiberBlock::barrier(abi::Op operation, std::uint32_t predicate) {
   FiberBlock& self = *running_block;
   ++self.gathering_.arrived;
   self.gathering_.true_predicates += predicate;
   self.wait_in(self.warp_->at_barrier);
   const auto [arrived, count] = self.released_;
-  if (operation == abi::BarrierOperation::all) return count == arrived;
-  return operation == abi::BarrierOperation::any ? count != 0 : count;
+  if (operation == abi::Op::syncthreads_and) return count == arrived;
+  return operation == abi::Op::syncthreads_or ? count != 0 : count;
 }
 
-std::uint64_t FiberBlock::warp_operation(abi::WarpOperation operation, std::uint32_t mask,
-                                         std::uint64_t value, std::uint32_t lane,
-                                         std::uint32_t clamp) {
+std::uint64_t FiberBlock::warp_operation(abi::Op operation, std::uint32_t mask, std::uint64_t value,
+                                         std::uint32_t lane, std::uint32_t clamp) {
   FiberBlock& self = *running_block;
   WarpRequest& request = self.warp_->requests[self.lane_];
   request = {operation, mask | 1U << self.lane_, value, lane, clamp};

@@ -36,9 +36,9 @@ class FiberBlock {
   bool is_deadlocked() const { return warp_->in_warp_operation >> lane_ & 1; }
 
   // What kernels call; see abi/cpu.h.
-  static std::uint32_t barrier(abi::BarrierOperation operation, std::uint32_t predicate);
-  static std::uint64_t warp_operation(abi::WarpOperation operation, std::uint32_t mask,
-                                      std::uint64_t value, std::uint32_t lane, std::uint32_t clamp);
+  static std::uint32_t barrier(abi::Op operation, std::uint32_t predicate);
+  static std::uint64_t warp_operation(abi::Op operation, std::uint32_t mask, std::uint64_t value,
+                                      std::uint32_t lane, std::uint32_t clamp);
   static std::uint32_t pause(std::uint32_t site);
 
  private:

@@ -6,7 +6,7 @@ namespace lanewise::cpu {
 namespace {
 
 using Requests = std::span<WarpRequest, warp_size>;
-using enum abi::WarpOperation;
+using enum abi::Op;
 
 constexpr std::uint64_t predicate_bit = std::uint64_t{1} << 32;
 
@@ -24,7 +24,7 @@ std::uint64_t shuffle(Requests requests, std::uint32_t members, int lane) {
   return predicate_bit | ((members >> source & 1) ? requests[source].value : 0);
 }
 
-std::uint32_t combine(abi::WarpOperation operation, std::uint32_t a, std::uint32_t b) {
+std::uint32_t combine(abi::Op operation, std::uint32_t a, std::uint32_t b) {
   switch (operation) {
     case reduce_add:
       return a + b;
@@ -53,7 +53,7 @@ std::uint32_t lanes_holding(Requests requests, std::uint32_t members, std::uint6
 std::uint64_t common_result(Requests requests, std::uint32_t members) {
   const WarpRequest& first = requests[std::countr_zero(members)];
   switch (first.operation) {
-    case sync:
+    case sync_warp:
       return 0;
     case vote_all:
       return lanes_holding(requests, members, 1) == members;

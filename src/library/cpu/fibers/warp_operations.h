@@ -12,7 +12,7 @@ inline constexpr unsigned warp_size = 32;
 
 // One lane's part in a warp operation.
 struct WarpRequest {
-  abi::WarpOperation operation{};
+  abi::Op operation{};
   std::uint32_t mask = 0;
   std::uint64_t value = 0;
   std::uint32_t lane = 0;   // a shuffle's source, or its distance from it

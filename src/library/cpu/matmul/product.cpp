@@ -1,13 +1,12 @@
 #include "cpu/matmul/product.h"
 
 #include <algorithm>
-#include <mutex>
 #include <optional>
 
 #include "cpu/matmul/product_tile.h"
 #include "cpu/os/affinity.h"
 #include "lanewise/dim3.h"
-#include "support/align.h"
+#include "support/aligned_bytes.h"
 #include "support/ieee_arithmetic.h"
 #include "support/long_mutex.h"
 

@@ -8,7 +8,7 @@
 #include <new>
 #include <vector>
 
-#include "support/align.h"
+#include "support/aligned_bytes.h"
 #include "support/narrow_floats.h"
 
 namespace lanewise::cpu {

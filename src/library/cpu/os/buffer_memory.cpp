@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "cpu/os/mapping.h"
-#include "support/align.h"
+#include "support/aligned_bytes.h"
 
 namespace lanewise::cpu {
 namespace {

@@ -9,7 +9,7 @@
 #include <system_error>
 
 #include "lanewise/error.h"
-#include "support/align.h"
+#include "support/aligned_bytes.h"
 
 namespace lanewise::cpu {
 namespace {

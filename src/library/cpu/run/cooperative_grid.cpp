@@ -1,13 +1,12 @@
 #include "cpu/run/cooperative_grid.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <memory>
 #include <vector>
 
 #include "cpu/fibers/fiber_block.h"
-#include "support/align.h"
+#include "cpu/run/block_job.h"
+#include "support/aligned_bytes.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -74,15 +73,16 @@ class Grid {
     for (Nanoseconds work = unknown_duration;;) {
       ResumeJob round(*this, work);
       pool.run(round, waiters);
-      if (failed_) throw DeviceError(failure_);
+      round.throw_any_failure();
       work = round.measured_work();
       if (count(BlockState::runnable) > 0) continue;
       const std::int64_t finished = count(BlockState::finished);
       if (finished == config_.grid.volume()) return;
       if (finished > 0) {
         throw DeviceError(
-            fmt::format("deadlock: {} of {} blocks ended while the others wait in a grid sync",
-                        finished, config_.grid.volume()));
+            fmt::format("kernel '{}' failed: deadlock: {} of {} blocks ended while the others wait "
+                        "in a grid sync",
+                        code_.name, finished, config_.grid.volume()));
       }
       for (const auto& team : teams_) {
         for (Block& block : team->blocks) block.state = BlockState::runnable;
@@ -92,30 +92,25 @@ class Grid {
 
  private:
   // Every runnable block goes on until it ends or waits.
-  class ResumeJob final : public Job {
+  class ResumeJob final : public BlockJob {
    public:
     ResumeJob(Grid& grid, Nanoseconds work)
-        : Job(grid.teams_.size(), work, grid.dispatch_.sharing), grid_(grid) {}
+        : BlockJob(grid.teams_.size(), work, grid.dispatch_.sharing), grid_(grid) {}
 
    private:
     void run(Chunk chunk) noexcept override {
-      for (std::uint64_t i = 0; i < chunk.count; ++i) grid_.run_team(chunk.first + i);
+      attempt(grid_.code_, grid_.dispatch_.streams, [&] {
+        Workspace::of_this_thread();  // which lets this thread survive a kernel's stack overflow
+        for (std::uint64_t i = chunk.first; i < chunk.first + chunk.count; ++i) {
+          if (!grid_.teams_[i]) grid_.teams_[i] = grid_.make_team(i);
+          grid_.teams_[i]->take_turns();
+        }
+      });
+      running_block = nullptr;
     }
 
     Grid& grid_;
   };
-
-  void run_team(std::size_t index) noexcept {
-    try {
-      Workspace::of_this_thread();  // which lets this thread survive a kernel's stack overflow
-      if (!teams_[index]) teams_[index] = make_team(index);
-      if (!failed_) teams_[index]->take_turns();
-    } catch (const std::exception& error) {
-      if (!failed_.exchange(true)) failure_ = error.what();
-    }
-    running_block = nullptr;
-    if (dispatch_.streams) std::atomic_thread_fence(std::memory_order_seq_cst);
-  }
 
   std::unique_ptr<Team> make_team(std::size_t index) const {
     const auto start = [&](std::size_t team) {
@@ -131,8 +126,9 @@ class Grid {
     for (Block& block : team->blocks) {
       block = {code_.entry, arguments_, scratch, position};
       if (code_.info.engine == Engine::fibers) {
-        block.fibers = std::make_unique<FiberBlock>(
-            code_.entry, arguments_, scratch, to_index(config_.block), failed_, team->workspace);
+        block.fibers =
+            std::make_unique<FiberBlock>(code_.entry, arguments_, scratch, to_index(config_.block),
+                                         is_cancelled_, team->workspace);
         block.fibers->begin(position);
       }
       scratch += stride;
@@ -152,8 +148,7 @@ class Grid {
   const std::byte* arguments_;
   Dispatch dispatch_;
   std::vector<std::unique_ptr<Team>> teams_;
-  std::atomic<bool> failed_ = false;
-  std::string failure_;
+  std::atomic<bool> is_cancelled_ = false;  // never: a block comes back by itself after each turn
 };
 
 }  // namespace

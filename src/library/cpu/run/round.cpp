@@ -1,25 +1,21 @@
 #include "cpu/run/round.h"
 
-#include <fmt/format.h>
-
 #include <cstdio>
 #include <cstring>
 
 #include "cpu/check/checked_grid.h"
+#include "cpu/run/block_job.h"
 #include "cpu/run/block_runner.h"
 #include "cpu/run/device_runtime.h"
 
 namespace lanewise::cpu {
 
-class alignas(64) Round::Blocks final : public Job {
+class alignas(64) Round::Blocks final : public BlockJob {
  public:
   Blocks(const Round& round, Sharing sharing)
-      : Job(round.grids_.back().end, round.expected_work_, sharing), round_(round) {}
+      : BlockJob(round.grids_.back().end, round.expected_work_, sharing), round_(round) {}
 
   std::uint64_t other_calls() const { return other_calls_; }
-  void throw_any_failure() const {
-    if (failed_) throw DeviceError(failure_);
-  }
   // The checker takes whole grids, one at a time.
   void run_checked() {
     for (const Grid& grid : round_.grids_) run_blocks(grid, {});
@@ -29,19 +25,12 @@ class alignas(64) Round::Blocks final : public Job {
   void run(Chunk chunk) noexcept override {
     const std::vector<Grid>& grids = round_.grids_;
     auto grid = std::ranges::upper_bound(grids, chunk.first, {}, &Grid::end);
-    try {
-      for (; chunk.count > 0 && !failed_.load(std::memory_order_relaxed); ++grid) {
-        const std::uint64_t begin = grid == grids.begin() ? 0 : std::prev(grid)->end;
-        const std::uint64_t count = std::min(chunk.count, grid->end - chunk.first);
-        run_blocks(*grid, {chunk.first - begin, count});
-        chunk = {chunk.first + count, chunk.count - count};
-      }
-    } catch (const std::exception& error) {
-      if (!failed_.exchange(true)) {
-        failure_ =
-            fmt::format("kernel '{}' failed: {}", round_.code_of(grid->child).name, error.what());
-      }
-      cancel();
+    for (; chunk.count > 0; ++grid) {
+      const std::uint64_t begin = grid == grids.begin() ? 0 : std::prev(grid)->end;
+      const std::uint64_t count = std::min(chunk.count, grid->end - chunk.first);
+      attempt(round_.code_of(grid->child), /*streams=*/false,
+              [&] { run_blocks(*grid, {chunk.first - begin, count}); });
+      chunk = {chunk.first + count, chunk.count - count};
     }
   }
 
@@ -77,8 +66,6 @@ class alignas(64) Round::Blocks final : public Job {
   }
 
   const Round& round_;
-  std::atomic<bool> failed_ = false;
-  std::string failure_;
   alignas(64) std::atomic<std::uint64_t> other_calls_ = 0;
 };
 

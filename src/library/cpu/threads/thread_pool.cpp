@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <memory>
 #include <utility>
 #include "cpu/os/affinity.h"
 

@@ -1,6 +1,6 @@
 #include "cuda/nvrtc/nvrtc_program.h"
 
-#include "cache/find_changes.h"
+#include "cache/keys.h"
 #include "cache/parse.h"
 #include "cuda/driver/tensor_cores.h"
 #include "cuda/driver/toolkit.h"

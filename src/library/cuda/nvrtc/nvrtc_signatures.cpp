@@ -11,7 +11,7 @@
 #include "client/client.h"
 #include "lanewise/error.h"
 #include "ptx/scan.h"
-#include "support/align.h"
+#include "support/aligned_bytes.h"
 #include "support/types.h"
 
 namespace lanewise::cuda {

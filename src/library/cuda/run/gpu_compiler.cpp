@@ -6,7 +6,7 @@
 #include "cuda/driver/tensor_cores.h"
 #include "cuda/driver/toolkit.h"
 #include "ptx/scan.h"
-#include "support/align.h"
+#include "support/aligned_bytes.h"
 #include "support/digest.h"
 #include "support/long_mutex.h"
 #include "support/read_file.h"

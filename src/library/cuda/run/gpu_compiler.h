@@ -7,7 +7,7 @@
 #include "cuda/run/assembler.h"
 #include "lanewise/plan.h"
 #include "protocol/cuda.h"
-#include "protocol/kernel_order.h"
+#include "protocol/variant.h"
 
 namespace lanewise::cuda {
 

@@ -3,7 +3,7 @@
 #include <alloca.h>
 #include <fmt/format.h>
 
-#include "support/align.h"
+#include "support/aligned_bytes.h"
 #include "support/types.h"
 
 namespace lanewise::cuda {

@@ -1,7 +1,5 @@
 #include "cuda/run/nested_queue.h"
 
-#include <utility>
-
 namespace lanewise::cuda {
 
 void NestedQueue::reserve(const Function& parent) {

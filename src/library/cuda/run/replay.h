@@ -4,10 +4,10 @@
 #include <vector>
 
 #include "backend/replay.h"
-#include "cuda/run/block_counter.h"
 #include "cuda/run/context.h"
 #include "cuda/run/nested_queue.h"
 #include "cuda/run/product.h"
+#include "cuda/run/workspace.h"
 
 namespace lanewise::cuda {
 

@@ -5,7 +5,7 @@
 #include <bit>
 #include <map>
 
-#include "support/align.h"
+#include "support/aligned_bytes.h"
 
 namespace lanewise::cuda {
 namespace {

@@ -1,6 +1,5 @@
 #include "cpu/vectorize/emit/deferred_atomics.h"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
 #include "ir/block_memory.h"

@@ -1,8 +1,5 @@
 #include "cpu/vectorize/emit/prefetch.h"
 
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
-
 #include <set>
 
 #include "cpu/vectorize/prepare/grid_stride.h"

@@ -1,9 +1,5 @@
 #include "cpu/vectorize/emit/streams.h"
 
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
-
 #include "cpu/vectorize/emit/prefetch.h"
 #include "ir/control_edits.h"
 

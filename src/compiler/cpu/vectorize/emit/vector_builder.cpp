@@ -1,9 +1,6 @@
 #include "cpu/vectorize/emit/vector_builder.h"
 
-#include <llvm/ADT/SmallVectorExtras.h>
 #include <llvm/Analysis/VectorUtils.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
-#include <llvm/IR/Module.h>
 
 #include "cpu/vectorize/emit/per_lane.h"
 #include "widen/lane_ops.h"

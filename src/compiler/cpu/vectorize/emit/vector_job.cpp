@@ -1,7 +1,5 @@
 #include "cpu/vectorize/emit/vector_job.h"
 
-#include <llvm/IR/InstIterator.h>
-
 #include "ir/source_line.h"
 
 namespace lanewise::cpu {

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "protocol/variant.h"
-#include "widen/tile.h"
+#include "widen/lane_ops.h"
 
 namespace lanewise::cpu {
 

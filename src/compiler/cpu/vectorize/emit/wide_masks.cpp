@@ -1,10 +1,6 @@
 #include "cpu/vectorize/emit/wide_masks.h"
 
-#include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/VectorUtils.h>
-#include <llvm/IR/IRBuilder.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/PatternMatch.h>
 
 namespace lanewise::cpu {
 

@@ -1,7 +1,5 @@
 // The vector forms of a warp's accesses in a known pattern: one access for each row, and a shuffle.
 
-#include <llvm/ADT/SmallVectorExtras.h>
-
 #include <bit>
 
 #include "cpu/matrix/warp_access.h"

@@ -1,9 +1,6 @@
 #include "cpu/vectorize/prepare/carried_values.h"
 
 #include <llvm/Analysis/Utils/Local.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicInst.h>
-#include <llvm/Transforms/Utils/Local.h>
 
 #include "cpu/vectorize/prepare/placement.h"
 #include "ir/block_memory.h"

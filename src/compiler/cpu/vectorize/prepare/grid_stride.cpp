@@ -1,8 +1,5 @@
 #include "cpu/vectorize/prepare/grid_stride.h"
 
-#include <llvm/ADT/SmallVectorExtras.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
-
 #include "widen/lane_ops.h"
 #include "widen/warp_ops.h"
 

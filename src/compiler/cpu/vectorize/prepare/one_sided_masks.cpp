@@ -1,9 +1,5 @@
 #include "cpu/vectorize/prepare/one_sided_masks.h"
 
-#include <llvm/Analysis/ValueTracking.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
-#include <llvm/IR/PatternMatch.h>
-
 namespace lanewise::cpu {
 namespace {
 

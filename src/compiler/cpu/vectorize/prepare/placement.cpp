@@ -1,11 +1,8 @@
 #include "cpu/vectorize/prepare/placement.h"
 
 #include <llvm/Analysis/InstSimplifyFolder.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
 
 #include "ir/control_edits.h"
-#include "widen/lane_ops.h"
 
 namespace lanewise::cpu {
 

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <llvm/IR/IRBuilder.h>
-
 #include <array>
-#include <optional>
 
 #include "lanewise/dim3.h"
-#include "widen/tile.h"
+#include "widen/lane_ops.h"
 
 namespace lanewise::cpu {
 

@@ -1,8 +1,6 @@
 #include "cpu/vectorize/prepare/private_memory.h"
 
 #include <llvm/Analysis/Utils/Local.h>
-#include <llvm/IR/InstIterator.h>
-#include <llvm/Transforms/Utils/Local.h>
 
 #include "ir/block_memory.h"
 #include "ir/control_edits.h"

@@ -1,8 +1,5 @@
 #include "cpu/vectorize/prepare/regions.h"
 
-#include <llvm/ADT/SetVector.h>
-#include <llvm/Transforms/Utils/Cloning.h>
-
 #include "cpu/vectorize/prepare/carried_values.h"
 #include "ir/block_memory.h"
 #include "ir/control_edits.h"

@@ -1,13 +1,7 @@
 #include "cpu/vectorize/prepare/split_runs.h"
 
-#include <llvm/ADT/SetVector.h>
-#include <llvm/IR/PatternMatch.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
-#include <llvm/Transforms/Utils/Local.h>
-
 #include "ir/control_edits.h"
 #include "widen/hoist.h"
-#include "widen/lane_ops.h"
 
 namespace lanewise::cpu {
 

@@ -2,7 +2,7 @@
 
 #include <llvm/Analysis/LoopInfo.h>
 
-#include "widen/tile.h"
+#include "widen/lane_ops.h"
 
 namespace lanewise::cpu {
 

@@ -1,0 +1,29 @@
+#pragma once
+
+// Where a thread may wait for another. Needs inlined code with its locals in registers. A loop in
+// which no wait is found ends, or not, whatever other threads do between two barriers.
+//
+//   while (!flag[0]) __threadfence();                    waits, and polls
+//   while (j < end) if (volatile_done[col[j]]) ++j;      may wait
+//   do { seen = old; old = atomicCAS(p, seen, f(seen)); } while (old != seen);     does not
+
+#include <llvm/Analysis/LoopInfo.h>
+
+#include <string>
+
+namespace lanewise::analysis {
+
+struct Wait {
+  const llvm::Instruction* access = nullptr;  // on whose result leaving the loop may depend
+  bool polls = false;  // it keeps to one address and makes no progress of its own
+
+  explicit operator bool() const { return access != nullptr; }
+};
+
+Wait find_wait(const llvm::Loop& loop, const llvm::DominatorTree& dominators);
+
+// The source line at which a block might see another's progress, and so wait for it. Empty if there
+// is none, in which case blocks may run in any order.
+std::string find_block_wait(const llvm::Module& module);
+
+}  // namespace lanewise::analysis

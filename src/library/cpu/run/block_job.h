@@ -1,0 +1,42 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include "cpu/code/cpu_code.h"
+#include "cpu/threads/thread_pool.h"
+
+namespace lanewise::cpu {
+
+// A job that runs blocks. The first to fail stops the rest.
+class BlockJob : public Job {
+ public:
+  using Job::Job;
+
+  // Throws a DeviceError that names the kernel.
+  void throw_any_failure() const {
+    if (failed_) throw DeviceError(failure_);
+  }
+
+ protected:
+  ~BlockJob() = default;
+
+  // Calls `body`, which runs blocks of this code, unless one has failed.
+  void attempt(const CpuCode& code, bool streams, auto body) noexcept {
+    try {
+      if (!failed_.load(std::memory_order_relaxed)) body();
+    } catch (const std::exception& error) {
+      if (!failed_.exchange(true))
+        failure_ = fmt::format("kernel '{}' failed: {}", code.name, error.what());
+      cancel();
+    }
+    // Streaming stores are not ordered by the stores that announce the job's end.
+    if (streams) std::atomic_thread_fence(std::memory_order_seq_cst);
+  }
+
+  std::atomic<bool> failed_ = false;
+
+ private:
+  std::string failure_;
+};
+
+}  // namespace lanewise::cpu
