@@ -43,6 +43,7 @@ Json describe_plan(const ExecutionPlan& plan) {
              {"block", to_json(plan.block)},
              {"shared_bytes", plan.shared_bytes},
              {"instruction_set", plan.instruction_set},
+             {"level", plan.level},
              {"tensor_cores", plan.uses_tensor_cores},
              {"vectorized", plan.is_vectorized()},
              {"parallel", plan.is_parallel()},

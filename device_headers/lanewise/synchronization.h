@@ -4,6 +4,10 @@
 __LW_DEVICE int __syncthreads_count(int predicate) { return __nvvm_bar0_popc(predicate); }
 __LW_DEVICE int __syncthreads_and(int predicate) { return __nvvm_bar0_and(predicate); }
 __LW_DEVICE int __syncthreads_or(int predicate) { return __nvvm_bar0_or(predicate); }
+__LW_DEVICE void __barrier_sync(unsigned id) { __nvvm_barrier_sync(id); }
+__LW_DEVICE void __barrier_sync_count(unsigned id, unsigned count) {
+  __nvvm_barrier_sync_cnt(id, count);
+}
 __LW_DEVICE void __syncwarp(unsigned mask = ~0u) { __nvvm_bar_warp_sync(mask); }
 
 __LW_DEVICE void __threadfence_block() { __nvvm_membar_cta(); }

@@ -33,7 +33,7 @@ struct LaunchConfig {
 /// The code that a launch runs.
 struct CodeInfo {
   Engine engine = Engine::native;
-  std::string reason;  ///< why the kernel runs on fibers, with the source line
+  std::string reason;  ///< why the CPU runs it warp by warp or on fibers, with the source line
   std::size_t static_shared_bytes = 0;
   CacheKey cache_key;           ///< of the entry that holds this code
   int registers = 0;            ///< of each thread, on a GPU

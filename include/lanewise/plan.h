@@ -98,7 +98,9 @@ struct LANEWISE_API ExecutionPlan {
   PlanChoices requested;  ///< by the user
   PlanChoices tuned;      ///< by an earlier `tune`
 
-  std::string instruction_set;     ///< such as "avx2" or "sm_90"
+  std::string instruction_set;  ///< such as "avx2" or "sm_90"
+  /// On the CPU, what can stop and let others go on: "regions" (nothing), "warps" or "threads".
+  std::string level;
   bool uses_tensor_cores = false;  ///< as found in the code that runs; never on the CPU
   /// On the CPU, unless `blocks_per_task` was chosen: later tasks are smaller, to balance the load.
   bool tasks_shrink = false;

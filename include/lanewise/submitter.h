@@ -16,6 +16,10 @@ class LANEWISE_API Submitter {
   /// Calls `function`, in which this thread launches and waits in that one's name.
   void act_for(const std::function<void()>& function) const;
 
+  /// Stops the CPU kernels that are running in its name. Each ends with a DeviceError, as if it had
+  /// faulted. Any thread or signal handler may call this.
+  void stop_kernels() const noexcept;
+
   bool operator==(const Submitter&) const = default;
 
  private:

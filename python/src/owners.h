@@ -76,13 +76,17 @@ class Placement {
 
   // Calls `enqueue` with the stream, without the GIL. `in_use` holds the arrays.
   void submit(const auto& enqueue, nb::handle in_use = nb::none()) const {
-    {
+    try {
+      const StopsOnCtrlC stops;
       const ReleasedGil released;
       for (const Stream& other : others_) stream_->wait(other.record());
       enqueue(*stream_);
       for (const Stream& other : others_) other.wait(stream_->record());
       if (!must_finish_) return;
       if (stream_->is_idle() || !is_main_thread()) return stream_->synchronize();
+    } catch (const DeviceError&) {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+      throw;
     }
     wait_for(*stream_, in_use);
   }

@@ -139,6 +139,7 @@ void bind_plans(nb::module_& module) {
       .def_ro("requested", &ExecutionPlan::requested)
       .def_ro("tuned", &ExecutionPlan::tuned)
       .def_ro("instruction_set", &ExecutionPlan::instruction_set)
+      .def_ro("level", &ExecutionPlan::level)
       .def_ro("uses_tensor_cores", &ExecutionPlan::uses_tensor_cores)
       .def_ro("tasks_shrink", &ExecutionPlan::tasks_shrink)
       .def_ro("block_nanoseconds", &ExecutionPlan::block_nanoseconds)

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <thread>
 
+#include <csignal>
 #include "recording.h"
 
 namespace lanewise::python {
@@ -51,6 +52,9 @@ class WaitingThread {
     waiting_thread->update([&] { waiting_thread->wait_ = std::move(wait); });
     while (!without_gil([&] { return waiting_thread->finishes_within(20ms); })) {
       if (PyErr_CheckSignals() == 0) continue;
+      if (PyErr_ExceptionMatches(PyExc_KeyboardInterrupt)) {
+        without_gil([&] { waiting_thread->stop_kernels(); });
+      }
       waiting_thread->update([&] { waiting_thread->is_dismissed_ = true; });
       throw nb::python_error();
     }
@@ -76,6 +80,14 @@ class WaitingThread {
   bool finishes_within(std::chrono::milliseconds time) {
     std::unique_lock lock(mutex_);
     return changed_.wait_for(lock, time, [&] { return !wait_; });
+  }
+
+  // The wait takes their error. It may also be for a GPU, or behind another thread's kernel.
+  void stop_kernels() {
+    for (int attempt = 0; attempt < 100; ++attempt) {
+      Submitter::current().stop_kernels();
+      if (finishes_within(2ms)) return;
+    }
   }
 
   void serve() {
@@ -123,7 +135,40 @@ void wait_interruptibly(const Device& device, const auto& is_done, const auto& w
       [wait, kept = keep(in_use), self = Submitter::current()] { self.act_for(wait); });
 }
 
+struct sigaction pythons_action;
+std::optional<Submitter> main_submitter;
+std::atomic<bool> is_main_launching = false;
+
+void on_ctrl_c(int signal) {
+  pythons_action.sa_handler(signal);
+  if (is_main_launching) main_submitter->stop_kernels();
+}
+
+// A handler of the user's own may want the work to finish, and one that is set later replaces this.
+void follow_pythons_handler() {
+  main_submitter = Submitter::current();
+  const nb::module_ signal = nb::module_::import_("signal");
+  if (!signal.attr("getsignal")(SIGINT).is(signal.attr("default_int_handler"))) return;
+  sigaction(SIGINT, nullptr, &pythons_action);
+  struct sigaction action = pythons_action;
+  if ((action.sa_flags & SA_SIGINFO) || action.sa_handler == SIG_DFL ||
+      action.sa_handler == SIG_IGN)
+    return;
+  action.sa_handler = on_ctrl_c;
+  sigaction(SIGINT, &action, nullptr);
+}
+
 }  // namespace
+
+StopsOnCtrlC::StopsOnCtrlC() {
+  if (!is_main_thread()) return;
+  if (!main_submitter) follow_pythons_handler();
+  is_main_launching.store(true, std::memory_order_release);
+}
+
+StopsOnCtrlC::~StopsOnCtrlC() {
+  if (is_main_thread()) is_main_launching.store(false, std::memory_order_release);
+}
 
 ReleasedGil::~ReleasedGil() {
   try {

@@ -36,8 +36,18 @@ void stop_dropping_objects();
 // The one that takes signals.
 bool is_main_thread();
 
-// Each waits as `synchronize` does, but Ctrl-C raises KeyboardInterrupt. The work then goes on, and
-// `in_use` stays alive until it ends.
+// While this lives on the main thread, Ctrl-C stops that thread's CPU kernels. It is for a launch
+// that runs on the caller because it was expected to be brief. Needs the GIL to be made.
+class StopsOnCtrlC {
+ public:
+  StopsOnCtrlC();
+  ~StopsOnCtrlC();
+  StopsOnCtrlC(const StopsOnCtrlC&) = delete;
+  StopsOnCtrlC& operator=(const StopsOnCtrlC&) = delete;
+};
+
+// Each waits as `synchronize` does, but Ctrl-C raises KeyboardInterrupt and stops this thread's CPU
+// kernels. Other work goes on, and `in_use` stays alive until it ends.
 void wait_for(const Stream& stream, nb::handle in_use = nb::none());
 void wait_for(const Device& device);
 void wait_for(const Event& event, const Device& device);

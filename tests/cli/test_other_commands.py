@@ -61,7 +61,8 @@ def test_compile_lists_kernels_that_share_a_name(lanewise, job, device):
 
 def test_compile_says_why_a_kernel_needs_fibers(lanewise, job):
     job.source.write_text(
-        "__device__ int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
+        "__device__ int fib(int n) {\n"
+        "  __syncthreads(); return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
         "__global__ void f(int* p) { *p = fib(*p); }\n"
     )
     listing = lanewise("compile", job.source, "--device", "cpu").stdout

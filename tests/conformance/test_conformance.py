@@ -11,14 +11,6 @@ CASES = sorted(str(job.parent.relative_to(HERE)) for job in HERE.glob("*/*/job.t
 LEVELS = ["O0", "O1", "O2", "O3", "Os"]
 WIDTHS = [128, 256, 512]
 THREADS = [1, 2, 3, 16]
-MAY_NEED_FIBERS = {
-    "atomics/spin_lock",
-    "barriers/arrive_and_wait",
-    "barriers/pipelines",
-    "basics/function_pointers",
-    "basics/recursion",
-    "warp/split_call_sites",
-}
 
 
 def defined_bytes(path):
@@ -32,15 +24,8 @@ def defined_bytes(path):
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_gives_what_a_gpu_gave(lanewise, target, case, tmp_path):
+def test_gives_what_a_gpu_gave(lanewise, target, case):
     job = HERE / case / "job.toml"
-    if "vector" in target and case in MAY_NEED_FIBERS:
-        report = tmp_path / "report.json"
-        lanewise("run", job, "--device", "cpu", "--report", report)
-        kernels = json.loads(report.read_text())["kernels"]
-        if any(kernel["engine"] == "fibers" for kernel in kernels):
-            assert "kernel.cu:" in lanewise("run", job, *target, status=2).stderr
-            return
     assert "is as expected" in lanewise("run", job, *target).stdout
 
 

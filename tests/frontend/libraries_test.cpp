@@ -148,7 +148,7 @@ TEST_P(Libraries, AnMbarrierCountsPhases) {
             32210);
 }
 
-TEST(BarrierWaits, NeedFibersOnlyWhereThreadsPart) {
+TEST(BarrierWaits, NeedWarpsOnlyWhereThreadsPart) {
   const auto run = [](const char* waiters) {
     const Buffer<int> out = Device::cpu().zeros<int>(64);
     const Program program = Device::cpu().compile(
@@ -164,11 +164,12 @@ TEST(BarrierWaits, NeedFibersOnlyWhereThreadsPart) {
         if (WAITERS) barrier.wait(cuda::std::move(token)), out[threadIdx.x] = last;
       })",
         {.flags = {fmt::format("-DWAITERS={}", waiters)}, .engine = Engine::vector});
-    program.kernel("k").launch({.block = 64}, out);
-    return out.download();
+    const Launch launch = program.kernel("k").prepare({.block = 64}, out);
+    launch.run();
+    return std::pair(launch.plan().level, std::ranges::count(out.download(), 9));
   };
-  EXPECT_THAT(run("blockIdx.x == 0"), Each(9));
-  EXPECT_THAT([&] { run("threadIdx.x < 32"); }, throws<CompileError>("different arrivals"));
+  EXPECT_THAT(run("blockIdx.x == 0"), testing::Pair("regions", 64));
+  EXPECT_THAT(run("threadIdx.x < 32"), testing::Pair("warps", 32));
 }
 
 TEST(LibrariesWithoutAGpu, CompileForOlderAndNewerGpus) {

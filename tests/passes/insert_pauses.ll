@@ -1,7 +1,7 @@
 ; On fibers, a loop that polls lets the other threads run.
 ; OPT: --run=lower-for-fibers
 
-; CHECK: call i32 @lanewise_pause(i32 -1)
+; CHECK: call void @lanewise_poll(ptr null)
 ; CHECK: call i32 @lanewise_pause(i32 0)
 ; CHECK-NEXT: load volatile
 define void @k(ptr %flag) {

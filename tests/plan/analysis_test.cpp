@@ -90,7 +90,7 @@ TEST_P(PlanAnalysis, RemarksNameTheirLines) {
   if (on_gpu()) return;
   EXPECT_THAT(gathers.remarks, Contains(remark(":7", "gathers")));
   EXPECT_THAT(kernel(source, "await").prepare({}, device().zeros<int>(1)).plan().remarks,
-              Contains(remark(":20", "runs on fibers because a loop waits")));
+              Contains(remark(":20", "runs warp by warp because a loop waits")));
 }
 
 TEST_P(PlanAnalysis, AFusedStepFollowsItsLaunchesChoices) {

@@ -23,7 +23,6 @@ TEST(InlinePtx, WhatTheCpuLacksIsNamedWithItsLine) {
       {"mov.u32 %0, %%gridid;", "'%gridid'"},
       {"{ .reg .b32 t; } mov.b32 %0, t;", "'t'"},
       {".reg .v4 .b32 t;", ".reg .v4"},
-      {"bar.sync 1, 64;", "thread count"},
       {"bra elsewhere;", "branch"},
       {"}", "unmatched"}};
   for (const auto& [ptx, construct] : cases) {

@@ -71,17 +71,9 @@ class RandomKernels : public DeviceTest {
   void compare(const RandomKernel& kernel, std::vector<std::string> flags,
                const KernelOutputs& expected) {
     SCOPED_TRACE(kernel.describe());
-    try {
-      const bool agree =
-          expected == runner_->run(kernel, for_target({.flags = std::move(flags),
-                                                       .choices = choices_for(kernel.seed)}));
-      EXPECT_TRUE(agree);
-      ++compared_;
-    } catch (const CompileError& error) {
-      // The vector engine declines a kernel that it cannot show to be safe in lockstep.
-      EXPECT_THAT(error.what(), testing::ContainsRegex("a loop waits|meets lanes in another"));
-      ++declined_;
-    }
+    const CompileOptions options{.flags = std::move(flags), .choices = choices_for(kernel.seed)};
+    const bool agree = expected == runner_->run(kernel, for_target(options));
+    EXPECT_TRUE(agree);
   }
 
   void SetUp() override {
@@ -89,15 +81,8 @@ class RandomKernels : public DeviceTest {
     if (!IsSkipped()) runner_.emplace(device());
   }
 
-  void TearDown() override {
-    fmt::print("{} kernels compared, {} declined\n", compared_, declined_);
-    EXPECT_LE(declined_, 3 + compared_ / 50);
-  }
-
  private:
   std::optional<Runner> runner_;
-  int compared_ = 0;
-  int declined_ = 0;
 };
 LANEWISE_ON_TARGETS(RandomKernels, at_width(cpu_vector, 128), at_width(cpu_vector, 256),
                     at_width(cpu_vector, 512), cpu_fibers, gpu);

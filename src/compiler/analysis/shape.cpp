@@ -46,7 +46,7 @@ class Transfer {
       : instruction_(instruction), width_(width), shape_of_(shape_of) {}
 
   Shape result() const {
-    if (isa<AllocaInst>(instruction_) || instruction_.isAtomic() ||
+    if (isa<AllocaInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction_) ||
         (isa<CallBase>(instruction_) && instruction_.mayWriteToMemory())) {
       return Shape::varying();
     }

@@ -1,6 +1,7 @@
 #include "analysis/waits.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
+#include "ir/block_memory.h"
 #include "ir/operations.h"
 #include "ir/source_line.h"
 
@@ -22,30 +23,55 @@ bool observes(const Instruction& instruction) {
          (instruction.isAtomic() || instruction.isVolatile() || ir::has(instruction, ir::observes));
 }
 
+const Value* without_casts(const Value* value) {
+  const auto* cast = dyn_cast<BitCastInst>(value);
+  return cast ? cast->getOperand(0) : value;
+}
+
+// What a condition is whenever the swap has succeeded, if that is known.
+std::optional<bool> after_success(const Value* condition, const AtomicCmpXchgInst& swap) {
+  if (match(condition, m_ExtractValue<1>(m_Specific(&swap)))) return true;
+  const Value* a = nullptr;
+  const Value* b = nullptr;
+  if (match(condition, m_Not(m_Value(a)))) {
+    const std::optional<bool> inner = after_success(a, swap);
+    return inner ? std::optional(!*inner) : std::nullopt;
+  }
+  const bool is_or = match(condition, m_LogicalOr(m_Value(a), m_Value(b)));
+  if (is_or || match(condition, m_LogicalAnd(m_Value(a), m_Value(b)))) {
+    const bool is_decided = after_success(a, swap) == is_or || after_success(b, swap) == is_or;
+    return is_decided ? std::optional(is_or) : std::nullopt;
+  }
+  const auto* test = dyn_cast<CmpInst>(condition);
+  for (unsigned side = 0; test && side < 2; ++side) {
+    if (CmpInst::isEquality(test->getPredicate()) &&
+        match(without_casts(test->getOperand(side)), m_ExtractValue<0>(m_Specific(&swap))) &&
+        without_casts(test->getOperand(1 - side)) == without_casts(swap.getCompareOperand())) {
+      return is_contained({CmpInst::ICMP_EQ, CmpInst::FCMP_OEQ, CmpInst::FCMP_UEQ},
+                          test->getPredicate());
+    }
+  }
+  return std::nullopt;
+}
+
 // Such a swap fails only when another thread's has succeeded.
 bool retries_until_swapped(const Loop& loop, const Instruction& access) {
   const auto* swap = dyn_cast<AtomicCmpXchgInst>(&access);
   if (!swap || loop.isLoopInvariant(swap->getCompareOperand())) return false;
-  return any_of(loop.blocks(), [&](BasicBlock* block) {
-    Instruction* branch = block->getTerminator();
-    if (!isa<BranchInst>(branch)) return false;
-    CmpPredicate test = CmpInst::ICMP_EQ;
-    const auto succeeded = m_CombineOr(
-        m_ExtractValue<1>(m_Specific(swap)),
-        m_c_ICmp(test, m_ExtractValue<0>(m_Specific(swap)), m_Specific(swap->getCompareOperand())));
-    return match(branch->getOperand(0), succeeded) && ICmpInst::isEquality(test) &&
-           !loop.contains(branch->getSuccessor(test == CmpInst::ICMP_NE));
+  return any_of(loop.blocks(), [&](const BasicBlock* block) {
+    const auto* branch = dyn_cast<BranchInst>(block->getTerminator());
+    const auto taken = branch ? after_success(branch->getOperand(0), *swap) : std::nullopt;
+    return taken && !loop.contains(branch->getSuccessor(*taken ? 0 : 1));
   });
 }
 
 bool polls(const Loop& loop, const Instruction& access) {
-  if (!observes(access) || isa<CallInst>(access) || !loop.isLoopInvariant(access.getOperand(0)))
-    return false;
+  if (isa<CallInst>(access) || !loop.isLoopInvariant(access.getOperand(0))) return false;
   if (isa<AtomicCmpXchgInst>(access)) return loop.isLoopInvariant(access.getOperand(1));
+  using enum AtomicRMWInst::BinOp;
   const auto* update = dyn_cast<AtomicRMWInst>(&access);
   return !update || match(update->getValOperand(), m_Zero()) ||
-         !is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub, AtomicRMWInst::UIncWrap},
-                       update->getOperation());
+         is_contained({Xchg, And, Or, Min, Max, UMin, UMax}, update->getOperation());
 }
 
 // The instructions of a loop on which leaving it may depend, through values, branches or memory.
@@ -125,14 +151,32 @@ Wait find_wait(const Loop& loop, const DominatorTree& dominators) {
   const auto holds = [&](auto test) {
     return any_of(loop.blocks(), [&](const BasicBlock* block) { return any_of(*block, test); });
   };
-  const bool reloads = holds(is_fence_or_sleep);
-  if (!reloads && !holds(observes)) return {};
-  Wait wait;
-  for (const Instruction* access : ExitSlice(loop, dominators).found) {
-    if (polls(loop, *access)) return {access, true};
-    const bool sees_others = observes(*access) || (reloads && isa<LoadInst>(access));
-    if (!wait && sees_others && !retries_until_swapped(loop, *access)) wait = {access};
+  const bool has_fence = holds(is_fence_or_sleep);
+  const bool meets =
+      holds([](const Instruction& each) { return ir::op_of(each) == ir::Op::sync_warp; });
+  if (!has_fence && !meets && !holds(observes)) return {};
+  const ExitSlice slice(loop, dominators);
+  const bool is_written = any_of(slice.found, IsaPred<StoreInst, MemIntrinsic>);
+  const auto sees_others = [&](const Instruction& access) {
+    if (!isa<LoadInst>(access) || observes(access)) return observes(access);
+    // __syncwarp makes a GPU load again too, but is more often there for the warp's own stores.
+    return has_fence || (meets && !is_written && ir::is_block_memory(access.getOperand(0)));
+  };
+  Wait wait{.is_within_block = true};
+  for (const Instruction* access : slice.found) {
+    if (!sees_others(*access) || retries_until_swapped(loop, *access)) continue;
+    wait.is_within_block &= !isa<CallInst>(access) && ir::is_block_memory(access->getOperand(0));
+    if (wait.polls) continue;
+    wait.polls = polls(loop, *access);
+    if (!wait || wait.polls) wait.access = access;
   }
+  const auto changes_anything = [&](const Instruction& step) {
+    if (&step == wait.access) return !loop.hasLoopInvariantOperands(&step);
+    if (isa<PHINode>(step))
+      return step.getParent() == loop.getHeader() && slice.found.contains(&step);
+    return step.mayWriteToMemory() && !isa<LoadInst, FenceInst>(step);
+  };
+  wait.is_futile = wait.polls && !holds(changes_anything);
   return wait;
 }
 

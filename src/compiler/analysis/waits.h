@@ -15,7 +15,9 @@ namespace lanewise::analysis {
 
 struct Wait {
   const llvm::Instruction* access = nullptr;  // on whose result leaving the loop may depend
-  bool polls = false;  // it keeps to one address and makes no progress of its own
+  bool polls = false;            // it keeps to one address and makes no progress of its own
+  bool is_within_block = false;  // all that it watches is in shared memory
+  bool is_futile = false;        // it polls, and no attempt differs from the last in any way
 
   explicit operator bool() const { return access != nullptr; }
 };

@@ -14,6 +14,7 @@
 #include "cpu/lower/lower_arithmetic.h"
 #include "cpu/lower/lower_cooperation.h"
 #include "cpu/lower/lower_coordinates.h"
+#include "cpu/lower/lower_named_barriers.h"
 #include "cpu/lower/lower_narrow_floats.h"
 #include "cpu/lower/lower_system.h"
 #include "cpu/lower/place_shared_memory.h"
@@ -89,8 +90,11 @@ void try_to_vectorize(Job& job) {
     throw CompileError("the kernel cannot run on the vector engine: " + *obstacle);
   }
   binary.engine = obstacle ? Engine::fibers : Engine::vector;
-  binary.obstacle = obstacle.value_or("");
-  if (!obstacle) binary.made = vectors.made;
+  binary.obstacle = obstacle.value_or(vectors.why_warps);
+  if (obstacle) return;
+  binary.made = vectors.made;
+  binary.dispatch.may_wait = vectors.dispatch.may_wait;
+  binary.dispatch.polls = vectors.dispatch.polls;
   if (binary.made.streaming_stores == true) binary.dispatch.streamed_bytes = vectors.output_bytes;
   binary.remarks = std::move(vectors.remarks);
 }
@@ -100,7 +104,9 @@ void lower_for_fibers(Job& job) {
   lower_warp_accesses(job.module());
   lower_lane_registers(job.module(), job.block());
   for (llvm::Function& function : job.module()) widen::guard_division(function);
-  insert_pauses(job.module());
+  // The checker is there to say that such code is wrong.
+  if (!job.is_checked()) keep_warps_in_step(job.module(), job.prepared.specialization);
+  insert_pauses(job.module(), job.binary.dispatch);
   if (job.is_checked()) {
     job.binary.checks = instrument(job.kernel(), job.binary.variables);
     passes::run_pipeline(job.module(), "function(early-cse,adce)");
@@ -139,6 +145,7 @@ ir::Stages stages(llvm::LLVMContext& context, const protocol::CpuRequest& reques
           {"lower-mbarrier-tests", [=] { lower_mbarrier_tests(job->module(), may_vectorize); }},
           {"lower-narrow-floats", of_module(lower_narrow_floats)},
           {"simplify", [=] { job->simplify(); }},
+          {"lower-named-barriers", [=] { if (lower_named_barriers(job->kernel(), job->block())) job->simplify(); }},
           {"lower-coordinates", [=] { if (lower_coordinates(job->module())) job->simplify(); }},
           {"lower-matrices", of_job(lower_matrices)},
           {"lower-arithmetic", of_module(lower_arithmetic)},

@@ -47,6 +47,11 @@ bool is_nvvm_intrinsic(const llvm::Value& value);
 inline bool is_syncthreads(const llvm::Instruction& instruction) {
   return op_of(instruction) == Op::syncthreads;
 }
+// Any barrier for all of a block's threads.
+inline bool is_barrier(const llvm::Instruction& instruction) {
+  const Op op = op_of(instruction);
+  return op >= Op::syncthreads && op <= Op::syncthreads_or;
+}
 inline bool is_shuffle(Op op) { return op >= Op::shuffle_index && op <= Op::shuffle_xor; }
 inline bool is_reduction(Op op) { return op >= Op::reduce_add && op <= Op::reduce_xor; }
 

@@ -9,11 +9,14 @@
 #include "analysis/parameters.h"
 #include "analysis/waits.h"
 #include "cpu/generate.h"
+#include "cpu/vectorize/warps/insert_cuts.h"
 #include "cuda/generate.h"
 #include "frontend/parse.h"
 #include "lanewise/error.h"
 #include "passes/pipeline.h"
 #include "widen/lane_ops.h"
+#include "widen/lockstep.h"
+#include "widen/normalize.h"
 #include "widen/warp_ops.h"
 
 namespace lanewise {
@@ -74,15 +77,38 @@ void print_parameters(const Function& kernel) {
   }
 }
 
+void print_waits(Function& kernel) {
+  const DominatorTree dominators(kernel);
+  const LoopInfo loops(dominators);
+  for (const Loop* loop : loops.getLoopsInPreorder()) {
+    const analysis::Wait wait = analysis::find_wait(*loop, dominators);
+    outs() << loop->getHeader()->getName() << ": "
+           << (wait.is_futile ? "futile"
+               : wait.polls   ? "polls"
+               : wait         ? "may wait"
+                              : "ends")
+           << "\n";
+  }
+}
+
 // For the analyses, and the parts of larger passes that are worth testing alone.
 ir::Stage parts(const passes::PreparedKernel& prepared) {
-  return {"parts",
-          {{"lower-warp-ops", [&] { widen::lower_warp_ops(*prepared.kernel); }},
-           {"print-uniformity", [&] { print_uniformity(*prepared.kernel); }},
-           {"print-traits", [&] { print_traits(*prepared.kernel); }},
-           {"print-parameters", [&] { print_parameters(*prepared.kernel); }},
-           {"print-block-wait",
-            [&] { outs() << "waits: " << analysis::find_block_wait(*prepared.module) << ".\n"; }}}};
+  return {
+      "parts",
+      {{"normalize", [&] { widen::normalize(*prepared.kernel); }},
+       {"mark-lockstep", [&] { widen::mark_lockstep(*prepared.kernel, prepared.specialization); }},
+       {"insert-cuts",
+        [&] {
+          const Dim3& block = prepared.specialization.block;
+          cpu::insert_cuts(*prepared.kernel, cpu::find_cooperation(*prepared.kernel, block), block);
+        }},
+       {"print-waits", [&] { print_waits(*prepared.kernel); }},
+       {"lower-warp-ops", [&] { widen::lower_warp_ops(*prepared.kernel); }},
+       {"print-uniformity", [&] { print_uniformity(*prepared.kernel); }},
+       {"print-traits", [&] { print_traits(*prepared.kernel); }},
+       {"print-parameters", [&] { print_parameters(*prepared.kernel); }},
+       {"print-block-wait",
+        [&] { outs() << "waits: " << analysis::find_block_wait(*prepared.module) << ".\n"; }}}};
 }
 
 int run(int count, char** words) {

@@ -79,11 +79,11 @@ Value* LaneBuilder::in_lane(Value* value, unsigned row, Value* lane) {
     return offset(stored(value, row),
                   CreateMul(CreateZExt(lane, getInt64Ty()), getInt64(*stride.step)));
   }
-  auto* instruction = cast<Instruction>(value);
-  if (!stride.step || isa<PHINode, CallInst>(instruction)) {
+  if (!stride.step || isa<PHINode, CallInst>(value)) {
     return CreateExtractElement(stored(value, row), lane);
   }
-  return copy(*instruction, all_active(), [&](Value* in) { return in_lane(in, row, lane); });
+  return copy(*cast<Instruction>(value), all_active(),
+              [&](Value* in) { return in_lane(in, row, lane); });
 }
 
 Instruction* LaneBuilder::copy(const Instruction& instruction, bool lane_is_active,

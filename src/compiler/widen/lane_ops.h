@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "analysis/shapes.h"
+#include "lanewise/dim3.h"
 
 namespace lanewise::widen {
 
@@ -38,6 +39,7 @@ enum class LaneOp {
   stepping,   // (v, step): v, which is known to grow by the constant step along each row
   address,    // (p): p, through which the tile may make one wide access
   aligned,    // (p, bytes, rest): p, whose first lane leaves that rest when divided by the bytes
+  stack,      // (bytes): memory for the whole tile, until its function returns
 
   block_all,  // (c): whether it holds in every tile of the block, which all come here
   shuffle,    // (v, table): a permute whose source is known for each lane of the warp
@@ -66,9 +68,21 @@ std::optional<unsigned> thread_axis(const llvm::Instruction& instruction);
 // Whether the instruction needs the lanes of a whole warp to run together.
 bool needs_lockstep(const llvm::Instruction& instruction);
 
+// Whether the module has the callee's code, which after inlining means that it is recursive.
+inline bool calls_own_function(const llvm::CallInst& call) {
+  return call.getCalledFunction() && !call.getCalledFunction()->isDeclaration();
+}
+
+// Marks the parameters and the result of a function that differ from lane to lane.
+inline constexpr const char* varying_attribute = "lanewise-varying";
+
+// Needs placed threads.
 analysis::Shapes tile_shapes(llvm::Function& function, const Tile& tile);
 
 // Shapes over a whole block, in which only uniformity has meaning.
 analysis::Shapes block_shapes(llvm::Function& function);
+
+// Shapes over each warp, for threads that are not placed yet.
+analysis::Shapes warp_shapes(llvm::Function& function, const Dim3& block);
 
 }  // namespace lanewise::widen

@@ -147,6 +147,8 @@ void take_vectors_apart(Function& function) {
 // counting as a way out of the loops around it.
 void remove_dead_ends(Function& function) {
   auto* exit = BasicBlock::Create(function.getContext(), "exit");
+  Type* type = function.getReturnType();
+  PHINode* result = type->isVoidTy() ? nullptr : PHINode::Create(type, 1, "", exit);
   for (BasicBlock& block : function) {
     if (!succ_empty(&block)) continue;
     BasicBlock* next = exit;
@@ -156,10 +158,14 @@ void remove_dead_ends(Function& function) {
       for (PHINode& phi : next->phis())
         phi.addIncoming(phi.getIncomingValueForBlock(before), &block);
     }
+    if (result && next == exit) {
+      const bool returns = isa<ReturnInst>(block.back());
+      result->addIncoming(returns ? block.back().getOperand(0) : PoisonValue::get(type), &block);
+    }
     ReplaceInstWithInst(block.getTerminator(), BranchInst::Create(next));
   }
   exit->insertInto(&function);
-  ReturnInst::Create(function.getContext(), exit);
+  ReturnInst::Create(function.getContext(), result, exit);
 }
 
 // LLVM 22's fix-irreducible loses the values that a block passes to itself.

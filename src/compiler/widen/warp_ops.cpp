@@ -31,11 +31,21 @@ class WarpLowering : IRBuilder<InstSimplifyFolder> {
     if (ir::is_shuffle(op)) return shuffle(op);
     if (ir::is_reduction(op)) return reduce(op);
     if (op >= Op::vote_all && op <= Op::ballot) return vote(op);
-    if (op >= Op::syncthreads_count && op <= Op::syncthreads_or) return reduce_block(op);
     if (op == Op::match_any) return matches();
     if (op == Op::match_all) return match_all();
     if (op == Op::active_mask) return ballot(getTrue());
     return op == Op::unaligned_syncthreads ? barrier() : nullptr;
+  }
+
+  Value* sum_over_block(Value* vote) {
+    Value* counter = ir::allocate_block_memory(*call_.getModule(), 4, "votes");
+    CreateStore(getInt32(0), counter);
+    barrier();
+    CreateAtomicRMW(AtomicRMWInst::Add, counter, vote, Align(4), AtomicOrdering::Monotonic);
+    barrier();
+    Value* count = CreateLoad(getInt32Ty(), counter);
+    barrier();
+    return count;
   }
 
  private:
@@ -128,20 +138,6 @@ class WarpLowering : IRBuilder<InstSimplifyFolder> {
     return CreateIntrinsic(Intrinsic::nvvm_barrier_cta_sync_aligned_all, {}, getInt32(0));
   }
 
-  Value* reduce_block(Op op) {
-    Value* counter = ir::allocate_block_memory(*call_.getModule(), 4, "votes");
-    Value* counted = op == Op::syncthreads_and ? CreateNot(argument(1)) : argument(1);
-    CreateStore(getInt32(0), counter);
-    barrier();
-    CreateAtomicRMW(AtomicRMWInst::Add, counter, CreateZExt(counted, getInt32Ty()), Align(4),
-                    AtomicOrdering::Monotonic);
-    barrier();
-    Value* count = CreateLoad(getInt32Ty(), counter);
-    barrier();
-    if (op == Op::syncthreads_count) return count;
-    return op == Op::syncthreads_and ? CreateIsNull(count) : CreateIsNotNull(count);
-  }
-
   CallInst& call_;
 };
 
@@ -181,13 +177,29 @@ bool is_collective(const Instruction& instruction) {
   return ir::is_syncthreads(instruction) || needs_lockstep(instruction);
 }
 
+void lower_voting_barrier(CallInst& barrier, function_ref<Value*(Value*)> sum_over_block) {
+  IRBuilder<> builder(&barrier);
+  const Op op = ir::op_of(barrier);
+  Value* vote = barrier.getArgOperand(1);
+  if (op == Op::syncthreads_and) vote = builder.CreateNot(vote);
+  Value* result = sum_over_block(builder.CreateZExt(vote, builder.getInt32Ty()));
+  if (op == Op::syncthreads_and) result = builder.CreateIsNull(result);
+  if (op == Op::syncthreads_or) result = builder.CreateIsNotNull(result);
+  ir::replace(barrier, result);
+}
+
 void lower_warp_ops(Function& function) {
   SmallVector<CallInst*> calls;
   for (Instruction& instruction : instructions(function)) {
     if (ir::op_of(instruction) != Op::other) calls.push_back(cast<CallInst>(&instruction));
   }
   for (CallInst* call : calls) {
-    if (Value* lowered = WarpLowering(*call).lower(ir::op_of(*call))) ir::replace(*call, lowered);
+    if (ir::is_barrier(*call) && !call->getType()->isVoidTy()) {
+      lower_voting_barrier(*call,
+                           [&](Value* vote) { return WarpLowering(*call).sum_over_block(vote); });
+    } else if (Value* lowered = WarpLowering(*call).lower(ir::op_of(*call))) {
+      ir::replace(*call, lowered);
+    }
   }
   ir::promote_variables(function);
 }

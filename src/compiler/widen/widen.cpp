@@ -163,7 +163,9 @@ class FlowWidener {
 
   void emit_terminator(const Step& step, Instruction& terminator) {
     auto* branch = dyn_cast<BranchInst>(&terminator);
-    if (!branch) {
+    if (!branch && result_.getReturnType() != builder_.thread.getReturnType()) {
+      builder_.CreateRet(builder_.vector(terminator.getOperand(0), 0));
+    } else if (!branch) {
       builder_.copy(terminator, true, [&](Value* in) { return builder_.in_first_lane(in, 0); });
     } else if (step.diverges) {
       emit_divergent_branch(step, *branch);
@@ -235,10 +237,16 @@ class FlowWidener {
 
 }  // namespace
 
-Function* widen_function(LaneBuilder& builder) {
+Function* widen_function(LaneBuilder& builder, function_ref<void(Function&)> on_declaration) {
   Function& thread = builder.thread;
-  Function* result = Function::Create(thread.getFunctionType(), GlobalValue::InternalLinkage,
-                                      thread.getName() + ".tile", thread.getParent());
+  Type* returned = thread.getReturnType();
+  if (thread.getAttributes().hasRetAttr(varying_attribute)) returned = builder.widen(returned);
+  const auto parameters = map_to_vector(
+      thread.args(), [&](Argument& parameter) { return builder.stored_type(&parameter); });
+  Function* result =
+      Function::Create(FunctionType::get(returned, parameters, false), GlobalValue::InternalLinkage,
+                       thread.getName() + ".tile", thread.getParent());
+  if (on_declaration) on_declaration(*result);
   for (auto [from, to] : zip(thread.args(), result->args())) builder.define(&from, Rows{&to});
   FlowWidener(builder, *result).run();
 

@@ -21,8 +21,9 @@ const graph::Step& launch_step(const graph::Schedule& schedule, std::size_t inde
 }
 
 // The reason starts with its place, if it has one.
-Remark explain_fibers(const std::string& reason) {
-  const std::string lead = "this kernel runs on fibers because ";
+Remark explain_level(Engine engine, const std::string& reason) {
+  const std::string lead = fmt::format("this kernel runs {} because ",
+                                       engine == Engine::fibers ? "on fibers" : "warp by warp");
   const std::size_t colon = reason.find(": ");
   if (colon == std::string::npos) return {"", lead + reason};
   return {reason.substr(0, colon), lead + reason.substr(colon + 2)};
@@ -49,7 +50,7 @@ ExecutionPlan explain::describe(const core::KernelState& kernel, const core::Loa
                      .uses_tensor_cores = code.uses_tensor_cores};
   code.describe(config, plan);
   if (const std::string& reason = code.info.reason; !reason.empty()) {
-    plan.remarks.insert(plan.remarks.begin(), explain_fibers(reason));
+    plan.remarks.insert(plan.remarks.begin(), explain_level(code.info.engine, reason));
   }
   return plan;
 }

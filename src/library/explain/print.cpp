@@ -57,7 +57,8 @@ Lines describe_code(const ExecutionPlan& plan) {
   switches.code.vector_bits = switches.code.lanes = switches.code.unroll =
       switches.code.prefetch_distance = switches.code.coarsening = std::nullopt;
   return {fmt::format("for {}: {}", plan.instruction_set, spelled({all.engine, all.optimization})),
-          spelled(sizes), spelled(switches), plan.uses_tensor_cores ? "uses tensor cores" : ""};
+          plan.level.empty() ? "" : "level: " + plan.level, spelled(sizes), spelled(switches),
+          plan.uses_tensor_cores ? "uses tensor cores" : ""};
 }
 
 Lines describe_dispatch(const ExecutionPlan& plan) {

@@ -54,6 +54,12 @@ enum class Op : std::uint32_t {
   reduce_or,
   reduce_xor,
   active_mask,
+  // A barrier with a number and a count of threads.
+  named_arrive,
+  named_sync,
+  named_count,
+  named_and,
+  named_or,
 };
 
 // void(), and does not return.
@@ -65,7 +71,8 @@ inline constexpr const char* memory_kind = "lanewise_memory_kind";
 
 enum class MemoryKind : std::uint32_t { global, shared, local, constant };
 
-// void(), for vectorised images: lets the other blocks of a cooperative launch run.
+// void(uint32_t is_idle), for vectorised images: the block may be waiting for another. `is_idle`
+// says that it has done nothing else since the last call.
 inline constexpr const char* yield = "lanewise_yield";
 
 // The rest are for fiber images only.
@@ -83,5 +90,9 @@ inline constexpr const char* pause = "lanewise_pause";
 
 // The site of a thread that waits for another to change memory: everything else runs first.
 inline constexpr std::uint32_t polling_site = 0xffffffff;
+
+// void(const char* line): a pause at that site. `line` is null unless the thread has only repeated
+// its last attempt, and only its own block can end the wait.
+inline constexpr const char* poll = "lanewise_poll";
 
 }  // namespace lanewise::cpu::abi

@@ -45,14 +45,16 @@ struct CpuImage {
 struct DispatchFacts {
   std::int64_t streamed_bytes = 0;  // that each block can write past the caches
   std::string block_wait;           // the source line at which a block may wait for another, if any
+  bool may_wait = false;  // in a loop, so that later blocks may have to start before it ends
+  bool polls = false;     // memory that the host may change
 
-  void serialize(auto& archive) { archive(streamed_bytes, block_wait); }
+  void serialize(auto& archive) { archive(streamed_bytes, block_wait, may_wait, polls); }
 };
 
 struct CpuBinary {
   CpuImage image;  // abi/cpu.h says how to call it
   Engine engine = Engine::fibers;
-  std::string obstacle;  // why the automatic choice was fibers
+  std::string obstacle;  // why it does not run as regions, if the level was chosen for it
   VariableParameters variables;
   std::uint64_t static_shared_bytes = 0;  // as the source declares
   std::uint64_t scratch_bytes = 0;        // all that precedes dynamic shared memory

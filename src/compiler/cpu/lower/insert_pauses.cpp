@@ -4,6 +4,9 @@
 #include "analysis/linearization.h"
 #include "analysis/waits.h"
 #include "ir/rewrite.h"
+#include "ir/source_line.h"
+#include "widen/lockstep.h"
+#include "widen/normalize.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -11,7 +14,8 @@ namespace {
 using namespace llvm;
 
 bool needs_pause(const Instruction& instruction) {
-  return instruction.isVolatile() || (instruction.isAtomic() && !isa<FenceInst>(instruction)) ||
+  return instruction.isVolatile() || widen::is_in_step(instruction) ||
+         (instruction.isAtomic() && !isa<FenceInst>(instruction)) ||
          ir::intrinsic_of(instruction) == Intrinsic::nvvm_activemask;
 }
 
@@ -20,9 +24,9 @@ Value* pause_before(Instruction& instruction, std::uint32_t site) {
   return ir::call_runtime(builder, abi::pause, builder.getInt32Ty(), {builder.getInt32(site)});
 }
 
-// Gives each back edge that needs a pause a block of its own, and says whether its loop polls.
-DenseMap<BasicBlock*, bool> split_back_edges(DominatorTree& dominators, LoopInfo& loops) {
-  DenseMap<BasicBlock*, bool> ends;
+// Gives each back edge that needs a pause a block of its own, and says how its loop waits.
+DenseMap<BasicBlock*, analysis::Wait> split_back_edges(DominatorTree& dominators, LoopInfo& loops) {
+  DenseMap<BasicBlock*, analysis::Wait> ends;
   for (Loop* loop : loops.getLoopsInPreorder()) {
     bool pauses = false;
     for (BasicBlock* block : loop->blocks()) {
@@ -33,20 +37,35 @@ DenseMap<BasicBlock*, bool> split_back_edges(DominatorTree& dominators, LoopInfo
           loop->makeLoopInvariant(access.getOperand(0), changed);
       }
     }
-    if (!pauses) continue;
+    const analysis::Wait wait = analysis::find_wait(*loop, dominators);
+    if (!pauses && !wait) continue;
     SmallVector<BasicBlock*> latches;
     loop->getLoopLatches(latches);
-    BasicBlock* end = SplitBlockPredecessors(loop->getHeader(), latches, "", &dominators, &loops);
-    ends[end] = analysis::find_wait(*loop, dominators).polls;
+    ends[SplitBlockPredecessors(loop->getHeader(), latches, "", &dominators, &loops)] = wait;
   }
   return ends;
 }
 
-void insert_pauses(Function& function, std::uint32_t& next_site) {
+void poll_at(BasicBlock& latch, const analysis::Wait& wait) {
+  IRBuilder<> builder(latch.getTerminator());
+  Value* line = Constant::getNullValue(builder.getPtrTy());
+  if (wait.is_futile && wait.is_within_block) {
+    Value* text = builder.CreateGlobalString(ir::source_line(*wait.access));
+    BasicBlock* header = latch.getSingleSuccessor();
+    PHINode* if_repeated = PHINode::Create(line->getType(), 2, "", header->begin());
+    for (BasicBlock* from : predecessors(header))
+      if_repeated->addIncoming(from == &latch ? text : line, from);
+    line = if_repeated;
+  }
+  ir::call_runtime(builder, abi::poll, builder.getVoidTy(), {line});
+}
+
+void insert_pauses(Function& function, std::uint32_t& next_site, protocol::DispatchFacts& facts) {
   DominatorTree dominators(function);
   LoopInfo loops(dominators);
   const auto iteration_ends = split_back_edges(dominators, loops);
   const analysis::Linearization order(function);
+  for (const auto& [latch, wait] : iteration_ends) note_wait(wait, facts);
   for (const auto& step : order.steps()) {
     if (step.ends_loop) continue;
     BasicBlock* block = step.block;
@@ -57,18 +76,43 @@ void insert_pauses(Function& function, std::uint32_t& next_site) {
       instruction.replaceAllUsesWith(lanes);
       instruction.eraseFromParent();
     }
-    if (const auto end = iteration_ends.find(block); end != iteration_ends.end()) {
-      pause_before(*block->getTerminator(), end->second ? abi::polling_site : next_site++);
+    const auto end = iteration_ends.find(block);
+    if (end == iteration_ends.end()) continue;
+    if (end->second.polls) {
+      poll_at(*block, end->second);
+    } else {
+      pause_before(*block->getTerminator(), next_site++);
     }
   }
 }
 
 }  // namespace
 
-void insert_pauses(Module& module) {
+void note_wait(const analysis::Wait& wait, protocol::DispatchFacts& facts) {
+  if (!wait || wait.is_within_block) return;
+  facts.may_wait = true;
+  facts.polls |= wait.polls || isa<LoadInst>(wait.access);
+}
+
+void insert_pauses(Module& module, protocol::DispatchFacts& facts) {
   std::uint32_t next_site = 0;
   for (Function& function : module) {
-    if (any_of(instructions(function), needs_pause)) insert_pauses(function, next_site);
+    if (!function.isDeclaration()) insert_pauses(function, next_site, facts);
+  }
+}
+
+void keep_warps_in_step(Module& module, const protocol::Specialization& facts) {
+  for (Function* function : to_vector(make_pointer_range(module))) {
+    if (function->isDeclaration()) continue;
+    // Fibers are the vectoriser's oracle, so they share its normal form only where they must.
+    ValueToValueMapTy map;
+    Function* trial = CloneFunction(function, map);
+    widen::normalize(*trial);
+    const bool is_needed = widen::mark_lockstep(*trial, facts);
+    trial->eraseFromParent();
+    if (!is_needed) continue;
+    widen::normalize(*function);
+    widen::mark_lockstep(*function, facts);
   }
 }
 

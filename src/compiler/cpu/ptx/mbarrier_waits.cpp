@@ -1,6 +1,7 @@
 #include "cpu/ptx/mbarrier_waits.h"
 
 #include "abi/cpu.h"
+#include "analysis/waits.h"
 #include "cpu/ptx/mbarrier.h"
 #include "ir/control_edits.h"
 #include "ir/rewrite.h"
@@ -82,6 +83,24 @@ void find_waits(Function& function) {
   }
 }
 
+bool are_as_barriers(Function& thread, ArrayRef<CallInst*> waits) {
+  const analysis::Shapes shapes = widen::block_shapes(thread);
+  const analysis::Linearization& flow = shapes.flow();
+  // A thread that has arrived might wait, elsewhere, for one that should have passed.
+  const auto waits_elsewhere = [&](const Loop* loop) {
+    return bool(analysis::find_wait(*loop, flow.dominators()));
+  };
+  return none_of(flow.loops().getLoopsInPreorder(), waits_elsewhere) &&
+         all_of(waits, [&](const CallInst* wait) {
+           // Each thread's token is its own, but can only stand for this phase or the one before.
+           const bool is_token =
+               PatternMatch::match(wait->getArgOperand(2), PatternMatch::m_Zero());
+           return flow.step_of(wait->getParent()).waiting.none() &&
+                  shapes.of(wait->getArgOperand(0)).is_uniform() &&
+                  (is_token || shapes.of(wait->getArgOperand(1)).is_uniform());
+         });
+}
+
 }  // namespace
 
 void lower_mbarrier_tests(Module& module, bool finds_waits) {
@@ -96,18 +115,16 @@ void lower_mbarrier_tests(Module& module, bool finds_waits) {
   }
 }
 
-Instruction* meet_at_mbarrier_waits(Function& thread) {
-  if (!thread.getParent()->getFunction(wait_function)) return nullptr;
+void lower_mbarrier_waits(Function& thread) {
+  if (!thread.getParent()->getFunction(wait_function)) return;
   const SmallVector<CallInst*> waits = calls_in(thread, wait_function);
-  const analysis::Shapes shapes = widen::block_shapes(thread);
-  for (CallInst* wait : waits) {
-    // Each thread's token is its own, but can only stand for this phase or the one before.
-    const bool is_token = PatternMatch::match(wait->getArgOperand(2), PatternMatch::m_Zero());
-    if (shapes.flow().step_of(wait->getParent()).waiting.any() ||
-        !shapes.of(wait->getArgOperand(0)).is_uniform() ||
-        !(is_token || shapes.of(wait->getArgOperand(1)).is_uniform())) {
-      return wait;
+  if (!are_as_barriers(thread, waits)) {
+    for (CallInst* wait : waits) {
+      InlineFunctionInfo info;
+      InlineFunction(*wait, info);
     }
+    passes::run_pipeline(thread, "instsimplify,dce");
+    return ir::close_loops(thread);
   }
   for (CallInst* wait : waits) {
     IRBuilder<> builder(wait);
@@ -127,7 +144,6 @@ Instruction* meet_at_mbarrier_waits(Function& thread) {
     }
   }
   ir::close_loops(thread);
-  return nullptr;
 }
 
 }  // namespace lanewise::cpu

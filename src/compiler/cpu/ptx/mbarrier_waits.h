@@ -9,8 +9,8 @@ namespace lanewise::cpu {
 void lower_mbarrier_tests(llvm::Module& module, bool finds_waits);
 
 // Turns those calls into barriers of the block, if in each of them all its threads wait for the
-// same thing: the last to come then finds that it has happened. Otherwise changes nothing, and
-// returns a call of which that is not known. Needs normalised code.
-llvm::Instruction* meet_at_mbarrier_waits(llvm::Function& thread);
+// same thing: the last to come then finds that it has happened. Otherwise they become loops again,
+// for the warp level. Needs normalised code.
+void lower_mbarrier_waits(llvm::Function& thread);
 
 }  // namespace lanewise::cpu

@@ -46,7 +46,6 @@ void lower_reduction(Operation& op) {
                           {op.word(1), op.word(2)}));
 }
 
-// Only barriers of the whole block, for which the barrier's number makes no difference.
 void lower_barrier(Operation& op) {
   IRBuilderBase& builder = op.builder;
   if (op.take("warp")) {
@@ -55,14 +54,19 @@ void lower_barrier(Operation& op) {
   }
   op.take("cta");
   op.take("aligned");
-  const bool reduces = op.take_required({"sync", "red"}) == "red";
-  if (op.has_operand(reduces ? 3 : 1)) throw Unsupported("a PTX barrier with a thread count");
-  if (!reduces)
-    return void(call_nvvm(builder, "barrier.cta.sync.aligned.all", builder.getInt32(0)));
-  op.take_type();
-  const StringRef name = op.take_required({"popc", "and", "or"});
-  op.set_result(call_nvvm(builder, "barrier.cta.red." + name + ".aligned.all",
-                          {builder.getInt32(0), op.predicate(2)}));
+  std::string name = op.take_required({"sync", "arrive", "red"}).str();
+  const unsigned first = name == "red" ? 1 : 0;
+  const bool has_count = name == "arrive" || op.has_operand(2 * first + 1);
+  SmallVector<Value*> operands{op.word(first)};
+  if (has_count) operands.push_back(op.word(first + 1));
+  if (name == "red") {
+    op.take_type();
+    name += "." + op.take_required({"popc", "and", "or"}).str();
+    operands.push_back(op.predicate(operands.size() + 1));
+  }
+  Value* result = call_nvvm(
+      builder, "barrier.cta." + name + (has_count ? ".aligned.count" : ".aligned.all"), operands);
+  if (first == 1) op.set_result(result);
 }
 
 Element take_element(Operation& op) {

@@ -5,22 +5,26 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Verifier.h>
 
+#include "cpu/lower/insert_pauses.h"
 #include "cpu/ptx/mbarrier_waits.h"
 #include "cpu/vectorize/emit/deferred_atomics.h"
 #include "cpu/vectorize/emit/prefetch.h"
 #include "cpu/vectorize/emit/streams.h"
 #include "cpu/vectorize/emit/wide_masks.h"
-#include "cpu/vectorize/emit_region.h"
 #include "cpu/vectorize/obstacles.h"
 #include "cpu/vectorize/prepare/grid_stride.h"
 #include "cpu/vectorize/prepare/placement.h"
 #include "cpu/vectorize/prepare/private_memory.h"
-#include "cpu/vectorize/unroll_loops.h"
+#include "cpu/vectorize/prepare/recursion.h"
+#include "cpu/vectorize/tiles/emit_region.h"
+#include "cpu/vectorize/tiles/unroll_loops.h"
+#include "cpu/vectorize/warps/run_warps.h"
 #include "ir/control_edits.h"
 #include "ir/operations.h"
-#include "ir/source_line.h"
 #include "lanewise/error.h"
 #include "passes/pipeline.h"
+#include "widen/guard_division.h"
+#include "widen/lockstep.h"
 #include "widen/normalize.h"
 #include "widen/warp_ops.h"
 
@@ -61,51 +65,81 @@ void optimize(Function& block, VectorJob& job) {
   }
 }
 
-}  // namespace
-
-std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
-  const protocol::Specialization& specialization = job.facts;
-  ValueToValueMapTy map;
-  Function* thread = CloneFunction(&kernel, map);
-  scope_exit remove_copy([&] { thread->eraseFromParent(); });
-  normalize(*thread);
-  if (const Instruction* wait = meet_at_mbarrier_waits(*thread)) {
-    return ir::source_line(*wait) + ": threads may wait for different arrivals at a barrier";
+std::optional<std::string> prepare_callees(Function& thread, VectorJob& job) {
+  for (Function* callee : copy_callees(thread)) {
+    mark_lockstep(*callee, job.facts);
+    if (auto obstacle = find_obstacle_in_callee(*callee)) return obstacle;
+    access_bfloats_as_bits(*callee);
+    guard_division(*callee);
+    job.functions.push_back(callee);
   }
-  if (auto obstacle = find_scheduling_obstacle(*thread, specialization.block)) return obstacle;
-  lower_warp_ops(*thread);
-  if (auto obstacle = find_unsupported_operation(*thread)) return obstacle;
-  yield_where_blocks_poll(*thread);
-  access_bfloats_as_bits(*thread);
-  ir::close_loops(*thread);
-  mark_outputs(*thread, job);
-  const DeferredAtomics atomics(*thread, job);
-  mark_prefetches(*thread, job);
-  if (job.asked.loop_reordering.value_or(true))
-    job.made.loop_reordering = reorder_grid_stride_loops(*thread, specialization);
+  return std::nullopt;
+}
 
+// Fills the kernel's function with the code of a whole block.
+void emit_block(Function& thread, Function& kernel, Cuts* cuts, VectorJob& job) {
   // Tiles that overhang the block read, but do not use, the places past its last thread.
-  unsigned slots = specialization.block.volume() + max_tile_lanes;
-  unsigned private_slots =
-      any_of(instructions(*thread), ir::is_syncthreads) ? alignTo(slots, 32) + 16 : 0;
-  place_private_memory(*thread, private_slots ? private_slots : max_tile_lanes);
+  const unsigned slots = job.facts.block.volume() + max_tile_lanes;
+  const unsigned private_slots =
+      cuts || any_of(instructions(thread), ir::is_syncthreads) ? alignTo(slots, 32) + 16 : 0;
+  place_private_memory(thread, private_slots ? private_slots : max_tile_lanes,
+                       PrivateMemory::in_block);
 
-  auto linkage = kernel.getLinkage();
+  const auto linkage = kernel.getLinkage();
   kernel.deleteBody();
   kernel.setLinkage(linkage);
   SmallVector<CallInst*> calls;
-  run_regions(*thread, kernel, slots, [&](IRBuilderBase& builder, const Region& region) {
-    append_range(calls, emit_region(builder, region, job, private_slots));
-  });
+  if (cuts) {
+    cut_at_barriers(thread, *cuts);
+    calls = run_warps(thread, *cuts, kernel, job, private_slots);
+  } else {
+    run_regions(thread, kernel, slots, [&](IRBuilderBase& builder, const Region& region) {
+      append_range(calls, emit_region(builder, region, job, private_slots));
+    });
+  }
   for (CallInst* call : calls) ir::inline_and_erase(*call);
-  atomics.surround(kernel);
-  stripDebugInfo(kernel);
+}
 
+void finish(Function& function, VectorJob& job) {
+  stripDebugInfo(function);
   std::string problems;
-  if (raw_string_ostream stream(problems); verifyFunction(kernel, &stream)) {
+  if (raw_string_ostream stream(problems); verifyFunction(function, &stream)) {
     throw InternalError("the vectoriser made invalid code: " + problems);
   }
-  optimize(kernel, job);
+  optimize(function, job);
+}
+
+}  // namespace
+
+std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
+  ValueToValueMapTy map;
+  Function& thread = *CloneFunction(&kernel, map);
+  const scope_exit remove_copy([&] { thread.eraseFromParent(); });
+  normalize(thread);
+  if (auto obstacle = find_unsupported_operation(thread)) return obstacle;
+  lower_mbarrier_waits(thread);
+  if (auto obstacle = prepare_callees(thread, job)) return obstacle;
+  access_bfloats_as_bits(thread);
+  mark_lockstep(thread, job.facts);
+
+  const Cooperation cooperation = find_cooperation(thread, job.facts.block);
+  job.why_warps = cooperation.why_warps;
+  for (const auto& loop : cooperation.loops) note_wait(loop.wait, job.dispatch);
+  yield_in_loops_with_barriers(cooperation);
+  std::optional<Cuts> cuts;
+  if (!job.why_warps.empty()) cuts = insert_cuts(thread, cooperation, job.facts.block);
+  lower_warp_ops(thread);
+  ir::close_loops(thread);
+
+  mark_outputs(thread, job);
+  const DeferredAtomics atomics(thread, job);
+  mark_prefetches(thread, job);
+  if (!cuts && job.asked.loop_reordering.value_or(true))
+    job.made.loop_reordering = reorder_grid_stride_loops(thread, job.facts);
+  emit_block(thread, kernel, cuts ? &*cuts : nullptr, job);
+  atomics.surround(kernel);
+  for (Function* callee : job.functions) finish(*callee, job);
+  finish(kernel, job);
   return std::nullopt;
 }
 

@@ -66,6 +66,9 @@ struct Hooks {
     return grid.progress_.token_for(state);
   }
 
+  // The checker finds deadlocks itself, and says more about them.
+  static void poll(CheckedGrid&, const char*) { FiberBlock::poll(nullptr); }
+
   static int is_cooperative(CheckedGrid& grid) { return grid.config_.cooperative; }
 
   static void grid_barrier(CheckedGrid& grid) {
@@ -119,6 +122,7 @@ void* find_hook(std::string_view name) {
   if (name == abi::check_iteration) return Hooks::address_of<Hooks::iteration>();
   if (name == abi::barrier) return Hooks::address_of<Hooks::barrier>();
   if (name == abi::warp_operation) return Hooks::address_of<Hooks::warp_operation>();
+  if (name == abi::poll) return Hooks::address_of<Hooks::poll>();
   if (name == abi::clock) return Hooks::address_of<Hooks::clock>();
   if (name == protocol::is_cooperative_function) return Hooks::address_of<Hooks::is_cooperative>();
   if (name == protocol::grid_barrier_function) return Hooks::address_of<Hooks::grid_barrier>();

@@ -18,6 +18,9 @@ CpuCode::CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
       made(binary.made),
       remarks(binary.remarks),
       instruction_set(instruction_set_name(binary.level)),
+      level(binary.engine == Engine::fibers ? "threads"
+            : binary.obstacle.empty()       ? "regions"
+                                            : "warps"),
       image(binary.image.bytes.size()),
       entry(reinterpret_cast<abi::Entry>(image.begin() + binary.image.entry)),
       scratch_bytes(binary.scratch_bytes) {
@@ -34,10 +37,10 @@ CpuCode::CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
     std::memcpy(&address, image.begin() + fixup.offset, sizeof address);
     address += reinterpret_cast<std::uintptr_t>(base);
     std::memcpy(image.begin() + fixup.offset, &address, sizeof address);
-    may_poll |= fixup.import == abi::pause;
     prints |= fixup.import == "vprintf";
   }
-  may_poll |= checks.has_value();
+  may_wait = binary.dispatch.may_wait;
+  may_poll = binary.dispatch.polls || checks.has_value();
   image.make_executable();
   name_for_perf(image, name);
 }
@@ -46,6 +49,7 @@ void CpuCode::follow(const PlanChoices& choices) { planner.follow(choices); }
 
 void CpuCode::describe(const LaunchConfig& config, ExecutionPlan& plan) const {
   plan.instruction_set = instruction_set;
+  plan.level = level;
   plan.choices.code = made;
   plan.remarks = remarks;
   const Nanoseconds work = work_per_block;

@@ -39,12 +39,14 @@ struct CpuCode : backend::Code {
   CodeChoices made;
   std::vector<Remark> remarks;
   std::string instruction_set;
+  std::string level;
   Mapping image;
   abi::Entry entry = nullptr;
   std::size_t scratch_bytes = 0;
   std::shared_ptr<Children> children;  // if the host launches it, and it calls the device runtime
   std::optional<Checks> checks;
   bool prints = false;
+  bool may_wait = false;  // for another block
   bool may_poll = false;  // perhaps for a flag that the host sets after launching it
   // As measured in the last launch.
   alignas(64) mutable std::atomic<Nanoseconds> work_per_block = unknown_duration;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cpu/fibers/deadlock.h"
 #include "lanewise/error.h"
 
 namespace lanewise::cpu {
@@ -72,7 +73,11 @@ BlockState FiberBlock::run_warps() {
       can_run |= warp.ready | warp.paused;
     }
     if (live == 0) break;
-    if (can_run != 0) return BlockState::runnable;
+    if (can_run != 0) {
+      if (++idle_rounds_ > idle_rounds_of_deadlock)
+        throw DeviceError(describe_deadlock(polled_line_));
+      return BlockState::runnable;
+    }
     if (Warp& first = warps_.front(); first.at_grid_barrier != 0) {
       first.ready = std::exchange(first.at_grid_barrier, 0);
       return BlockState::at_grid_barrier;
@@ -86,12 +91,14 @@ void FiberBlock::take_turn(Warp& warp) {
   std::uint32_t passed_over = ~0U;
   for (int pauses = 0; pauses < pauses_per_turn;) {
     run_ready_lanes(warp);
-    complete_warp_operations(warp);
+    warp.ready = complete_warp_operations(warp.requests, warp.in_warp_operation, warp.live);
+    warp.in_warp_operation &= ~warp.ready;
     if (warp.ready != 0) continue;
     if (warp.paused == 0 || release_paused_lanes(warp) == abi::polling_site) return;
     passed_over &= warp.paused;
     ++pauses;
   }
+  idle_rounds_ = 0;
   if (passed_over != 0) warp.ignores_site_order = true;
 }
 
@@ -115,23 +122,7 @@ void FiberBlock::run_unstarted_lanes(void* block) {
     advance(self.next_thread_.thread, self.shape_);
     self.entry_(self.arguments_, self.scratch_, &position, 1);
     warp.live &= ~(1U << lane);
-  }
-}
-
-// Lanes meet by operation and mask, not by call site. Those that have exited are not awaited.
-void FiberBlock::complete_warp_operations(Warp& warp) {
-  for (std::uint32_t unseen = warp.in_warp_operation; unseen != 0;) {
-    const WarpRequest& first = warp.requests[std::countr_zero(unseen)];
-    const std::uint32_t members = first.mask & warp.live;
-    const std::uint32_t arrived = lanes_where(unseen & members, [&](unsigned lane) {
-      const WarpRequest& request = warp.requests[lane];
-      return request.operation == first.operation && (request.mask & warp.live) == members;
-    });
-    unseen &= ~arrived;
-    if (arrived != members) continue;
-    perform_warp_operation(warp.requests, members);
-    warp.in_warp_operation &= ~members;
-    warp.ready |= members;
+    self.idle_rounds_ = 0;
   }
 }
 
@@ -169,6 +160,7 @@ void FiberBlock::release_barrier() {
 }
 
 void FiberBlock::wait_in(std::uint32_t& state) {
+  if (&state != &warp_->paused) idle_rounds_ = 0;
   state |= 1U << lane_;
   workspace_.wait(warp_->stacks[lane_]);
 }
@@ -195,8 +187,17 @@ std::uint64_t FiberBlock::warp_operation(abi::Op operation, std::uint32_t mask, 
 std::uint32_t FiberBlock::pause(std::uint32_t site) {
   FiberBlock& self = *running_block;
   self.warp_->sites[self.lane_] = site;
+  if (site == abi::polling_site) self.idle_rounds_ = 0;
   self.wait_in(self.warp_->paused);
   return self.warp_->requests[self.lane_].result;
+}
+
+void FiberBlock::poll(const char* line) {
+  FiberBlock& self = *running_block;
+  self.polled_line_ = line;
+  if (!line) self.idle_rounds_ = 0;
+  self.warp_->sites[self.lane_] = abi::polling_site;
+  self.wait_in(self.warp_->paused);
 }
 
 }  // namespace lanewise::cpu

@@ -40,6 +40,7 @@ class FiberBlock {
   static std::uint64_t warp_operation(abi::Op operation, std::uint32_t mask, std::uint64_t value,
                                       std::uint32_t lane, std::uint32_t clamp);
   static std::uint32_t pause(std::uint32_t site);
+  static void poll(const char* line);
 
  private:
   // The masks hold a bit for each lane. A live lane that is not running is in one of the others.
@@ -68,7 +69,6 @@ class FiberBlock {
   BlockState run_warps();
   void take_turn(Warp& warp);
   void run_ready_lanes(Warp& warp);
-  static void complete_warp_operations(Warp& warp);
   static std::uint32_t release_paused_lanes(Warp& warp);
   void release_barrier();
 
@@ -84,6 +84,8 @@ class FiberBlock {
   abi::Position next_thread_;
   Warp* warp_ = nullptr;  // with `lane_`, the thread that is running
   unsigned lane_ = 0;
+  unsigned idle_rounds_ = 0;  // in which lanes only repeated polls of the block's own memory
+  const char* polled_line_ = nullptr;
   BarrierCount gathering_;
   BarrierCount released_;
 };

@@ -94,4 +94,21 @@ void perform_warp_operation(Requests requests, std::uint32_t members) {
   }
 }
 
+std::uint32_t complete_warp_operations(Requests requests, std::uint32_t waiting,
+                                       std::uint32_t live) {
+  std::uint32_t completed = 0;
+  while (waiting != 0) {
+    const WarpRequest& first = requests[std::countr_zero(waiting)];
+    const std::uint32_t members = first.mask & live;
+    const std::uint32_t arrived = lanes_where(waiting & members, [&](unsigned lane) {
+      return requests[lane].operation == first.operation && (requests[lane].mask & live) == members;
+    });
+    waiting &= ~arrived;
+    if (arrived != members) continue;
+    perform_warp_operation(requests, members);
+    completed |= members;
+  }
+  return completed;
+}
+
 }  // namespace lanewise::cpu

@@ -4,21 +4,12 @@
 #include <cstdint>
 #include <span>
 
-#include "abi/cpu.h"
+#include "abi/warps.h"
 
 namespace lanewise::cpu {
 
-inline constexpr unsigned warp_size = 32;
-
-// One lane's part in a warp operation.
-struct WarpRequest {
-  abi::Op operation{};
-  std::uint32_t mask = 0;
-  std::uint64_t value = 0;
-  std::uint32_t lane = 0;   // a shuffle's source, or its distance from it
-  std::uint32_t clamp = 0;  // a shuffle's last lane, and above it the bits that name a segment
-  std::uint64_t result = 0;
-};
+using abi::warp_size;
+using abi::WarpRequest;
 
 // Calls `visit` with the index of each set bit, in rising order.
 void for_each_lane(std::uint32_t lanes, auto visit) {
@@ -34,5 +25,10 @@ std::uint32_t lanes_where(std::uint32_t lanes, auto predicate) {
 // Sets the result of each of `members`, which all ask for the same operation, as PTX defines it.
 // A shuffle from a lane that takes no part, which PTX leaves undefined, gives zero.
 void perform_warp_operation(std::span<WarpRequest, warp_size> requests, std::uint32_t members);
+
+// Performs each operation that has all its lanes among `waiting`, and returns those lanes. Lanes
+// meet by operation and mask, not by call site, and only the `live` ones are awaited.
+std::uint32_t complete_warp_operations(std::span<WarpRequest, warp_size> requests,
+                                       std::uint32_t waiting, std::uint32_t live);
 
 }  // namespace lanewise::cpu

@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "cpu/os/stoppable.h"
 #include "cpu/os/x86.h"
 #include "lanewise/error.h"
 
@@ -57,6 +58,12 @@ std::byte* Workspace::scratch(std::size_t bytes) {
     std::memset(scratch_.begin(), 0, scratch_.size());
   }
   return scratch_.begin() + scratch_slack_bytes;
+}
+
+std::byte* Workspace::extra_scratch(std::size_t stride, std::size_t index, std::size_t count) {
+  const std::size_t needed = stride * count + 2 * scratch_slack_bytes;
+  if (extra_scratch_.size() < needed) extra_scratch_ = Mapping(needed);
+  return extra_scratch_.begin() + scratch_slack_bytes + stride * index;
 }
 
 void Workspace::start(Body body, void* argument) {
@@ -125,6 +132,7 @@ void Workspace::throw_failure() {
   SanitizedStack::forget(stack_.begin(), stack_);
   const int signal = std::exchange(signal_, 0);
   if (signal == 0) throw DeviceError(failure_);
+  if (Stoppable::is_stopped_code(fault_address_)) throw DeviceError("it was interrupted");
   if (signal == SIGILL) throw DeviceError("it reached code whose behaviour is undefined");
   if (signal == SIGFPE) throw DeviceError("arithmetic fault");
   if (stack_.lower_guard_contains(fault_address_)) {
@@ -135,7 +143,8 @@ void Workspace::throw_failure() {
 }
 
 abi::MemoryKind Workspace::kind_of(const void* address) const {
-  if (scratch_.contains(address)) return abi::MemoryKind::shared;
+  if (scratch_.contains(address) || extra_scratch_.contains(address))
+    return abi::MemoryKind::shared;
   return stack_.contains(address) ? abi::MemoryKind::local : abi::MemoryKind::global;
 }
 

@@ -41,6 +41,10 @@ class Workspace {
   // Page-aligned, with room to read a vector past either end. Valid until the next call.
   std::byte* scratch(std::size_t bytes);
 
+  // The same for one of up to `count` more blocks, which are resident beside the first.
+  std::byte* extra_scratch(std::size_t stride, std::size_t index, std::size_t count);
+  void release_extra_scratch() { extra_scratch_ = Mapping(); }
+
   std::span<const std::byte> stack() const { return {stack_.begin(), stack_.size()}; }
 
   // These run a fiber, with IEEE arithmetic, until it ends or waits. They throw a DeviceError if it
@@ -66,6 +70,7 @@ class Workspace {
 
   Mapping stack_;
   Mapping scratch_;
+  Mapping extra_scratch_;
   SignalStack signal_stack_;
   SanitizedStack sanitizer_;
   Context host_ = nullptr;

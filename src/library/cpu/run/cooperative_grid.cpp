@@ -4,9 +4,8 @@
 #include <memory>
 #include <vector>
 
-#include "cpu/fibers/fiber_block.h"
 #include "cpu/run/block_job.h"
-#include "support/aligned_bytes.h"
+#include "cpu/run/resident_block.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -15,47 +14,14 @@ namespace {
 constexpr std::int64_t most_blocks = 1 << 16;
 constexpr std::int64_t most_threads = 1 << 22;
 
-constexpr std::size_t page_bytes = 4096;
-
-struct Block {
-  abi::Entry entry = nullptr;
-  const std::byte* arguments = nullptr;
-  std::byte* scratch = nullptr;
-  abi::Position position;
-  BlockState state = BlockState::runnable;
-  SavedStack stack;                    // on the vector engine
-  std::unique_ptr<FiberBlock> fibers;  // on the other
-};
-
-thread_local Block* running_block = nullptr;
-
-void suspend(Block& block, BlockState state) {
-  block.state = state;
-  Workspace::running()->wait(block.stack);
-}
-
-void run_vector_code(void* argument) {
-  Block& block = *static_cast<Block*>(argument);
-  block.entry(block.arguments, block.scratch, &block.position, 1);
-  block.state = BlockState::finished;
-}
-
 // Blocks that take turns on one stack. Any thread can run them, since the stack is theirs.
 struct Team {
   Workspace workspace;
-  std::vector<Block> blocks;
+  std::vector<ResidentBlock> blocks;
 
   void take_turns() {
-    for (Block& block : blocks) {
-      if (block.state != BlockState::runnable) continue;
-      running_block = &block;
-      if (block.fibers) {
-        block.state = block.fibers->proceed();
-      } else if (block.stack.frames.empty()) {
-        workspace.start(run_vector_code, &block);
-      } else {
-        workspace.resume(block.stack);
-      }
+    for (ResidentBlock& block : blocks) {
+      if (block.state == BlockState::runnable) block.proceed(/*is_patient=*/blocks.size() == 1);
     }
   }
 };
@@ -85,7 +51,7 @@ class Grid {
                         code_.name, finished, config_.grid.volume()));
       }
       for (const auto& team : teams_) {
-        for (Block& block : team->blocks) block.state = BlockState::runnable;
+        for (ResidentBlock& block : team->blocks) block.state = BlockState::runnable;
       }
     }
   }
@@ -106,7 +72,6 @@ class Grid {
           grid_.teams_[i]->take_turns();
         }
       });
-      running_block = nullptr;
     }
 
     Grid& grid_;
@@ -117,21 +82,16 @@ class Grid {
       return config_.grid.volume() * team / teams_.size();
     };
     auto team = std::make_unique<Team>();
-    team->blocks.resize(start(index + 1) - start(index));
-    const std::size_t stride = align_up(code_.scratch_bytes + config_.shared_bytes, page_bytes);
-    std::byte* scratch = team->workspace.scratch(stride * team->blocks.size());
+    const std::size_t count = start(index + 1) - start(index);
+    const std::size_t stride = ResidentBlock::scratch_stride(code_, config_);
+    std::byte* scratch = team->workspace.scratch(stride * count);
+    team->blocks.reserve(count);
     const abi::Index extent = to_index(config_.grid);
     abi::Position position{
         .streams = dispatch_.streams, .block = index_at(start(index), extent), .grid = extent};
-    for (Block& block : team->blocks) {
-      block = {code_.entry, arguments_, scratch, position};
-      if (code_.info.engine == Engine::fibers) {
-        block.fibers =
-            std::make_unique<FiberBlock>(code_.entry, arguments_, scratch, to_index(config_.block),
-                                         is_cancelled_, team->workspace);
-        block.fibers->begin(position);
-      }
-      scratch += stride;
+    for (std::size_t i = 0; i < count; ++i) {
+      team->blocks.emplace_back(code_, config_, arguments_, scratch + i * stride, team->workspace)
+          .begin(position);
       advance(position.block, extent);
     }
     return team;
@@ -139,7 +99,8 @@ class Grid {
 
   std::int64_t count(BlockState state) const {
     std::int64_t total = 0;
-    for (const auto& team : teams_) total += std::ranges::count(team->blocks, state, &Block::state);
+    for (const auto& team : teams_)
+      total += std::ranges::count(team->blocks, state, &ResidentBlock::state);
     return total;
   }
 
@@ -148,7 +109,6 @@ class Grid {
   const std::byte* arguments_;
   Dispatch dispatch_;
   std::vector<std::unique_ptr<Team>> teams_;
-  std::atomic<bool> is_cancelled_ = false;  // never: a block comes back by itself after each turn
 };
 
 }  // namespace
@@ -165,18 +125,6 @@ void check_cooperative_grid(const CpuCode& code, const LaunchConfig& config) {
 void run_cooperative_grid(const CpuCode& code, const LaunchConfig& config,
                           const std::byte* arguments, ThreadPool& pool, Wakeup& waiters) {
   Grid(code, config, arguments, pool.size()).run(pool, waiters);
-}
-
-int is_cooperative() { return running_block != nullptr; }
-
-void wait_for_grid() {
-  Block& block = *running_block;
-  if (block.fibers) return block.fibers->wait_for_grid();
-  suspend(block, BlockState::at_grid_barrier);
-}
-
-void yield_to_other_blocks() {
-  if (running_block) suspend(*running_block, BlockState::runnable);
 }
 
 }  // namespace lanewise::cpu

@@ -15,9 +15,4 @@ void check_cooperative_grid(const CpuCode& code, const LaunchConfig& config);
 void run_cooperative_grid(const CpuCode& code, const LaunchConfig& config,
                           const std::byte* arguments, ThreadPool& pool, Wakeup& waiters);
 
-// What kernels call; see abi/grid_sync.h and abi/cpu.h.
-int is_cooperative();
-void wait_for_grid();
-void yield_to_other_blocks();
-
 }  // namespace lanewise::cpu

@@ -5,6 +5,7 @@
 #include "cpu/check/checked_grid.h"
 #include "cpu/fibers/workspace.h"
 #include "cpu/matmul/product.h"
+#include "cpu/os/stoppable.h"
 #include "cpu/run/cooperative_grid.h"
 #include "cpu/run/nested_queue.h"
 #include "cpu/run/run_grid.h"
@@ -152,6 +153,7 @@ class CpuQueue final : public backend::Queue {
   void run(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
            const Buffers& buffers) {
     if (sequence_->has_fault()) return;
+    const Stoppable stoppable(code.image, sequence_->running_for());
     if (code.checks) return run_checked(code, config, arguments, buffers);
     Wakeup& waiters = sequence_->waiters();
     if (!code.children) return run_grid(code, config, arguments, pool_, waiters);

@@ -11,9 +11,10 @@
 #include "cpu/check/hooks.h"
 #include "cpu/fibers/fiber_block.h"
 #include "cpu/os/clock.h"
-#include "cpu/run/cooperative_grid.h"
 #include "cpu/run/device_printf.h"
 #include "cpu/run/device_runtime.h"
+#include "cpu/run/resident_block.h"
+#include "cpu/run/warp_scheduler.h"
 #include "lanewise/error.h"
 #include "support/narrow_floats.h"
 
@@ -52,6 +53,8 @@ void* find_in_runtime(std::string_view name) {
   if (name == abi::barrier) return address(FiberBlock::barrier);
   if (name == abi::warp_operation) return address(FiberBlock::warp_operation);
   if (name == abi::pause) return address(FiberBlock::pause);
+  if (name == abi::poll) return address(FiberBlock::poll);
+  if (name == abi::next_region) return address(next_region);
   if (name == abi::yield) return address(yield_to_other_blocks);
   if (name == protocol::grid_barrier_function) return address(wait_for_grid);
   if (name == protocol::is_cooperative_function) return address(is_cooperative);

@@ -3,7 +3,9 @@
 #include <cstdio>
 #include <cstring>
 
+#include <forward_list>
 #include "cpu/check/checked_grid.h"
+#include "cpu/os/stoppable.h"
 #include "cpu/run/block_job.h"
 #include "cpu/run/block_runner.h"
 #include "cpu/run/device_runtime.h"
@@ -88,7 +90,9 @@ void Round::add(nested::Id grid, const Children::Loaded* child) {
 std::uint64_t Round::run(ThreadPool& pool, Wakeup& waiters) {
   if (grids_.empty()) return 0;
   Sharing sharing{.threads = parent_.planner.plan(config_).sharing.threads};
+  std::forward_list<Stoppable> children;
   for (const CpuCode* code : codes_) {
+    if (code != &parent_) children.emplace_front(code->image);
     const Sharing own = code->planner.plan({}).sharing;
     sharing.in_order |= own.in_order;
     sharing.chunk_size = std::max(sharing.chunk_size, own.chunk_size);

@@ -5,6 +5,7 @@
 #include "cpu/run/block_job.h"
 #include "cpu/run/block_runner.h"
 #include "cpu/run/cooperative_grid.h"
+#include "cpu/run/waiting_grid.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -40,12 +41,12 @@ class alignas(64) GridJob final : public BlockJob {
   BlockOrder order_;
 };
 
-void run_independent_blocks(const CpuCode& code, const LaunchConfig& config,
-                            const std::byte* arguments, ThreadPool& pool, Wakeup& waiters) {
+Nanoseconds run_independent_blocks(const CpuCode& code, const LaunchConfig& config,
+                                   const std::byte* arguments, ThreadPool& pool, Wakeup& waiters) {
   GridJob job(code, config, code.planner.plan(config), arguments);
   pool.run(job, waiters);
   job.throw_any_failure();
-  code.work_per_block.store(job.measured_work() / config.grid.volume(), std::memory_order_relaxed);
+  return job.measured_work();
 }
 
 }  // namespace
@@ -55,7 +56,9 @@ void run_grid(const CpuCode& code, const LaunchConfig& config, const std::byte* 
   if (config.cooperative) {
     run_cooperative_grid(code, config, arguments, pool, waiters);
   } else {
-    run_independent_blocks(code, config, arguments, pool, waiters);
+    const auto run = code.may_wait ? run_waiting_grid : run_independent_blocks;
+    code.work_per_block.store(run(code, config, arguments, pool, waiters) / config.grid.volume(),
+                              std::memory_order_relaxed);
   }
   if (code.prints) std::fflush(stdout);
 } catch (const DeviceError&) {

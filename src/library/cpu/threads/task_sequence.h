@@ -40,6 +40,7 @@ class TaskSequence : public std::enable_shared_from_this<TaskSequence> {
   // A task's exception is kept until it is rethrown. A running task may ask whether the thread that
   // submitted it has one.
   bool has_fault() { return faults_.has(running_for_); }
+  Submitter running_for() const { return running_for_; }
   void rethrow_fault() { faults_.report(); }
 
   // In a forked child: drops the tasks that the parent's other threads had submitted.

@@ -1,4 +1,5 @@
 #include "cpu/vectorize/emit/fields.h"
+#include "widen/lockstep.h"
 
 namespace lanewise::cpu {
 
@@ -8,7 +9,9 @@ using namespace llvm;
 namespace {
 
 bool is_plain(const Instruction& access) {
-  return isa<LoadInst, StoreInst>(access) && !access.isAtomic() && !access.isVolatile();
+  // Stores that are in step may overwrite other lanes', so they keep their order.
+  const bool may_move = isa<LoadInst>(access) || (isa<StoreInst>(access) && !is_in_step(access));
+  return may_move && !access.isAtomic() && !access.isVolatile();
 }
 
 }  // namespace

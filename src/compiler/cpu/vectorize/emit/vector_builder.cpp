@@ -3,6 +3,7 @@
 #include <llvm/Analysis/VectorUtils.h>
 
 #include "cpu/vectorize/emit/per_lane.h"
+#include "ir/control_edits.h"
 #include "widen/lane_ops.h"
 
 namespace lanewise::cpu {
@@ -56,6 +57,7 @@ void widen_call(VectorBuilder& builder, CallInst& call) {
     return;
   }
   if (lane_op(&call)) return widen_exchange(builder, call);
+  if (calls_own_function(call)) return widen_own_call(builder, call);
   std::optional<VectorFunction> function;
   if (call.doesNotAccessMemory()) {
     function = builder.target.vector_function(call.getCalledOperand()->getName());
@@ -70,12 +72,17 @@ void widen_call(VectorBuilder& builder, CallInst& call) {
 }  // namespace
 
 bool VectorBuilder::widen_for_target(Instruction& instruction) {
-  if (instruction.isAtomic()) {
+  if (instruction.isAtomic() && !isa<LoadInst>(instruction)) {
     widen_atomic(*this, instruction);
   } else if (auto* load = dyn_cast<LoadInst>(&instruction)) {
     widen_load(*this, *load);
   } else if (auto* store = dyn_cast<StoreInst>(&instruction)) {
     widen_store(*this, *store);
+  } else if (lane_op(&instruction) == LaneOp::stack) {
+    const std::uint64_t bytes = cast<ConstantInt>(instruction.getOperand(0))->getZExtValue();
+    AllocaInst* memory = ir::emit_variable(*this, ArrayType::get(getInt8Ty(), bytes));
+    memory->setAlignment(Align(64));
+    define(&instruction, Rows{memory});
   } else if (lane_op(&instruction) == LaneOp::leader) {
     define(&instruction, [&](unsigned row) {
       return in_lane(instruction.getOperand(0), row, first_active(row_mask(row)));

@@ -35,6 +35,7 @@ class VectorBuilder final : public widen::LaneBuilder {
 // Each of these emits the tile's code for one kind of instruction.
 void widen_exchange(VectorBuilder& builder, llvm::CallInst& call);
 void widen_warp_access(VectorBuilder& builder, llvm::CallInst& call);
+void widen_own_call(VectorBuilder& builder, llvm::CallInst& call);
 void widen_load(VectorBuilder& builder, llvm::LoadInst& load);
 void widen_store(VectorBuilder& builder, llvm::StoreInst& store);
 void widen_atomic(VectorBuilder& builder, llvm::Instruction& atomic);

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 
+#include "protocol/cpu.h"
 #include "protocol/variant.h"
 #include "widen/lane_ops.h"
 
@@ -40,6 +41,13 @@ class VectorJob {
   std::vector<Remark> remarks;
   int prefetch_distance = 0;      // as planned; `made` has it once an access uses it
   std::int64_t output_bytes = 0;  // that each block stores to buffers which are never read
+  std::string why_warps;          // if the kernel runs warp by warp, with the source line
+  protocol::DispatchFacts dispatch;
+  // The functions that the block's code calls. A vector version is known by its scalar function,
+  // its lanes, and which of its parameters are uniform.
+  std::vector<llvm::Function*> functions;
+  std::map<std::tuple<llvm::Function*, unsigned, std::vector<bool>>, llvm::Function*>
+      vector_versions;
 
   // Repeated remarks are kept once.
   void remark(const llvm::Instruction& instruction, std::string text);

@@ -102,6 +102,11 @@ void widen_load(VectorBuilder& builder, LoadInst& load) {
   if (builder.is_scalar(&load)) {
     return builder.define(&load, [&](unsigned row) { return load_scalar(builder, load, row); });
   }
+  if (load.isAtomic()) {
+    return builder.define(&load, [&](unsigned row) {
+      return repeat_per_lane(builder, load, row, builder.mask_for(&load, row));
+    });
+  }
   RowAccess access(builder, load);
   prefetch_rows(builder, access);
   if (load_wide(builder, load, access)) return;

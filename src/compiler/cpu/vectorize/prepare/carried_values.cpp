@@ -62,8 +62,7 @@ void split_induction(PHINode& phi, const Loop& loop, const Shapes& shapes) {
       phi, is_pointer ? builder.CreatePtrAdd(start, progress) : builder.CreateAdd(start, progress));
 }
 
-void split_inductions(Function& function, const BlockSet& resumes) {
-  Shapes shapes = block_shapes(function);
+void split_inductions(const Shapes& shapes, const BlockSet& resumes) {
   for (const Loop* loop : shapes.flow().loops().getLoopsInPreorder()) {
     if (none_of(resumes, [&](BasicBlock* resume) { return loop->contains(resume); })) continue;
     for (PHINode& phi : make_early_inc_range(loop->getHeader()->phis())) {
@@ -96,10 +95,39 @@ void pass_as_fields(Instruction& value) {
   }
 }
 
+void pass_aggregates_as_fields(Function& function) {
+  for (Instruction* value : to_vector(make_pointer_range(instructions(function)))) {
+    pass_as_fields(*value);
+  }
+}
+
 class Carrier {
  public:
-  Carrier(Function& function, const BlockSet& resumes, unsigned slots)
-      : function_(function), resumes_(resumes), slots_(slots), shapes_(block_shapes(function)) {}
+  Carrier(Function& function, const BlockSet& resumes, unsigned slots, Shapes shapes)
+      : function_(function), resumes_(resumes), slots_(slots), shapes_(std::move(shapes)) {}
+
+  void recompute_indices() {
+    for (Instruction* value : to_vector(make_pointer_range(instructions(function_)))) {
+      if (is_recomputable(value)) recompute(*value);
+    }
+  }
+
+  std::vector<LiveVariable> demote_live_values() {
+    std::vector<std::pair<Instruction*, LiveVariable>> live;
+    for (Instruction& value : instructions(function_)) {
+      BlockSet crossed;
+      for (const Use& use : value.uses()) crossed.insert_range(barriers_before(use));
+      if (crossed.empty()) continue;
+      const analysis::Shape shape = shapes_.of(&value);
+      live.push_back({&value, {nullptr, crossed, shape.is_uniform(), shape.zeros}});
+    }
+    std::vector<LiveVariable> variables;
+    for (auto& [value, variable] : live) {
+      variable.variable = DemoteRegToStack(*value);
+      variables.push_back(std::move(variable));
+    }
+    return variables;
+  }
 
   CarriedValues run() {
     for (const auto& step : shapes_.flow().steps()) {
@@ -107,9 +135,7 @@ class Carrier {
       result_.resumes.push_back(step.block);
       result_.threads_may_part |= step.waiting.any();
     }
-    for (Instruction* value : to_vector(make_pointer_range(instructions(function_)))) {
-      if (is_recomputable(value)) recompute(*value);
-    }
+    recompute_indices();
     for (Instruction* value : to_vector(make_pointer_range(instructions(function_)))) {
       if (!is_recomputable(value)) keep(*value);
     }
@@ -278,11 +304,31 @@ class Carrier {
 CarriedValues carry_values_across_barriers(Function& function, unsigned slots) {
   BlockSet resumes = split_at_barriers(function);
   if (resumes.empty()) return {};
-  for (Instruction* value : to_vector(make_pointer_range(instructions(function)))) {
-    pass_as_fields(*value);
+  pass_aggregates_as_fields(function);
+  split_inductions(block_shapes(function), resumes);
+  return Carrier(function, resumes, slots, block_shapes(function)).run();
+}
+
+std::vector<LiveVariable> carry_values_in_variables(Function& function,
+                                                    ArrayRef<BasicBlock*> starts,
+                                                    const Dim3& block) {
+  const BlockSet resumes(from_range, starts);
+  pass_aggregates_as_fields(function);
+  split_inductions(warp_shapes(function, block), resumes);
+  Carrier carrier(function, resumes, 0, warp_shapes(function, block));
+  carrier.recompute_indices();
+  for (BasicBlock& each : reverse(function)) {
+    for (Instruction& value : make_early_inc_range(reverse(each))) {
+      if (isInstructionTriviallyDead(&value)) value.eraseFromParent();
+    }
   }
-  split_inductions(function, resumes);
-  return Carrier(function, resumes, slots).run();
+  return carrier.demote_live_values();
+}
+
+Value* with_known_zeros(IRBuilderBase& builder, Value* value, unsigned zeros) {
+  auto* type = dyn_cast<IntegerType>(value->getType());
+  if (!type || zeros == 0) return value;
+  return builder.CreateAnd(value, APInt::getBitsSetFrom(type->getBitWidth(), zeros));
 }
 
 }  // namespace lanewise::cpu

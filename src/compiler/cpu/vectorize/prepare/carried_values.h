@@ -1,8 +1,9 @@
 #pragma once
 
-#include <llvm/IR/Instructions.h>
+#include <llvm/IR/IRBuilder.h>
 
 #include <vector>
+#include "lanewise/dim3.h"
 
 namespace lanewise::cpu {
 
@@ -23,5 +24,21 @@ struct CarriedValues {
 // again, uniform values go to a variable, and the rest to an array in block memory with room for
 // `slots` threads. After Karrenberg and Hack, "Improving Performance of OpenCL on CPUs" (2012).
 CarriedValues carry_values_across_barriers(llvm::Function& function, unsigned slots);
+
+// A variable in place of a value that is live at some cuts.
+struct LiveVariable {
+  llvm::AllocaInst* variable;
+  llvm::SmallPtrSet<llvm::BasicBlock*, 8> live_at;  // the blocks that follow them
+  bool is_uniform;  // among a warp's lanes, if they have come together
+  unsigned zeros;
+};
+
+// The same for the warp level, where `starts` follow the cuts. It leaves memory to the caller.
+std::vector<LiveVariable> carry_values_in_variables(llvm::Function& function,
+                                                    llvm::ArrayRef<llvm::BasicBlock*> starts,
+                                                    const Dim3& block);
+
+// This changes nothing, but keeps in sight that so many of the value's low bits are zero.
+llvm::Value* with_known_zeros(llvm::IRBuilderBase& builder, llvm::Value* value, unsigned zeros);
 
 }  // namespace lanewise::cpu

@@ -84,6 +84,14 @@ BlockTile warp_tile(const Dim3& block) {
   return {{warp_size, 1}, BlockTile::Layout::linear};
 }
 
+bool holds_whole_warps(const BlockTile& tile, const Dim3& block) {
+  const Dim3 space = tile.space(block);
+  const Dim3 extent = tile.extent();
+  if (extent.x >= space.x && extent.y >= space.y && space.z == 1) return true;
+  if (extent.x % warp_size == 0) return space.x % warp_size == 0 || space.x == block.volume();
+  return extent.x == space.x && tile.lanes() % warp_size == 0 && space.y % extent.y == 0;
+}
+
 void place_threads(Function& function, const std::array<Value*, 3>& origin, const Dim3& block,
                    const BlockTile& tile, unsigned private_slots) {
   Placement place(function, origin, block, tile);

@@ -29,6 +29,8 @@ struct BlockTile : widen::Tile {
 
 // The tile that is exactly one warp of the block.
 BlockTile warp_tile(const Dim3& block);
+// Whether no warp is spread over two such tiles.
+bool holds_whole_warps(const BlockTile& tile, const Dim3& block);
 
 // Expresses a thread's indices by its lane in the tile and the tile's origin in `tile.space()`.
 // Lanes that fall outside the block skip to the function's one return. `private_slots` is how many

@@ -52,9 +52,13 @@ void interleave(ArrayRef<Use*> accesses, Value* memory) {
   }
 }
 
-void place(AllocaInst& local, unsigned slots) {
+void place(AllocaInst& local, unsigned slots, PrivateMemory where) {
   std::uint64_t size = alignTo(*local.getAllocationSize(local.getDataLayout()), local.getAlign());
-  Value* memory = ir::allocate_block_memory(*local.getModule(), size * slots, "local");
+  IRBuilder<> builder(&local);
+  Value* memory =
+      where == PrivateMemory::in_block
+          ? ir::allocate_block_memory(*local.getModule(), size * slots, "local")
+          : emit(builder, LaneOp::stack, local.getType(), builder.getInt64(size * slots));
   SmallVector<Use*> accesses;
   if (collect_accesses(&local, accesses) && all_equal(map_range(accesses, size_of)) &&
       size * slots <= INT32_MAX) {
@@ -62,19 +66,18 @@ void place(AllocaInst& local, unsigned slots) {
     interleave(accesses, memory);
     if (!unused) return;
   }
-  IRBuilder<> builder(&local);
   Value* slot = builder.CreateZExt(emit_index(builder, LaneOp::slot), builder.getInt64Ty());
   ir::replace(local, builder.CreatePtrAdd(memory, builder.CreateMul(slot, builder.getInt64(size))));
 }
 
 }  // namespace
 
-void place_private_memory(Function& function, unsigned slots) {
+void place_private_memory(Function& function, unsigned slots, PrivateMemory where) {
   SmallVector<AllocaInst*> locals;
   for (Instruction& instruction : function.getEntryBlock()) {
     if (auto* local = dyn_cast<AllocaInst>(&instruction)) locals.push_back(local);
   }
-  for (AllocaInst* local : locals) place(*local, slots);
+  for (AllocaInst* local : locals) place(*local, slots, where);
 }
 
 }  // namespace lanewise::cpu

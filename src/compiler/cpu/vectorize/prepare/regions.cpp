@@ -3,7 +3,6 @@
 #include "cpu/vectorize/prepare/carried_values.h"
 #include "ir/block_memory.h"
 #include "ir/control_edits.h"
-#include "passes/pipeline.h"
 #include "widen/lane_ops.h"
 
 namespace lanewise::cpu {
@@ -15,9 +14,10 @@ namespace {
 
 // Region 0 starts the kernel, and region i + 1 follows barrier i.
 //
-// CUDA asks that all threads which have not returned reach the same barrier. Where that is proved,
-// a region runs for every thread. Otherwise each thread records its next region, and the earliest
-// region for which any thread waits runs next, so threads that took different barriers meet again.
+// It has been proved that all threads which have not returned reach the same barrier. If none can
+// have returned, a region runs for every thread. Otherwise each thread records its next region. The
+// earliest region for which any waits runs next, which is all that the barriers of
+// reorder_grid_stride_loops need.
 class StateMachine {
  public:
   StateMachine(Function& thread, Function& block, unsigned slots)
@@ -44,9 +44,9 @@ class StateMachine {
     for (unsigned index = 0; index < starts_.size(); ++index) {
       builder.SetInsertPoint(states_[index]);
       builder.CreateStore(builder.getFalse(), awaited_[index]);
-      SetVector<BasicBlock*> blocks = blocks_of(index);
-      run_region(builder, extract(builder, index, blocks));
-      go_on(builder, blocks);
+      BitVector followers(starts_.size() + 1, next_regions_ != nullptr);
+      run_region(builder, extract(builder, index, followers));
+      go_on(builder, followers);
     }
   }
 
@@ -55,27 +55,11 @@ class StateMachine {
     return BasicBlock::Create(function.getContext(), "", &function);
   }
 
-  SetVector<BasicBlock*> blocks_of(unsigned index) const {
-    SetVector<BasicBlock*> blocks;
-    blocks.insert(starts_[index]);
-    for (std::size_t next = 0; next < blocks.size(); ++next) {
-      for (BasicBlock* successor : successors(blocks[next])) {
-        if (!is_contained(starts_, successor)) blocks.insert(successor);
-      }
-    }
-    return blocks;
-  }
-
-  void go_on(IRBuilderBase& builder, const SetVector<BasicBlock*>& blocks) {
-    SmallVector<unsigned> candidates;
+  // `followers` has the regions that may come next, and last the return.
+  void go_on(IRBuilderBase& builder, const BitVector& followers) {
     for (unsigned index = 1; index < starts_.size(); ++index) {
-      if (next_regions_ || blocks.contains(starts_[index]->getSinglePredecessor())) {
-        candidates.push_back(index);
-      }
-    }
-    bool may_return = next_regions_ || any_of(blocks, [](BasicBlock* b) { return succ_empty(b); });
-    for (unsigned index : candidates) {
-      if (!may_return && index == candidates.back()) {
+      if (!followers[index]) continue;
+      if (int(index) == followers.find_last()) {
         builder.CreateBr(states_[index]);
         return;
       }
@@ -90,46 +74,26 @@ class StateMachine {
   // The region's function takes the kernel's parameters, the flags of the regions, and for each
   // uniform value its variable and a copy of it, since tiles that have finished may have changed
   // it.
-  Region extract(IRBuilderBase& caller, unsigned index, const SetVector<BasicBlock*>& blocks) {
+  Region extract(IRBuilderBase& caller, unsigned index, BitVector& followers) {
     SmallVector<Value*> arguments(make_pointer_range(block_.args()));
     append_range(arguments, awaited_);
     for (AllocaInst* variable : shared_values_) {
       arguments.append({variable, caller.CreateLoad(variable->getAllocatedType(), variable)});
     }
-    auto types = map_to_vector(arguments, [](Value* argument) { return argument->getType(); });
-    types.append(3, caller.getInt32Ty());
-    Function* function =
-        Function::Create(FunctionType::get(caller.getInt1Ty(), types, false),
-                         GlobalValue::InternalLinkage, "region", thread_.getParent());
-    IRBuilder<> builder(new_block(*function));
-    ValueToValueMapTy map;
-    for (auto [parameter, copy] : zip_first(thread_.args(), function->args())) {
-      AttrBuilder facts(function->getContext(), parameter.getAttributes());
-      copy.addAttrs(facts);
-      map[&parameter] = &copy;
+    const auto variables =
+        map_to_vector(carried_.uniforms, std::mem_fn(&CarriedValues::Uniform::variable));
+    RegionCopy copy(thread_, starts_, index, arguments, variables);
+    for (const auto [branch, next] : copy.exits()) {
+      followers.set(next);
+      IRBuilder<> builder(branch);
+      if (next < starts_.size())
+        builder.CreateStore(builder.getTrue(), copy.function().getArg(thread_.arg_size() + next));
+      if (next_regions_) builder.CreateStore(builder.getInt32(next), own_next_region(builder));
     }
-    for (BasicBlock* block : blocks) map[block] = CloneBasicBlock(block, map, "", function);
-    for (const auto& uniform : carried_.uniforms) {
-      if (Value* copy = map.lookup(uniform.variable)) cast<Instruction>(copy)->eraseFromParent();
-      map[uniform.variable] = builder.CreateAlloca(uniform.variable->getAllocatedType());
-    }
-    builder.CreateBr(cast<BasicBlock>(map[starts_[index]]));
-    BasicBlock* exit = new_block(*function);
-    ReturnInst::Create(function->getContext(), builder.getTrue(), exit);
-    for (BasicBlock* block : blocks) connect(*block, map, blocks, exit);
-    bind_uniform_values(*function, map);
-    // Later passes expect a return even in a region that never ends.
-    if (pred_empty(exit)) {
-      ReplaceInstWithInst(
-          function->front().getTerminator(),
-          BranchInst::Create(function->front().getSingleSuccessor(), exit, builder.getTrue()));
-    }
-    if (next_regions_ && index != 0) skip_other_threads(*function, index);
-    ir::promote_variables(*function);
-    for (BasicBlock& block : make_early_inc_range(*function)) MergeBlockIntoPredecessor(&block);
-    // Starting at a barrier can give a loop around it two ways in.
-    passes::run_pipeline(*function, "dce,fix-irreducible");
-    return {function, arguments};
+    bind_uniform_values(copy);
+    const Region region = copy.finish();
+    if (next_regions_ && index != 0) skip_other_threads(*region.thread, index);
+    return region;
   }
 
   Value* own_next_region(IRBuilderBase& builder) const {
@@ -137,50 +101,23 @@ class StateMachine {
     return builder.CreateGEP(builder.getInt32Ty(), next_regions_, thread);
   }
 
-  // Points a block's copy at the other copies, and sends it to `exit` at a barrier or a return.
-  void connect(BasicBlock& original, ValueToValueMapTy& map, const SetVector<BasicBlock*>& blocks,
-               BasicBlock* exit) {
-    auto* copy = cast<BasicBlock>(map[&original]);
-    for (PHINode& phi : copy->phis()) {
-      phi.removeIncomingValueIf(
-          [&](unsigned in) { return !blocks.contains(phi.getIncomingBlock(in)); });
-    }
-    for (Instruction& instruction : *copy)
-      RemapInstruction(&instruction, map, RF_NoModuleLevelChanges | RF_IgnoreMissingLocals);
-
-    auto* barrier = find(starts_, original.getSingleSuccessor());
-    if (barrier == starts_.end() && !succ_empty(&original)) return;
-    copy->getTerminator()->eraseFromParent();
-    IRBuilder<> builder(copy);
-    unsigned next = barrier - starts_.begin();
-    if (barrier != starts_.end()) {
-      builder.CreateStore(builder.getTrue(), exit->getParent()->getArg(thread_.arg_size() + next));
-    }
-    if (next_regions_) builder.CreateStore(builder.getInt32(next), own_next_region(builder));
-    builder.CreateBr(exit);
-  }
-
-  void bind_uniform_values(Function& function, ValueToValueMapTy& map) {
-    Argument* parameter = function.getArg(thread_.arg_size() + starts_.size());
+  void bind_uniform_values(const RegionCopy& copy) {
+    Argument* parameter = copy.function().getArg(thread_.arg_size() + starts_.size());
     for (const auto& uniform : carried_.uniforms) {
       Value* shared = parameter++;
       Value* value = parameter++;
-      Value* own = map[uniform.variable];
+      Value* own = copy.own(uniform.variable);
       for (User* user : to_vector(own->users())) {
         if (auto* store = dyn_cast<StoreInst>(user))
           IRBuilder<>(store).CreateStore(store->getValueOperand(), shared);
       }
-      IRBuilder<> builder(function.getEntryBlock().getTerminator());
-      if (auto* type = dyn_cast<IntegerType>(value->getType()); type && uniform.zeros != 0) {
-        // This changes nothing, but keeps the value's alignment in sight.
-        value = builder.CreateAnd(value, APInt::getBitsSetFrom(type->getBitWidth(), uniform.zeros));
-      }
-      builder.CreateStore(value, own);
+      IRBuilder<> builder(copy.entry());
+      builder.CreateStore(with_known_zeros(builder, value, uniform.zeros), own);
     }
   }
 
   void skip_other_threads(Function& function, unsigned index) const {
-    Instruction* start = function.getEntryBlock().getTerminator();
+    Instruction* start = &function.front().front();
     IRBuilder<> builder(start);
     Value* next = builder.CreateLoad(builder.getInt32Ty(), own_next_region(builder));
     Value* is_due = builder.CreateICmpEQ(next, builder.getInt32(index));

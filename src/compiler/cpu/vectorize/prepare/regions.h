@@ -2,21 +2,9 @@
 
 #include <llvm/IR/IRBuilder.h>
 
-#include <array>
+#include "cpu/vectorize/prepare/region_copy.h"
 
 namespace lanewise::cpu {
-
-// The code that a thread runs from the kernel's start or from a barrier, up to its next barrier or
-// its return. Its function takes `arguments`, then the origin of the tile.
-struct Region {
-  llvm::Function* thread;
-  llvm::SmallVector<llvm::Value*> arguments;
-
-  std::array<llvm::Value*, 3> origin() const {
-    unsigned first = arguments.size();
-    return {thread->getArg(first), thread->getArg(first + 1), thread->getArg(first + 2)};
-  }
-};
 
 // Cuts normalised code at its barriers, and makes it the body of `block`, which takes the same
 // parameters: a state machine in which `run_region` emits each region for all the threads. Any

@@ -1,4 +1,4 @@
-#include "cpu/vectorize/unroll_loops.h"
+#include "cpu/vectorize/tiles/unroll_loops.h"
 
 #include <llvm/Transforms/Utils/LoopUtils.h>
 

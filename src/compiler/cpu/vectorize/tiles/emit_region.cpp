@@ -1,12 +1,13 @@
-#include "cpu/vectorize/emit_region.h"
+#include "cpu/vectorize/tiles/emit_region.h"
 
-#include "cpu/vectorize/choose_tile.h"
 #include "cpu/vectorize/prepare/split_runs.h"
-#include "cpu/vectorize/unroll_loops.h"
+#include "cpu/vectorize/tiles/choose_tile.h"
+#include "cpu/vectorize/tiles/unroll_loops.h"
 #include "ir/control_edits.h"
 #include "passes/pipeline.h"
 #include "widen/guard_division.h"
 #include "widen/lane_ops.h"
+#include "widen/lockstep.h"
 #include "widen/speculate.h"
 #include "widen/widen.h"
 
@@ -47,13 +48,14 @@ struct Version {
 
 class Versions {
  public:
-  Versions(const Region& region, VectorJob& job, unsigned private_slots)
+  Versions(const Region& region, VectorJob& job, unsigned private_slots, bool is_one_warp = false)
       : region_(region),
         job_(job),
         private_slots_(private_slots),
-        in_lockstep_(any_of(instructions(*region.thread), needs_lockstep)) {
-    if (!in_lockstep_ && job.asked.lanes != 1) splits_runs_ = runs_pay();
-    if (!in_lockstep_ && !job.asked.lanes) run_width_ = width_of_paying_runs();
+        in_lockstep_(is_one_warp || any_of(instructions(*region.thread), needs_lockstep)),
+        keeps_warps_whole_(in_lockstep_ || any_of(instructions(*region.thread), is_in_step)) {
+    if (!keeps_warps_whole_ && job.asked.lanes != 1) splits_runs_ = runs_pay();
+    if (!keeps_warps_whole_ && !job.asked.lanes) run_width_ = width_of_paying_runs();
     if (run_width_ != 0) splits_runs_ = false;
   }
 
@@ -66,7 +68,13 @@ class Versions {
                                          : probe_tile(block, job_.target);
     Version version = place(first, true);
     const RegionProfile profile = profile_region(*version.function, first, job_);
-    const BlockTile best = is_settled ? first : choose_tile(profile, block, job_.target);
+    BlockTile best = is_settled ? first : choose_tile(profile, block, job_.target);
+    if (keeps_warps_whole_ && !holds_whole_warps(best, block)) {
+      best = warp_tile(block);
+      const auto access = find_if(instructions(*region_.thread), is_in_step);
+      job_.remark(*access,
+                  "each warp runs in step, because its lanes may pass values through memory here");
+    }
     if (best != first) {
       version.function->eraseFromParent();
       version = place(best, true);
@@ -76,7 +84,7 @@ class Versions {
   }
 
   Version fallback(const BlockTile& main) const {
-    return place(in_lockstep_ ? main : fallback_tile(main, job_.target), false);
+    return place(keeps_warps_whole_ ? main : fallback_tile(main, job_.target), false);
   }
 
  private:
@@ -139,6 +147,7 @@ class Versions {
   VectorJob& job_;
   unsigned private_slots_;
   bool in_lockstep_;
+  bool keeps_warps_whole_;
   bool splits_runs_ = false;
   unsigned run_width_ = 0;
 };
@@ -179,6 +188,23 @@ SmallVector<CallInst*> emit_region(IRBuilderBase& builder, const Region& region,
   });
   region.thread->eraseFromParent();
   return calls;
+}
+
+CallInst* emit_warp(IRBuilderBase& builder, const Region& region, Value* warp, VectorJob& job,
+                    unsigned private_slots, bool is_fallback) {
+  const Dim3& block = job.facts.block;
+  Versions versions(region, job, private_slots, /*is_one_warp=*/true);
+  const Version version = is_fallback ? versions.fallback(warp_tile(block)) : versions.main();
+  const Dim3 space = version.tile.space(block);
+  SmallVector<Value*> arguments = region.arguments;
+  Value* rest = builder.CreateNUWMul(warp, builder.getInt32(warp_size));
+  for (const std::int64_t extent : {space.x, space.y, space.z}) {
+    arguments.push_back(builder.CreateURem(rest, builder.getInt32(extent)));
+    rest = builder.CreateUDiv(rest, builder.getInt32(extent));
+  }
+  CallInst* call = builder.CreateCall(widen_and_erase(version, job, is_fallback), arguments);
+  region.thread->eraseFromParent();
+  return call;
 }
 
 }  // namespace lanewise::cpu

@@ -1,4 +1,4 @@
-#include "cpu/vectorize/choose_tile.h"
+#include "cpu/vectorize/tiles/choose_tile.h"
 
 #include <bit>
 #include <numeric>
@@ -67,6 +67,9 @@ BlockTile probe_tile(const Dim3& block, const VectorTarget& target) {
 }
 
 BlockTile choose_tile(const RegionProfile& profile, const Dim3& block, const VectorTarget& target) {
+  // Every call saves the live vectors, and lanes soon part.
+  if (profile.recurses)
+    return fit_tile(block, register_lanes(target), register_lanes(target), target);
   if (profile.uses_columns) return fit_tile(block, 64, 8, target);
   if (profile.scalar_cost < profile.vector_cost) return fit_tile(block, 1, 1, target);
   const unsigned lanes = registers_per_value(profile, target) * register_lanes(target);
@@ -119,6 +122,8 @@ class Profiler {
       for (Instruction& instruction : *block) {
         positions_[&instruction] = order_.size();
         order_.push_back(&instruction);
+        if (auto* call = dyn_cast<CallInst>(&instruction); call && calls_own_function(*call))
+          profile_.recurses = true;
         if (lane_op(&instruction) && !needs_lockstep(instruction)) continue;
         profile_.scalar_cost += runs * operations(instruction) * operation_cost;
         profile_.vector_cost += runs * waste * passes * vector_cost(instruction, runs);

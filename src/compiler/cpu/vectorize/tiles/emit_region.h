@@ -10,4 +10,9 @@ namespace lanewise::cpu {
 llvm::SmallVector<llvm::CallInst*> emit_region(llvm::IRBuilderBase& builder, const Region& region,
                                                VectorJob& job, unsigned private_slots);
 
+// The same for one warp, given by its number. Unless it `is_fallback`, the call may return false,
+// having done nothing, if an assumption fails.
+llvm::CallInst* emit_warp(llvm::IRBuilderBase& builder, const Region& region, llvm::Value* warp,
+                          VectorJob& job, unsigned private_slots, bool is_fallback);
+
 }  // namespace lanewise::cpu

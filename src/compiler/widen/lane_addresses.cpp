@@ -1,0 +1,181 @@
+#include "widen/lane_addresses.h"
+
+#include <numeric>
+
+#include "widen/lane_ops.h"
+
+namespace lanewise::widen {
+
+using namespace llvm;
+
+namespace {
+
+// Threads that lie this many of an index's steps apart have rows of their own.
+constexpr std::int64_t shortest_row = 8;
+
+std::uint32_t magnitude(std::uint32_t value) { return std::min(value, -value); }
+
+}  // namespace
+
+LaneAddresses::LaneAddresses(Function& function, const Dim3& block)
+    : threads_(block.volume()),
+      shapes_(block_shapes(function)),
+      values_(block),
+      sums_(function.getDataLayout(), /*small_buffers=*/true) {}
+
+const Loop* LaneAddresses::loop_of(const Value* value) const {
+  const auto* instruction = dyn_cast<Instruction>(value);
+  return instruction ? shapes_.flow().loops().getLoopFor(instruction->getParent()) : nullptr;
+}
+
+std::uint32_t LaneAddresses::unit_of(const Value* value) const {
+  return 1U << std::min(shapes_.of(value).zeros, 12U);
+}
+
+LaneAddress LaneAddresses::of(const Value* pointer, std::int32_t size) {
+  LaneAddress address{.size = size};
+  std::vector<std::uint32_t> by_thread(threads_);
+  add(address, by_thread, pointer, 1);
+  address.by_thread = &*thread_parts_.insert(std::move(by_thread)).first;
+  return address;
+}
+
+void LaneAddresses::add(LaneAddress& address, std::vector<std::uint32_t>& by_thread,
+                        const Value* value, std::uint32_t scale) {
+  const AddressSum& sum = sums_.of(value);
+  address.constant += scale * sum.constant;
+  for (const auto& [term, factor] : sum.terms) {
+    const auto [part, widening] = term;
+    const std::uint32_t weight = scale * factor;
+    const bool is_base =
+        part->getType()->isPointerTy() && isa<Argument, GlobalVariable>(part->stripPointerCasts());
+    if (is_base || add_induction(address, by_thread, part, weight)) continue;
+    const analysis::ThreadValues::Values& values = values_.of(part);
+    if (shapes_.of(part).is_uniform() && !values.is_exact) {
+      LaneAddress::Unknown& unknown = address.unknowns[values[0]];
+      unknown = {unknown.scale + weight, unit_of(part), std::uint32_t(values[0]), loop_of(part)};
+      continue;
+    }
+    const unsigned bits =
+        widening == Instruction::SExt ? part->getType()->getIntegerBitWidth() : 64;
+    for (auto [thread, total] : enumerate(by_thread))
+      total += weight * SignExtend64(values[thread], bits);
+    if (values.is_exact) continue;
+    address.inexact[hash_combine_range(values.all) ^ values.all.size()] += weight;
+    find_unsteady_loops(part, address);
+  }
+}
+
+// `i = start; ...; i += step` is its start and an unknown multiple of the step.
+bool LaneAddresses::add_induction(LaneAddress& address, std::vector<std::uint32_t>& by_thread,
+                                  const Value* value, std::uint32_t scale) {
+  const auto* phi = dyn_cast<PHINode>(value);
+  const Loop* loop = loop_of(value);
+  if (!phi || !loop || phi->getParent() != loop->getHeader()) return false;
+  const AddressSum& next = sums_.of(phi->getIncomingValueForBlock(loop->getLoopLatch()));
+  std::uint32_t step = next.constant;
+  std::uint32_t unit = magnitude(step);
+  bool counts = false;
+  for (const auto& [term, factor] : next.terms) {
+    if (term.first == phi && factor == 1) {
+      counts = true;
+    } else if (loop->isLoopInvariant(term.first) && shapes_.of(term.first).is_uniform()) {
+      step += factor * values_.of(term.first)[0];
+      unit = std::gcd(unit, magnitude(factor * unit_of(term.first)));
+    } else {
+      return false;
+    }
+  }
+  if (!counts) return false;
+  const std::uint64_t order = shapes_.flow().index_of(loop->getHeader()) + 1;
+  LaneAddress::Unknown& progress = address.unknowns[order << 32 | step];
+  progress = {progress.scale + scale, unit, step, loop};
+  add(address, by_thread, phi->getIncomingValueForBlock(loop->getLoopPreheader()), scale);
+  return true;
+}
+
+// A row's number may follow a grid-stride loop. With a loaded index, or one that all threads share,
+// as in `(t + k) % 32`, a lane comes to where another has been.
+void LaneAddresses::find_unsteady_loops(const Value* value, LaneAddress& address) const {
+  SmallSetVector<const Value*, 16> sources;
+  sources.insert(value);
+  for (std::size_t next = 0; next < sources.size(); ++next) {
+    const Loop* loop = loop_of(sources[next]);
+    if (!loop) continue;
+    const auto* source = cast<Instruction>(sources[next]);
+    if (isa<PHINode>(source) && source->getParent() == loop->getHeader() &&
+        !shapes_.of(source).is_uniform() &&
+        isa<BinaryOperator>(
+            cast<PHINode>(source)->getIncomingValueForBlock(loop->getLoopLatch())) &&
+        source != value) {
+      continue;
+    }
+    if (isa<PHINode>(source) || source->mayReadFromMemory()) {
+      if (!is_contained(address.unsteady_in, loop)) address.unsteady_in.push_back(loop);
+    } else {
+      sources.insert_range(source->operand_values());
+    }
+  }
+}
+
+// From one lane in `b` to another of the same warp in `a`, in rising order.
+const std::vector<std::int32_t>& LaneAddresses::gaps(const LaneAddress& a, const LaneAddress& b) {
+  const auto [entry, is_new] = gaps_.try_emplace({a.by_thread, b.by_thread});
+  std::vector<std::int32_t>& found = entry->second;
+  if (!is_new) return found;
+  const std::vector<std::uint32_t>& to = *a.by_thread;
+  const std::vector<std::uint32_t>& from = *b.by_thread;
+  for (std::size_t first = 0; first < threads_; first += warp_size) {
+    const auto lanes = seq(first, std::min(threads_, first + warp_size));
+    const auto is_as_in_first_warp = [&](std::size_t thread) {
+      const std::uint32_t shift = to[first] - to[0];
+      return to[thread] == to[thread - first] + shift &&
+             from[thread] == from[thread - first] + shift;
+    };
+    if (first != 0 && all_of(lanes, is_as_in_first_warp)) continue;
+    for (const std::size_t one : lanes) {
+      for (const std::size_t other : lanes) {
+        if (one != other) found.push_back(std::int32_t(to[one] - from[other]));
+      }
+    }
+  }
+  sort(found);
+  found.erase(unique(found), found.end());
+  return found;
+}
+
+bool LaneAddresses::may_meet(const LaneAddress& a, const LaneAddress& b, Proof proof,
+                             function_ref<bool(const Loop*)> advances) {
+  if (a.inexact != b.inexact || (proof == Proof::full && !a.inexact.empty()) ||
+      any_of(a.unsteady_in, advances)) {
+    return true;
+  }
+  std::int64_t unit = 0;
+  SmallVector<std::uint32_t> examples;
+  for (const auto& [one, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
+    for (const auto& [name, unknown] : one->unknowns) {
+      const auto same = other->unknowns.find(name);
+      const bool is_shared =
+          same != other->unknowns.end() && !(unknown.loop && advances(unknown.loop));
+      const std::uint32_t scale = unknown.scale - (is_shared ? same->second.scale : 0);
+      unit = std::gcd(unit, magnitude(scale * unknown.unit));
+      if (scale != 0) examples.append({scale * unknown.example, -scale * unknown.example});
+    }
+  }
+  const std::vector<std::int32_t>& between = gaps(a, b);
+  const auto overlap_at = [&](std::uint32_t shift) {
+    const std::int64_t offset = std::int32_t(a.constant - b.constant + shift);
+    const auto nearest = upper_bound(between, -a.size - offset);
+    return nearest != between.end() && *nearest + offset < b.size;
+  };
+  if (overlap_at(0) || any_of(examples, overlap_at)) return true;
+  if (unit == 0 || proof == Proof::own_rows_and_unknowns) return false;
+  return any_of(between, [&](std::int32_t gap) {
+    const std::int64_t distance = std::int32_t(gap + a.constant - b.constant);
+    const std::int64_t rest = (distance % unit + unit) % unit;
+    return (rest < b.size || unit - rest < a.size) &&
+           (proof == Proof::full || std::abs(std::int64_t{gap}) < shortest_row * unit);
+  });
+}
+
+}  // namespace lanewise::widen

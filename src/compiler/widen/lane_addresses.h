@@ -1,0 +1,68 @@
+#pragma once
+
+// Compares the addresses that different lanes of a warp reach in two accesses. An address is taken
+// as a part that differs by thread, which is evaluated for each, plus multiples of unknowns that
+// all threads share. The GCD test then says whether those can bridge the gap between two lanes.
+
+#include <map>
+#include <set>
+
+#include "analysis/shapes.h"
+#include "analysis/thread_values.h"
+#include "widen/address_sums.h"
+
+namespace lanewise::widen {
+
+// Modulo 2^32.
+struct LaneAddress {
+  struct Unknown {
+    std::uint32_t scale = 0;
+    std::uint32_t unit = 1;            // divides its every value
+    std::uint32_t example = 0;         // a value that it may have, or step by
+    const llvm::Loop* loop = nullptr;  // in which it changes
+  };
+
+  std::int32_t size = 0;
+  std::uint32_t constant = 0;
+  const std::vector<std::uint32_t>* by_thread = nullptr;
+  std::map<std::uint64_t, Unknown> unknowns;
+  // The scales of the terms of `by_thread` that are only examples, such as `i * n`.
+  std::map<std::uint64_t, std::uint32_t> inexact;
+  // The loops in which those may come to stand for another thread's.
+  llvm::SmallVector<const llvm::Loop*, 2> unsteady_in;
+};
+
+class LaneAddresses {
+ public:
+  // Needs normalised code.
+  LaneAddresses(llvm::Function& function, const Dim3& block);
+
+  LaneAddress of(const llvm::Value* pointer, std::int32_t size);
+  // Equal for pointers that are computed, or loaded, in the same way.
+  std::uint64_t identity(const llvm::Value* value) { return values_.of(value)[0]; }
+
+  // How much is left to trust.
+  enum class Proof { full, own_rows, own_rows_and_unknowns };
+  // `advances` says whether a loop may go round between the two accesses.
+  bool may_meet(const LaneAddress& a, const LaneAddress& b, Proof proof,
+                llvm::function_ref<bool(const llvm::Loop*)> advances);
+
+ private:
+  void add(LaneAddress& address, std::vector<std::uint32_t>& by_thread, const llvm::Value* value,
+           std::uint32_t scale);
+  bool add_induction(LaneAddress& address, std::vector<std::uint32_t>& by_thread,
+                     const llvm::Value* value, std::uint32_t scale);
+  void find_unsteady_loops(const llvm::Value* value, LaneAddress& address) const;
+  std::uint32_t unit_of(const llvm::Value* value) const;
+  const llvm::Loop* loop_of(const llvm::Value* value) const;
+  const std::vector<std::int32_t>& gaps(const LaneAddress& a, const LaneAddress& b);
+
+  std::size_t threads_;
+  analysis::Shapes shapes_;
+  analysis::ThreadValues values_;
+  AddressSums sums_;
+  std::set<std::vector<std::uint32_t>> thread_parts_;
+  std::map<std::pair<const void*, const void*>, std::vector<std::int32_t>> gaps_;
+};
+
+}  // namespace lanewise::widen

@@ -1,0 +1,184 @@
+#include "widen/lockstep.h"
+
+#include <deque>
+
+#include "ir/block_memory.h"
+#include "ir/operations.h"
+#include "widen/lane_addresses.h"
+
+namespace lanewise::widen {
+
+using namespace llvm;
+
+namespace {
+
+constexpr StringRef in_step = "lanewise.in_step";
+// Beyond this, accesses that may reach one array are marked without a look at their addresses.
+constexpr std::size_t max_compared_pairs = 200'000;
+
+bool orders_lanes(const Instruction& instruction) {
+  using namespace PatternMatch;
+  return ir::is_barrier(instruction) ||
+         match(&instruction, m_Intrinsic<Intrinsic::nvvm_bar_warp_sync>(m_AllOnes()));
+}
+
+// The stretches of code between barriers and branches, and which lead to which with no barrier.
+class Stretches {
+ public:
+  explicit Stretches(Function& function) {
+    for (const BasicBlock& block : function) {
+      ends_.push_back(nullptr);
+      for (const Instruction& instruction : block) {
+        numbers_[&instruction] = ends_.size() - 1;
+        if (orders_lanes(instruction)) ends_.push_back(nullptr);
+      }
+      ends_.back() = &block;
+    }
+    followers_.resize(ends_.size());
+  }
+
+  unsigned of(const Instruction& instruction) const { return numbers_.lookup(&instruction); }
+  bool are_connected(unsigned a, unsigned b) { return a == b || leads(a, b) || leads(b, a); }
+
+  bool may_go_round(const Loop& loop, unsigned a, unsigned b) {
+    const unsigned header = of(loop.getHeader()->front());
+    const auto passes_header = [&](unsigned from, unsigned to) {
+      return leads(from, header) && (header == to || leads(header, to));
+    };
+    return passes_header(a, b) || passes_header(b, a);
+  }
+
+ private:
+  bool leads(unsigned from, unsigned to) {
+    BitVector& reached = followers_[from];
+    if (!reached.empty()) return reached[to];
+    reached.resize(ends_.size());
+    for (SmallVector<unsigned> open{from}; !open.empty();) {
+      const BasicBlock* block = ends_[open.pop_back_val()];
+      if (!block) continue;
+      for (const BasicBlock* successor : successors(block)) {
+        const unsigned next = of(successor->front());
+        if (!reached[next]) open.push_back(next);
+        reached.set(next);
+      }
+    }
+    return reached[to];
+  }
+
+  DenseMap<const Instruction*, unsigned> numbers_;
+  std::vector<const BasicBlock*> ends_;  // the block that each ends, unless a barrier ends it
+  std::vector<BitVector> followers_;
+};
+
+struct Access {
+  Instruction* instruction;
+  Value* pointer;
+  bool writes;
+  bool is_shared = false;
+  unsigned stretch = 0;
+  std::optional<LaneAddress> address;
+};
+
+class Marker {
+ public:
+  Marker(Function& function, const protocol::Specialization& facts)
+      : facts_(facts), stretches_(function), addresses_(function, facts.block) {
+    shared_escapes_ = any_of(instructions(function), [](const Instruction& instruction) {
+      return isa<StoreInst, PtrToIntInst>(instruction) &&
+             instruction.getOperand(0)->getType()->isPointerTy() &&
+             ir::is_block_memory(instruction.getOperand(0));
+    });
+    for (Instruction& instruction : instructions(function)) {
+      if (isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(instruction)) add(instruction);
+    }
+  }
+
+  bool run() {
+    bool found = false;
+    for (auto& [array, accesses] : arrays_) {
+      for (Access* write : make_filter_range(accesses, std::mem_fn(&Access::writes))) {
+        for (Access* other : accesses) {
+          if (other == write || !may_pass_values(*write, *other)) continue;
+          for (const Access* access : {write, other})
+            access->instruction->setMetadata(in_step,
+                                             MDNode::get(access->pointer->getContext(), {}));
+          found = true;
+        }
+      }
+    }
+    return found;
+  }
+
+ private:
+  enum Array : std::uint64_t { overlapping_buffers, dynamic_shared, any_shared };
+
+  void add(Instruction& instruction) {
+    Value* pointer = instruction.getOperand(isa<StoreInst>(instruction));
+    Access& access = accesses_.emplace_back(&instruction, pointer, !isa<LoadInst>(instruction));
+    access.stretch = stretches_.of(instruction);
+    SmallVector<const Value*> objects;
+    getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
+    for (const Value* object : objects) {
+      if (isa<AllocaInst, ConstantData>(object)) continue;
+      const bool is_shared = ir::is_block_memory(object);
+      access.is_shared |= is_shared;
+      arrays_[array_of(*object)].push_back(&access);
+      if (shared_escapes_ && (is_shared || !isa<Argument, GlobalVariable>(object)))
+        arrays_[any_shared].push_back(&access);
+    }
+  }
+
+  std::uint64_t array_of(const Value& object) {
+    const auto* variable = dyn_cast<GlobalVariable>(&object);
+    if (variable && variable->isDeclaration()) return dynamic_shared;
+    const auto* buffer = dyn_cast<Argument>(&object);
+    // Sizes are known only if all the buffers are.
+    const bool overlaps =
+        buffer && !buffer->hasNoAliasAttr() && facts_.small_buffers && !facts_.disjoint;
+    return overlaps ? overlapping_buffers : addresses_.identity(&object);
+  }
+
+  const LaneAddress& address_of(Access& access) {
+    if (access.address) return *access.address;
+    const Instruction& at = *access.instruction;
+    Type* type = isa<LoadInst, StoreInst>(at) ? getLoadStoreType(&at) : at.getOperand(1)->getType();
+    return access.address.emplace(
+        addresses_.of(access.pointer, at.getDataLayout().getTypeStoreSize(type)));
+  }
+
+  bool may_pass_values(Access& write, Access& other) {
+    if ((write.instruction->isAtomic() && other.instruction->isAtomic()) ||
+        !stretches_.are_connected(write.stretch, other.stretch) ||
+        (is_in_step(*write.instruction) && is_in_step(*other.instruction))) {
+      return false;
+    }
+    if (++compared_ > max_compared_pairs) return true;
+    // Two stores pass no value, and `out[i]` and `out[i + n]` are all but always separate planes.
+    using enum LaneAddresses::Proof;
+    const bool only_store = isa<StoreInst>(write.instruction) && isa<StoreInst>(other.instruction);
+    const auto proof = write.is_shared || other.is_shared ? full
+                       : only_store                       ? own_rows_and_unknowns
+                                                          : own_rows;
+    return addresses_.may_meet(address_of(write), address_of(other), proof, [&](const Loop* loop) {
+      return stretches_.may_go_round(*loop, write.stretch, other.stretch);
+    });
+  }
+
+  const protocol::Specialization& facts_;
+  Stretches stretches_;
+  LaneAddresses addresses_;
+  bool shared_escapes_ = false;  // so a pointer of unknown origin may lead there
+  std::deque<Access> accesses_;
+  MapVector<std::uint64_t, SmallVector<Access*>> arrays_;
+  std::size_t compared_ = 0;
+};
+
+}  // namespace
+
+bool mark_lockstep(Function& function, const protocol::Specialization& facts) {
+  return facts.block.volume() > 1 && Marker(function, facts).run();
+}
+
+bool is_in_step(const Instruction& access) { return access.hasMetadata(in_step); }
+
+}  // namespace lanewise::widen

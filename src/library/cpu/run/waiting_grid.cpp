@@ -1,0 +1,154 @@
+#include "cpu/run/waiting_grid.h"
+
+#include <deque>
+
+#include "cpu/run/block_job.h"
+#include "cpu/run/resident_block.h"
+
+namespace lanewise::cpu {
+namespace {
+
+constexpr std::int64_t most_resident_blocks = 1 << 13;
+constexpr std::int64_t most_resident_threads = 1 << 19;
+// Blocks that do not wait are taken several at a time, so that cores seldom meet at the counter.
+constexpr std::uint64_t largest_batch = 16;
+
+// Each item is a thread's place. Whoever runs one takes blocks until none is left.
+class alignas(64) WaitingGrid final : public BlockJob {
+ public:
+  WaitingGrid(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
+              const Dispatch& dispatch, int threads)
+      : BlockJob(threads, unknown_duration, {.threads = dispatch.sharing.threads, .chunk_size = 1}),
+        code_(code),
+        config_(config),
+        arguments_(arguments),
+        streams_(dispatch.streams),
+        threads_(threads),
+        most_extra_(std::min({most_resident_blocks, most_resident_threads / config.block.volume(),
+                              config.grid.volume()})),
+        room_(most_extra_) {}
+
+ private:
+  // The blocks of one thread.
+  class Team {
+   public:
+    explicit Team(WaitingGrid& grid) : grid_(grid) {}
+
+    ~Team() {
+      constexpr std::size_t most_kept_places = 256;
+      if (places_.size() > most_kept_places) workspace_.release_extra_scratch();
+    }
+
+    void run() {
+      while (!grid_.failed_.load(std::memory_order_relaxed)) {
+        if (waiting_.empty()) {
+          if (!start_block()) return;
+        } else if (!resume_blocks()) {
+          start_more();
+        }
+      }
+    }
+
+   private:
+    // Returns whether there was one.
+    bool start_block() {
+      if (next_ == end_ && !take_batch()) return false;
+      if (spare_.empty()) add_place();
+      ResidentBlock& block = *spare_.back();
+      const abi::Index extent = to_index(grid_.config_.grid);
+      block.begin({.streams = grid_.streams_, .block = index_at(next_++, extent), .grid = extent});
+      block.proceed(/*is_patient=*/waiting_.empty() && grid_.threads_ > 1);
+      if (block.state != BlockState::finished) {
+        waiting_.push_back(&block);
+        spare_.pop_back();
+        batch_ = 1;
+        has_waited_ = true;
+      }
+      return true;
+    }
+
+    bool take_batch() {
+      const std::uint64_t count = grid_.config_.grid.volume();
+      if (grid_.next_.load(std::memory_order_relaxed) >= count) return false;
+      next_ = std::min(count, grid_.next_.fetch_add(batch_, std::memory_order_relaxed));
+      end_ = std::min(count, next_ + batch_);
+      const std::uint64_t fair_share = (count - end_) / (std::uint64_t{4} * grid_.threads_);
+      if (!has_waited_)
+        batch_ = std::clamp<std::uint64_t>(fair_share, 1, std::min(2 * batch_, largest_batch));
+      return next_ != end_;
+    }
+
+    void add_place() {
+      const std::size_t stride = ResidentBlock::scratch_stride(grid_.code_, grid_.config_);
+      std::byte* scratch = places_.empty()
+                               ? workspace_.scratch(stride)
+                               : workspace_.extra_scratch(stride, places_.size() - 1,
+                                                          grid_.most_extra_ + largest_batch);
+      spare_.push_back(
+          &places_.emplace_back(grid_.code_, grid_.config_, grid_.arguments_, scratch, workspace_));
+    }
+
+    // Returns whether any has ended.
+    bool resume_blocks() {
+      const bool is_alone = waiting_.size() == 1;
+      return 0 != std::erase_if(waiting_, [&](ResidentBlock* block) {
+               block->proceed(/*is_patient=*/is_alone);
+               if (block->state == BlockState::finished) spare_.push_back(block);
+               return block->state == BlockState::finished;
+             });
+    }
+
+    // As many again, so that a barrier of n blocks takes log n rounds. A batch that was taken must
+    // start whatever the limit, since other threads' blocks may wait for it.
+    void start_more() {
+      for (std::size_t wanted = waiting_.size(); wanted > 0; --wanted) {
+        const bool has_place = !spare_.empty() || next_ != end_ || grid_.take_room();
+        if (has_place && start_block()) continue;
+        // The awaited block's thread may need this core.
+        return std::this_thread::yield();
+      }
+    }
+
+    WaitingGrid& grid_;
+    Workspace& workspace_ = Workspace::of_this_thread();
+    std::deque<ResidentBlock> places_;
+    std::vector<ResidentBlock*> spare_;
+    std::vector<ResidentBlock*> waiting_;
+    std::uint64_t next_ = 0;  // of the batch
+    std::uint64_t end_ = 0;
+    std::uint64_t batch_ = 1;
+    bool has_waited_ = false;
+  };
+
+  void run(Chunk) noexcept override {
+    attempt(code_, streams_, [&] { Team(*this).run(); });
+  }
+
+  bool take_room() {
+    return std::cmp_less(next_.load(), config_.grid.volume()) && room_ > 0 && room_-- > 0;
+  }
+
+  const CpuCode& code_;
+  const LaunchConfig& config_;
+  const std::byte* arguments_;
+  bool streams_;
+  int threads_;
+  std::int64_t most_extra_;  // resident blocks beyond each thread's first
+  std::atomic<std::int64_t> room_;
+  alignas(64) std::atomic<std::uint64_t> next_ = 0;
+};
+
+}  // namespace
+
+Nanoseconds run_waiting_grid(const CpuCode& code, const LaunchConfig& config,
+                             const std::byte* arguments, ThreadPool& pool, Wakeup& waiters) {
+  const Dispatch dispatch = code.planner.plan(config);
+  WaitingGrid job(
+      code, config, arguments, dispatch,
+      dispatch.sharing.threads_for(config.grid.volume(), code.expected_work(config), pool.size()));
+  pool.run(job, waiters);
+  job.throw_any_failure();
+  return job.measured_work();
+}
+
+}  // namespace lanewise::cpu
