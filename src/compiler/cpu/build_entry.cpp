@@ -3,6 +3,7 @@
 #include "abi/cpu.h"
 #include "cpu/vectorize/emit/deferred_atomics.h"
 #include "cpu/vectorize/emit/streams.h"
+#include "cpu/vectorize/warps/run_warps.h"
 #include "cpu/x86/x86.h"
 #include "ir/rewrite.h"
 #include "passes/hidden_parameters.h"
@@ -14,8 +15,9 @@ using namespace llvm;
 using namespace llvm::Intrinsic;
 
 // After the first, in the order of abi::Position.
-constexpr std::array<ID, 11> position_registers = {task_register,
+constexpr std::array<ID, 12> position_registers = {task_register,
                                                    streams_register,
+                                                   resumes_register,
                                                    nvvm_read_ptx_sreg_tid_x,
                                                    nvvm_read_ptx_sreg_tid_y,
                                                    nvvm_read_ptx_sreg_tid_z,

@@ -15,6 +15,13 @@ constexpr std::int64_t shortest_row = 8;
 
 std::uint32_t magnitude(std::uint32_t value) { return std::min(value, -value); }
 
+// If `a` lies `distance` past `b`, give or take any multiple of the unit.
+bool may_overlap(const LaneAddress& a, const LaneAddress& b, std::int64_t distance,
+                 std::int64_t unit) {
+  const std::int64_t rest = (distance % unit + unit) % unit;
+  return rest < b.size || unit - rest < a.size;
+}
+
 }  // namespace
 
 LaneAddresses::LaneAddresses(Function& function, const Dim3& block)
@@ -50,6 +57,7 @@ void LaneAddresses::add(LaneAddress& address, std::vector<std::uint32_t>& by_thr
     const bool is_base =
         part->getType()->isPointerTy() && isa<Argument, GlobalVariable>(part->stripPointerCasts());
     if (is_base || add_induction(address, by_thread, part, weight)) continue;
+    address.pitch = std::gcd(address.pitch, magnitude(weight));
     const analysis::ThreadValues::Values& values = values_.of(part);
     if (shapes_.of(part).is_uniform() && !values.is_exact) {
       LaneAddress::Unknown& unknown = address.unknowns[values[0]];
@@ -61,7 +69,9 @@ void LaneAddresses::add(LaneAddress& address, std::vector<std::uint32_t>& by_thr
     for (auto [thread, total] : enumerate(by_thread))
       total += weight * SignExtend64(values[thread], bits);
     if (values.is_exact) continue;
-    address.inexact[hash_combine_range(values.all) ^ values.all.size()] += weight;
+    // `(i + 1) * n` differs by thread just as `i * n` does.
+    const auto from_first = [&](std::uint64_t each) { return std::uint32_t(each - values[0]); };
+    address.inexact[hash_combine_range(map_to_vector(values.all, from_first))] += weight;
     find_unsteady_loops(part, address);
   }
 }
@@ -89,6 +99,7 @@ bool LaneAddresses::add_induction(LaneAddress& address, std::vector<std::uint32_
   if (!counts) return false;
   const std::uint64_t order = shapes_.flow().index_of(loop->getHeader()) + 1;
   LaneAddress::Unknown& progress = address.unknowns[order << 32 | step];
+  address.pitch = std::gcd(address.pitch, magnitude(scale * unit));
   progress = {progress.scale + scale, unit, step, loop};
   add(address, by_thread, phi->getIncomingValueForBlock(loop->getLoopPreheader()), scale);
   return true;
@@ -144,12 +155,20 @@ const std::vector<std::int32_t>& LaneAddresses::gaps(const LaneAddress& a, const
   return found;
 }
 
+bool LaneAddresses::are_other_fields(const LaneAddress& a, const LaneAddress& b) {
+  const std::uint32_t pitch = std::gcd(a.pitch, b.pitch);
+  return pitch != 0 && !may_overlap(a, b, std::int32_t(a.constant - b.constant), pitch);
+}
+
+bool LaneAddresses::overlap_as_neighbours(const LaneAddress& a, const LaneAddress& b) {
+  return a.by_thread == b.by_thread &&
+         equal(make_first_range(a.unknowns), make_first_range(b.unknowns)) &&
+         may_meet(a, b, Proof::own_rows_and_unknowns, [](const Loop*) { return false; });
+}
+
 bool LaneAddresses::may_meet(const LaneAddress& a, const LaneAddress& b, Proof proof,
-                             function_ref<bool(const Loop*)> advances) {
-  if (a.inexact != b.inexact || (proof == Proof::full && !a.inexact.empty()) ||
-      any_of(a.unsteady_in, advances)) {
-    return true;
-  }
+                             Advances advances) {
+  if (proof == Proof::full && !a.inexact.empty()) return true;
   std::int64_t unit = 0;
   SmallVector<std::uint32_t> examples;
   for (const auto& [one, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
@@ -172,8 +191,7 @@ bool LaneAddresses::may_meet(const LaneAddress& a, const LaneAddress& b, Proof p
   if (unit == 0 || proof == Proof::own_rows_and_unknowns) return false;
   return any_of(between, [&](std::int32_t gap) {
     const std::int64_t distance = std::int32_t(gap + a.constant - b.constant);
-    const std::int64_t rest = (distance % unit + unit) % unit;
-    return (rest < b.size || unit - rest < a.size) &&
+    return may_overlap(a, b, distance, unit) &&
            (proof == Proof::full || std::abs(std::int64_t{gap}) < shortest_row * unit);
   });
 }

@@ -24,6 +24,7 @@ struct LaneAddress {
 
   std::int32_t size = 0;
   std::uint32_t constant = 0;
+  std::uint32_t pitch = 0;  // divides all the rest
   const std::vector<std::uint32_t>* by_thread = nullptr;
   std::map<std::uint64_t, Unknown> unknowns;
   // The scales of the terms of `by_thread` that are only examples, such as `i * n`.
@@ -44,8 +45,18 @@ class LaneAddresses {
   // How much is left to trust.
   enum class Proof { full, own_rows, own_rows_and_unknowns };
   // `advances` says whether a loop may go round between the two accesses.
-  bool may_meet(const LaneAddress& a, const LaneAddress& b, Proof proof,
-                llvm::function_ref<bool(const llvm::Loop*)> advances);
+  using Advances = llvm::function_ref<bool(const llvm::Loop*)>;
+
+  // Whether they are different fields of an array of structs, whatever its indices.
+  static bool are_other_fields(const LaneAddress& a, const LaneAddress& b);
+  // Whether two at a constant distance reach the same bytes from different lanes.
+  bool overlap_as_neighbours(const LaneAddress& a, const LaneAddress& b);
+  // Whether the two differ by thread in the same way, without which nothing more can be said.
+  static bool are_comparable(const LaneAddress& a, const LaneAddress& b, Advances advances) {
+    return a.inexact == b.inexact && llvm::none_of(a.unsteady_in, advances);
+  }
+  // Needs comparable addresses.
+  bool may_meet(const LaneAddress& a, const LaneAddress& b, Proof proof, Advances advances);
 
  private:
   void add(LaneAddress& address, std::vector<std::uint32_t>& by_thread, const llvm::Value* value,

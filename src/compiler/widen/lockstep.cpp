@@ -5,6 +5,7 @@
 #include "ir/block_memory.h"
 #include "ir/operations.h"
 #include "widen/lane_addresses.h"
+#include "widen/lane_ops.h"
 
 namespace lanewise::widen {
 
@@ -13,6 +14,8 @@ using namespace llvm;
 namespace {
 
 constexpr StringRef in_step = "lanewise.in_step";
+constexpr StringRef strictly_in_step = "lanewise.strictly_in_step";
+constexpr StringRef overwrites = "lanewise.overwrites_other_lanes";
 // Beyond this, accesses that may reach one array are marked without a look at their addresses.
 constexpr std::size_t max_compared_pairs = 200'000;
 
@@ -94,19 +97,14 @@ class Marker {
   }
 
   bool run() {
-    bool found = false;
     for (auto& [array, accesses] : arrays_) {
       for (Access* write : make_filter_range(accesses, std::mem_fn(&Access::writes))) {
         for (Access* other : accesses) {
-          if (other == write || !may_pass_values(*write, *other)) continue;
-          for (const Access* access : {write, other})
-            access->instruction->setMetadata(in_step,
-                                             MDNode::get(access->pointer->getContext(), {}));
-          found = true;
+          if (other != write) compare(*write, *other);
         }
       }
     }
-    return found;
+    return any_of(accesses_, [](const Access& access) { return is_in_step(*access.instruction); });
   }
 
  private:
@@ -116,6 +114,8 @@ class Marker {
     Value* pointer = instruction.getOperand(isa<StoreInst>(instruction));
     Access& access = accesses_.emplace_back(&instruction, pointer, !isa<LoadInst>(instruction));
     access.stretch = stretches_.of(instruction);
+    for (const StringRef mark : {in_step, strictly_in_step, overwrites})
+      instruction.setMetadata(mark, nullptr);
     SmallVector<const Value*> objects;
     getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
     for (const Value* object : objects) {
@@ -146,22 +146,39 @@ class Marker {
         addresses_.of(access.pointer, at.getDataLayout().getTypeStoreSize(type)));
   }
 
-  bool may_pass_values(Access& write, Access& other) {
-    if ((write.instruction->isAtomic() && other.instruction->isAtomic()) ||
-        !stretches_.are_connected(write.stretch, other.stretch) ||
-        (is_in_step(*write.instruction) && is_in_step(*other.instruction))) {
-      return false;
-    }
-    if (++compared_ > max_compared_pairs) return true;
-    // Two stores pass no value, and `out[i]` and `out[i + n]` are all but always separate planes.
-    using enum LaneAddresses::Proof;
-    const bool only_store = isa<StoreInst>(write.instruction) && isa<StoreInst>(other.instruction);
-    const auto proof = write.is_shared || other.is_shared ? full
-                       : only_store                       ? own_rows_and_unknowns
-                                                          : own_rows;
-    return addresses_.may_meet(address_of(write), address_of(other), proof, [&](const Loop* loop) {
+  void compare(Access& write, Access& other) {
+    Instruction& one = *write.instruction;
+    Instruction& two = *other.instruction;
+    if ((one.isAtomic() && two.isAtomic()) ||
+        !stretches_.are_connected(write.stretch, other.stretch))
+      return;
+    const auto mark = [&](std::initializer_list<StringRef> kinds) {
+      for (const StringRef kind : kinds) {
+        for (Instruction* access : {&one, &two})
+          access->setMetadata(kind, MDNode::get(one.getContext(), {}));
+      }
+    };
+    const bool only_store = isa<StoreInst>(one) && isa<StoreInst>(two);
+    if (!only_store && is_strictly_in_step(one) && is_strictly_in_step(two)) return;
+    if (++compared_ > max_compared_pairs) return mark({in_step, strictly_in_step, overwrites});
+
+    const auto advances = [&](const Loop* loop) {
       return stretches_.may_go_round(*loop, write.stretch, other.stretch);
-    });
+    };
+    const LaneAddress& a = address_of(write);
+    const LaneAddress& b = address_of(other);
+    using enum LaneAddresses::Proof;
+    const bool is_shared = write.is_shared || other.is_shared;
+    if (LaneAddresses::are_other_fields(a, b)) return;
+    if (only_store && addresses_.overlap_as_neighbours(a, b)) mark({overwrites});
+    if (!LaneAddresses::are_comparable(a, b, advances)) {
+      mark({in_step});
+      if (is_shared || facts_.block.volume() <= warp_size) mark({strictly_in_step});
+      return;
+    }
+    // Two stores pass no value, and `out[i]` and `out[i + n]` are all but always separate planes.
+    const auto proof = is_shared ? full : only_store ? own_rows_and_unknowns : own_rows;
+    if (addresses_.may_meet(a, b, proof, advances)) mark({in_step, strictly_in_step});
   }
 
   const protocol::Specialization& facts_;
@@ -180,5 +197,9 @@ bool mark_lockstep(Function& function, const protocol::Specialization& facts) {
 }
 
 bool is_in_step(const Instruction& access) { return access.hasMetadata(in_step); }
+
+bool is_strictly_in_step(const Instruction& access) { return access.hasMetadata(strictly_in_step); }
+
+bool overwrites_other_lanes(const Instruction& store) { return store.hasMetadata(overwrites); }
 
 }  // namespace lanewise::widen

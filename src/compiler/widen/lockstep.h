@@ -23,4 +23,10 @@ bool mark_lockstep(llvm::Function& function, const protocol::Specialization& fac
 
 bool is_in_step(const llvm::Instruction& access);
 
+// False also where the mark rests only on indices into global memory that cannot be compared, in a
+// block of several warps. That is how a search of a graph looks, whose threads race anyway.
+bool is_strictly_in_step(const llvm::Instruction& access);
+// Whether it and a store at a constant distance reach one address from different lanes.
+bool overwrites_other_lanes(const llvm::Instruction& store);
+
 }  // namespace lanewise::widen

@@ -12,13 +12,14 @@ using Index = std::array<std::uint32_t, 3>;
 
 struct Position {
   std::uint32_t streams = 0;  // nonzero if the launch's outputs should go past the caches
+  std::uint32_t resumes = 0;  // nonzero if the block has been put aside; see abi/warps.h
   Index thread{};
   Index block{};
   Index grid{};
 };
 
 // A vectorised image runs `blocks` blocks, from the one at `position`. A fiber image runs the one
-// thread at `position`. `scratch` is page-aligned and holds the block's shared memory.
+// thread at `position`. `scratch` is aligned to 1 KiB and holds the block's shared memory.
 using Entry = void (*)(const std::byte* arguments, std::byte* scratch, const Position* position,
                        std::uint64_t blocks);
 

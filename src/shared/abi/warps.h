@@ -37,30 +37,29 @@ struct Cut {
 };
 
 // Some of a block's threads.
-struct alignas(32) Lanes {
-  std::array<std::uint32_t, max_warps> of_warp;
+struct Lanes {
   std::uint32_t warps;  // a bit for each that has any
+  std::array<std::uint32_t, max_warps> of_warp;
 };
 
 struct Queues {
   Lanes parked;
-  Lanes ready;  // to run in this round
+  Lanes ready;  // to run in this round; only the words of its `warps` mean anything
 };
 
-// This and the Queues of each cut are in the block's memory. They start as zeros, and a block that
-// ends leaves them fit for the next.
+// This and the Queues of each cut are in the block's memory, and start as zeros.
 struct Warps {
-  Lanes due;                                  // for the region that is to run
-  std::array<std::uint32_t, max_warps> live;  // the lanes that have not returned
-  std::uint32_t has_progressed;               // a lane has done more than repeat a wait
-  std::uint32_t votes;                        // at the barrier that is filling
+  std::uint32_t has_progressed;  // a lane has done more than repeat a wait
+  std::uint32_t votes;           // at the barrier that is filling
   std::uint32_t last_votes;
   std::uint32_t next_cut;
   std::uint32_t idle_rounds;
+  std::array<std::uint32_t, max_warps> live;  // the lanes that have not returned
 };
 
-// uint32_t(Warps*, Queues*, const Cut*, uint32_t cuts, WarpRequest* by_thread): sets `due`, and
-// returns the next region, or 0 once every lane has returned.
+// uint32_t(Warps*, Queues*, const Cut*, uint32_t cuts, WarpRequest* by_thread): the next region,
+// which takes the lanes that are ready at its cut. For 0 the block's function returns. Either every
+// lane has returned, or the block is put aside and will be called again, with Position::resumes.
 inline constexpr const char* next_region = "lanewise_next_region";
 
 }  // namespace lanewise::cpu::abi

@@ -14,40 +14,35 @@ using ir::Op;
 using widen::warp_size;
 
 constexpr unsigned barrier_count = 16;
-// A counter holds the threads that have arrived, and above them their votes and the generation.
-constexpr unsigned votes_at = 16;
-constexpr unsigned generation_at = 32;
+// A counter holds the warps that have arrived, and above them their votes and the generation.
+constexpr unsigned votes_at = 7;
+constexpr unsigned generation_at = 19;
 // The counters are followed by the votes of each barrier's last generation.
-constexpr unsigned table_bytes = 2 * barrier_count * 8;
+constexpr unsigned table_bytes = 2 * barrier_count * 4;
 constexpr SyncScope::ID block_scope = SyncScope::SingleThread;
 
 class Barrier : IRBuilder<> {
  public:
   Barrier(CallInst& call, Op op, Value* count, Value* table) : IRBuilder(&call), op_(op) {
-    counter_ = CreateGEP(getInt64Ty(), table, CreateAnd(call.getArgOperand(0), barrier_count - 1));
-    outcome_ = CreateConstGEP1_32(getInt64Ty(), counter_, barrier_count);
-    count_ = CreateAnd(CreateAdd(count, getInt32(warp_size - 1)), -warp_size);
-    count_ = CreateBinaryIntrinsic(umax, count_, getInt32(warp_size));
+    counter_ = CreateGEP(getInt32Ty(), table, CreateAnd(call.getArgOperand(0), barrier_count - 1));
+    outcome_ = CreateConstGEP1_32(getInt32Ty(), counter_, barrier_count);
+    warps_ = CreateLShr(CreateAdd(count, getInt32(warp_size - 1)), Log2_32(warp_size));
     if (op >= Op::named_count) predicate_ = call.getArgOperand(call.arg_size() - 1);
   }
 
   // Returns the result, if it has one.
   Value* emit() {
     CreateIntrinsic(nvvm_bar_warp_sync, {all()});
-    Value* leader = CreateBinaryIntrinsic(cttz, ballot(getTrue()), getFalse());
     Value* votes = getInt32(0);
     if (predicate_) {
       votes = CreateUnaryIntrinsic(
           ctpop, ballot(op_ == Op::named_and ? CreateNot(predicate_) : predicate_));
     }
-    Value* generation = ir::emit_if(
-        *this, CreateICmpEQ(CreateIntrinsic(nvvm_read_ptx_sreg_laneid, {}), leader),
-        [&] { return arrive(votes); }, [&] { return getInt32(0); });
+    Value* generation = arrive(votes);
     if (op_ == Op::named_arrive) return nullptr;
-    wait_past(CreateIntrinsic(nvvm_shfl_sync_idx_i32,
-                              {all(), generation, leader, getInt32(warp_size - 1)}));
+    wait_past(generation);
     if (!predicate_) return nullptr;
-    Value* total = load(*this, outcome_, getInt32Ty());
+    Value* total = load(*this, outcome_);
     if (op_ == Op::named_count) return total;
     return op_ == Op::named_and ? CreateIsNull(total) : CreateIsNotNull(total);
   }
@@ -55,44 +50,47 @@ class Barrier : IRBuilder<> {
  private:
   Value* all() { return getInt32(~0U); }
   Value* ballot(Value* vote) { return CreateIntrinsic(nvvm_vote_ballot_sync, {all(), vote}); }
-  Value* field(Value* word, unsigned at) {
-    return CreateAnd(CreateTrunc(CreateLShr(word, at), getInt32Ty()), 0xffff);
-  }
-  Value* pack(Value* threads, Value* votes) {
-    return CreateZExt(CreateAdd(threads, CreateShl(votes, votes_at)), getInt64Ty());
-  }
+  Value* pack(Value* warps, Value* votes) { return CreateAdd(warps, CreateShl(votes, votes_at)); }
   Value* add(Value* amount) {
     return CreateAtomicRMW(AtomicRMWInst::Add, counter_, amount, {}, AtomicOrdering::AcquireRelease,
                            block_scope);
   }
-  static Value* load(IRBuilderBase& builder, Value* address, Type* type) {
-    LoadInst* value = builder.CreateLoad(type, address);
+  static Value* load(IRBuilderBase& builder, Value* address) {
+    LoadInst* value = builder.CreateLoad(builder.getInt32Ty(), address);
     value->setAtomic(AtomicOrdering::Acquire, block_scope);
     return value;
   }
 
-  // Returns the generation that the warp belongs to. It may arrive just after the last warp of the
-  // one before, and find the counter still full.
+  // Returns the generation that the warp belongs to, in its place in the word. The warp may arrive
+  // just after the last of the generation before, and find the counter still full.
   Value* arrive(Value* votes) {
-    Value* old = add(pack(getInt32(warp_size), votes));
-    Value* arrived = field(old, 0);
-    Value* is_last = CreateIsNull(CreateURem(CreateAdd(arrived, getInt32(warp_size)), count_));
-    ir::emit_if(*this, is_last, [&] {
-      Value* total = predicate_ ? CreateAdd(field(old, votes_at), votes) : votes;
-      if (predicate_) CreateStore(total, outcome_)->setAtomic(AtomicOrdering::Release, block_scope);
-      add(CreateSub(getInt64(1ULL << generation_at), pack(count_, total)));
-      return nullptr;
+    Value* leader = CreateBinaryIntrinsic(cttz, ballot(getTrue()), getFalse());
+    Value* leads = CreateICmpEQ(CreateIntrinsic(nvvm_read_ptx_sreg_laneid, {}), leader);
+    Value* old = ir::emit_if(
+        *this, leads, [&] { return add(pack(getInt32(1), votes)); }, [&] { return getInt32(0); });
+    old = CreateIntrinsic(nvvm_shfl_sync_idx_i32, {all(), old, leader, getInt32(warp_size - 1)});
+    Value* before = CreateAnd(old, (1 << votes_at) - 1);
+    Value* is_late = CreateICmpUGE(before, warps_);
+    before = CreateSelect(is_late, CreateSub(before, warps_), before);
+    ir::emit_if(*this, CreateICmpEQ(CreateAdd(before, getInt32(1)), warps_), [&] {
+      return ir::emit_if(*this, leads, [&] {
+        Value* earlier = CreateLShr(CreateAnd(old, (1 << generation_at) - 1), votes_at);
+        Value* total = predicate_ ? CreateAdd(earlier, votes) : votes;
+        if (predicate_)
+          CreateStore(total, outcome_)->setAtomic(AtomicOrdering::Release, block_scope);
+        add(CreateSub(getInt32(1 << generation_at), pack(warps_, total)));
+        return nullptr;
+      });
     });
-    return CreateAdd(CreateTrunc(CreateLShr(old, generation_at), getInt32Ty()),
-                     CreateUDiv(arrived, count_));
+    return CreateAdd(CreateAnd(old, ~0U << generation_at),
+                     CreateShl(CreateZExt(is_late, getInt32Ty()), generation_at));
   }
 
   void wait_past(Value* generation) {
     const auto poll = [&](IRBuilderBase& frame, Value* unused) {
       frame.SetCurrentDebugLocation(getCurrentDebugLocation());
-      Value* now = frame.CreateTrunc(
-          frame.CreateLShr(load(frame, counter_, getInt64Ty()), generation_at), getInt32Ty());
-      return std::pair(unused, frame.CreateICmpSLE(frame.CreateSub(now, generation), getInt32(0)));
+      Value* ahead = frame.CreateSub(load(frame, counter_), generation);
+      return std::pair(unused, frame.CreateICmpSLT(ahead, getInt32(1 << generation_at)));
     };
     ir::emit_do_while(*this, getFalse(), poll, [](Value*) {});
   }
@@ -100,7 +98,7 @@ class Barrier : IRBuilder<> {
   Op op_;
   Value* counter_;
   Value* outcome_;
-  Value* count_;
+  Value* warps_;
   Value* predicate_ = nullptr;
 };
 

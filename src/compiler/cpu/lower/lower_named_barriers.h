@@ -11,7 +11,7 @@ namespace lanewise::cpu {
 // threads. Needs simplified code, in which the barriers' numbers are constants where they can be.
 // Returns whether there were any.
 //
-//   bar.sync 1, 64;      one lane adds 32 to counter 1; all wait until its generation has passed
+//   bar.sync 1, 64;      one lane adds 1 to counter 1; all wait until its generation has passed
 bool lower_named_barriers(llvm::Function& kernel, const Dim3& block);
 
 }  // namespace lanewise::cpu

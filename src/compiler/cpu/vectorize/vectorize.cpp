@@ -16,6 +16,7 @@
 #include "cpu/vectorize/prepare/placement.h"
 #include "cpu/vectorize/prepare/private_memory.h"
 #include "cpu/vectorize/prepare/recursion.h"
+#include "cpu/vectorize/prepare/separate_buffers.h"
 #include "cpu/vectorize/tiles/emit_region.h"
 #include "cpu/vectorize/tiles/unroll_loops.h"
 #include "cpu/vectorize/warps/run_warps.h"
@@ -125,6 +126,7 @@ std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
   const Cooperation cooperation = find_cooperation(thread, job.facts.block);
   job.why_warps = cooperation.why_warps;
   for (const auto& loop : cooperation.loops) note_wait(loop.wait, job.dispatch);
+  if (job.why_warps.empty()) separate_buffers(thread, job.facts);
   yield_in_loops_with_barriers(cooperation);
   std::optional<Cuts> cuts;
   if (!job.why_warps.empty()) cuts = insert_cuts(thread, cooperation, job.facts.block);

@@ -37,6 +37,7 @@ CpuCode::CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
     std::memcpy(&address, image.begin() + fixup.offset, sizeof address);
     address += reinterpret_cast<std::uintptr_t>(base);
     std::memcpy(image.begin() + fixup.offset, &address, sizeof address);
+    suspends |= fixup.import == abi::yield || binary.engine == Engine::fibers;
     prints |= fixup.import == "vprintf";
   }
   may_wait = binary.dispatch.may_wait;

@@ -47,6 +47,7 @@ struct CpuCode : backend::Code {
   std::optional<Checks> checks;
   bool prints = false;
   bool may_wait = false;  // for another block
+  bool suspends = false;  // with its stack put aside
   bool may_poll = false;  // perhaps for a flag that the host sets after launching it
   // As measured in the last launch.
   alignas(64) mutable std::atomic<Nanoseconds> work_per_block = unknown_duration;

@@ -20,8 +20,10 @@ struct Team {
   std::vector<ResidentBlock> blocks;
 
   void take_turns() {
+    using enum ResidentBlock::Patience;
+    const ResidentBlock::Scope scope;
     for (ResidentBlock& block : blocks) {
-      if (block.state == BlockState::runnable) block.proceed(/*is_patient=*/blocks.size() == 1);
+      if (block.state == BlockState::runnable) block.proceed(blocks.size() == 1 ? lasting : brief);
     }
   }
 };

@@ -30,42 +30,52 @@ ResidentBlock::ResidentBlock(const CpuCode& code, const LaunchConfig& config,
 }
 
 std::size_t ResidentBlock::scratch_stride(const CpuCode& code, const LaunchConfig& config) {
-  constexpr std::size_t page_bytes = 4096;
-  return align_up(code.scratch_bytes + config.shared_bytes, page_bytes);
+  // Enough for any alignment that shared memory may ask for. Whole pages would put the same
+  // variable of every block in one set of the cache.
+  constexpr std::size_t alignment = 1024;
+  return align_up(code.scratch_bytes + config.shared_bytes, alignment) | alignment;
 }
 
 void ResidentBlock::begin(const abi::Position& position) {
   state = BlockState::runnable;
   position_ = position;
-  is_started_ = false;
   if (fibers_) fibers_->begin(position);
 }
 
-void ResidentBlock::proceed(bool is_patient) {
-  const std::unique_ptr<ResidentBlock, void (*)(ResidentBlock*)> while_running(
-      running_block = this, [](ResidentBlock*) { running_block = nullptr; });
-  idle_yields_left_ = is_patient ? patient_polls : 1;
-  yields_left_ = yields_per_turn;
+void ResidentBlock::proceed(Patience patience) {
+  running_block = this;
+  idle_yields_left_ = patience == Patience::lasting ? patient_polls : 1;
+  yields_left_ = patience == Patience::none ? 1 : yields_per_turn;
   if (fibers_) {
     do state = fibers_->proceed();
     while (state == BlockState::runnable && --idle_yields_left_ > 0);
-  } else if (std::exchange(is_started_, true)) {
+  } else if (std::exchange(is_suspended_, false)) {
     workspace_.resume(stack_);
+  } else if (Workspace::running()) {
+    call_entry(this);
   } else {
-    workspace_.start(
-        [](void* block) {
-          auto& self = *static_cast<ResidentBlock*>(block);
-          self.entry_(self.arguments_, self.scratch_, &self.position_, 1);
-          self.state = BlockState::finished;
-        },
-        this);
+    workspace_.start(call_entry, this);
   }
+}
+
+void ResidentBlock::call_entry(void* block) {
+  auto& self = *static_cast<ResidentBlock*>(block);
+  self.state = BlockState::finished;
+  self.entry_(self.arguments_, self.scratch_, &self.position_, 1);
+}
+
+bool ResidentBlock::is_turn_over(bool is_idle) {
+  return --(is_idle ? idle_yields_left_ : yields_left_) == 0;
 }
 
 void ResidentBlock::suspend(BlockState reason) {
   state = reason;
+  is_suspended_ = true;
   workspace_.wait(stack_);
+  state = BlockState::finished;
 }
+
+ResidentBlock::Scope::~Scope() { running_block = nullptr; }
 
 int is_cooperative() { return running_block && running_block->is_cooperative_; }
 
@@ -76,11 +86,18 @@ void wait_for_grid() {
 }
 
 void yield_to_other_blocks(std::uint32_t is_idle) {
-  if (is_idle) relax();
-  ResidentBlock* block = running_block;
-  if (block && --(is_idle ? block->idle_yields_left_ : block->yields_left_) == 0) {
-    block->suspend(BlockState::runnable);
+  if (running_block && running_block->is_turn_over(is_idle))
+    running_block->suspend(BlockState::runnable);
+}
+
+bool should_step_aside(bool is_idle) {
+  if (!running_block || !running_block->is_turn_over(is_idle)) {
+    if (is_idle) relax();
+    return false;
   }
+  running_block->state = BlockState::runnable;
+  running_block->position_.resumes = 1;
+  return true;
 }
 
 }  // namespace lanewise::cpu

@@ -10,8 +10,13 @@ namespace {
 
 constexpr std::int64_t most_resident_blocks = 1 << 13;
 constexpr std::int64_t most_resident_threads = 1 << 19;
-// Blocks that do not wait are taken several at a time, so that cores seldom meet at the counter.
-constexpr std::uint64_t largest_batch = 16;
+// Blocks are taken several at a time, so that cores seldom meet at the counter. All of a batch run
+// up to their first wait before any goes past it, so a lock or a chain of flags stays in one core's
+// cache for the whole batch. Their shared memories must fit in that cache too.
+constexpr std::uint64_t largest_batch = 32;
+constexpr std::size_t batch_bytes = 384 << 10;
+
+using enum ResidentBlock::Patience;
 
 // Each item is a thread's place. Whoever runs one takes blocks until none is left.
 class alignas(64) WaitingGrid final : public BlockJob {
@@ -26,6 +31,13 @@ class alignas(64) WaitingGrid final : public BlockJob {
         threads_(threads),
         most_extra_(std::min({most_resident_blocks, most_resident_threads / config.block.volume(),
                               config.grid.volume()})),
+        stride_(ResidentBlock::scratch_stride(code, config)),
+        batch_(code.suspends
+                   ? 1
+                   : std::clamp<std::uint64_t>(
+                         std::min<std::uint64_t>(batch_bytes / std::max<std::size_t>(stride_, 1),
+                                                 config.grid.volume() / (4 * threads)),
+                         1, largest_batch)),
         room_(most_extra_) {}
 
  private:
@@ -40,8 +52,25 @@ class alignas(64) WaitingGrid final : public BlockJob {
     }
 
     void run() {
+      const ResidentBlock::Scope scope;
+      if (grid_.code_.suspends) return run_blocks();
+      workspace_.start(
+          [](void* team) {
+            auto& self = *static_cast<Team*>(team);
+            try {
+              return self.run_blocks();
+            } catch (const std::exception& error) {
+              self.workspace_.set_failure(error.what());
+            }
+            self.workspace_.fail();
+          },
+          this);
+    }
+
+   private:
+    void run_blocks() {
       while (!grid_.failed_.load(std::memory_order_relaxed)) {
-        if (waiting_.empty()) {
+        if (waiting_.empty() || next_ != end_) {
           if (!start_block()) return;
         } else if (!resume_blocks()) {
           start_more();
@@ -49,7 +78,6 @@ class alignas(64) WaitingGrid final : public BlockJob {
       }
     }
 
-   private:
     // Returns whether there was one.
     bool start_block() {
       if (next_ == end_ && !take_batch()) return false;
@@ -57,12 +85,10 @@ class alignas(64) WaitingGrid final : public BlockJob {
       ResidentBlock& block = *spare_.back();
       const abi::Index extent = to_index(grid_.config_.grid);
       block.begin({.streams = grid_.streams_, .block = index_at(next_++, extent), .grid = extent});
-      block.proceed(/*is_patient=*/waiting_.empty() && grid_.threads_ > 1);
+      block.proceed(grid_.threads_ > 1 && grid_.batch_ > 1 ? none : brief);
       if (block.state != BlockState::finished) {
         waiting_.push_back(&block);
         spare_.pop_back();
-        batch_ = 1;
-        has_waited_ = true;
       }
       return true;
     }
@@ -70,40 +96,42 @@ class alignas(64) WaitingGrid final : public BlockJob {
     bool take_batch() {
       const std::uint64_t count = grid_.config_.grid.volume();
       if (grid_.next_.load(std::memory_order_relaxed) >= count) return false;
-      next_ = std::min(count, grid_.next_.fetch_add(batch_, std::memory_order_relaxed));
-      end_ = std::min(count, next_ + batch_);
-      const std::uint64_t fair_share = (count - end_) / (std::uint64_t{4} * grid_.threads_);
-      if (!has_waited_)
-        batch_ = std::clamp<std::uint64_t>(fair_share, 1, std::min(2 * batch_, largest_batch));
+      next_ = std::min(count, grid_.next_.fetch_add(grid_.batch_, std::memory_order_relaxed));
+      end_ = std::min(count, next_ + grid_.batch_);
       return next_ != end_;
     }
 
     void add_place() {
-      const std::size_t stride = ResidentBlock::scratch_stride(grid_.code_, grid_.config_);
+      const std::size_t stride = grid_.stride_;
       std::byte* scratch = places_.empty()
                                ? workspace_.scratch(stride)
                                : workspace_.extra_scratch(stride, places_.size() - 1,
-                                                          grid_.most_extra_ + largest_batch);
+                                                          grid_.most_extra_ + 2 * largest_batch);
       spare_.push_back(
           &places_.emplace_back(grid_.code_, grid_.config_, grid_.arguments_, scratch, workspace_));
     }
 
     // Returns whether any has ended.
     bool resume_blocks() {
-      const bool is_alone = waiting_.size() == 1;
+      auto patience = grid_.threads_ > 1 ? lasting : brief;
       return 0 != std::erase_if(waiting_, [&](ResidentBlock* block) {
-               block->proceed(/*is_patient=*/is_alone);
+               block->proceed(patience);
+               if (block->state != BlockState::finished) patience = brief;
                if (block->state == BlockState::finished) spare_.push_back(block);
                return block->state == BlockState::finished;
              });
+    }
+
+    bool has_room_for_batch() {
+      while (waiting_.size() > granted_ && grid_.take_room()) ++granted_;
+      return waiting_.size() <= granted_;
     }
 
     // As many again, so that a barrier of n blocks takes log n rounds. A batch that was taken must
     // start whatever the limit, since other threads' blocks may wait for it.
     void start_more() {
       for (std::size_t wanted = waiting_.size(); wanted > 0; --wanted) {
-        const bool has_place = !spare_.empty() || next_ != end_ || grid_.take_room();
-        if (has_place && start_block()) continue;
+        if ((next_ != end_ || has_room_for_batch()) && start_block()) continue;
         // The awaited block's thread may need this core.
         return std::this_thread::yield();
       }
@@ -116,8 +144,7 @@ class alignas(64) WaitingGrid final : public BlockJob {
     std::vector<ResidentBlock*> waiting_;
     std::uint64_t next_ = 0;  // of the batch
     std::uint64_t end_ = 0;
-    std::uint64_t batch_ = 1;
-    bool has_waited_ = false;
+    std::size_t granted_ = 0;  // of the grid's room
   };
 
   void run(Chunk) noexcept override {
@@ -134,6 +161,8 @@ class alignas(64) WaitingGrid final : public BlockJob {
   bool streams_;
   int threads_;
   std::int64_t most_extra_;  // resident blocks beyond each thread's first
+  std::size_t stride_;
+  std::uint64_t batch_;
   std::atomic<std::int64_t> room_;
   alignas(64) std::atomic<std::uint64_t> next_ = 0;
 };

@@ -8,8 +8,12 @@ namespace {
 
 using abi::CutKind;
 
-// To an empty set.
-void move_lanes(abi::Lanes& from, abi::Lanes& to) { to = std::exchange(from, {}); }
+void release(abi::Queues& queues) {
+  queues.ready.warps = std::exchange(queues.parked.warps, 0);
+  for_each_lane(queues.ready.warps, [&](unsigned warp) {
+    queues.ready.of_warp[warp] = std::exchange(queues.parked.of_warp[warp], 0);
+  });
+}
 
 class Scheduler {
  public:
@@ -20,10 +24,7 @@ class Scheduler {
   std::uint32_t next_region() {
     do {
       while (warps_.next_cut < cuts_.size()) {
-        abi::Lanes& ready = queues_[warps_.next_cut++].ready;
-        if (ready.warps == 0) continue;
-        move_lanes(ready, warps_.due);
-        return warps_.next_cut;
+        if (queues_[warps_.next_cut++].ready.warps != 0) return warps_.next_cut;
       }
       warps_.next_cut = 0;
     } while (start_round());
@@ -37,7 +38,7 @@ class Scheduler {
     }
   }
 
-  // Returns whether any lane is left.
+  // Returns whether the block goes on now.
   bool start_round() {
     std::uint32_t in_operations = 0;
     bool is_at_barrier = false;
@@ -48,22 +49,24 @@ class Scheduler {
       is_at_barrier |= cut.kind == CutKind::barrier;
       if (cut.kind == CutKind::warp_operation) in_operations |= queues.parked.warps;
       if (cut.kind < CutKind::wait) return;
-      move_lanes(queues.parked, queues.ready);
+      release(queues);
       loop = &cut;
       only_polls &= cut.kind != CutKind::wait;
       may_wait_for_others |= cut.kind != CutKind::block_poll;
     });
-    const bool has_met = complete_operations(in_operations, /*awaits_absent=*/true);
+    const bool has_met =
+        in_operations != 0 && complete_operations(in_operations, /*awaits_absent=*/true);
     const bool is_idle = !std::exchange(warps_.has_progressed, 0) && !has_met;
     warps_.idle_rounds = loop && is_idle && !may_wait_for_others ? warps_.idle_rounds + 1 : 0;
     if (warps_.idle_rounds > idle_rounds_of_deadlock) fail(loop->line);
-    if (may_wait_for_others) yield_to_other_blocks(is_idle && only_polls);
+    if (may_wait_for_others && should_step_aside(is_idle && only_polls)) return false;
     if (loop || has_met) return true;
     // Lanes that a mask names are at a barrier, which CUDA leaves undefined. Regions go on too.
-    if (complete_operations(in_operations, /*awaits_absent=*/false)) return true;
-    for_each_parked([](const abi::Cut&, abi::Queues& at) { move_lanes(at.parked, at.ready); });
+    if (in_operations != 0) return complete_operations(in_operations, /*awaits_absent=*/false);
+    if (!is_at_barrier) return false;
+    for_each_parked([](const abi::Cut&, abi::Queues& at) { release(at); });
     warps_.last_votes = std::exchange(warps_.votes, 0);
-    return is_at_barrier;
+    return true;
   }
 
   bool complete_operations(std::uint32_t warps, bool awaits_absent) {

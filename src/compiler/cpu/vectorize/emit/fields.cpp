@@ -9,9 +9,8 @@ using namespace llvm;
 namespace {
 
 bool is_plain(const Instruction& access) {
-  // Stores that are in step may overwrite other lanes', so they keep their order.
-  const bool may_move = isa<LoadInst>(access) || (isa<StoreInst>(access) && !is_in_step(access));
-  return may_move && !access.isAtomic() && !access.isVolatile();
+  return isa<LoadInst, StoreInst>(access) && !access.isAtomic() && !access.isVolatile() &&
+         !overwrites_other_lanes(access);
 }
 
 }  // namespace

@@ -4,8 +4,7 @@
 
 #include "cpu/vectorize/emit/per_lane.h"
 #include "cpu/vectorize/emit/vector_builder.h"
-#include "cpu/vectorize/prepare/placement.h"
-#include "cpu/vectorize/prepare/private_memory.h"
+#include "cpu/vectorize/prepare/recursion.h"
 #include "ir/control_edits.h"
 #include "widen/widen.h"
 
@@ -31,19 +30,8 @@ Function* vector_version(VectorJob& job, Function& scalar, unsigned width,
   Function*& version = job.vector_versions[{&scalar, width, is_uniform}];
   if (version) return version;
 
-  ValueToValueMapTy map;
-  Function* copy = CloneFunction(&scalar, map);
-  const Attribute varying = Attribute::get(copy->getContext(), varying_attribute);
-  for (Argument& parameter : copy->args()) {
-    if (!is_uniform[parameter.getArgNo()]) parameter.addAttr(varying);
-  }
-  if (!copy->getReturnType()->isVoidTy()) copy->addRetAttr(varying);
-  const BlockTile tile{{width, 1}};
-  Value* zero = ConstantInt::get(Type::getInt32Ty(copy->getContext()), 0);
-  place_private_memory(*copy, width, PrivateMemory::on_stack);
-  place_threads(*copy, {zero, zero, zero}, width, tile, 0);
-  ir::close_loops(*copy);
-  VectorBuilder builder(*copy, tile, job, /*is_fallback=*/false);
+  Function* copy = place_callee(scalar, width, is_uniform);
+  VectorBuilder builder(*copy, {width, 1}, job, /*is_fallback=*/false);
   widen_function(builder, [&](Function& declared) {
     version = &declared;
     job.functions.push_back(version);
@@ -54,12 +42,8 @@ Function* vector_version(VectorJob& job, Function& scalar, unsigned width,
 }
 
 Value* call_for_row(VectorBuilder& builder, CallInst& call, unsigned row) {
-  std::vector<bool> is_uniform;
-  for (const Value* argument : call.args())
-    is_uniform.push_back(builder.shapes.of(argument).x.is_uniform());
-  is_uniform.back() = false;
-  Function* callee =
-      vector_version(builder.job, *call.getCalledFunction(), builder.tile.width, is_uniform);
+  Function* callee = vector_version(builder.job, *call.getCalledFunction(), builder.tile.width,
+                                    uniform_arguments(call, builder.shapes));
   SmallVector<Value*> arguments;
   for (const auto [argument, parameter] : zip(call.args(), callee->args())) {
     arguments.push_back(parameter.getType() == argument->getType()

@@ -1,5 +1,8 @@
 #include "cpu/vectorize/prepare/recursion.h"
 
+#include "cpu/vectorize/prepare/placement.h"
+#include "cpu/vectorize/prepare/private_memory.h"
+#include "cpu/vectorize/prepare/promote_references.h"
 #include "ir/control_edits.h"
 #include "ir/operations.h"
 #include "passes/pipeline.h"
@@ -24,7 +27,6 @@ SmallVector<CallInst*> own_calls(Function& function) {
   return calls;
 }
 
-// A struct that is passed by value becomes a pointer, from which the callee takes its own copy.
 Function* copy_function(Function& original, ArrayRef<unsigned> axes) {
   IRBuilder<> builder(original.getContext());
   SmallVector<Type*> types(original.getFunctionType()->params());
@@ -37,36 +39,43 @@ Function* copy_function(Function& original, ArrayRef<unsigned> axes) {
   for (auto [from, to] : zip_first(original.args(), copy->args())) map[&from] = &to;
   SmallVector<ReturnInst*> returns;
   CloneFunctionInto(copy, &original, map, CloneFunctionChangeType::GlobalChanges, returns);
-  copy->setAttributes(AttributeList().addFnAttributes(
-      copy->getContext(), AttrBuilder(copy->getContext(), original.getAttributes().getFnAttrs())));
   copy->setMemoryEffects(MemoryEffects::unknown());
-
   for (Instruction& instruction : make_early_inc_range(instructions(*copy))) {
     if (const auto axis = widen::thread_axis(instruction))
       ir::replace(instruction,
                   copy->getArg(original.arg_size() + (find(axes, *axis) - axes.begin())));
   }
+  // A struct that is passed by value becomes a pointer, from which the callee takes its own copy.
   builder.SetInsertPointPastAllocas(copy);
-  builder.SetInsertPoint(SplitBlockAndInsertIfThen(builder.CreateNot(&copy->args().end()[-1]),
-                                                   builder.GetInsertPoint(), /*Unreachable=*/true));
-  BasicBlock* inactive = builder.GetInsertBlock();
-  BasicBlock* body = inactive->getSinglePredecessor()->getTerminator()->getSuccessor(1);
-  inactive->back().eraseFromParent();
-  Type* type = copy->getReturnType();
-  ReturnInst::Create(copy->getContext(), type->isVoidTy() ? nullptr : PoisonValue::get(type),
-                     inactive);
-
-  builder.SetInsertPoint(&body->front());
-  for (auto [from, to] : zip_first(original.args(), copy->args())) {
-    if (!from.hasByValAttr()) continue;
-    AllocaInst* own = ir::emit_variable(builder, from.getParamByValType());
-    own->setAlignment(std::max(own->getAlign(), from.getParamAlign().valueOrOne()));
-    to.replaceAllUsesWith(own);
-    builder.CreateMemCpy(own, own->getAlign(), &to, from.getParamAlign(),
-                         *own->getAllocationSize(copy->getDataLayout()));
+  for (Argument& parameter : copy->args()) {
+    if (!parameter.hasByValAttr()) continue;
+    AllocaInst* own = ir::emit_variable(builder, parameter.getParamByValType());
+    const std::uint64_t bytes = *own->getAllocationSize(copy->getDataLayout());
+    own->setAlignment(std::max(own->getAlign(), parameter.getParamAlign().valueOrOne()));
+    parameter.replaceAllUsesWith(own);
+    builder.CreateMemCpy(own, own->getAlign(), &parameter, parameter.getParamAlign(), bytes);
+    parameter.removeAttr(Attribute::ByVal);
+    copy->addDereferenceableParamAttr(parameter.getArgNo(), bytes);
   }
-  passes::run_pipeline(*copy, "sroa<modify-cfg>");
   return copy;
+}
+
+void return_if_inactive(Function& callee) {
+  // No promise about a parameter or the result holds in an inactive lane.
+  LLVMContext& context = callee.getContext();
+  callee.setAttributes(AttributeList().addFnAttributes(
+      context, AttrBuilder(context, callee.getAttributes().getFnAttrs())));
+  BasicBlock& entry = callee.front();
+  for (Instruction& local : make_early_inc_range(entry)) {
+    if (isa<AllocaInst>(local) && cast<AllocaInst>(local).isStaticAlloca())
+      local.moveBefore(entry.begin());
+  }
+  BasicBlock* body = entry.splitBasicBlock(entry.getFirstNonPHIOrDbgOrAlloca());
+  BasicBlock* inactive = BasicBlock::Create(context, "", &callee);
+  Type* type = callee.getReturnType();
+  ReturnInst::Create(context, type->isVoidTy() ? nullptr : PoisonValue::get(type), inactive);
+  ReplaceInstWithInst(entry.getTerminator(),
+                      BranchInst::Create(body, inactive, callee.getArg(callee.arg_size() - 1)));
 }
 
 }  // namespace
@@ -98,13 +107,40 @@ SmallVector<Function*> copy_callees(Function& thread) {
       ir::replace(*call, builder.CreateCall(copies[call->getCalledFunction()], arguments));
     }
   };
-  call_copies(thread);
-  const SmallVector<Function*> callees(make_second_range(copies));
-  for (Function* callee : callees) {
-    call_copies(*callee);
-    widen::normalize(*callee);
+  SmallVector<Function*> functions{&thread};
+  append_range(functions, make_second_range(copies));
+  if (copies.empty()) return {};
+  for (Function* function : functions) call_copies(*function);
+  promote_references(functions);
+  for (Function* callee : drop_begin(functions)) {
+    passes::run_pipeline(*callee, "sroa<modify-cfg>");
+    return_if_inactive(*callee);
   }
-  return callees;
+  for (Function* function : functions) widen::normalize(*function);
+  return to_vector(drop_begin(functions));
+}
+
+Function* place_callee(Function& callee, unsigned width, const std::vector<bool>& is_uniform) {
+  ValueToValueMapTy map;
+  Function* copy = CloneFunction(&callee, map);
+  const Attribute varying = Attribute::get(copy->getContext(), widen::varying_attribute);
+  for (Argument& parameter : copy->args()) {
+    if (!is_uniform[parameter.getArgNo()]) parameter.addAttr(varying);
+  }
+  if (!copy->getReturnType()->isVoidTy()) copy->addRetAttr(varying);
+  Value* zero = ConstantInt::get(Type::getInt32Ty(copy->getContext()), 0);
+  place_private_memory(*copy, width, PrivateMemory::on_stack);
+  place_threads(*copy, {zero, zero, zero}, width, {{width, 1}}, 0);
+  ir::close_loops(*copy);
+  return copy;
+}
+
+std::vector<bool> uniform_arguments(const CallInst& call, const analysis::Shapes& shapes) {
+  std::vector<bool> is_uniform;
+  for (const Value* argument : call.args())
+    is_uniform.push_back(shapes.of(argument).x.is_uniform());
+  is_uniform.back() = false;
+  return is_uniform;
 }
 
 }  // namespace lanewise::cpu

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <llvm/IR/Function.h>
+#include "analysis/shapes.h"
 
 namespace lanewise::cpu {
 
@@ -10,5 +10,10 @@ namespace lanewise::cpu {
 //
 //   int f(int n)      becomes      int f(int n, bool active) { if (!active) return poison; ... }
 llvm::SmallVector<llvm::Function*> copy_callees(llvm::Function& thread);
+
+// A copy of such a function that is ready to be widened, for a row of `width` lanes.
+llvm::Function* place_callee(llvm::Function& callee, unsigned width,
+                             const std::vector<bool>& is_uniform);
+std::vector<bool> uniform_arguments(const llvm::CallInst& call, const analysis::Shapes& shapes);
 
 }  // namespace lanewise::cpu

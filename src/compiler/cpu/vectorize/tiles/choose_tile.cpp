@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 #include "cpu/vectorize/emit/row_access.h"
+#include "cpu/vectorize/prepare/recursion.h"
 #include "cpu/vectorize/prepare/split_runs.h"
 #include "ir/operations.h"
 #include "widen/speculate.h"
@@ -68,7 +69,7 @@ BlockTile probe_tile(const Dim3& block, const VectorTarget& target) {
 
 BlockTile choose_tile(const RegionProfile& profile, const Dim3& block, const VectorTarget& target) {
   // Every call saves the live vectors, and lanes soon part.
-  if (profile.recurses)
+  if (profile.recurses && profile.vector_cost < profile.scalar_cost)
     return fit_tile(block, register_lanes(target), register_lanes(target), target);
   if (profile.uses_columns) return fit_tile(block, 64, 8, target);
   if (profile.scalar_cost < profile.vector_cost) return fit_tile(block, 1, 1, target);
@@ -96,8 +97,10 @@ constexpr double lane_access_cost = 1.3;  // of one element of a gather or scatt
 
 class Profiler {
  public:
-  Profiler(Function& function, const Tile& tile, const VectorJob& job)
-      : shapes_(tile_shapes(function, tile)),
+  Profiler(Function& function, const Tile& tile, const VectorJob& job, bool is_callee = false)
+      : job_(job),
+        is_callee_(is_callee),
+        shapes_(tile_shapes(function, tile)),
         tile_(tile),
         target_(job.target),
         sums_(function.getDataLayout(), job.facts.small_buffers) {}
@@ -123,7 +126,7 @@ class Profiler {
         positions_[&instruction] = order_.size();
         order_.push_back(&instruction);
         if (auto* call = dyn_cast<CallInst>(&instruction); call && calls_own_function(*call))
-          profile_.recurses = true;
+          add_callee(*call, runs * loop_iterations);
         if (lane_op(&instruction) && !needs_lockstep(instruction)) continue;
         profile_.scalar_cost += runs * operations(instruction) * operation_cost;
         profile_.vector_cost += runs * waste * passes * vector_cost(instruction, runs);
@@ -135,6 +138,19 @@ class Profiler {
 
  private:
   const LoopInfo& loops() const { return shapes_.flow().loops(); }
+
+  // One level of the recursion stands for all.
+  void add_callee(const CallInst& call, double runs) {
+    profile_.recurses = true;
+    if (is_callee_) return;
+    const Tile row{tile_.width};
+    Function* callee =
+        place_callee(*call.getCalledFunction(), row.width, uniform_arguments(call, shapes_));
+    const RegionProfile inner = Profiler(*callee, row, job_, /*is_callee=*/true).run();
+    callee->eraseFromParent();
+    profile_.scalar_cost += runs * inner.scalar_cost;
+    profile_.vector_cost += runs * inner.vector_cost;
+  }
 
   static double operations(const Instruction& instruction) {
     if (isa<PHINode, GetElementPtrInst, ZExtInst, SExtInst, TruncInst, FreezeInst>(instruction))
@@ -224,6 +240,8 @@ class Profiler {
     }
   }
 
+  const VectorJob& job_;
+  bool is_callee_;
   analysis::Shapes shapes_;
   const Tile& tile_;
   const VectorTarget& target_;

@@ -69,8 +69,17 @@ class Versions {
     Version version = place(first, true);
     const RegionProfile profile = profile_region(*version.function, first, job_);
     BlockTile best = is_settled ? first : choose_tile(profile, block, job_.target);
+    // Gathers would double the time of a graph's search, or of a transpose in place.
+    if (!is_settled && (best.lanes() == 1 || profile.uses_columns) &&
+        none_of(instructions(*region_.thread), is_strictly_in_step)) {
+      keeps_warps_whole_ = false;
+    }
     if (keeps_warps_whole_ && !holds_whole_warps(best, block)) {
-      best = warp_tile(block);
+      // Rows of the chosen width keep the strides for which it was chosen.
+      const BlockTile stack{{best.width, warp_size / best.width}, BlockTile::Layout::linear};
+      best = best.width >= 8 && best.width < warp_size && block.volume() == block.x
+                 ? stack
+                 : warp_tile(block);
       const auto access = find_if(instructions(*region_.thread), is_in_step);
       job_.remark(*access,
                   "each warp runs in step, because its lanes may pass values through memory here");
@@ -190,14 +199,14 @@ SmallVector<CallInst*> emit_region(IRBuilderBase& builder, const Region& region,
   return calls;
 }
 
-CallInst* emit_warp(IRBuilderBase& builder, const Region& region, Value* warp, VectorJob& job,
-                    unsigned private_slots, bool is_fallback) {
+CallInst* emit_tile(IRBuilderBase& builder, const Region& region, const BlockTile& tile,
+                    Value* first, VectorJob& job, unsigned private_slots, bool is_fallback) {
   const Dim3& block = job.facts.block;
   Versions versions(region, job, private_slots, /*is_one_warp=*/true);
-  const Version version = is_fallback ? versions.fallback(warp_tile(block)) : versions.main();
+  const Version version = is_fallback ? versions.fallback(tile) : versions.main();
   const Dim3 space = version.tile.space(block);
   SmallVector<Value*> arguments = region.arguments;
-  Value* rest = builder.CreateNUWMul(warp, builder.getInt32(warp_size));
+  Value* rest = first;
   for (const std::int64_t extent : {space.x, space.y, space.z}) {
     arguments.push_back(builder.CreateURem(rest, builder.getInt32(extent)));
     rest = builder.CreateUDiv(rest, builder.getInt32(extent));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cpu/vectorize/emit/vector_builder.h"
+#include "cpu/vectorize/prepare/placement.h"
 #include "cpu/vectorize/prepare/regions.h"
 
 namespace lanewise::cpu {
@@ -10,9 +11,10 @@ namespace lanewise::cpu {
 llvm::SmallVector<llvm::CallInst*> emit_region(llvm::IRBuilderBase& builder, const Region& region,
                                                VectorJob& job, unsigned private_slots);
 
-// The same for one warp, given by its number. Unless it `is_fallback`, the call may return false,
-// having done nothing, if an assumption fails.
-llvm::CallInst* emit_warp(llvm::IRBuilderBase& builder, const Region& region, llvm::Value* warp,
-                          VectorJob& job, unsigned private_slots, bool is_fallback);
+// The same for one tile, given by its first thread: a warp or, as a fallback, a single thread.
+// Unless it `is_fallback`, the call may return false, having done nothing, if an assumption fails.
+llvm::CallInst* emit_tile(llvm::IRBuilderBase& builder, const Region& region, const BlockTile& tile,
+                          llvm::Value* first, VectorJob& job, unsigned private_slots,
+                          bool is_fallback);
 
 }  // namespace lanewise::cpu

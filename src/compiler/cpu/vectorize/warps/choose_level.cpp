@@ -73,6 +73,7 @@ class Finder {
     if (any_of(instructions(thread_), takes_mask)) find_split_operations();
     check_after_splits();
     result_.checked = checked_.takeVector();
+    result_.may_split_warps = !after_splits_.empty();
     return std::move(result_);
   }
 

@@ -26,7 +26,8 @@ struct Cooperation {
   std::vector<WaitingLoop> loops;
   // The warp operations before which lanes must look whether all that the mask names are there.
   llvm::SmallVector<llvm::CallInst*> checked;
-  std::string why_warps;  // with the source line; empty if regions will do
+  bool may_split_warps = false;  // some lanes may stop where others of their warp go on
+  std::string why_warps;         // with the source line; empty if regions will do
 };
 
 // May add a __syncwarp before a matrix operation, to be checked in its place.

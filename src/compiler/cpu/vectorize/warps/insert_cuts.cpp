@@ -63,8 +63,12 @@ Cut cut_loop(const Cooperation::WaitingLoop& waiting) {
   for (BasicBlock* from : predecessors(header))
     again->addIncoming(builder.getInt1(from == latch), from);
   builder.SetInsertPoint(SplitBlockAndInsertIfThen(again, header->getFirstInsertionPt(), false));
-  return {kind_of(waiting.wait), ir::source_line(*waiting.wait.access),
-          emit_marker(builder, again)};
+  const Instruction& access = *waiting.wait.access;
+  const auto* update = dyn_cast<AtomicRMWInst>(&access);
+  const bool swaps =
+      update ? update->getOperation() == AtomicRMWInst::Xchg : isa<AtomicCmpXchgInst>(access);
+  return {kind_of(waiting.wait), ir::source_line(access), emit_marker(builder, again),
+          waiting.wait.polls && swaps};
 }
 
 Cut cut_operation(CallInst& call, Value* requests) {
@@ -119,7 +123,8 @@ void count_votes(CallInst& barrier, Value* warps) {
 }  // namespace
 
 Cuts insert_cuts(Function& thread, const Cooperation& cooperation, const Dim3& block) {
-  Cuts cuts{.warps = ir::allocate_block_memory(*thread.getParent(), sizeof(abi::Warps), "warps")};
+  Cuts cuts{.may_split_warps = cooperation.may_split_warps,
+            .warps = ir::allocate_block_memory(*thread.getParent(), sizeof(abi::Warps), "warps")};
   for (const Cooperation::WaitingLoop& loop : cooperation.loops) {
     if (!loop.has_barrier) cuts.all.push_back(cut_loop(loop));
   }

@@ -17,10 +17,12 @@ struct Cut {
   // Stands where lanes park, until run_warps cuts the code there. Its operand says whether the lane
   // has only repeated a wait.
   llvm::CallInst* marker;
+  bool is_lock = false;  // at most one lane of a warp passes at each attempt
 };
 
 struct Cuts {
   std::vector<Cut> all;
+  bool may_split_warps = false;
   llvm::Value* warps = nullptr;     // the abi::Warps
   llvm::Value* requests = nullptr;  // an abi::WarpRequest for each thread, if any cut needs them
 };

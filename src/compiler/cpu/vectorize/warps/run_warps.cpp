@@ -1,6 +1,5 @@
 #include "cpu/vectorize/warps/run_warps.h"
 
-#include "cpu/vectorize/emit/deferred_atomics.h"
 #include "cpu/vectorize/prepare/placement.h"
 #include "cpu/vectorize/tiles/emit_region.h"
 #include "cpu/vectorize/warps/warp_regions.h"
@@ -12,6 +11,7 @@ namespace {
 
 using namespace llvm;
 using abi::warp_size;
+using enum WarpRegions::For;
 
 // Emits the block's function: a loop that asks the scheduler for a region, and runs it.
 class Dispatcher : IRBuilder<> {
@@ -30,7 +30,8 @@ class Dispatcher : IRBuilder<> {
     BasicBlock* start = new_block();
     BasicBlock* ask = new_block();
     BasicBlock* done = new_block();
-    BranchInst::Create(start, entry);
+    SetInsertPoint(entry);
+    CreateCondBr(CreateIsNull(CreateIntrinsic(resumes_register, {})), start, ask);
     ReturnInst::Create(getContext(), done);
     SetInsertPoint(ask);
     SwitchInst* choice = CreateSwitch(ask_scheduler(), done);
@@ -76,14 +77,17 @@ class Dispatcher : IRBuilder<> {
          requests_ ? requests_ : Constant::getNullValue(getPtrTy())});
   }
 
+  Value* queue(unsigned cut, std::size_t offset) {
+    return CreatePtrAdd(regions_.queues(), getInt64(cut * sizeof(abi::Queues) + offset));
+  }
+
   void start_block() {
-    ir::emit_if(*this,
-                CreateIsNotNull(CreateAnd(CreateIntrinsic(task_register, {}), first_of_task)), [&] {
-                  CreateMemSet(regions_.state(*this, 0), getInt8(0), sizeof(abi::Warps), Align(32));
-                  CreateMemSet(regions_.queues(), getInt8(0),
-                               regions_.cuts().size() * sizeof(abi::Queues), Align(32));
-                  return nullptr;
-                });
+    CreateMemSet(regions_.state(*this, 0), getInt8(0), offsetof(abi::Warps, live), Align(4));
+    for (unsigned cut = 0; cut < regions_.cuts().size(); ++cut) {
+      CreateMemSet(queue(cut, offsetof(abi::Queues, parked)), getInt8(0), 4 * (1 + warps_),
+                   Align(4));
+      CreateStore(getInt32(0), queue(cut, offsetof(abi::Queues, ready)));
+    }
     ir::emit_loop(*this, getInt32(0), getInt32(warps_), 1, [&](Value* warp) {
       Value* lanes = lanes_of(warp);
       if (requests_) CreateStore(lanes, regions_.state(*this, offsetof(abi::Warps, live), warp));
@@ -92,48 +96,98 @@ class Dispatcher : IRBuilder<> {
   }
 
   void run_due_warps(unsigned index) {
-    constexpr std::size_t due = offsetof(abi::Warps, due);
+    Value* ready = queue(index - 1, offsetof(abi::Queues, ready));
+    Value* warps = CreateLoad(getInt32Ty(), ready);
+    CreateStore(getInt32(0), ready);
+    Value* lanes = CreatePtrAdd(ready, getInt64(offsetof(abi::Lanes, of_warp)));
+    for_each_bit(warps, [&](Value* warp) {
+      const WarpRegions::Turn turn{warp,
+                                   CreateLoad(getInt32Ty(), CreateGEP(getInt32Ty(), lanes, warp)),
+                                   load_word(offsetof(abi::Warps, live), warp)};
+      if (!may_run_alone(index, turn)) return run_warp(index, turn);
+      if (regions_.cuts()[index - 1].is_lock) return run_threads(index, turn);
+      ir::emit_if(
+          *this, CreateICmpEQ(CreateUnaryIntrinsic(Intrinsic::ctpop, turn.lanes), getInt32(1)),
+          [&] {
+            run_threads(index, turn);
+            return nullptr;
+          },
+          [&] {
+            run_warp(index, turn);
+            return nullptr;
+          });
+    });
+  }
+
+  // Needs a bit that is set.
+  void for_each_bit(Value* bits, function_ref<void(Value*)> body) {
     const auto drop_lowest = [](IRBuilderBase& frame, Value* left) {
       Value* rest = frame.CreateAnd(left, frame.CreateSub(left, frame.getInt32(1)));
       return std::pair(rest, frame.CreateIsNotNull(rest));
     };
-    ir::emit_do_while(*this, load_word(due + offsetof(abi::Lanes, warps)), drop_lowest,
-                      [&](Value* left) {
-                        Value* warp = CreateBinaryIntrinsic(Intrinsic::cttz, left, getTrue());
-                        run_warp(index, {warp, load_word(due + offsetof(abi::Lanes, of_warp), warp),
-                                         load_word(offsetof(abi::Warps, live), warp)});
-                      });
+    ir::emit_do_while(*this, bits, drop_lowest, [&](Value* left) {
+      body(CreateBinaryIntrinsic(Intrinsic::cttz, left, getTrue()));
+    });
+  }
+
+  // What follows a wait is often one thread's work, such as a critical section.
+  bool may_run_alone(unsigned index, const WarpRegions::Turn& turn) {
+    if (regions_.cuts()[index - 1].kind < abi::CutKind::wait || regions_.are_uniforms_certain())
+      return false;
+    Function* trial = regions_.make(index, block_, turn, one_thread, std::nullopt).thread;
+    const scope_exit remove_trial([&] { trial->eraseFromParent(); });
+    return none_of(instructions(*trial), [](const Instruction& each) {
+      return isa<CallInst>(each) && widen::needs_lockstep(each);
+    });
+  }
+
+  void run_threads(unsigned index, const WarpRegions::Turn& turn) {
+    for_each_bit(turn.lanes, [&](Value* lane) {
+      const Region region =
+          regions_.make(index, block_, {turn.warp, CreateShl(getInt32(1), lane), turn.live},
+                        one_thread, std::nullopt);
+      calls_.push_back(emit_tile(*this, region, {{1, 1}, BlockTile::Layout::stacked},
+                                 CreateAdd(first_thread(turn), lane), job_, slots_,
+                                 /*is_fallback=*/true));
+    });
+  }
+
+  Value* first_thread(const WarpRegions::Turn& turn) {
+    return CreateNUWMul(turn.warp, getInt32(warp_size));
+  }
+
+  // The value in the first lane. Clears `is_whole` if one of the turn's lanes has another.
+  Value* load_uniform(const WarpRegions::Kept& kept, const WarpRegions::Turn& turn,
+                      Value*& is_whole) {
+    if (regions_.are_uniforms_certain())
+      return CreateLoad(kept.type, CreateGEP(kept.type, kept.memory, turn.warp));
+    Value* place = CreateGEP(kept.type, kept.memory, first_thread(turn));
+    Value* first = CreateFreeze(CreateLoad(kept.type, place));
+    Value* all = CreateFreeze(
+        CreateAlignedLoad(FixedVectorType::get(kept.type, warp_size), place, Align(64)));
+    Value* differ =
+        CreateBitCast(CreateICmpNE(all, CreateVectorSplat(warp_size, first)), getInt32Ty());
+    is_whole = CreateAnd(is_whole, CreateIsNull(CreateAnd(differ, turn.lanes)));
+    return first;
   }
 
   void run_warp(unsigned index, const WarpRegions::Turn& turn) {
-    const auto call = [&](const Region& region, bool is_fallback) {
-      return calls_.emplace_back(emit_warp(*this, region, turn.warp, job_, slots_, is_fallback));
-    };
-    const auto run_any_lanes = [&]() -> Value* {
-      call(regions_.for_any_lanes(index, block_, turn), /*is_fallback=*/true);
-      return nullptr;
-    };
     Value* is_whole = CreateICmpEQ(turn.lanes, lanes_of(turn.warp));
-    SmallVector<Value*> uniforms;
-    for (const WarpRegions::Kept* kept : regions_.uniforms(index)) {
-      Value* place = CreateGEP(kept->type, kept->memory, CreateMul(turn.warp, getInt32(warp_size)));
-      Value* all = CreateFreeze(
-          CreateAlignedLoad(FixedVectorType::get(kept->type, warp_size), place, Align(64)));
-      uniforms.push_back(CreateExtractElement(all, std::uint64_t{0}));
-      Value* differ = CreateICmpNE(all, CreateVectorSplat(warp_size, uniforms.back()));
-      is_whole = CreateAnd(
-          is_whole, CreateIsNull(CreateAnd(CreateBitCast(differ, getInt32Ty()), turn.lanes)));
-    }
-    bool may_decline = false;
-    Value* has_run = ir::emit_if(
-        *this, is_whole,
-        [&] {
-          CallInst* ran = call(regions_.for_whole_warp(index, block_, turn, uniforms), false);
-          may_decline = returns_false(*ran->getCalledFunction());
-          return ran;
-        },
-        [&] { return getFalse(); });
-    if (index != 0 || may_decline) ir::emit_if(*this, CreateNot(has_run), run_any_lanes);
+    const auto uniforms = map_to_vector(
+        regions_.uniforms(index),
+        [&](const WarpRegions::Kept* kept) { return load_uniform(*kept, turn, is_whole); });
+    const auto call = [&](bool for_whole) {
+      const bool has_uniforms = for_whole || regions_.are_uniforms_certain();
+      const Region region =
+          regions_.make(index, block_, turn, for_whole ? whole_warp : turns_lanes,
+                        has_uniforms ? std::optional(ArrayRef(uniforms)) : std::nullopt);
+      return calls_.emplace_back(emit_tile(*this, region, warp_tile(job_.facts.block),
+                                           first_thread(turn), job_, slots_, !for_whole));
+    };
+    Value* has_run =
+        ir::emit_if(*this, is_whole, [&] { return call(true); }, [&] { return getFalse(); });
+    if (index == 0 && !returns_false(*calls_.back()->getCalledFunction())) return;
+    ir::emit_if(*this, CreateNot(has_run), [&] { return call(false); });
   }
 
   static bool returns_false(const Function& function) {

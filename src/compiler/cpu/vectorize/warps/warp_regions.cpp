@@ -42,7 +42,8 @@ WarpRegions::WarpRegions(Function& thread, const Cuts& cuts, const Dim3& block, 
     : thread_(thread),
       cuts_(cuts.all),
       state_(cuts.warps),
-      counts_live_lanes_(cuts.requests != nullptr) {
+      counts_live_lanes_(cuts.requests != nullptr),
+      may_split_warps_(cuts.may_split_warps) {
   for (const Cut& cut : cuts_) cut.marker->getParent()->splitBasicBlock(cut.marker->getNextNode());
   const analysis::Linearization order(thread);
   sort(cuts_, [&](const Cut& a, const Cut& b) {
@@ -55,10 +56,11 @@ WarpRegions::WarpRegions(Function& thread, const Cuts& cuts, const Dim3& block, 
   for (LiveVariable& live :
        carry_values_in_variables(thread, ArrayRef(starts_).drop_front(), block)) {
     Type* type = live.variable->getAllocatedType();
-    live.is_uniform &= type->isPointerTy() || type->isIntegerTy(32) || type->isIntegerTy(64) ||
-                       type->isIntegerTy(1);
+    live.is_uniform &= !may_split_warps_ || type->isPointerTy() || type->isIntegerTy(32) ||
+                       type->isIntegerTy(64) || type->isIntegerTy(1);
     if (type->isIntegerTy(1)) type = Type::getInt32Ty(thread.getContext());
-    const std::uint64_t bytes = module.getDataLayout().getTypeAllocSize(type) * slots;
+    const std::uint64_t bytes = module.getDataLayout().getTypeAllocSize(type) *
+                                (live.is_uniform && !may_split_warps_ ? abi::max_warps : slots);
     kept_.push_back({std::move(live), type, ir::allocate_block_memory(module, bytes, "kept")});
   }
   queues_ = ir::allocate_block_memory(module, cuts_.size() * sizeof(abi::Queues), "queues");
@@ -83,17 +85,22 @@ RegionCopy::Decided WarpRegions::early_parking(unsigned index) const {
   RegionCopy::Decided decided;
   const abi::CutKind own = index == 0 ? barrier : cuts_[index - 1].kind;
   for (const Cut& cut : cuts_) {
-    if (own == barrier || cut.kind == barrier) continue;
+    const bool is_after_rare_cut =
+        cut.kind == warp_operation ? own == warp_operation : own != barrier;
+    // Before it polls memory that other cores write, a block may be asked to wait for its batch.
+    if (cut.kind == barrier || !(is_after_rare_cut || cut.kind == poll)) continue;
     BasicBlock* parking = cut.marker->getParent();
-    if (cut.kind != warp_operation || own == warp_operation)
-      decided[parking->getSinglePredecessor()] = parking;
+    decided[parking->getSinglePredecessor()] = parking;
   }
   return decided;
 }
 
-void WarpRegions::park(const RegionCopy& copy, const RegionCopy::Exit& exit, Value* warp) const {
+void WarpRegions::park(const RegionCopy& copy, const RegionCopy::Exit& exit, const Turn& turn,
+                       For who) const {
+  Value* warp = turn.warp;
   IRBuilder<> builder(exit.branch);
   const auto lanes = [&] {
+    if (who == For::one_thread) return turn.lanes;
     return widen::emit(builder, LaneOp::ballot, builder.getInt32Ty(), builder.getTrue());
   };
   const auto note_progress = [&] {
@@ -114,7 +121,10 @@ void WarpRegions::park(const RegionCopy& copy, const RegionCopy::Exit& exit, Val
   for (const Kept& kept : kept_) {
     if (!kept.live_at.contains(starts_[exit.next])) continue;
     Value* value = builder.CreateLoad(kept.variable->getAllocatedType(), copy.own(kept.variable));
-    builder.CreateStore(builder.CreateSExt(value, kept.type), own_place(builder, kept));
+    builder.CreateStore(builder.CreateSExt(value, kept.type),
+                        kept.is_uniform && !may_split_warps_
+                            ? builder.CreateGEP(kept.type, kept.memory, warp)
+                            : own_place(builder, kept));
   }
   const std::size_t parked = (exit.next - 1) * sizeof(abi::Queues) + offsetof(abi::Queues, parked);
   set_bits(builder, word_at(builder, queues_, parked + offsetof(abi::Lanes, of_warp), warp),
@@ -128,7 +138,7 @@ void WarpRegions::park(const RegionCopy& copy, const RegionCopy::Exit& exit, Val
   }
 }
 
-Region WarpRegions::make(unsigned index, Function& block, const Turn& turn,
+Region WarpRegions::make(unsigned index, Function& block, const Turn& turn, For lanes,
                          std::optional<ArrayRef<Value*>> uniforms) const {
   SmallVector<Value*> arguments(make_pointer_range(block.args()));
   arguments.append({turn.warp, turn.lanes, turn.live});
@@ -146,7 +156,7 @@ Region WarpRegions::make(unsigned index, Function& block, const Turn& turn,
         cast<CallInst>(call).getCalledOperand()->getName() == live_lanes_function)
       ir::replace(call, own.live);
   }
-  for (const RegionCopy::Exit& exit : copy.exits()) park(copy, exit, own.warp);
+  for (const RegionCopy::Exit& exit : copy.exits()) park(copy, exit, own, lanes);
   DenseMap<const Value*, WeakTrackingVH> found;
   IRBuilder<> builder(copy.entry());
   for (const Kept& kept : kept_) {
@@ -160,7 +170,7 @@ Region WarpRegions::make(unsigned index, Function& block, const Turn& turn,
   }
   const Region region = copy.finish();
   drop_needless_stores(function, found);
-  if (uniforms) return region;
+  if (lanes != For::turns_lanes) return region;
 
   Instruction* start = &function.front().front();
   builder.SetInsertPoint(start);

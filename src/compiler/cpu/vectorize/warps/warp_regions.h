@@ -13,7 +13,7 @@ class WarpRegions {
   // A value that lanes keep while they are parked.
   struct Kept : LiveVariable {
     llvm::Type* type;     // in memory
-    llvm::Value* memory;  // an array with a place for each thread
+    llvm::Value* memory;  // an array with a place for each thread, or for each warp
   };
 
   // What a region is told.
@@ -35,20 +35,17 @@ class WarpRegions {
 
   // What the lanes at a region's start should agree on.
   llvm::SmallVector<const Kept*> uniforms(unsigned index) const;
-  // For a whole warp, with those values.
-  Region for_whole_warp(unsigned index, llvm::Function& block, const Turn& turn,
-                        llvm::ArrayRef<llvm::Value*> uniforms) const {
-    return make(index, block, turn, uniforms);
-  }
-  Region for_any_lanes(unsigned index, llvm::Function& block, const Turn& turn) const {
-    return make(index, block, turn, std::nullopt);
-  }
+  // Whether they are sure to, so that each warp keeps those values once.
+  bool are_uniforms_certain() const { return !may_split_warps_; }
+
+  enum class For { whole_warp, turns_lanes, one_thread };
+  // The region takes the values of `uniforms`, if they are given.
+  Region make(unsigned index, llvm::Function& block, const Turn& turn, For lanes,
+              std::optional<llvm::ArrayRef<llvm::Value*>> uniforms) const;
 
  private:
-  Region make(unsigned index, llvm::Function& block, const Turn& turn,
-              std::optional<llvm::ArrayRef<llvm::Value*>> uniforms) const;
   RegionCopy::Decided early_parking(unsigned index) const;
-  void park(const RegionCopy& copy, const RegionCopy::Exit& exit, llvm::Value* warp) const;
+  void park(const RegionCopy& copy, const RegionCopy::Exit& exit, const Turn& turn, For who) const;
 
   llvm::Function& thread_;
   std::vector<Cut> cuts_;
@@ -57,6 +54,7 @@ class WarpRegions {
   llvm::Value* state_;
   llvm::Value* queues_;
   bool counts_live_lanes_;
+  bool may_split_warps_;
 };
 
 }  // namespace lanewise::cpu
