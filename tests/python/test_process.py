@@ -135,22 +135,40 @@ def test_ctrl_c_interrupts_a_wait_behind_another_thread(script):
     """)
 
 
-def test_ctrl_c_interrupts_a_wait_and_the_array_outlives_it(script):
+def test_ctrl_c_stops_a_kernel_and_the_device_goes_on(script):
     script(f"""
-        import os, signal, threading, time, weakref, numpy as np, lanewise as lw
+        import os, signal, threading, time, numpy as np, lanewise as lw
         flag = np.zeros(2, "i4")
         def interrupt():
             while not flag[1]: time.sleep(0.01)
             os.kill(os.getpid(), signal.SIGINT)
         threading.Thread(target=interrupt).start()
-        kernel, watch = lw.RawKernel({WAITER!r}, "wait"), weakref.ref(flag)
+        kernel = lw.RawKernel({WAITER!r}, "wait")
         try:
-            kernel(1, 1, (flag,))
+            kernel(64, 32, (flag,))
+            raise AssertionError
         except KeyboardInterrupt:
-            del flag
-        watch()[0] = 1
-        lw.Device.cpu().synchronize()
-        while watch() is not None: time.sleep(0.01)
+            lw.Device.cpu().synchronize()
+        flag[:] = 1, 0
+        kernel(64, 32, (flag,))
+        assert flag[1] == 1
+    """)
+
+
+def test_ctrl_c_stops_a_kernel_that_was_brief_the_last_time(script):
+    script("""
+        import os, signal, threading, numpy as np, lanewise as lw
+        source = "__global__ void k(float* x, long n) { while (n--) *x = *x * 0.5f + 1; }"
+        kernel, x = lw.RawKernel(source, "k"), np.zeros(1, "f4")
+        for _ in range(20): kernel(1, 1, (x, 1))
+        try:
+            threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
+            kernel(1, 1, (x, 1 << 60))
+            raise AssertionError
+        except KeyboardInterrupt:
+            x[0] = 0
+        kernel(1, 1, (x, 1))
+        assert x[0] == 1
     """)
 
 

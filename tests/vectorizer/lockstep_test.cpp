@@ -1,0 +1,82 @@
+// Lanes that pass values through memory with nothing to order them, as a GPU lets them.
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "support/device_test.h"
+
+namespace lanewise {
+namespace {
+
+class Lockstep : public test::DeviceTest {
+ protected:
+  // Runs the code on x = 1, 2, 3, ... under each plan, and in a graph after another launch.
+  static void expect(std::string_view body, Dim3 block, const std::vector<int>& start_of_x) {
+    const Program program = compile(fmt::format(R"(
+        __global__ void count(int* x) {{ x[threadIdx.x] = threadIdx.x + 1; }}
+        __global__ void k(int* x, int one) {{
+          const int t = threadIdx.y * blockDim.x + threadIdx.x;
+          __shared__ int s[256];
+          {}
+        }})",
+                                                body));
+    const Buffer<int> x = device().zeros<int>(256);
+    const auto result = [&] { return x.slice(0, start_of_x.size()).download(); };
+    for (const char* plan : {"", "lanes=1", "lanes=8", "lanes=64", "vector_bits=128",
+                             "optimization=O0", "coarsening=4"}) {
+      program.kernel("count").launch({.block = 256}, x);
+      program.kernel("k").with(plan).launch({.block = block}, x, 1);
+      EXPECT_EQ(result(), start_of_x) << plan;
+    }
+    Graph graph(device());
+    graph.launch(program.kernel("count"), {.block = 256}, x);
+    graph.launch(program.kernel("k"), {.block = block}, x, 1);
+    graph.compile().run();
+    EXPECT_EQ(result(), start_of_x) << "fused";
+  }
+};
+LANEWISE_ON_EVERY_DEVICE(Lockstep);
+
+TEST_P(Lockstep, EndsAReduction) {
+  for (const Dim3 block : {Dim3(256), Dim3(16, 16)}) {
+    expect(R"(
+        s[t] = x[t];
+        for (int gap = 128 * one; gap > 0; gap /= 2) {
+          if (gap > 16) __syncthreads();
+          if (t < gap) s[t] += s[t + gap];
+        }
+        if (t == 0) x[0] = s[0];)",
+           block, {256 * 257 / 2});
+  }
+}
+
+TEST_P(Lockstep, ScansGlobalMemory) {
+  std::vector<int> sums(32);
+  for (int i = 0; i < 32; ++i) sums[i] = (i + 1) * (i + 2) / 2;
+  expect("for (int gap = one; gap < 32; gap *= 2) if (t >= gap && t < 32) x[t] += x[t - gap];", 64,
+         sums);
+}
+
+TEST_P(Lockstep, ReversesInPlace) {
+  std::vector<int> reversed(32);
+  std::iota(reversed.rbegin(), reversed.rend(), 1);
+  expect("x[t] = x[32 - one - t];", 32, reversed);
+}
+
+TEST_P(Lockstep, ShiftsByAConstant) {
+  expect("x[t + 1] = x[t];", 32, {1, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10});
+}
+
+TEST_P(Lockstep, BroadcastsFromTheLastLane) {
+  expect("if (t % 32 == 31) s[t / 32 * one] = x[t]; x[t] = s[t / 32];", 64, std::vector(32, 32));
+}
+
+TEST_P(Lockstep, FollowsLoadedIndicesInOneWarp) {
+  // Each of three steps doubles how far back an entry points.
+  expect("x[t] = max(t - 1, 0); __syncthreads(); for (int i = 0; i < 3 * one; ++i) x[t] = x[x[t]];",
+         32, {0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 3});
+}
+
+}  // namespace
+}  // namespace lanewise
