@@ -10,10 +10,11 @@ __global__ void stamp(long long* p) { p[5] = clock64(); }
 __global__ void echo(long long* to, const long long* from) { to[threadIdx.x] = from[threadIdx.x]; }
 __global__ void point(int** p, int* to) { *p = to + 3; }
 __global__ void crash(int* p) { *p = 1; }
-// A race: each fiber sees what the thread before it wrote, and no lane of a vector does.
+// A race: on fibers each warp sees what the one before it wrote, and in one wide tile none does.
 __global__ void race(float* p, const int* next, float value) {
-  float seen = p[threadIdx.x];
-  p[next[threadIdx.x] + threadIdx.x + 1] = threadIdx.x == 1 ? value : seen;
+  int warp = threadIdx.x / 32;
+  float seen = p[warp];
+  p[next[warp] + warp + 1] = warp == 1 ? value : seen;
 }
 """
 
@@ -30,8 +31,9 @@ real = { type = "float32", shape = [9] }
 """
 
 
-def launch(kernel, args, more=""):
-    return f'[[launch]]\nkernel = "{kernel}"\ngrid = [1]\nblock = [8]\nargs = [{args}]\n{more}\n'
+def launch(kernel, args, more="", block=8):
+    shape = f"grid = [1]\nblock = [{block}]"
+    return f'[[launch]]\nkernel = "{kernel}"\n{shape}\nargs = [{args}]\n{more}\n'
 
 
 COUNT = launch("count", '"a"', 'repeat = 3\nswap = ["a", "b"]')
@@ -86,8 +88,8 @@ def test_a_difference_that_is_overwritten_is_still_found(compare):
     ("value", "ulps"), [("4.2e-45", 3), ("-0.0", 1), ("1.0", 0x3F800000), ("nan", None)]
 )
 def test_floats_are_measured_in_ulps(compare, value, ulps):
-    race = launch("race", f'"real", "a", {value}')
-    engines = ["--between", "engines", "--plan", "lanes=8", "--json"]
+    race = launch("race", f'"real", "a", {value}', block=128)
+    engines = ["--between", "engines", "--plan", "lanes=128", "--json"]
     found = json.loads(compare(race, *engines, status=1).stdout)["difference"]
     assert (found["element"], found["ulps"]) == ([3], ulps)
     if ulps is not None:

@@ -49,5 +49,5 @@ def test_work_that_is_never_fused_says_why(lanewise, job, step, reason):
 
 def test_a_cause_in_a_built_in_header_is_blamed_on_its_caller(lanewise, job):
     write_job(job, launch("halves"))
-    error = lanewise("run", job.path, "--device", "cpu", "--engine", "vector", status=2).stderr
-    assert "kernel.cu:6: " in error
+    plan = lanewise("explain", job.path, "--device", "cpu").stdout
+    assert "kernel.cu:6: this kernel runs warp by warp" in plan

@@ -20,6 +20,9 @@ namespace {
 struct Phase {
   std::string_view code;
   int least_warps = 0;  // if not 0, they must be whole
+  // NVIDIA's assembler may make the lanes that leave a loop wait for those that stay in it, even
+  // in code from NVRTC.
+  bool works_on_gpu = true;
 };
 
 // clang-format off
@@ -31,10 +34,14 @@ const std::vector<Phase> phases{
     {R"(if ($S) { s[t] = v; $B; $B; v += s[T + (t + #) % T]; }
         else { $B; s[T + t] = v; $B; v = $M(v, s[(t + #) % T]); })"},
     // Every thread passes as many barriers, but leaves the first loop at its own time.
-    {R"(const int n = in[t % 256] % 4 * (one + # % 2) % 4;
+    {R"(const int n = in[$W] % 4;
         for (int i = 0; i < n; ++i) { s[i % 2 * T + t] = v; $B; v = $M(v, s[i % 2 * T + (t + 1) % T]); }
         for (int i = n; i < 4; ++i) { s[i % 2 * T + t] = ~v; $B; v += s[i % 2 * T + T - 1 - t]; }
         v += __shfl_xor_sync(lanes, v, #);)", 1},
+    {R"(const int n = in[t % 256] % 4 * (one + # % 2) % 4;
+        for (int i = 0; i < n; ++i) { s[i % 2 * T + t] = v; $B; v = $M(v, s[i % 2 * T + (t + 1) % T]); }
+        for (int i = n; i < 4; ++i) { s[i % 2 * T + t] = ~v; $B; v += s[i % 2 * T + T - 1 - t]; }
+        v += __shfl_xor_sync(lanes, v, #);)", 1, false},
     {R"(for (int i = t; i < # * T * one; i += T) v += __syncthreads_count(v >> i % 7 & 1);)"},
     // Named barriers.
     {R"(const int n = # + one, pair = $W / 2;
@@ -75,7 +82,7 @@ const std::vector<Phase> phases{
         shaky(s)[t] = v; __threadfence_block(); flag[t] = r + 1;)"},
     {R"(for (int j = max(0, t - #); j < t;) if ($F(flag + j) > r) { __threadfence_block(); v += shaky(s)[j++]; }
         shaky(s)[t] = v; __threadfence_block(); flag[t] = r + 1;
-        v = $M(v, __ballot_sync(lanes, v & 1));)"},
+        v = $M(v, __ballot_sync(lanes, v & 1));)", 0, false},
     // Blocks that wait for blocks, earlier or later.
     {R"(const int from = b + (# > 2 ? 1 : -1); volatile unsigned* own = g + 16 * r;
         if (t == 0) { if (from >= 0 && from < gridDim.x) { while (!$F(own + from)) $P; __threadfence(); v += own[8 + from]; }
@@ -151,7 +158,7 @@ __global__ void k(const unsigned* in, unsigned* out, unsigned* sync, int one) {
 
 class Generator {
  public:
-  explicit Generator(std::uint64_t seed) : random_(seed) {}
+  Generator(std::uint64_t seed, bool for_gpu) : random_(seed), for_gpu_(for_gpu) {}
 
   CooperatingKernel run() {
     const Dim3 block =
@@ -181,6 +188,7 @@ class Generator {
   std::string_view phase_for(std::int64_t threads) {
     for (;;) {
       const Phase& phase = phases[random_() % phases.size()];
+      if (for_gpu_ && !phase.works_on_gpu) continue;
       if (phase.least_warps == 0 || (threads % 32 == 0 && threads / 32 >= phase.least_warps))
         return phase.code;
     }
@@ -211,10 +219,13 @@ class Generator {
   }
 
   std::mt19937_64 random_;
+  bool for_gpu_;
 };
 
 }  // namespace
 
-CooperatingKernel make_cooperating_kernel(std::uint64_t seed) { return Generator(seed).run(); }
+CooperatingKernel make_cooperating_kernel(std::uint64_t seed, bool for_gpu) {
+  return Generator(seed, for_gpu).run();
+}
 
 }  // namespace lanewise::test

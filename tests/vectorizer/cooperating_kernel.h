@@ -18,6 +18,6 @@ struct CooperatingKernel {
   std::string source;
 };
 
-CooperatingKernel make_cooperating_kernel(std::uint64_t seed);
+CooperatingKernel make_cooperating_kernel(std::uint64_t seed, bool for_gpu);
 
 }  // namespace lanewise::test

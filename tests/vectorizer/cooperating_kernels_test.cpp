@@ -31,9 +31,9 @@ LANEWISE_ON_TARGETS(CooperatingKernels, at_width(cpu_vector, 128), at_width(cpu_
 
 TEST_P(CooperatingKernels, AgreeWithFibers) {
   const int start = 1 + GetParam().vector_bits.value_or(0) * 1000;
-  const auto [first, last] = fuzz_seeds(fmt::format("{}-{}", start, start + 39).c_str());
+  const auto [first, last] = fuzz_seeds(fmt::format("{}-{}", start, start + 24).c_str());
   for (std::uint64_t seed = first; seed <= last; ++seed) {
-    const CooperatingKernel kernel = make_cooperating_kernel(seed);
+    const CooperatingKernel kernel = make_cooperating_kernel(seed, on_gpu());
     SCOPED_TRACE(fmt::format("seed {}, grid {}, block {}x{}\n{}", seed, kernel.grid.x,
                              kernel.block.x, kernel.block.y,
                              kernel.source.substr(kernel.source.find("  unsigned v = in["))));

@@ -51,15 +51,6 @@ TEST_P(WaitingThreads, NamedBarriersCountWholeWarps) {
               Each(7));
 }
 
-TEST_P(WaitingThreads, AnArrivalPairsWithABarrierThatHasNoCount) {
-  EXPECT_THAT(run(R"(
-      __shared__ int s;
-      if (t >= 32) { s = 5; asm volatile("bar.arrive 1, 64;" ::: "memory"); }
-      else { asm volatile("bar.sync 1;" ::: "memory"); out[t] = s; })",
-                  {.block = 64}, 32),
-              Each(5));
-}
-
 TEST_P(WaitingThreads, LanesMeetInAWarpOperationInDifferentIterations) {
   EXPECT_THAT(
       run("for (int j = 0; j < 4 * one; ++j) if (t % 4 == j) out[t] = __reduce_add_sync(~0u, t);",

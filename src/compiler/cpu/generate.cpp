@@ -31,6 +31,7 @@
 #include "passes/inline_calls.h"
 #include "passes/pipeline.h"
 #include "widen/guard_division.h"
+#include "widen/lockstep.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -135,6 +136,7 @@ ir::Stages stages(llvm::LLVMContext& context, const protocol::CpuRequest& reques
           {"load", [=, &context] { load(*job, context); }}}},
       // Both engines start from this code, math included, so they give the same bits.
       {"scalar", {
+          {"protect-lockstep", [=] { if (!job->is_checked()) widen::protect_lockstep(job->kernel(), job->prepared.specialization); }},
           {"lower-flushes", [=] { passes::lower_flushes(job->module(), /*device_flushes=*/false); }},
           {"lower-inline-ptx", [=] { lower_inline_ptx(job->module(), job->block(), job->multiplier); }},
           {"link-library", of_module(link_library)},
@@ -142,14 +144,15 @@ ir::Stages stages(llvm::LLVMContext& context, const protocol::CpuRequest& reques
           {"retarget", [=] { retarget(job->module(), *machine); }},
           {"inline-calls", [=] { passes::inline_calls(job->kernel(), /*honor_noinline=*/false); }},
           {"lower-system", [=] { lower_system(job->kernel()); }},
+          {"lower-named-barriers", [=] { lower_named_barriers(job->kernel()); }},
           {"lower-mbarrier-tests", [=] { lower_mbarrier_tests(job->module(), may_vectorize); }},
           {"lower-narrow-floats", of_module(lower_narrow_floats)},
           {"simplify", [=] { job->simplify(); }},
-          {"lower-named-barriers", [=] { if (lower_named_barriers(job->kernel(), job->block())) job->simplify(); }},
           {"lower-coordinates", [=] { if (lower_coordinates(job->module())) job->simplify(); }},
           {"lower-matrices", of_job(lower_matrices)},
           {"lower-arithmetic", of_module(lower_arithmetic)},
           {"flush-atomic-operands", of_module(flush_atomic_operands)},
+          {"weaken-fences", [=] { if (!job->is_checked()) weaken_fences_beside_locks(job->module()); }},
           {"check-supported", of_module(check_supported)},
           {"lower-lane-registers", [=] { lower_lane_registers(job->module(), job->block()); }},
           {"find-block-wait",

@@ -25,6 +25,7 @@
 #include "passes/flushes.h"
 #include "passes/lower_launches.h"
 #include "passes/pipeline.h"
+#include "widen/lockstep.h"
 #include "widen/normalize.h"
 
 namespace lanewise::cuda {
@@ -154,6 +155,7 @@ ir::Stages stages_of(const std::shared_ptr<Job>& job, LLVMContext& context) {
       {"prepare", {
           {"load", [=, &context] { load(*job, context); }}}},
       {"threads", {
+          {"protect-lockstep", [=] { widen::protect_lockstep(job->kernel(), job->prepared.specialization); }},
           {"move-tables", of_module(move_tables_to_global_memory)},
           {"lower-grid-sync", [=] { job->synchronizes_grid = lower_grid_sync(job->module()); }},
           {"coarsen", of_job(try_to_coarsen)},

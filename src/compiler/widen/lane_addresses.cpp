@@ -39,12 +39,38 @@ std::uint32_t LaneAddresses::unit_of(const Value* value) const {
   return 1U << std::min(shapes_.of(value).zeros, 12U);
 }
 
-LaneAddress LaneAddresses::of(const Value* pointer, std::int32_t size) {
-  LaneAddress address{.size = size};
+LaneAddress LaneAddresses::of(const Value* pointer, std::int32_t size, const BasicBlock* block) {
+  LaneAddress address{.size = size, .may_run = &threads_at(block)};
   std::vector<std::uint32_t> by_thread(threads_);
   add(address, by_thread, pointer, 1);
   address.by_thread = &*thread_parts_.insert(std::move(by_thread)).first;
   return address;
+}
+
+const std::vector<bool>& LaneAddresses::threads_at(const BasicBlock* block) {
+  if (const auto* known = threads_by_block_.lookup(block)) return *known;
+  std::vector<bool> threads(threads_, true);
+  for (auto* node = shapes_.flow().dominators().getNode(block); node; node = node->getIDom()) {
+    const BasicBlock* before = node->getBlock()->getSinglePredecessor();
+    const auto* branch = before ? dyn_cast<BranchInst>(before->getTerminator()) : nullptr;
+    if (branch && branch->isConditional())
+      keep_threads(threads, branch->getCondition(), branch->getSuccessor(0) == node->getBlock());
+  }
+  return *(threads_by_block_[block] = &*thread_sets_.insert(std::move(threads)).first);
+}
+
+void LaneAddresses::keep_threads(std::vector<bool>& threads, const Value* condition, bool value) {
+  using namespace PatternMatch;
+  const Value* a = nullptr;
+  const Value* b = nullptr;
+  if (value ? match(condition, m_LogicalAnd(m_Value(a), m_Value(b)))
+            : match(condition, m_LogicalOr(m_Value(a), m_Value(b)))) {
+    keep_threads(threads, a, value);
+    keep_threads(threads, b, value);
+  } else if (const auto& values = values_.of(condition); values.is_exact) {
+    for (std::size_t thread = 0; thread < threads_; ++thread)
+      threads[thread] = threads[thread] && (values[thread] != 0) == value;
+  }
 }
 
 void LaneAddresses::add(LaneAddress& address, std::vector<std::uint32_t>& by_thread,
@@ -131,7 +157,7 @@ void LaneAddresses::find_unsteady_loops(const Value* value, LaneAddress& address
 
 // From one lane in `b` to another of the same warp in `a`, in rising order.
 const std::vector<std::int32_t>& LaneAddresses::gaps(const LaneAddress& a, const LaneAddress& b) {
-  const auto [entry, is_new] = gaps_.try_emplace({a.by_thread, b.by_thread});
+  const auto [entry, is_new] = gaps_.try_emplace({a.by_thread, b.by_thread, a.may_run, b.may_run});
   std::vector<std::int32_t>& found = entry->second;
   if (!is_new) return found;
   const std::vector<std::uint32_t>& to = *a.by_thread;
@@ -140,13 +166,16 @@ const std::vector<std::int32_t>& LaneAddresses::gaps(const LaneAddress& a, const
     const auto lanes = seq(first, std::min(threads_, first + warp_size));
     const auto is_as_in_first_warp = [&](std::size_t thread) {
       const std::uint32_t shift = to[first] - to[0];
-      return to[thread] == to[thread - first] + shift &&
-             from[thread] == from[thread - first] + shift;
+      const std::size_t lane = thread - first;
+      return to[thread] == to[lane] + shift && from[thread] == from[lane] + shift &&
+             (*a.may_run)[thread] <= (*a.may_run)[lane] &&
+             (*b.may_run)[thread] <= (*b.may_run)[lane];
     };
     if (first != 0 && all_of(lanes, is_as_in_first_warp)) continue;
     for (const std::size_t one : lanes) {
       for (const std::size_t other : lanes) {
-        if (one != other) found.push_back(std::int32_t(to[one] - from[other]));
+        if (one != other && (*a.may_run)[one] && (*b.may_run)[other])
+          found.push_back(std::int32_t(to[one] - from[other]));
       }
     }
   }
@@ -187,6 +216,8 @@ bool LaneAddresses::may_meet(const LaneAddress& a, const LaneAddress& b, Proof p
     const auto nearest = upper_bound(between, -a.size - offset);
     return nearest != between.end() && *nearest + offset < b.size;
   };
+  const bool is_near = a.by_thread == b.by_thread && unit < std::int64_t{warp_size} * a.size;
+  if (proof == Proof::all_but_evident && unit != 0 && !is_near) return false;
   if (overlap_at(0) || any_of(examples, overlap_at)) return true;
   if (unit == 0 || proof == Proof::own_rows_and_unknowns) return false;
   return any_of(between, [&](std::int32_t gap) {

@@ -26,6 +26,7 @@ struct LaneAddress {
   std::uint32_t constant = 0;
   std::uint32_t pitch = 0;  // divides all the rest
   const std::vector<std::uint32_t>* by_thread = nullptr;
+  const std::vector<bool>* may_run = nullptr;  // for each thread, by the branches that lead there
   std::map<std::uint64_t, Unknown> unknowns;
   // The scales of the terms of `by_thread` that are only examples, such as `i * n`.
   std::map<std::uint64_t, std::uint32_t> inexact;
@@ -38,12 +39,17 @@ class LaneAddresses {
   // Needs normalised code.
   LaneAddresses(llvm::Function& function, const Dim3& block);
 
-  LaneAddress of(const llvm::Value* pointer, std::int32_t size);
+  LaneAddress of(const llvm::Value* pointer, std::int32_t size, const llvm::BasicBlock* block);
   // Equal for pointers that are computed, or loaded, in the same way.
   std::uint64_t identity(const llvm::Value* value) { return values_.of(value)[0]; }
 
   // How much is left to trust.
-  enum class Proof { full, own_rows, own_rows_and_unknowns };
+  enum class Proof {
+    full,
+    own_rows,
+    own_rows_and_unknowns,
+    all_but_evident,  // such as `s[t]` and `s[t + gap]`, but not two halves of a double buffer
+  };
   // `advances` says whether a loop may go round between the two accesses.
   using Advances = llvm::function_ref<bool(const llvm::Loop*)>;
 
@@ -64,6 +70,8 @@ class LaneAddresses {
   bool add_induction(LaneAddress& address, std::vector<std::uint32_t>& by_thread,
                      const llvm::Value* value, std::uint32_t scale);
   void find_unsteady_loops(const llvm::Value* value, LaneAddress& address) const;
+  const std::vector<bool>& threads_at(const llvm::BasicBlock* block);
+  void keep_threads(std::vector<bool>& threads, const llvm::Value* condition, bool value);
   std::uint32_t unit_of(const llvm::Value* value) const;
   const llvm::Loop* loop_of(const llvm::Value* value) const;
   const std::vector<std::int32_t>& gaps(const LaneAddress& a, const LaneAddress& b);
@@ -73,7 +81,9 @@ class LaneAddresses {
   analysis::ThreadValues values_;
   AddressSums sums_;
   std::set<std::vector<std::uint32_t>> thread_parts_;
-  std::map<std::pair<const void*, const void*>, std::vector<std::int32_t>> gaps_;
+  std::set<std::vector<bool>> thread_sets_;
+  llvm::DenseMap<const llvm::BasicBlock*, const std::vector<bool>*> threads_by_block_;
+  std::map<std::array<const void*, 4>, std::vector<std::int32_t>> gaps_;
 };
 
 }  // namespace lanewise::widen

@@ -3,9 +3,11 @@
 #include <deque>
 
 #include "ir/block_memory.h"
+#include "ir/control_edits.h"
 #include "ir/operations.h"
 #include "widen/lane_addresses.h"
 #include "widen/lane_ops.h"
+#include "widen/normalize.h"
 
 namespace lanewise::widen {
 
@@ -42,6 +44,10 @@ class Stretches {
 
   unsigned of(const Instruction& instruction) const { return numbers_.lookup(&instruction); }
   bool are_connected(unsigned a, unsigned b) { return a == b || leads(a, b) || leads(b, a); }
+
+  bool leads(const Instruction& from, const Instruction& to) {
+    return (of(from) == of(to) && from.comesBefore(&to)) || leads(of(from), of(to));
+  }
 
   bool may_go_round(const Loop& loop, unsigned a, unsigned b) {
     const unsigned header = of(loop.getHeader()->front());
@@ -107,6 +113,31 @@ class Marker {
     return any_of(accesses_, [](const Access& access) { return is_in_step(*access.instruction); });
   }
 
+  // The loads from shared memory that evidently see another lane's store, and those stores.
+  SmallPtrSet<const Value*, 8> find_evident() {
+    SmallPtrSet<const Value*, 8> found;
+    for (auto& [array, accesses] : arrays_) {
+      for (Access* store : accesses) {
+        if (!store->is_shared || !isa<StoreInst>(store->instruction)) continue;
+        for (Access* load : accesses) {
+          if (load->writes || !stretches_.leads(*store->instruction, *load->instruction) ||
+              ++compared_ > max_compared_pairs) {
+            continue;
+          }
+          const auto advances = advancing(*store, *load);
+          const LaneAddress& a = address_of(*store);
+          const LaneAddress& b = address_of(*load);
+          if (LaneAddresses::are_comparable(a, b, advances) &&
+              !LaneAddresses::are_other_fields(a, b) &&
+              addresses_.may_meet(a, b, LaneAddresses::Proof::all_but_evident, advances)) {
+            found.insert_range(std::array{store->instruction, load->instruction});
+          }
+        }
+      }
+    }
+    return found;
+  }
+
  private:
   enum Array : std::uint64_t { overlapping_buffers, dynamic_shared, any_shared };
 
@@ -143,7 +174,13 @@ class Marker {
     const Instruction& at = *access.instruction;
     Type* type = isa<LoadInst, StoreInst>(at) ? getLoadStoreType(&at) : at.getOperand(1)->getType();
     return access.address.emplace(
-        addresses_.of(access.pointer, at.getDataLayout().getTypeStoreSize(type)));
+        addresses_.of(access.pointer, at.getDataLayout().getTypeStoreSize(type), at.getParent()));
+  }
+
+  std::function<bool(const Loop*)> advancing(const Access& a, const Access& b) {
+    return [&, this](const Loop* loop) {
+      return stretches_.may_go_round(*loop, a.stretch, b.stretch);
+    };
   }
 
   void compare(Access& write, Access& other) {
@@ -162,9 +199,7 @@ class Marker {
     if (!only_store && is_strictly_in_step(one) && is_strictly_in_step(two)) return;
     if (++compared_ > max_compared_pairs) return mark({in_step, strictly_in_step, overwrites});
 
-    const auto advances = [&](const Loop* loop) {
-      return stretches_.may_go_round(*loop, write.stretch, other.stretch);
-    };
+    const auto advances = advancing(write, other);
     const LaneAddress& a = address_of(write);
     const LaneAddress& b = address_of(other);
     using enum LaneAddresses::Proof;
@@ -201,5 +236,24 @@ bool is_in_step(const Instruction& access) { return access.hasMetadata(in_step);
 bool is_strictly_in_step(const Instruction& access) { return access.hasMetadata(strictly_in_step); }
 
 bool overwrites_other_lanes(const Instruction& store) { return store.hasMetadata(overwrites); }
+
+void protect_lockstep(Function& kernel, const protocol::Specialization& facts) {
+  const auto stores_shared = [](const Instruction& store) {
+    return isa<StoreInst>(store) && ir::is_block_memory(store.getOperand(1));
+  };
+  if (none_of(instructions(kernel), stores_shared)) return;
+  ValueToValueMapTy map;
+  Function* copy = CloneFunction(&kernel, map);
+  removeUnreachableBlocks(*copy);
+  make_reducible(*copy);
+  ir::close_loops(*copy);
+  const auto evident = Marker(*copy, facts).find_evident();
+  for (Instruction& access : instructions(kernel)) {
+    if (!evident.contains(map.lookup(&access))) continue;
+    if (auto* load = dyn_cast<LoadInst>(&access)) load->setVolatile(true);
+    if (auto* store = dyn_cast<StoreInst>(&access)) store->setVolatile(true);
+  }
+  copy->eraseFromParent();
+}
 
 }  // namespace lanewise::widen

@@ -29,4 +29,10 @@ bool is_strictly_in_step(const llvm::Instruction& access);
 // Whether it and a store at a constant distance reach one address from different lanes.
 bool overwrites_other_lanes(const llvm::Instruction& store);
 
+// For both devices, before any optimisation. Once a loop's bounds are constants, as a block's size
+// or a graph's arguments make them, LLVM would move and merge such accesses as if one thread ran
+// alone. This makes volatile those in shared memory where a load evidently sees another lane's
+// store.
+void protect_lockstep(llvm::Function& kernel, const protocol::Specialization& facts);
+
 }  // namespace lanewise::widen

@@ -23,11 +23,12 @@ constexpr SyncScope::ID block_scope = SyncScope::SingleThread;
 
 class Barrier : IRBuilder<> {
  public:
-  Barrier(CallInst& call, Op op, Value* count, Value* table) : IRBuilder(&call), op_(op) {
+  Barrier(CallInst& call, Value* table) : IRBuilder(&call), op_(ir::op_of(call)) {
     counter_ = CreateGEP(getInt32Ty(), table, CreateAnd(call.getArgOperand(0), barrier_count - 1));
     outcome_ = CreateConstGEP1_32(getInt32Ty(), counter_, barrier_count);
-    warps_ = CreateLShr(CreateAdd(count, getInt32(warp_size - 1)), Log2_32(warp_size));
-    if (op >= Op::named_count) predicate_ = call.getArgOperand(call.arg_size() - 1);
+    warps_ =
+        CreateLShr(CreateAdd(call.getArgOperand(1), getInt32(warp_size - 1)), Log2_32(warp_size));
+    if (op_ >= Op::named_count) predicate_ = call.getArgOperand(call.arg_size() - 1);
   }
 
   // Returns the result, if it has one.
@@ -117,42 +118,21 @@ Value* make_table(Function& kernel) {
   return table;
 }
 
-Op with_count(Op op) {
-  if (op == Op::syncthreads_count) return Op::named_count;
-  if (op == Op::syncthreads_and) return Op::named_and;
-  return op == Op::syncthreads_or ? Op::named_or : Op::named_sync;
-}
-
 }  // namespace
 
-bool lower_named_barriers(Function& kernel, const Dim3& block) {
-  SmallVector<CallInst*> counted;
-  SmallVector<CallInst*> whole;
+void lower_named_barriers(Function& kernel) {
+  SmallVector<CallInst*> calls;
   for (Function& function : *kernel.getParent()) {
     for (Instruction& instruction : instructions(function)) {
-      if (ir::op_of(instruction) >= Op::named_arrive)
-        counted.push_back(cast<CallInst>(&instruction));
-      if (ir::is_barrier(instruction)) whole.push_back(cast<CallInst>(&instruction));
+      if (ir::op_of(instruction) >= Op::named_arrive) calls.push_back(cast<CallInst>(&instruction));
     }
   }
-  if (counted.empty()) return false;
-  ConstantInt* everyone =
-      IRBuilder<>(kernel.getContext()).getInt32(alignTo(block.volume(), warp_size));
-  // One with no count pairs with an arrival of the same number that counts the whole block.
-  erase_if(whole, [&](const CallInst* barrier) {
-    return none_of(counted, [&](const CallInst* other) {
-      return other->getArgOperand(0) == barrier->getArgOperand(0) &&
-             other->getArgOperand(1) == everyone;
-    });
-  });
+  if (calls.empty()) return;
   Value* table = make_table(kernel);
-  const auto lower = [&](CallInst& call, Op op, Value* count) {
-    if (Value* result = Barrier(call, op, count, table).emit()) call.replaceAllUsesWith(result);
-    call.eraseFromParent();
-  };
-  for (CallInst* call : counted) lower(*call, ir::op_of(*call), call->getArgOperand(1));
-  for (CallInst* call : whole) lower(*call, with_count(ir::op_of(*call)), everyone);
-  return true;
+  for (CallInst* call : calls) {
+    if (Value* result = Barrier(*call, table).emit()) call->replaceAllUsesWith(result);
+    call->eraseFromParent();
+  }
 }
 
 }  // namespace lanewise::cpu

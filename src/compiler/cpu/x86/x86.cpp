@@ -129,4 +129,30 @@ bool is_absolute_pointer(const jitlink::Edge& edge) {
   return edge.getKind() == jitlink::x86_64::Pointer64;
 }
 
+void weaken_fences_beside_locks(Module& module) {
+  // Other atomics may be buffered or merged, and those in shared memory take no lock.
+  const auto is_locked = [](const Instruction* access) {
+    const auto* update = dyn_cast_or_null<AtomicRMWInst>(access);
+    return (update ? update->getOperation() == AtomicRMWInst::Xchg
+                   : isa_and_nonnull<AtomicCmpXchgInst>(access)) &&
+           isa<Argument>(getUnderlyingObject(access->getOperand(0)));
+  };
+  for (Function& function : module) {
+    for (Instruction& instruction : instructions(function)) {
+      auto* fence = dyn_cast<FenceInst>(&instruction);
+      if (!fence) continue;
+      const Instruction* after = fence->getNextNode();
+      while (after && !after->mayReadOrWriteMemory()) after = after->getNextNode();
+      const Instruction* before = fence;
+      do {
+        const BasicBlock* earlier = before->getParent()->getSinglePredecessor();
+        before = before->getPrevNode() ? before->getPrevNode()
+                 : earlier             ? &earlier->back()
+                                       : nullptr;
+      } while (before && !before->mayReadOrWriteMemory());
+      if (is_locked(after) || is_locked(before)) fence->setSyncScopeID(SyncScope::SingleThread);
+    }
+  }
+}
+
 }  // namespace lanewise::cpu

@@ -29,4 +29,9 @@ void fence_masked_stores(llvm::Module& module, const llvm::TargetMachine& machin
 // Whether a relocation stores a whole address.
 bool is_absolute_pointer(const llvm::jitlink::Edge& edge);
 
+// A locked instruction is a full fence, so one next to it need only restrain the compiler.
+//
+//   __threadfence(); atomicExch(lock, 0);      one locked instruction, not two
+void weaken_fences_beside_locks(llvm::Module& module);
+
 }  // namespace lanewise::cpu

@@ -7,7 +7,7 @@ namespace lanewise::cpu {
 namespace {
 
 // A few microseconds, which is about what a new block's cold shared memory costs.
-constexpr int patient_polls = 64;
+constexpr int patient_polls = 128;
 // A loop that may wait is more often just long, so its block gets a long turn.
 constexpr int yields_per_turn = 256;
 

@@ -4,6 +4,7 @@
 
 #include "cpu/run/block_job.h"
 #include "cpu/run/resident_block.h"
+#include "cpu/run/turns.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -13,7 +14,7 @@ constexpr std::int64_t most_resident_threads = 1 << 19;
 // Blocks are taken several at a time, so that cores seldom meet at the counter. All of a batch run
 // up to their first wait before any goes past it, so a lock or a chain of flags stays in one core's
 // cache for the whole batch. Their shared memories must fit in that cache too.
-constexpr std::uint64_t largest_batch = 32;
+constexpr std::uint64_t largest_batch = 64;
 constexpr std::size_t batch_bytes = 384 << 10;
 
 using enum ResidentBlock::Patience;
@@ -70,13 +71,28 @@ class alignas(64) WaitingGrid final : public BlockJob {
    private:
     void run_blocks() {
       while (!grid_.failed_.load(std::memory_order_relaxed)) {
-        if (waiting_.empty() || next_ != end_) {
-          if (!start_block()) return;
-        } else if (!resume_blocks()) {
-          start_more();
+        if (!waiting_.empty()) {
+          if (!resume_blocks() && is_grid_stuck()) start_more();
+          continue;
+        }
+        if (!take_batch()) return;
+        const std::uint64_t first = next_;
+        while (next_ != end_) start_block();
+        if (waiting_.empty()) {
+          grid_.turns_.pass(end_);
+        } else if (is_batched()) {
+          grid_.turns_.take(first, end_, [&] { resume_blocks(); });
         }
       }
     }
+
+    // While other cores' blocks end, those here are only waiting their turn.
+    bool is_grid_stuck() {
+      const std::uint64_t rounds = grid_.fruitful_rounds_.load(std::memory_order_relaxed);
+      return std::exchange(seen_rounds_, rounds) == rounds || grid_.threads_ == 1;
+    }
+
+    bool is_batched() const { return grid_.threads_ > 1 && grid_.batch_ > 1; }
 
     // Returns whether there was one.
     bool start_block() {
@@ -85,7 +101,7 @@ class alignas(64) WaitingGrid final : public BlockJob {
       ResidentBlock& block = *spare_.back();
       const abi::Index extent = to_index(grid_.config_.grid);
       block.begin({.streams = grid_.streams_, .block = index_at(next_++, extent), .grid = extent});
-      block.proceed(grid_.threads_ > 1 && grid_.batch_ > 1 ? none : brief);
+      block.proceed(is_batched() ? none : brief);
       if (block.state != BlockState::finished) {
         waiting_.push_back(&block);
         spare_.pop_back();
@@ -114,12 +130,16 @@ class alignas(64) WaitingGrid final : public BlockJob {
     // Returns whether any has ended.
     bool resume_blocks() {
       auto patience = grid_.threads_ > 1 ? lasting : brief;
-      return 0 != std::erase_if(waiting_, [&](ResidentBlock* block) {
-               block->proceed(patience);
-               if (block->state != BlockState::finished) patience = brief;
-               if (block->state == BlockState::finished) spare_.push_back(block);
-               return block->state == BlockState::finished;
-             });
+      const auto ends = [&](ResidentBlock* block) {
+        block->proceed(patience);
+        const bool has_ended = block->state == BlockState::finished;
+        if (has_ended) spare_.push_back(block);
+        if (!has_ended) patience = brief;
+        return has_ended;
+      };
+      if (std::erase_if(waiting_, ends) == 0) return false;
+      grid_.fruitful_rounds_.fetch_add(1, std::memory_order_relaxed);
+      return true;
     }
 
     bool has_room_for_batch() {
@@ -130,7 +150,7 @@ class alignas(64) WaitingGrid final : public BlockJob {
     // As many again, so that a barrier of n blocks takes log n rounds. A batch that was taken must
     // start whatever the limit, since other threads' blocks may wait for it.
     void start_more() {
-      for (std::size_t wanted = waiting_.size(); wanted > 0; --wanted) {
+      for (auto wanted = std::ssize(waiting_); wanted > 0 || next_ != end_; --wanted) {
         if ((next_ != end_ || has_room_for_batch()) && start_block()) continue;
         // The awaited block's thread may need this core.
         return std::this_thread::yield();
@@ -144,6 +164,7 @@ class alignas(64) WaitingGrid final : public BlockJob {
     std::vector<ResidentBlock*> waiting_;
     std::uint64_t next_ = 0;  // of the batch
     std::uint64_t end_ = 0;
+    std::uint64_t seen_rounds_ = 0;
     std::size_t granted_ = 0;  // of the grid's room
   };
 
@@ -165,6 +186,8 @@ class alignas(64) WaitingGrid final : public BlockJob {
   std::uint64_t batch_;
   std::atomic<std::int64_t> room_;
   alignas(64) std::atomic<std::uint64_t> next_ = 0;
+  alignas(64) std::atomic<std::uint64_t> fruitful_rounds_ = 0;  // in which a block has ended
+  Turns turns_;
 };
 
 }  // namespace

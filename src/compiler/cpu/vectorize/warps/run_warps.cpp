@@ -34,6 +34,9 @@ class Dispatcher : IRBuilder<> {
     CreateCondBr(CreateIsNull(CreateIntrinsic(resumes_register, {})), start, ask);
     ReturnInst::Create(getContext(), done);
     SetInsertPoint(ask);
+    BasicBlock* some_left = new_block();
+    CreateCondBr(is_any_lane_left(), some_left, done);
+    SetInsertPoint(some_left);
     SwitchInst* choice = CreateSwitch(ask_scheduler(), done);
 
     SetInsertPoint(BranchInst::Create(ask, start));
@@ -79,6 +82,18 @@ class Dispatcher : IRBuilder<> {
 
   Value* queue(unsigned cut, std::size_t offset) {
     return CreatePtrAdd(regions_.queues(), getInt64(cut * sizeof(abi::Queues) + offset));
+  }
+
+  // Saves the last call of the scheduler, and the only one where no lane parks.
+  Value* is_any_lane_left() {
+    constexpr std::size_t most_cuts = 8;
+    if (regions_.cuts().size() > most_cuts) return getTrue();
+    Value* warps = getInt32(0);
+    for (unsigned cut = 0; cut < regions_.cuts().size(); ++cut) {
+      for (const std::size_t lanes : {offsetof(abi::Queues, parked), offsetof(abi::Queues, ready)})
+        warps = CreateOr(CreateLoad(getInt32Ty(), queue(cut, lanes)), warps);
+    }
+    return CreateIsNotNull(warps);
   }
 
   void start_block() {
