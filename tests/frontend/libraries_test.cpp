@@ -172,6 +172,18 @@ TEST(BarrierWaits, NeedWarpsOnlyWhereThreadsPart) {
   EXPECT_THAT(run("threadIdx.x < 32"), testing::Pair("warps", 32));
 }
 
+TEST(BarrierWaits, ForArrivalsThatNeverComeAreADeadlock) {
+  const Program program = Device::cpu().compile(R"(#include <cuda/barrier>
+      __global__ void k() {
+        __shared__ cuda::barrier<cuda::thread_scope_block> barrier;
+        if (threadIdx.x == 0) init(&barrier, 65);
+        __syncthreads();
+        barrier.arrive_and_wait();
+      })");
+  program.kernel("k").launch({.block = 64});
+  EXPECT_THAT([] { Device::cpu().synchronize(); }, throws<DeviceError>("deadlock", "source.cu:6"));
+}
+
 TEST(LibrariesWithoutAGpu, CompileForOlderAndNewerGpus) {
   constexpr auto source = R"(
     #include <cub/cub.cuh>

@@ -76,10 +76,13 @@ const std::vector<Phase> phases{
           __threadfence(); *(volatile unsigned*)(g + 1) ^= v; __threadfence(); atomicExch(g, 0); done = true; })"},
     {R"(if (t % 16 == #) { while (atomicAdd((int*)flag, 1) >= 2) { atomicSub((int*)flag, 1); __nanosleep(20 * t); }
           atomicAdd(g, v); atomicSub((int*)flag, 1); })"},
-    // Lanes that wait for lanes.
-    {R"(const int from = t + # * (# > 2 ? 1 : 9);
+    // Lanes that wait for lanes, of other warps or their own.
+    {R"(const int from = t + 31 + #;
         if (from < T) { while ($F(flag + from) <= r) $P; __threadfence_block(); v = $M(v, shaky(s)[from]); }
         shaky(s)[t] = v; __threadfence_block(); flag[t] = r + 1;)"},
+    {R"(const int from = t + # * (# > 2 ? 1 : 9);
+        if (from < T) { while ($F(flag + from) <= r) $P; __threadfence_block(); v = $M(v, shaky(s)[from]); }
+        shaky(s)[t] = v; __threadfence_block(); flag[t] = r + 1;)", 0, false},
     {R"(for (int j = max(0, t - #); j < t;) if ($F(flag + j) > r) { __threadfence_block(); v += shaky(s)[j++]; }
         shaky(s)[t] = v; __threadfence_block(); flag[t] = r + 1;
         v = $M(v, __ballot_sync(lanes, v & 1));)", 0, false},

@@ -129,6 +129,18 @@ TEST_P(WaitingThreads, AChainOfManyBlocksEnds) {
             counting(20'000, 1));
 }
 
+TEST_P(WaitingThreads, VolatileAssemblyPolls) {
+  EXPECT_THAT(run(R"(
+      if (t == 64) { out[1] = 5; __threadfence(); atomicExch(out, 1); }
+      if (t >= 32) return;
+      int seen;
+      do asm volatile("ld.global.cg.u32 %0, [%1];" : "=r"(seen) : "l"(out)); while (!seen);
+      __threadfence();
+      atomicAdd(out + 2, out[1]);)",
+                  {.block = 96}, 3),
+              ElementsAre(1, 5, 160));
+}
+
 class WaitsOnCpu : public test::DeviceTest {};
 LANEWISE_ON_TARGETS(WaitsOnCpu, test::cpu_vector, test::cpu_fibers);
 
@@ -146,6 +158,44 @@ TEST_P(WaitsOnCpu, ABlockThatCanNeverGoOnNamesTheLine) {
     EXPECT_THAT([] { device().synchronize(); },
                 test::throws<DeviceError>("kernel 'k'", "deadlock", "source.cu:5"))
         << wait;
+  }
+}
+
+TEST_P(WaitsOnCpu, APlainLoadIsRepeatedBesideASleepOrInVolatileAssembly) {
+  for (const char* poll : {"__nanosleep(10); seen = *x;",
+                           R"(asm volatile("ld.global.u32 %0, [%1];" : "=r"(seen) : "l"(x));)"}) {
+    const Buffer<int> x = device().zeros<int>(2);
+    kernel(fmt::format(R"(__global__ void k(int* x) {{
+          int seen = 0;
+          if (threadIdx.x == 200) atomicExch(x, 7);
+          if (threadIdx.x == 0) {{ do {{ {} }} while (!seen); x[1] = seen; }}
+        }})",
+                       poll))
+        .launch({.block = 256}, x);
+    EXPECT_THAT(x.download(), ElementsAre(7, 7)) << poll;
+  }
+}
+
+TEST_P(WaitsOnCpu, BlocksOfParentsAndChildrenWaitForLaterOnes) {
+  const Kernel parent = kernel(R"(
+      __device__ void meet(int* count) {
+        if (threadIdx.x == 0) { atomicAdd(count, 1); while (atomicAdd(count, 0) < gridDim.x) {} }
+        __syncthreads();
+      }
+      __global__ void append(int* digits, int digit) { *digits = *digits * 10 + digit; }
+      __global__ void child(int* count) { meet(count); }
+      __global__ void k(int* counts, int* digits) {
+        if (threadIdx.x == 0) append<<<1, 1>>>(digits + blockIdx.x, 1);
+        meet(counts);
+        if (threadIdx.x == 0) append<<<1, 1>>>(digits + blockIdx.x, 2);
+        if (threadIdx.x == 0 && blockIdx.x == 0) child<<<gridDim.x, 32>>>(counts + 1);
+      })");
+  for (const int blocks : {9, 200}) {
+    const Buffer<int> counts = device().zeros<int>(2);
+    const Buffer<int> digits = device().zeros<int>(blocks);
+    parent.launch({blocks, 32}, counts, digits);
+    EXPECT_THAT(counts.download(), Each(blocks));
+    EXPECT_THAT(digits.download(), Each(12));
   }
 }
 

@@ -180,6 +180,11 @@ Wait find_wait(const Loop& loop, const DominatorTree& dominators) {
   return wait;
 }
 
+bool decides_exit(const Instruction& instruction, const Loop& loop,
+                  const DominatorTree& dominators) {
+  return ExitSlice(loop, dominators).found.contains(&instruction);
+}
+
 std::string find_block_wait(const Module& module) {
   for (const Function& function : module) {
     for (const Instruction& instruction : instructions(function)) {

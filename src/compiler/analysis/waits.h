@@ -24,6 +24,9 @@ struct Wait {
 
 Wait find_wait(const llvm::Loop& loop, const llvm::DominatorTree& dominators);
 
+bool decides_exit(const llvm::Instruction& instruction, const llvm::Loop& loop,
+                  const llvm::DominatorTree& dominators);
+
 // The source line at which a block might see another's progress, and so wait for it. Empty if there
 // is none, in which case blocks may run in any order.
 std::string find_block_wait(const llvm::Module& module);

@@ -10,6 +10,7 @@
 #include "cpu/instrument/instrument.h"
 #include "cpu/lower/flush_atomics.h"
 #include "cpu/lower/insert_pauses.h"
+#include "cpu/lower/keep_polls.h"
 #include "cpu/lower/link_library.h"
 #include "cpu/lower/lower_arithmetic.h"
 #include "cpu/lower/lower_cooperation.h"
@@ -137,6 +138,7 @@ ir::Stages stages(llvm::LLVMContext& context, const protocol::CpuRequest& reques
       // Both engines start from this code, math included, so they give the same bits.
       {"scalar", {
           {"protect-lockstep", [=] { if (!job->is_checked()) widen::protect_lockstep(job->kernel(), job->prepared.specialization); }},
+          {"keep-polls", [=] { if (!job->is_checked()) keep_polls(job->module()); }},
           {"lower-flushes", [=] { passes::lower_flushes(job->module(), /*device_flushes=*/false); }},
           {"lower-inline-ptx", [=] { lower_inline_ptx(job->module(), job->block(), job->multiplier); }},
           {"link-library", of_module(link_library)},

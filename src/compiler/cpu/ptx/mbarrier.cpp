@@ -123,7 +123,8 @@ void lower_mbarrier(Operation& op) {
   const StringRef name = op.take_required(
       {"init", "inval", "arrive", "arrive_drop", "test_wait", "try_wait", "pending_count"});
   if (name == "init") {
-    op.builder.CreateStore(read_count(op, 1), read_address(op, 0, take_shared_space(op)));
+    op.builder.CreateStore(read_count(op, 1), read_address(op, 0, take_shared_space(op)))
+        ->setMetadata(init_mark, MDNode::get(op.builder.getContext(), {}));
   } else if (name == "inval") {
     take_shared_space(op);
   } else if (name == "pending_count") {

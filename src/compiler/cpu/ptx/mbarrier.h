@@ -8,6 +8,7 @@
 namespace lanewise::cpu::ptx {
 
 inline constexpr const char* arrival_mark = "lanewise.mbarrier.arrival";
+inline constexpr const char* init_mark = "lanewise.mbarrier.init";
 
 // Both take the barrier, a token or a parity, and whether it is a parity.
 inline constexpr const char* test_function = "lanewise.mbarrier.test";

@@ -27,7 +27,7 @@ SmallVector<CallInst*> calls_in(Function& function, StringRef name) {
   return found;
 }
 
-// Whether the loop ends exactly when the test passes, and otherwise only reads the clock.
+// Whether the loop ends exactly when the test passes, and otherwise only reads the clock or sleeps.
 bool only_repeats(const Loop& loop, CallInst& test) {
   const BasicBlock* exiting = loop.getExitingBlock();
   const auto* branch = exiting ? dyn_cast<BranchInst>(exiting->getTerminator()) : nullptr;
@@ -36,7 +36,7 @@ bool only_repeats(const Loop& loop, CallInst& test) {
   }
   const auto is_harmless = [&](const Instruction& instruction) {
     return &instruction == &test || !instruction.mayWriteToMemory() ||
-           calls(instruction, abi::clock);
+           calls(instruction, abi::clock) || isa<FenceInst>(instruction);
   };
   bool changed = false;
   return all_of(loop.blocks(), [&](BasicBlock* block) { return all_of(*block, is_harmless); }) &&
@@ -83,15 +83,22 @@ void find_waits(Function& function) {
   }
 }
 
-bool are_as_barriers(Function& thread, ArrayRef<CallInst*> waits) {
+bool are_as_barriers(Function& thread, ArrayRef<CallInst*> waits, std::int64_t threads) {
   const analysis::Shapes shapes = widen::block_shapes(thread);
   const analysis::Linearization& flow = shapes.flow();
   // A thread that has arrived might wait, elsewhere, for one that should have passed.
   const auto waits_elsewhere = [&](const Loop* loop) {
     return bool(analysis::find_wait(*loop, flow.dominators()));
   };
+  // A phase that might lack arrivals must hang, and not pass as a barrier would.
+  const auto may_fall_short = [&](const Instruction& access) {
+    if (access.hasMetadata(arrival_mark)) return flow.step_of(access.getParent()).waiting.any();
+    if (!access.hasMetadata(init_mark)) return false;
+    const auto* count = dyn_cast<ConstantInt>(access.getOperand(0));
+    return !count || count->getSExtValue() > threads;
+  };
   return none_of(flow.loops().getLoopsInPreorder(), waits_elsewhere) &&
-         all_of(waits, [&](const CallInst* wait) {
+         none_of(instructions(thread), may_fall_short) && all_of(waits, [&](const CallInst* wait) {
            // Each thread's token is its own, but can only stand for this phase or the one before.
            const bool is_token =
                PatternMatch::match(wait->getArgOperand(2), PatternMatch::m_Zero());
@@ -115,10 +122,10 @@ void lower_mbarrier_tests(Module& module, bool finds_waits) {
   }
 }
 
-void lower_mbarrier_waits(Function& thread) {
+void lower_mbarrier_waits(Function& thread, std::int64_t threads) {
   if (!thread.getParent()->getFunction(wait_function)) return;
   const SmallVector<CallInst*> waits = calls_in(thread, wait_function);
-  if (!are_as_barriers(thread, waits)) {
+  if (!are_as_barriers(thread, waits, threads)) {
     for (CallInst* wait : waits) {
       InlineFunctionInfo info;
       InlineFunction(*wait, info);

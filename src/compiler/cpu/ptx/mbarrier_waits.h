@@ -11,6 +11,6 @@ void lower_mbarrier_tests(llvm::Module& module, bool finds_waits);
 // Turns those calls into barriers of the block, if in each of them all its threads wait for the
 // same thing: the last to come then finds that it has happened. Otherwise they become loops again,
 // for the warp level. Needs normalised code.
-void lower_mbarrier_waits(llvm::Function& thread);
+void lower_mbarrier_waits(llvm::Function& thread, std::int64_t threads);
 
 }  // namespace lanewise::cpu

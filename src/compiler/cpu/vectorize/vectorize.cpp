@@ -118,7 +118,7 @@ std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
   const scope_exit remove_copy([&] { thread.eraseFromParent(); });
   normalize(thread);
   if (auto obstacle = find_unsupported_operation(thread)) return obstacle;
-  lower_mbarrier_waits(thread);
+  lower_mbarrier_waits(thread, job.facts.block.volume());
   if (auto obstacle = prepare_callees(thread, job)) return obstacle;
   access_bfloats_as_bits(thread);
   mark_lockstep(thread, job.facts);

@@ -17,7 +17,10 @@ struct DeviceRuntime {
 
   static nested::Caller caller(std::uint64_t block) {
     CallingGrid& from = *calling_grid;
-    if (std::exchange(from.block_, block) != block) from.null_stream_ = 0;
+    if (const std::uint64_t last = std::exchange(from.block_, block); last != block) {
+      if (from.blocks_take_turns_) from.other_null_streams_[last] = from.null_stream_;
+      from.null_stream_ = from.blocks_take_turns_ ? from.other_null_streams_[block] : 0;
+    }
     return {from.queue_, from.grid_, from.queue_[from.grid_].shape.depth, &from.null_stream_,
             /*has_company=*/false};
   }
@@ -60,7 +63,8 @@ void* find_in_device_runtime(std::string_view name) {
   return nullptr;
 }
 
-CallingGrid::CallingGrid(const nested::Queue& queue, nested::Id grid) : queue_(queue), grid_(grid) {
+CallingGrid::CallingGrid(const nested::Queue& queue, nested::Id grid, bool blocks_take_turns)
+    : queue_(queue), grid_(grid), blocks_take_turns_(blocks_take_turns) {
   calling_grid = this;
 }
 

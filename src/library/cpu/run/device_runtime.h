@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include <unordered_map>
 #include "abi/nested/queue.h"
 
 namespace lanewise::cpu {
@@ -13,7 +14,7 @@ void* find_in_device_runtime(std::string_view name);
 // While it lives, this thread's calls of the device runtime come from blocks of one grid.
 class CallingGrid {
  public:
-  CallingGrid(const nested::Queue& queue, nested::Id grid);
+  CallingGrid(const nested::Queue& queue, nested::Id grid, bool blocks_take_turns);
   ~CallingGrid();
   CallingGrid(const CallingGrid&) = delete;
   CallingGrid& operator=(const CallingGrid&) = delete;
@@ -26,8 +27,11 @@ class CallingGrid {
 
   const nested::Queue& queue_;
   nested::Id grid_;
-  std::uint64_t block_ = 0;  // a thread runs one at a time
+  bool blocks_take_turns_;
+  std::uint64_t block_ = 0;  // that called last
   nested::Id null_stream_ = 0;
+  std::unordered_map<std::uint64_t, nested::Id>
+      other_null_streams_;  // by block, if they take turns
   std::uint64_t other_calls_ = 0;
 };
 

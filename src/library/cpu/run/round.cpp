@@ -9,18 +9,30 @@
 #include "cpu/run/block_job.h"
 #include "cpu/run/block_runner.h"
 #include "cpu/run/device_runtime.h"
+#include "cpu/run/waiting_grid.h"
 
 namespace lanewise::cpu {
 
+// A smaller grid whose blocks may wait for each other stays on one thread, as one item of its
+// round.
+constexpr std::int64_t least_shared_waiting_blocks = 64;
+
 class alignas(64) Round::Blocks final : public BlockJob {
  public:
-  Blocks(const Round& round, Sharing sharing)
-      : BlockJob(round.grids_.back().end, round.expected_work_, sharing), round_(round) {}
+  Blocks(const Round& round, Sharing sharing, ThreadPool& pool, Wakeup& waiters)
+      : BlockJob(round.grids_.back().end, round.expected_work_, sharing),
+        round_(round),
+        pool_(pool),
+        waiters_(waiters) {}
 
   std::uint64_t other_calls() const { return other_calls_; }
-  // The checker takes whole grids, one at a time.
-  void run_checked() {
-    for (const Grid& grid : round_.grids_) run_blocks(grid, {});
+  // The checker takes whole grids, one at a time, and so does a large grid that may wait.
+  void run_all() {
+    if (!round_.checked_ && round_.grids_.back().end != 0) pool_.run(*this, waiters_);
+    throw_any_failure();
+    for (const Grid& grid : round_.grids_) {
+      if (round_.checked_ || grid.runs_alone) run_blocks(grid, {});
+    }
   }
 
  private:
@@ -30,6 +42,7 @@ class alignas(64) Round::Blocks final : public BlockJob {
     for (; chunk.count > 0; ++grid) {
       const std::uint64_t begin = grid == grids.begin() ? 0 : std::prev(grid)->end;
       const std::uint64_t count = std::min(chunk.count, grid->end - chunk.first);
+      if (count == 0) continue;
       attempt(round_.code_of(grid->child), /*streams=*/false,
               [&] { run_blocks(*grid, {chunk.first - begin, count}); });
       chunk = {chunk.first + count, chunk.count - count};
@@ -46,14 +59,22 @@ class alignas(64) Round::Blocks final : public BlockJob {
     }
     const CpuCode& code = round_.code_of(grid.child);
     const std::byte* arguments = grid.child ? packed.data() : round_.arguments_;
-    const CallingGrid caller(round_.queue_, grid.id);
+    const auto as_caller = [&](const auto& run) {
+      const CallingGrid caller(round_.queue_, grid.id, code.may_wait);
+      run();
+      if (caller.other_calls() != 0) other_calls_ += caller.other_calls();
+    };
     if (round_.checked_) {
-      check::CheckedGrid(code, config, arguments, *round_.checked_).run();
+      as_caller([&] { check::CheckedGrid(code, config, arguments, *round_.checked_).run(); });
+    } else if (grid.runs_alone) {
+      run_waiting_grid(code, config, arguments, pool_, waiters_, as_caller);
+    } else if (code.may_wait && config.grid.volume() > 1) {
+      as_caller([&] { run_waiting_grid_here(code, config, arguments); });
     } else {
       const BlockRunner runner(code, config, arguments, /*streams=*/false);
-      runner.run({index_at(blocks.first, runner.grid()), blocks.count}, failed_);
+      as_caller(
+          [&] { runner.run({index_at(blocks.first, runner.grid()), blocks.count}, failed_); });
     }
-    if (caller.other_calls() != 0) other_calls_ += caller.other_calls();
   }
 
   void pack(const Grid& grid, std::int64_t width, std::byte* packed) const {
@@ -68,6 +89,8 @@ class alignas(64) Round::Blocks final : public BlockJob {
   }
 
   const Round& round_;
+  ThreadPool& pool_;
+  Wakeup& waiters_;
   alignas(64) std::atomic<std::uint64_t> other_calls_ = 0;
 };
 
@@ -84,7 +107,9 @@ void Round::add(nested::Id grid, const Children::Loaded* child) {
   const LaunchConfig config = config_of(grid);
   if (std::ranges::find(codes_, &code) == codes_.end()) codes_.push_back(&code);
   expected_work_ += code.expected_work(config);
-  grids_.push_back({(grids_.empty() ? 0 : grids_.back().end) + config.grid.volume(), child, grid});
+  const bool runs_alone = code.may_wait && config.grid.volume() >= least_shared_waiting_blocks;
+  const std::uint64_t items = runs_alone ? 0 : code.may_wait ? 1 : config.grid.volume();
+  grids_.push_back({(grids_.empty() ? 0 : grids_.back().end) + items, child, grid, runs_alone});
 }
 
 std::uint64_t Round::run(ThreadPool& pool, Wakeup& waiters) {
@@ -97,12 +122,14 @@ std::uint64_t Round::run(ThreadPool& pool, Wakeup& waiters) {
     sharing.in_order |= own.in_order;
     sharing.chunk_size = std::max(sharing.chunk_size, own.chunk_size);
   }
-  Blocks job(*this, sharing);
-  checked_ ? job.run_checked() : pool.run(job, waiters);
-  if (std::ranges::any_of(codes_, &CpuCode::prints)) std::fflush(stdout);
-  job.throw_any_failure();
+  Blocks job(*this, sharing, pool, waiters);
+  const std::unique_ptr<std::FILE, decltype(&std::fflush)> flushed(
+      std::ranges::any_of(codes_, &CpuCode::prints) ? stdout : nullptr, &std::fflush);
+  job.run_all();
   for (const CpuCode* code : codes_) {
-    code->work_per_block.store(job.measured_work() / grids_.back().end, std::memory_order_relaxed);
+    code->work_per_block.store(
+        code->may_wait ? unknown_duration : job.measured_work() / grids_.back().end,
+        std::memory_order_relaxed);
   }
   grids_.clear();
   codes_.clear();

@@ -27,9 +27,10 @@ class Round {
   class Blocks;
 
   struct Grid {
-    std::uint64_t end;  // of its blocks, among the round's
+    std::uint64_t end;  // of its items, among the round's
     const Children::Loaded* child;
     nested::Id id;
+    bool runs_alone;  // after the rest, and so has no items
   };
 
   const CpuCode& code_of(const Children::Loaded* child) const {

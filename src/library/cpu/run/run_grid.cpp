@@ -56,9 +56,10 @@ void run_grid(const CpuCode& code, const LaunchConfig& config, const std::byte* 
   if (config.cooperative) {
     run_cooperative_grid(code, config, arguments, pool, waiters);
   } else {
-    const auto run = code.may_wait ? run_waiting_grid : run_independent_blocks;
-    code.work_per_block.store(run(code, config, arguments, pool, waiters) / config.grid.volume(),
-                              std::memory_order_relaxed);
+    const Nanoseconds work = code.may_wait
+                                 ? run_waiting_grid(code, config, arguments, pool, waiters)
+                                 : run_independent_blocks(code, config, arguments, pool, waiters);
+    code.work_per_block.store(work / config.grid.volume(), std::memory_order_relaxed);
   }
   if (code.prints) std::fflush(stdout);
 } catch (const DeviceError&) {

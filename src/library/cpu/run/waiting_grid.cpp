@@ -23,11 +23,12 @@ using enum ResidentBlock::Patience;
 class alignas(64) WaitingGrid final : public BlockJob {
  public:
   WaitingGrid(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
-              const Dispatch& dispatch, int threads)
+              const Dispatch& dispatch, int threads, AroundBlocks around = {})
       : BlockJob(threads, unknown_duration, {.threads = dispatch.sharing.threads, .chunk_size = 1}),
         code_(code),
         config_(config),
         arguments_(arguments),
+        around_(std::move(around)),
         streams_(dispatch.streams),
         threads_(threads),
         most_extra_(std::min({most_resident_blocks, most_resident_threads / config.block.volume(),
@@ -40,6 +41,8 @@ class alignas(64) WaitingGrid final : public BlockJob {
                                                  config.grid.volume() / (4 * threads)),
                          1, largest_batch)),
         room_(most_extra_) {}
+
+  void run_here() { Team(*this).run(); }
 
  private:
   // The blocks of one thread.
@@ -169,7 +172,7 @@ class alignas(64) WaitingGrid final : public BlockJob {
   };
 
   void run(Chunk) noexcept override {
-    attempt(code_, streams_, [&] { Team(*this).run(); });
+    attempt(code_, streams_, [&] { around_ ? around_([&] { run_here(); }) : run_here(); });
   }
 
   bool take_room() {
@@ -179,6 +182,7 @@ class alignas(64) WaitingGrid final : public BlockJob {
   const CpuCode& code_;
   const LaunchConfig& config_;
   const std::byte* arguments_;
+  AroundBlocks around_;
   bool streams_;
   int threads_;
   std::int64_t most_extra_;  // resident blocks beyond each thread's first
@@ -193,14 +197,21 @@ class alignas(64) WaitingGrid final : public BlockJob {
 }  // namespace
 
 Nanoseconds run_waiting_grid(const CpuCode& code, const LaunchConfig& config,
-                             const std::byte* arguments, ThreadPool& pool, Wakeup& waiters) {
+                             const std::byte* arguments, ThreadPool& pool, Wakeup& waiters,
+                             const AroundBlocks& around) {
   const Dispatch dispatch = code.planner.plan(config);
   WaitingGrid job(
       code, config, arguments, dispatch,
-      dispatch.sharing.threads_for(config.grid.volume(), code.expected_work(config), pool.size()));
+      dispatch.sharing.threads_for(config.grid.volume(), code.expected_work(config), pool.size()),
+      around);
   pool.run(job, waiters);
   job.throw_any_failure();
   return job.measured_work();
+}
+
+void run_waiting_grid_here(const CpuCode& code, const LaunchConfig& config,
+                           const std::byte* arguments) {
+  WaitingGrid(code, config, arguments, {}, 1).run_here();
 }
 
 }  // namespace lanewise::cpu
