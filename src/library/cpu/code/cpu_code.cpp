@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include "cpu/os/x86.h"
+#include "support/aligned_bytes.h"
 #include "support/warn.h"
 
 namespace lanewise::cpu {
@@ -46,6 +47,25 @@ CpuCode::CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
   name_for_perf(image, name);
 }
 
+std::size_t CpuCode::scratch_stride(const LaunchConfig& config) const {
+  // Enough for any alignment that shared memory may ask for. Whole pages would put the same
+  // variable of every block in one set of the cache.
+  constexpr std::size_t alignment = 1024;
+  return align_up(scratch_bytes + config.shared_bytes, alignment) | alignment;
+}
+
+// Blocks are taken several at a time, so that cores seldom meet at the counter. All of a batch run
+// up to their first wait before any goes past it, so a lock or a chain of flags stays in one core's
+// cache for the whole batch. Their shared memories must fit in that cache too.
+std::uint64_t CpuCode::batch_size(const LaunchConfig& config, int threads) const {
+  constexpr std::int64_t largest = 64;
+  constexpr std::size_t cache_bytes = 384 << 10;
+  const std::int64_t asked = planner.plan(config).sharing.chunk_size;
+  const std::int64_t fitting = suspends ? 1 : cache_bytes / scratch_stride(config);
+  const std::int64_t fair_share = config.grid.volume() / (std::int64_t{4} * threads);
+  return std::clamp<std::int64_t>(asked > 0 ? asked : std::min(fitting, fair_share), 1, largest);
+}
+
 void CpuCode::follow(const PlanChoices& choices) { planner.follow(choices); }
 
 void CpuCode::describe(const LaunchConfig& config, ExecutionPlan& plan) const {
@@ -56,6 +76,10 @@ void CpuCode::describe(const LaunchConfig& config, ExecutionPlan& plan) const {
   const Nanoseconds work = work_per_block;
   if (work != unknown_duration) plan.block_nanoseconds = work.count();
   planner.describe(config, expected_work(config), plan);
+  if (!may_wait || config.cooperative) return;
+  auto& dispatch = plan.choices.dispatch;
+  dispatch.blocks_per_task = static_cast<int>(batch_size(config, dispatch.threads.value_or(1)));
+  plan.tasks_shrink = false;
 }
 
 void name_for_perf(const Mapping& code, std::string_view kernel) {

@@ -35,6 +35,11 @@ struct CpuCode : backend::Code {
     return work_per_block.load(std::memory_order_relaxed) * config.grid.volume();
   }
 
+  // For blocks that are resident together: how far apart their shared memories lie, and how many a
+  // thread takes at once in a plain launch.
+  std::size_t scratch_stride(const LaunchConfig& config) const;
+  std::uint64_t batch_size(const LaunchConfig& config, int threads) const;
+
   DispatchPlanner planner;
   CodeChoices made;
   std::vector<Remark> remarks;

@@ -85,7 +85,7 @@ class Grid {
     };
     auto team = std::make_unique<Team>();
     const std::size_t count = start(index + 1) - start(index);
-    const std::size_t stride = ResidentBlock::scratch_stride(code_, config_);
+    const std::size_t stride = code_.scratch_stride(config_);
     std::byte* scratch = team->workspace.scratch(stride * count);
     team->blocks.reserve(count);
     const abi::Index extent = to_index(config_.grid);

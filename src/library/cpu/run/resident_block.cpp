@@ -1,7 +1,6 @@
 #include "cpu/run/resident_block.h"
 
 #include "cpu/os/x86.h"
-#include "support/aligned_bytes.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -27,13 +26,6 @@ ResidentBlock::ResidentBlock(const CpuCode& code, const LaunchConfig& config,
   if (code.info.engine != Engine::fibers) return;
   fibers_ = std::make_unique<FiberBlock>(entry_, arguments, scratch, to_index(config.block),
                                          never_cancelled, workspace);
-}
-
-std::size_t ResidentBlock::scratch_stride(const CpuCode& code, const LaunchConfig& config) {
-  // Enough for any alignment that shared memory may ask for. Whole pages would put the same
-  // variable of every block in one set of the cache.
-  constexpr std::size_t alignment = 1024;
-  return align_up(code.scratch_bytes + config.shared_bytes, alignment) | alignment;
 }
 
 void ResidentBlock::begin(const abi::Position& position) {

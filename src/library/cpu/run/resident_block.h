@@ -19,9 +19,6 @@ class ResidentBlock {
     ~Scope();
   };
 
-  // How far apart the shared memories of such blocks lie.
-  static std::size_t scratch_stride(const CpuCode& code, const LaunchConfig& config);
-
   void begin(const abi::Position& position);
   // How long it goes on once it waits.
   enum class Patience {

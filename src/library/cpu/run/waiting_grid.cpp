@@ -11,12 +11,6 @@ namespace {
 
 constexpr std::int64_t most_resident_blocks = 1 << 13;
 constexpr std::int64_t most_resident_threads = 1 << 19;
-// Blocks are taken several at a time, so that cores seldom meet at the counter. All of a batch run
-// up to their first wait before any goes past it, so a lock or a chain of flags stays in one core's
-// cache for the whole batch. Their shared memories must fit in that cache too.
-constexpr std::uint64_t largest_batch = 64;
-constexpr std::size_t batch_bytes = 384 << 10;
-
 using enum ResidentBlock::Patience;
 
 // Each item is a thread's place. Whoever runs one takes blocks until none is left.
@@ -33,13 +27,8 @@ class alignas(64) WaitingGrid final : public BlockJob {
         threads_(threads),
         most_extra_(std::min({most_resident_blocks, most_resident_threads / config.block.volume(),
                               config.grid.volume()})),
-        stride_(ResidentBlock::scratch_stride(code, config)),
-        batch_(code.suspends
-                   ? 1
-                   : std::clamp<std::uint64_t>(
-                         std::min<std::uint64_t>(batch_bytes / std::max<std::size_t>(stride_, 1),
-                                                 config.grid.volume() / (4 * threads)),
-                         1, largest_batch)),
+        stride_(code.scratch_stride(config)),
+        batch_(code.batch_size(config, threads)),
         room_(most_extra_) {}
 
   void run_here() { Team(*this).run(); }
@@ -125,7 +114,7 @@ class alignas(64) WaitingGrid final : public BlockJob {
       std::byte* scratch = places_.empty()
                                ? workspace_.scratch(stride)
                                : workspace_.extra_scratch(stride, places_.size() - 1,
-                                                          grid_.most_extra_ + 2 * largest_batch);
+                                                          grid_.most_extra_ + 2 * grid_.batch_);
       spare_.push_back(
           &places_.emplace_back(grid_.code_, grid_.config_, grid_.arguments_, scratch, workspace_));
     }
