@@ -233,6 +233,25 @@ TEST_P(WaitsOnCpu, AnotherThreadCanStopAKernelThatNeverEnds) {
   EXPECT_NO_THROW(device().synchronize());
 }
 
+TEST(NamedBarriers, OrderAccessesInCheckedMode) {
+  const Device cpu = Device::cpu();
+  const Kernel k = cpu.compile(R"(
+      __global__ void k(int* out, bool meets) {
+        __shared__ int s[32];
+        const int t = threadIdx.x;
+        if (t < 32) s[t] = t;
+        if (meets && t < 32) asm volatile("bar.arrive 1, 64;" ::: "memory");
+        if (meets && t >= 32) __barrier_sync_count(1, 64);
+        if (t >= 32) out[t] = s[63 - t];
+      })",
+                               {.check = true})
+                       .kernel("k");
+  k.launch({.block = 64}, cpu.zeros<int>(64), true);
+  EXPECT_NO_THROW(cpu.synchronize());
+  k.launch({.block = 64}, cpu.zeros<int>(64), false);
+  EXPECT_THAT([&] { cpu.synchronize(); }, test::throws<CheckError>("race"));
+}
+
 TEST(CpuLevels, ArePlannedByProofAndNameTheirLine) {
   const auto plan = [](std::string_view body) {
     const Device cpu = Device::cpu();

@@ -211,7 +211,7 @@ KernelSummary::KernelSummary(Function& function)
   }
   // A kernel that waits counts on how many of its blocks run at once, which fusion may change.
   for (const Loop* loop : loops.getLoopsInPreorder()) {
-    if (const Wait wait = find_wait(*loop, dominators))
+    if (const Wait wait = find_wait(*loop, dominators); wait && !wait.is_within_block)
       refuse(*this, *wait.access, "it may wait for other blocks");
   }
   note_shared_memory(*this);

@@ -165,7 +165,8 @@ class alignas(64) WaitingGrid final : public BlockJob {
   }
 
   bool take_room() {
-    return std::cmp_less(next_.load(), config_.grid.volume()) && room_ > 0 && room_-- > 0;
+    return std::cmp_less(next_.load(), config_.grid.volume()) && room_ > 0 &&
+           room_.fetch_sub(1) > 0;
   }
 
   const CpuCode& code_;

@@ -79,7 +79,8 @@ class Scheduler {
         if (lanes == 0) return;
         queues.ready.of_warp[warp] = lanes;
         queues.ready.warps |= 1U << warp;
-        if ((queues.parked.of_warp[warp] ^= lanes) == 0) queues.parked.warps ^= 1U << warp;
+        queues.parked.of_warp[warp] ^= lanes;
+        if (queues.parked.of_warp[warp] == 0) queues.parked.warps ^= 1U << warp;
       });
     });
     return has_met;
