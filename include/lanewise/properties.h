@@ -18,8 +18,7 @@ struct DeviceProperties {
   int compute_capability = 80;  ///< a tenth of __CUDA_ARCH__
   int processors = 1;           ///< CPU threads, or the GPU's multiprocessors
   std::size_t memory_bytes = 0;
-  std::size_t cache_bytes = 0;      ///< of the last level, as far as the processors reach it
-  double gigabytes_per_second = 0;  ///< what a kernel can be expected to move; not measured
+  std::size_t cache_bytes = 0;  ///< of the last level, as far as the processors reach it
   int warp_size = 32;
   int max_threads_per_block = 1024;
   Dim3 max_block{1024, 1024, 64};

@@ -96,7 +96,6 @@ void bind_properties(nb::module_& module) {
       .def_ro("processors", &Self::processors)
       .def_ro("memory_bytes", &Self::memory_bytes)
       .def_ro("cache_bytes", &Self::cache_bytes)
-      .def_ro("gigabytes_per_second", &Self::gigabytes_per_second)
       .def_ro("warp_size", &Self::warp_size)
       .def_ro("max_threads_per_block", &Self::max_threads_per_block)
       .def_ro("max_block", &Self::max_block)

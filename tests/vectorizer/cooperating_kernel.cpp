@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <random>
-#include <vector>
 
 namespace lanewise::test {
 namespace {
@@ -26,7 +25,7 @@ struct Phase {
 };
 
 // clang-format off
-const std::vector<Phase> phases{
+constexpr Phase phases[]{
     // Roles, which meet at barriers in different loops.
     {R"(const int n = # + one;
         if ($W % 2) for (int i = 0; i < n; ++i) { s[i % 2 * T + t] = v = $M(v, i); $B; }
@@ -190,7 +189,7 @@ class Generator {
 
   std::string_view phase_for(std::int64_t threads) {
     for (;;) {
-      const Phase& phase = phases[random_() % phases.size()];
+      const Phase& phase = phases[random_() % std::size(phases)];
       if (for_gpu_ && !phase.works_on_gpu) continue;
       if (phase.least_warps == 0 || (threads % 32 == 0 && threads / 32 >= phase.least_warps))
         return phase.code;

@@ -92,16 +92,13 @@ class CpuBackend final : public backend::Backend {
   Scheduler& scheduler_ = Scheduler::instance();
   BufferMemory memory_;
   backend::KnownMemory known_memory_;
-  DeviceProperties properties_{
-      .kind = DeviceKind::cpu,
-      .name = processor_.name,
-      .architecture = processor_.instruction_set,
-      .processors = scheduler_.pool().size(),
-      .memory_bytes = memory_limit(),
-      .cache_bytes = last_level_cache_bytes(scheduler_.pool().size()),
-      // Through the caches, until the cores have filled the memory's channels.
-      .gigabytes_per_second = 25.0 * std::min(scheduler_.pool().size(), 8),
-      .max_shared_bytes = max_shared_bytes};
+  DeviceProperties properties_{.kind = DeviceKind::cpu,
+                               .name = processor_.name,
+                               .architecture = processor_.instruction_set,
+                               .processors = scheduler_.pool().size(),
+                               .memory_bytes = memory_limit(),
+                               .cache_bytes = last_level_cache_bytes(scheduler_.pool().size()),
+                               .max_shared_bytes = max_shared_bytes};
 };
 
 }  // namespace

@@ -63,9 +63,7 @@ DeviceProperties describe(int compute_capability) {
           .name = "absent GPU",
           .architecture = fmt::format("sm_{}", compute_capability),
           .compute_capability = compute_capability,
-          .processors = 132,
           .memory_bytes = std::size_t{1} << 40,
-          .gigabytes_per_second = 4000,
           .max_shared_bytes = 227 << 10};
 }
 

@@ -34,8 +34,6 @@ DeviceProperties read_properties(Context& context, int index, int device) {
           .processors = get(multiprocessors),
           .memory_bytes = memory_bytes,
           .cache_bytes = static_cast<std::size_t>(get(cache_bytes)),
-          // Two transfers in each cycle, of which kernels reach about five sixths.
-          .gigabytes_per_second = 2e-6 * get(memory_kilohertz) * get(memory_bus_bits) / 8 * 5 / 6,
           .warp_size = get(warp_size),
           .max_threads_per_block = get(max_threads_per_block),
           .max_block = {get(max_block_x), get(max_block_y), get(max_block_z)},

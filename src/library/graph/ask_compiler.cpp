@@ -14,11 +14,9 @@ protocol::FusionPlan plan_steps(const Recording& recording, const Layout& layout
                                 Planning planning) {
   if (planning == Planning::fused && !layout.description().kernels.empty()) {
     const DeviceProperties& device = recording.device().properties();
-    const protocol::FusionRequest request{.graph = layout.description(),
-                                          .for_gpu = device.kind == DeviceKind::cuda,
-                                          .processors = device.processors,
-                                          .gigabytes_per_second = device.gigabytes_per_second,
-                                          .dump_folder = dump_folder()};
+    protocol::FusionRequest request{.graph = layout.description(), .dump_folder = dump_folder()};
+    if (device.kind == DeviceKind::cuda) request.compute_capability = device.compute_capability;
+    if (device.kind == DeviceKind::cpu) request.cpu_threads = device.processors <= 4 ? 2 : 8;
     return request.dump_folder.empty() ? cache::ask(*recording.device().cache(), request)
                                        : protocol::run_compiler(request);
   }

@@ -212,14 +212,15 @@ struct FusionRequest {
   using Reply = FusionPlan;
 
   GraphDescription graph;
-  bool for_gpu = false;  // these choose the costs and block shapes
-  int processors = 1;
-  double gigabytes_per_second = 0;
+  // These choose the costs and block shapes. They name a class of device, so that a plan which was
+  // cached on one machine, or for an absent GPU, serves others.
+  int compute_capability = 0;  // 0 for a CPU
+  int cpu_threads = 0;
   std::uint32_t max_argument_bytes = 32764;
   std::string dump_folder;  // if set, receives the groups after each pass
 
   void serialize(auto& archive) {
-    archive(graph, for_gpu, processors, gigabytes_per_second, max_argument_bytes, dump_folder);
+    archive(graph, compute_capability, cpu_threads, max_argument_bytes, dump_folder);
   }
 };
 

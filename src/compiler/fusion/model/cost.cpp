@@ -11,14 +11,31 @@ constexpr std::size_t max_nodes = 64;
 constexpr std::size_t max_arrays = 48;
 constexpr std::size_t max_input_bytes = 3072;
 
+struct Model {
+  int compute_capability;
+  double processors;
+  double gigabytes_per_second;  // that a kernel reaches
+};
+
+// A common GPU of each architecture: V100, T4, A100, RTX 3090, RTX 4090, H200, B200, RTX 5090.
+constexpr Model gpus[] = {{0, 80, 780},   {75, 40, 260},   {80, 108, 1600},  {86, 82, 800},
+                          {89, 128, 880}, {90, 132, 4000}, {100, 148, 6500}, {120, 170, 1500}};
+
+Model model_of(const protocol::FusionRequest& request) {
+  if (request.cpu_threads != 0) return {0, 1.0 * request.cpu_threads, 25.0 * request.cpu_threads};
+  return *(
+      std::ranges::upper_bound(gpus, request.compute_capability, {}, &Model::compute_capability) -
+      1);
+}
+
 }  // namespace
 
 Machine Machine::of(const protocol::FusionRequest& request) {
-  const double processors = request.processors;
-  const double bytes_per_microsecond = request.gigabytes_per_second * 1e3;
+  const auto [capability, processors, gigabytes_per_second] = model_of(request);
+  const double bytes_per_microsecond = gigabytes_per_second * 1e3;
   // A GPU takes 1.5 us from one node of a graph to the next. Each multiprocessor does 300,000
   // operations in a microsecond, and starts a block in 80 ns.
-  if (request.for_gpu) {
+  if (request.cpu_threads == 0) {
     return {.launch_cost = 1.5 * bytes_per_microsecond,
             .long_time = 6 * bytes_per_microsecond,
             .operation_cost = bytes_per_microsecond / (3e5 * processors),

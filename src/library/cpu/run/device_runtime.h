@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include <unordered_map>
+#include <map>
 #include "abi/nested/queue.h"
 
 namespace lanewise::cpu {
@@ -30,8 +30,7 @@ class CallingGrid {
   bool blocks_take_turns_;
   std::uint64_t block_ = 0;  // that called last
   nested::Id null_stream_ = 0;
-  std::unordered_map<std::uint64_t, nested::Id>
-      other_null_streams_;  // by block, if they take turns
+  std::map<std::uint64_t, nested::Id> other_null_streams_;  // by block, if they take turns
   std::uint64_t other_calls_ = 0;
 };
 

@@ -3,9 +3,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include <forward_list>
 #include "cpu/check/checked_grid.h"
-#include "cpu/os/stoppable.h"
 #include "cpu/run/block_job.h"
 #include "cpu/run/block_runner.h"
 #include "cpu/run/device_runtime.h"
@@ -105,7 +103,10 @@ LaunchConfig Round::config_of(nested::Id grid) const {
 void Round::add(nested::Id grid, const Children::Loaded* child) {
   const CpuCode& code = code_of(child);
   const LaunchConfig config = config_of(grid);
-  if (std::ranges::find(codes_, &code) == codes_.end()) codes_.push_back(&code);
+  if (std::ranges::find(codes_, &code) == codes_.end()) {
+    codes_.push_back(&code);
+    if (&code != &parent_) children_.try_emplace(&code, code.image);
+  }
   expected_work_ += code.expected_work(config);
   const bool runs_alone = code.may_wait && config.grid.volume() >= least_shared_waiting_blocks;
   const std::uint64_t items = runs_alone ? 0 : code.may_wait ? 1 : config.grid.volume();
@@ -115,9 +116,7 @@ void Round::add(nested::Id grid, const Children::Loaded* child) {
 std::uint64_t Round::run(ThreadPool& pool, Wakeup& waiters) {
   if (grids_.empty()) return 0;
   Sharing sharing{.threads = parent_.planner.plan(config_).sharing.threads};
-  std::forward_list<Stoppable> children;
   for (const CpuCode* code : codes_) {
-    if (code != &parent_) children.emplace_front(code->image);
     const Sharing own = code->planner.plan({}).sharing;
     sharing.in_order |= own.in_order;
     sharing.chunk_size = std::max(sharing.chunk_size, own.chunk_size);

@@ -2,8 +2,10 @@
 
 #include <vector>
 
+#include <map>
 #include "abi/nested/queue.h"
 #include "cpu/check/launch_memory.h"
+#include "cpu/os/stoppable.h"
 #include "cpu/run/children.h"
 #include "cpu/threads/thread_pool.h"
 
@@ -44,7 +46,8 @@ class Round {
   const std::byte* arguments_;
   check::LaunchMemory* checked_;
   std::vector<Grid> grids_;
-  std::vector<const CpuCode*> codes_;  // each once
+  std::vector<const CpuCode*> codes_;             // each once
+  std::map<const CpuCode*, Stoppable> children_;  // of all rounds so far
   Nanoseconds expected_work_{};
 };
 

@@ -46,8 +46,6 @@ enum class DeviceAttribute {
   warp_size = 10,
   texture_alignment = 14,
   multiprocessors = 16,
-  memory_kilohertz = 36,
-  memory_bus_bits = 37,
   cache_bytes = 38,
   max_threads_per_multiprocessor = 39,
   texture_pitch_alignment = 51,
