@@ -20,13 +20,13 @@ class BlockJob : public Job {
  protected:
   ~BlockJob() = default;
 
-  // Calls `body`, which runs blocks of this code, unless one has failed.
-  void attempt(const CpuCode& code, bool streams, auto body) noexcept {
+  // Calls `body`, which runs blocks, unless one has failed. `kernel` gives the code to blame.
+  void attempt(auto kernel, bool streams, auto body) noexcept {
     try {
       if (!failed_.load(std::memory_order_relaxed)) body();
     } catch (const std::exception& error) {
       if (!failed_.exchange(true))
-        failure_ = fmt::format("kernel '{}' failed: {}", code.name, error.what());
+        failure_ = fmt::format("kernel '{}' failed: {}", kernel()->name, error.what());
       cancel();
     }
     // Streaming stores are not ordered by the stores that announce the job's end.

@@ -67,13 +67,15 @@ class Grid {
 
    private:
     void run(Chunk chunk) noexcept override {
-      attempt(grid_.code_, grid_.dispatch_.streams, [&] {
-        Workspace::of_this_thread();  // which lets this thread survive a kernel's stack overflow
-        for (std::uint64_t i = chunk.first; i < chunk.first + chunk.count; ++i) {
-          if (!grid_.teams_[i]) grid_.teams_[i] = grid_.make_team(i);
-          grid_.teams_[i]->take_turns();
-        }
-      });
+      attempt([&] { return &grid_.code_; }, grid_.dispatch_.streams,
+              [&] {
+                Workspace::of_this_thread();  // which lets this thread survive a kernel's stack
+                                              // overflow
+                for (std::uint64_t i = chunk.first; i < chunk.first + chunk.count; ++i) {
+                  if (!grid_.teams_[i]) grid_.teams_[i] = grid_.make_team(i);
+                  grid_.teams_[i]->take_turns();
+                }
+              });
     }
 
     Grid& grid_;

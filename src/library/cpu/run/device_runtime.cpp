@@ -9,6 +9,14 @@ namespace {
 
 thread_local CallingGrid* calling_grid = nullptr;
 
+[[gnu::noinline]] nested::Id exchange_stream(CallingGrid::NullStreams& streams,
+                                             std::uint64_t last_block, nested::Id its_stream,
+                                             std::uint64_t next_block) {
+  if (its_stream != 0) streams[last_block] = its_stream;
+  const auto found = streams.find(next_block);
+  return found == streams.end() ? 0 : found->second;
+}
+
 }  // namespace
 
 // The functions of device_headers/lanewise/device_runtime.h.
@@ -18,8 +26,8 @@ struct DeviceRuntime {
   static nested::Caller caller(std::uint64_t block) {
     CallingGrid& from = *calling_grid;
     if (const std::uint64_t last = std::exchange(from.block_, block); last != block) {
-      if (from.blocks_take_turns_) from.other_null_streams_[last] = from.null_stream_;
-      from.null_stream_ = from.blocks_take_turns_ ? from.other_null_streams_[block] : 0;
+      from.null_stream_ =
+          from.others_ ? exchange_stream(*from.others_, last, from.null_stream_, block) : 0;
     }
     return {from.queue_, from.grid_, from.queue_[from.grid_].shape.depth, &from.null_stream_,
             /*has_company=*/false};
@@ -63,8 +71,8 @@ void* find_in_device_runtime(std::string_view name) {
   return nullptr;
 }
 
-CallingGrid::CallingGrid(const nested::Queue& queue, nested::Id grid, bool blocks_take_turns)
-    : queue_(queue), grid_(grid), blocks_take_turns_(blocks_take_turns) {
+CallingGrid::CallingGrid(const nested::Queue& queue, nested::Id grid, NullStreams* others)
+    : queue_(queue), grid_(grid), others_(others) {
   calling_grid = this;
 }
 

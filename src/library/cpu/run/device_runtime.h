@@ -14,7 +14,10 @@ void* find_in_device_runtime(std::string_view name);
 // While it lives, this thread's calls of the device runtime come from blocks of one grid.
 class CallingGrid {
  public:
-  CallingGrid(const nested::Queue& queue, nested::Id grid, bool blocks_take_turns);
+  using NullStreams = std::map<std::uint64_t, nested::Id>;  // by block
+
+  // `others` is needed if blocks take turns, and do not run one after another.
+  CallingGrid(const nested::Queue& queue, nested::Id grid, NullStreams* others = nullptr);
   ~CallingGrid();
   CallingGrid(const CallingGrid&) = delete;
   CallingGrid& operator=(const CallingGrid&) = delete;
@@ -27,10 +30,9 @@ class CallingGrid {
 
   const nested::Queue& queue_;
   nested::Id grid_;
-  bool blocks_take_turns_;
+  NullStreams* others_;
   std::uint64_t block_ = 0;  // that called last
   nested::Id null_stream_ = 0;
-  std::map<std::uint64_t, nested::Id> other_null_streams_;  // by block, if they take turns
   std::uint64_t other_calls_ = 0;
 };
 

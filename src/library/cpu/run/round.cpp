@@ -28,6 +28,7 @@ class alignas(64) Round::Blocks final : public BlockJob {
   void run_all() {
     if (!round_.checked_ && round_.grids_.back().end != 0) pool_.run(*this, waiters_);
     throw_any_failure();
+    if (!round_.checked_ && std::ranges::none_of(round_.codes_, &CpuCode::may_wait)) return;
     for (const Grid& grid : round_.grids_) {
       if (round_.checked_ || grid.runs_alone) run_blocks(grid, {});
     }
@@ -37,14 +38,15 @@ class alignas(64) Round::Blocks final : public BlockJob {
   void run(Chunk chunk) noexcept override {
     const std::vector<Grid>& grids = round_.grids_;
     auto grid = std::ranges::upper_bound(grids, chunk.first, {}, &Grid::end);
-    for (; chunk.count > 0; ++grid) {
-      const std::uint64_t begin = grid == grids.begin() ? 0 : std::prev(grid)->end;
-      const std::uint64_t count = std::min(chunk.count, grid->end - chunk.first);
-      if (count == 0) continue;
-      attempt(round_.code_of(grid->child), /*streams=*/false,
-              [&] { run_blocks(*grid, {chunk.first - begin, count}); });
-      chunk = {chunk.first + count, chunk.count - count};
-    }
+    attempt([&] { return &round_.code_of(grid->child); }, /*streams=*/false,
+            [&] {
+              for (; chunk.count > 0 && !failed_.load(std::memory_order_relaxed); ++grid) {
+                const std::uint64_t begin = grid == grids.begin() ? 0 : std::prev(grid)->end;
+                const std::uint64_t count = std::min(chunk.count, grid->end - chunk.first);
+                if (count != 0) run_blocks(*grid, {chunk.first - begin, count});
+                chunk = {chunk.first + count, chunk.count - count};
+              }
+            });
   }
 
   void run_blocks(const Grid& grid, Chunk blocks) {
@@ -57,21 +59,27 @@ class alignas(64) Round::Blocks final : public BlockJob {
     }
     const CpuCode& code = round_.code_of(grid.child);
     const std::byte* arguments = grid.child ? packed.data() : round_.arguments_;
-    const auto as_caller = [&](const auto& run) {
-      const CallingGrid caller(round_.queue_, grid.id, code.may_wait);
+    if (round_.checked_ || code.may_wait) return run_whole(grid, code, config, arguments);
+    const CallingGrid caller(round_.queue_, grid.id);
+    const BlockRunner runner(code, config, arguments, /*streams=*/false);
+    runner.run({index_at(blocks.first, runner.grid()), blocks.count}, failed_);
+    if (caller.other_calls() != 0) other_calls_ += caller.other_calls();
+  }
+
+  [[gnu::noinline]] void run_whole(const Grid& grid, const CpuCode& code,
+                                   const LaunchConfig& config, const std::byte* arguments) {
+    const auto as_caller = [&](const std::function<void()>& run) {
+      CallingGrid::NullStreams streams;
+      const CallingGrid caller(round_.queue_, grid.id, &streams);
       run();
-      if (caller.other_calls() != 0) other_calls_ += caller.other_calls();
+      other_calls_ += caller.other_calls();
     };
     if (round_.checked_) {
       as_caller([&] { check::CheckedGrid(code, config, arguments, *round_.checked_).run(); });
     } else if (grid.runs_alone) {
       run_waiting_grid(code, config, arguments, pool_, waiters_, as_caller);
-    } else if (code.may_wait && config.grid.volume() > 1) {
-      as_caller([&] { run_waiting_grid_here(code, config, arguments); });
     } else {
-      const BlockRunner runner(code, config, arguments, /*streams=*/false);
-      as_caller(
-          [&] { runner.run({index_at(blocks.first, runner.grid()), blocks.count}, failed_); });
+      as_caller([&] { run_waiting_grid_here(code, config, arguments); });
     }
   }
 

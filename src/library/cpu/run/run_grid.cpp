@@ -21,10 +21,11 @@ class alignas(64) GridJob final : public BlockJob {
 
  private:
   void run(Chunk chunk) noexcept override {
-    attempt(code_, runner_.streams(), [&] {
-      if (order_ == BlockOrder::tiled) return run_tiles(chunk);
-      runner_.run({index_at(chunk.first, runner_.grid()), chunk.count}, failed_);
-    });
+    attempt([&] { return &code_; }, runner_.streams(),
+            [&] {
+              if (order_ == BlockOrder::tiled) return run_tiles(chunk);
+              runner_.run({index_at(chunk.first, runner_.grid()), chunk.count}, failed_);
+            });
   }
 
   void run_tiles(Chunk chunk) const {

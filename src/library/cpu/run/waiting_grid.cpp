@@ -161,7 +161,8 @@ class alignas(64) WaitingGrid final : public BlockJob {
   };
 
   void run(Chunk) noexcept override {
-    attempt(code_, streams_, [&] { around_ ? around_([&] { run_here(); }) : run_here(); });
+    attempt([&] { return &code_; }, streams_,
+            [&] { around_ ? around_([&] { run_here(); }) : run_here(); });
   }
 
   bool take_room() {
