@@ -1,5 +1,4 @@
 import itertools
-import json
 import os
 from pathlib import Path
 
