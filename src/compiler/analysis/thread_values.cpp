@@ -2,6 +2,7 @@
 
 #include <llvm/Support/xxhash.h>
 
+#include "abi/warps.h"
 #include "ir/block_memory.h"
 #include "ir/operations.h"
 
@@ -9,9 +10,9 @@ namespace lanewise::analysis {
 namespace {
 
 using namespace llvm;
+using cpu::abi::warp_size;
 
 constexpr unsigned max_depth = 48;
-constexpr std::size_t warp_size = 32;
 
 // Positive as an int, and far from any offset that is written out.
 std::uint64_t stand_in(ArrayRef<std::uint64_t> parts) {

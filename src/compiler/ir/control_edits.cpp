@@ -84,6 +84,18 @@ void emit_loop(IRBuilderBase& builder, Value* begin, Value* end, std::uint64_t s
   emit_do_while(builder, begin, advance, body);
 }
 
+void emit_bit_loop(IRBuilderBase& builder, Value* bits, function_ref<void(Value*)> body) {
+  const auto clear_lowest = [](IRBuilderBase& frame, Value* left) {
+    Value* rest =
+        frame.CreateAnd(left, frame.CreateSub(left, ConstantInt::get(left->getType(), 1)));
+    return std::pair(rest, frame.CreateIsNotNull(rest));
+  };
+  emit_do_while(builder, bits, clear_lowest, [&](Value* left) {
+    Value* number = builder.CreateBinaryIntrinsic(Intrinsic::cttz, left, builder.getTrue());
+    body(builder.CreateZExtOrTrunc(number, builder.getInt32Ty()));
+  });
+}
+
 Value* emit_if(IRBuilderBase& builder, Value* condition, function_ref<Value*()> then,
                function_ref<Value*()> otherwise, MDNode* weights) {
   BasicBlock* after = split_here(builder);
@@ -109,6 +121,27 @@ Value* emit_if(IRBuilderBase& builder, Value* condition, function_ref<Value*()> 
 AllocaInst* emit_variable(IRBuilderBase& builder, Type* type) {
   BasicBlock& entry = builder.GetInsertBlock()->getParent()->getEntryBlock();
   return IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
+}
+
+void copy_to_local(Argument& parameter) {
+  Function& function = *parameter.getParent();
+  const DataLayout& layout = function.getDataLayout();
+  Type* type = parameter.getParamByValType();
+  const Align given = layout.getValueOrABITypeAlignment(parameter.getParamAlign(), type);
+  IRBuilder<> builder(&function.front().front());
+  AllocaInst* copy = builder.CreateAlloca(type);
+  copy->setAlignment(std::max(copy->getAlign(), given));
+  parameter.replaceAllUsesWith(copy);
+  builder.SetInsertPointPastAllocas(&function);
+  builder.CreateMemCpy(copy, copy->getAlign(), &parameter, given, layout.getTypeAllocSize(type));
+}
+
+void remove_unused_values(Function& function) {
+  for (BasicBlock& block : reverse(function)) {
+    for (Instruction& instruction : make_early_inc_range(reverse(block))) {
+      if (isInstructionTriviallyDead(&instruction)) instruction.eraseFromParent();
+    }
+  }
 }
 
 void promote_variables(Function& function) {

@@ -28,6 +28,11 @@ void emit_do_while(
 void emit_loop(llvm::IRBuilderBase& builder, llvm::Value* begin, llvm::Value* end,
                std::uint64_t step, llvm::function_ref<void(llvm::Value*)> body);
 
+// Emits a loop over the numbers of the bits that are set, of which there must be one, in rising
+// order.
+void emit_bit_loop(llvm::IRBuilderBase& builder, llvm::Value* bits,
+                   llvm::function_ref<void(llvm::Value*)> body);
+
 // Emits `if (condition) then(); else otherwise();` and leaves the builder after it. Returns the
 // merged value, if the branches return one.
 llvm::Value* emit_if(llvm::IRBuilderBase& builder, llvm::Value* condition,
@@ -37,6 +42,11 @@ llvm::Value* emit_if(llvm::IRBuilderBase& builder, llvm::Value* condition,
 
 // A stack slot in the entry block of the builder's function.
 llvm::AllocaInst* emit_variable(llvm::IRBuilderBase& builder, llvm::Type* type);
+
+// Gives a function its own copy of a struct that it takes by value, and has it use that.
+void copy_to_local(llvm::Argument& parameter);
+
+void remove_unused_values(llvm::Function& function);
 
 // Turns the stack slots that are only loaded and stored into SSA values.
 void promote_variables(llvm::Function& function);

@@ -4,12 +4,13 @@
 
 #include <optional>
 
+#include "abi/warps.h"
 #include "analysis/shapes.h"
 #include "lanewise/dim3.h"
 
 namespace lanewise::widen {
 
-constexpr unsigned warp_size = 32;
+using cpu::abi::warp_size;
 
 // The threads that run together as the lanes of vectors: `rows` vectors of `width` lanes.
 struct Tile {

@@ -32,14 +32,6 @@ void restore_dominance(Function& function) {
   }
 }
 
-void remove_unused_values(Function& function) {
-  for (BasicBlock& block : reverse(function)) {
-    for (Instruction& instruction : make_early_inc_range(reverse(block))) {
-      if (isInstructionTriviallyDead(&instruction)) instruction.eraseFromParent();
-    }
-  }
-}
-
 // Emits the steps of the linearisation. The lanes that wait at a step, and the values that they
 // bring for its phis, are held in variables that become SSA values at the end.
 class FlowWidener {
@@ -251,7 +243,7 @@ Function* widen_function(LaneBuilder& builder, function_ref<void(Function&)> on_
   FlowWidener(builder, *result).run();
 
   EliminateUnreachableBlocks(*result);
-  remove_unused_values(*result);
+  ir::remove_unused_values(*result);
   restore_dominance(*result);
   ir::promote_variables(*result);
   return result;

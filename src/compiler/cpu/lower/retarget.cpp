@@ -4,6 +4,7 @@
 
 #include "analysis/parameters.h"
 #include "cpu/x86/x86.h"
+#include "ir/control_edits.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -27,13 +28,7 @@ void retarget(Function& function) {
 void pass_by_reference(Argument& parameter, llvm::Type* type, Align alignment) {
   Function& kernel = *parameter.getParent();
   const std::uint64_t size = kernel.getDataLayout().getTypeAllocSize(type);
-  if (!analysis::is_only_loaded(parameter)) {
-    IRBuilder<> builder(&*kernel.getEntryBlock().begin());
-    AllocaInst* copy = builder.CreateAlloca(type);
-    copy->setAlignment(alignment);
-    parameter.replaceAllUsesWith(copy);
-    builder.CreateMemCpy(copy, alignment, &parameter, alignment, size);
-  }
+  if (!analysis::is_only_loaded(parameter)) ir::copy_to_local(parameter);
   kernel.removeParamAttrs(parameter.getArgNo(), AttributeMask(parameter.getAttributes()));
   AttrBuilder attributes(kernel.getContext());
   attributes.addAttribute(Attribute::NoAlias).addAttribute(Attribute::ReadOnly);

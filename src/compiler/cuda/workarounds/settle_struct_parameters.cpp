@@ -7,16 +7,6 @@ namespace {
 
 using namespace llvm;
 
-void copy_to_local(Argument& parameter) {
-  IRBuilder<> builder(&parameter.getParent()->getEntryBlock().front());
-  const Align alignment = parameter.getParamAlign().valueOrOne();
-  AllocaInst* copy = builder.CreateAlloca(parameter.getParamByValType());
-  copy->setAlignment(alignment);
-  parameter.replaceAllUsesWith(copy);
-  builder.CreateMemCpy(copy, alignment, &parameter, alignment,
-                       *copy->getAllocationSize(copy->getDataLayout()));
-}
-
 void settle(Argument& parameter) {
   SmallSetVector<Value*, 16> derived;
   derived.insert(&parameter);
@@ -33,7 +23,7 @@ void settle(Argument& parameter) {
   for (Value* value : derived) {
     if (auto* freeze = dyn_cast<FreezeInst>(value)) ir::replace(*freeze, freeze->getOperand(0));
   }
-  if (!is_understood) copy_to_local(parameter);
+  if (!is_understood) ir::copy_to_local(parameter);
 }
 
 bool has_only_field_loads(const Value& pointer) {

@@ -5,6 +5,7 @@
 
 #include "analysis/parameters.h"
 #include "fusion/model/building.h"
+#include "ir/control_edits.h"
 #include "passes/inline_calls.h"
 #include "passes/pass_variables.h"
 #include "passes/pipeline.h"
@@ -35,14 +36,9 @@ void forget_claims(Function& kernel) {
 }
 
 void copy_written_structs(Function& kernel) {
-  IRBuilder<> builder(&*kernel.getEntryBlock().begin());
   for (Argument& parameter : kernel.args()) {
-    if (!parameter.hasByValAttr() || analysis::is_only_loaded(parameter)) continue;
-    AllocaInst* copy = builder.CreateAlloca(parameter.getParamByValType());
-    copy->setAlignment(std::max(copy->getAlign(), parameter.getParamAlign().valueOrOne()));
-    parameter.replaceAllUsesWith(copy);
-    builder.CreateMemCpy(copy, copy->getAlign(), &parameter, parameter.getParamAlign(),
-                         *copy->getAllocationSize(kernel.getDataLayout()));
+    if (parameter.hasByValAttr() && !analysis::is_only_loaded(parameter))
+      ir::copy_to_local(parameter);
   }
 }
 

@@ -110,10 +110,9 @@ class alignas(64) WaitingGrid final : public BlockJob {
     }
 
     void add_place() {
-      const std::size_t stride = grid_.stride_;
       std::byte* scratch = places_.empty()
-                               ? workspace_.scratch(stride)
-                               : workspace_.extra_scratch(stride, places_.size() - 1,
+                               ? workspace_.scratch(grid_.stride_)
+                               : workspace_.extra_scratch(grid_.stride_, places_.size() - 1,
                                                           grid_.most_extra_ + 2 * grid_.batch_);
       spare_.push_back(
           &places_.emplace_back(grid_.code_, grid_.config_, grid_.arguments_, scratch, workspace_));

@@ -113,16 +113,8 @@ class LaneOperands {
 void for_each_set_bit(VectorBuilder& builder, Value* lanes, function_ref<void(Value*)> body) {
   Value* bits = builder.to_bits(lanes);
   if (builder.tile.width < 32) bits = builder.CreateZExt(bits, builder.getInt32Ty());
-  auto clear_lowest = [](IRBuilderBase& frame, Value* left) {
-    Value* rest =
-        frame.CreateAnd(left, frame.CreateSub(left, ConstantInt::get(left->getType(), 1)));
-    return std::pair(rest, frame.CreateIsNotNull(rest));
-  };
   ir::emit_if(builder, builder.CreateIsNotNull(bits), [&] {
-    ir::emit_do_while(builder, bits, clear_lowest, [&](Value* left) {
-      Value* lane = builder.CreateBinaryIntrinsic(Intrinsic::cttz, left, builder.getTrue());
-      body(builder.CreateZExtOrTrunc(lane, builder.getInt32Ty()));
-    });
+    ir::emit_bit_loop(builder, bits, body);
     return nullptr;
   });
 }

@@ -317,11 +317,7 @@ std::vector<LiveVariable> carry_values_in_variables(Function& function,
   split_inductions(warp_shapes(function, block), resumes);
   Carrier carrier(function, resumes, 0, warp_shapes(function, block));
   carrier.recompute_indices();
-  for (BasicBlock& each : reverse(function)) {
-    for (Instruction& value : make_early_inc_range(reverse(each))) {
-      if (isInstructionTriviallyDead(&value)) value.eraseFromParent();
-    }
-  }
+  ir::remove_unused_values(function);
   return carrier.demote_live_values();
 }
 

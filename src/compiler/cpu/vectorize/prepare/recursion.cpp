@@ -46,14 +46,11 @@ Function* copy_function(Function& original, ArrayRef<unsigned> axes) {
                   copy->getArg(original.arg_size() + (find(axes, *axis) - axes.begin())));
   }
   // A struct that is passed by value becomes a pointer, from which the callee takes its own copy.
-  builder.SetInsertPointPastAllocas(copy);
   for (Argument& parameter : copy->args()) {
     if (!parameter.hasByValAttr()) continue;
-    AllocaInst* own = ir::emit_variable(builder, parameter.getParamByValType());
-    const std::uint64_t bytes = *own->getAllocationSize(copy->getDataLayout());
-    own->setAlignment(std::max(own->getAlign(), parameter.getParamAlign().valueOrOne()));
-    parameter.replaceAllUsesWith(own);
-    builder.CreateMemCpy(own, own->getAlign(), &parameter, parameter.getParamAlign(), bytes);
+    const std::uint64_t bytes =
+        copy->getDataLayout().getTypeAllocSize(parameter.getParamByValType());
+    ir::copy_to_local(parameter);
     parameter.removeAttr(Attribute::ByVal);
     copy->addDereferenceableParamAttr(parameter.getArgNo(), bytes);
   }
@@ -90,6 +87,7 @@ SmallVector<Function*> copy_callees(Function& thread) {
       if (const auto axis = widen::thread_axis(instruction); axis && next != 0) axes.insert(*axis);
     }
   }
+  if (reached.size() == 1) return {};
   MapVector<Function*, Function*> copies;
   for (Function* original : drop_begin(reached))
     copies[original] = copy_function(*original, axes.getArrayRef());
@@ -109,7 +107,6 @@ SmallVector<Function*> copy_callees(Function& thread) {
   };
   SmallVector<Function*> functions{&thread};
   append_range(functions, make_second_range(copies));
-  if (copies.empty()) return {};
   for (Function* function : functions) call_copies(*function);
   promote_references(functions);
   for (Function* callee : drop_begin(functions)) {

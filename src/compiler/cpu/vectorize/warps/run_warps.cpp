@@ -115,7 +115,7 @@ class Dispatcher : IRBuilder<> {
     Value* warps = CreateLoad(getInt32Ty(), ready);
     CreateStore(getInt32(0), ready);
     Value* lanes = CreatePtrAdd(ready, getInt64(offsetof(abi::Lanes, of_warp)));
-    for_each_bit(warps, [&](Value* warp) {
+    ir::emit_bit_loop(*this, warps, [&](Value* warp) {
       const WarpRegions::Turn turn{warp,
                                    CreateLoad(getInt32Ty(), CreateGEP(getInt32Ty(), lanes, warp)),
                                    load_word(offsetof(abi::Warps, live), warp)};
@@ -134,17 +134,6 @@ class Dispatcher : IRBuilder<> {
     });
   }
 
-  // Needs a bit that is set.
-  void for_each_bit(Value* bits, function_ref<void(Value*)> body) {
-    const auto drop_lowest = [](IRBuilderBase& frame, Value* left) {
-      Value* rest = frame.CreateAnd(left, frame.CreateSub(left, frame.getInt32(1)));
-      return std::pair(rest, frame.CreateIsNotNull(rest));
-    };
-    ir::emit_do_while(*this, bits, drop_lowest, [&](Value* left) {
-      body(CreateBinaryIntrinsic(Intrinsic::cttz, left, getTrue()));
-    });
-  }
-
   // What follows a wait is often one thread's work, such as a critical section.
   bool may_run_alone(unsigned index, const WarpRegions::Turn& turn) {
     if (regions_.cuts()[index - 1].kind < abi::CutKind::wait || regions_.are_uniforms_certain())
@@ -157,7 +146,7 @@ class Dispatcher : IRBuilder<> {
   }
 
   void run_threads(unsigned index, const WarpRegions::Turn& turn) {
-    for_each_bit(turn.lanes, [&](Value* lane) {
+    ir::emit_bit_loop(*this, turn.lanes, [&](Value* lane) {
       const Region region =
           regions_.make(index, block_, {turn.warp, CreateShl(getInt32(1), lane), turn.live},
                         one_thread, std::nullopt);
