@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cuda_bf16.h>
-#include <lanewise/float8_formats.h>
+#include <lanewise/small_float_structs.h>
 
 #define __CUDA_FP8_TYPES_EXIST__
 
@@ -54,75 +54,6 @@ __LW_ANYWHERE __nv_bfloat16_raw __nv_cvt_e8m0_to_bf16raw(__nv_fp8_storage_t x) {
   return {__nv_cvt_e8m0x2_to_bf162raw(x).x};
 }
 
-#define __LW_FP8_FROM(Struct, From, bits) \
-  __LW_ANYWHERE explicit Struct(From x) : __x(bits) {}
-#define __LW_FP8_FROM_SCALAR(format, From) \
-  __LW_FP8_FROM(__nv_fp8_##format, From, __lanewise::format::encode({__lanewise::as_float(x), 0}))
-#define __LW_FP8_FROM_PAIR(format, From) \
-  __LW_FP8_FROM(__nv_fp8x2_##format, From, __lanewise::format::encode(__lanewise::as_floats(x)))
-#define __LW_FP8_FROM_FOUR(format, From) \
-  __LW_FP8_FROM( \
-      __nv_fp8x4_##format, From, \
-      __join(__lanewise::as_floats(x), {__lanewise::as_float(x.z), __lanewise::as_float(x.w)}))
-
-// Constructors saturate, and so do conversions to integers.
-#define __LW_FP8_STRUCTS(format) \
-  struct __nv_fp8_##format { \
-    __nv_fp8_storage_t __x; \
-    __nv_fp8_##format() = default; \
-    __LW_FP8_FROM_SCALAR(format, float) \
-    __LW_FP8_FROM_SCALAR(format, __half) \
-    __LW_FP8_FROM_SCALAR(format, __nv_bfloat16) \
-    template <class T, __lanewise::if_numbers<int, T> = 0> \
-    __LW_FP8_FROM_SCALAR(format, T) \
-    __LW_ANYWHERE explicit operator float() const { \
-      return __lanewise::as_floats(__lanewise::format::decode(__x)).x; \
-    } \
-    __LW_ANYWHERE explicit operator __half() const { return __float2half(float(*this)); } \
-    __LW_ANYWHERE explicit operator __nv_bfloat16() const { \
-      return __float2bfloat16(float(*this)); \
-    } \
-    template <class T, __lanewise::if_numbers<int, T> = 0> \
-    __LW_ANYWHERE explicit operator T() const { \
-      return __lanewise::clamp_to<T>(float(*this)); \
-    } \
-  }; \
-  struct __nv_fp8x2_##format { \
-    __nv_fp8x2_storage_t __x; \
-    __nv_fp8x2_##format() = default; \
-    __LW_FP8_FROM_PAIR(format, float2) \
-    __LW_FP8_FROM_PAIR(format, double2) \
-    __LW_FP8_FROM_PAIR(format, __half2) \
-    __LW_FP8_FROM_PAIR(format, __nv_bfloat162) \
-    __LW_ANYWHERE explicit operator float2() const { \
-      return __lanewise::as_floats(__lanewise::format::decode(__x)); \
-    } \
-    __LW_ANYWHERE explicit operator __half2() const { return __float22half2_rn(float2(*this)); } \
-    __LW_ANYWHERE explicit operator __nv_bfloat162() const { \
-      return __float22bfloat162_rn(float2(*this)); \
-    } \
-  }; \
-  struct __nv_fp8x4_##format { \
-    __nv_fp8x4_storage_t __x; \
-    __nv_fp8x4_##format() = default; \
-    __LW_FP8_FROM_FOUR(format, float4) \
-    __LW_FP8_FROM_FOUR(format, double4) \
-    __LW_FP8_FROM_FOUR(format, double4_16a) \
-    __LW_FP8_FROM_FOUR(format, double4_32a) \
-    __LW_ANYWHERE explicit __nv_fp8x4_##format(__half2 low, __half2 high) \
-        : __x(__join(__half22float2(low), __half22float2(high))) {} \
-    __LW_ANYWHERE explicit __nv_fp8x4_##format(__nv_bfloat162 low, __nv_bfloat162 high) \
-        : __x(__join(__bfloat1622float2(low), __bfloat1622float2(high))) {} \
-    __LW_ANYWHERE explicit operator float4() const { \
-      const float2 low = __lanewise::as_floats(__lanewise::format::decode(__x)); \
-      const float2 high = __lanewise::as_floats(__lanewise::format::decode(__x >> 16)); \
-      return {low.x, low.y, high.x, high.y}; \
-    } \
-    static __LW_ANYWHERE unsigned __join(float2 low, float2 high) { \
-      return __lanewise::format::encode(low) | __lanewise::format::encode(high) << 16; \
-    } \
-  };
-
-__LW_FP8_STRUCTS(e4m3)
-__LW_FP8_STRUCTS(e5m2)
-__LW_FP8_STRUCTS(e8m0)
+__LW_SMALL_FLOAT_STRUCTS(fp8, e4m3)
+__LW_SMALL_FLOAT_STRUCTS(fp8, e5m2)
+__LW_SMALL_FLOAT_STRUCTS(fp8, e8m0)

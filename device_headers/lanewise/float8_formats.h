@@ -31,6 +31,30 @@ __LW_ANYWHERE float2 as_floats(Pair x) {
 __LW_ANYWHERE float2 as_floats(__half2_raw x) { return __half22float2(x); }
 __LW_ANYWHERE float2 as_floats(__nv_bfloat162_raw x) { return __bfloat1622float2(x); }
 
+// The exponent and fraction of the number that is nearest to `size`, in a format with no upper
+// limit.
+template <int bias, int fraction>
+__LW_ANYWHERE unsigned nearest_code(float size) {
+  __LW_AS_WRITTEN
+  constexpr int lost = 23 - fraction;
+  constexpr float least_normal = 1.0f / (1 << (bias - 1));
+  // Adding this leaves a denormal's bits at the end of the sum.
+  constexpr float shifter = least_normal * (1 << lost);
+  const unsigned bits = __builtin_bit_cast(unsigned, size);
+  const unsigned tiny = __builtin_bit_cast(unsigned, size + shifter) & 0xff;
+  const unsigned normal =
+      (bits - ((127 - bias) << 23) + (1 << (lost - 1)) - 1 + (bits >> lost & 1)) >> lost;
+  return size < least_normal ? tiny : normal;
+}
+
+// The bits of the half that has the same sign, exponent and fraction.
+template <int bias, int fraction>
+__LW_ANYWHERE unsigned short half_of_code(bool is_negative, unsigned code) {
+  // Moved to a half's places, the fields lack only the difference of the biases.
+  const __half small = __ushort_as_half(is_negative << 15 | code << (10 - fraction));
+  return __half_as_ushort(__float2half(__half2float(small) * (1 << (15 - bias))));
+}
+
 // A sign, an exponent and `fraction` bits. Only the format with two of those has infinities.
 template <int fraction>
 struct float8 {
@@ -38,16 +62,8 @@ struct float8 {
   static constexpr unsigned largest = fraction == 3 ? 0x7e : 0x7b;
 
   static __LW_ANYWHERE unsigned encode_one(float x, bool saturates) {
-    constexpr int lost = 23 - fraction;
-    constexpr float least_normal = 1.0f / (1 << (bias - 1));
-    // Adding this leaves a denormal's bits at the end of the sum.
-    constexpr float shifter = least_normal * (1 << lost);
-    const float size = __builtin_fabsf(x);
-    const unsigned bits = __builtin_bit_cast(unsigned, size);
-    const unsigned tiny = __builtin_bit_cast(unsigned, __fadd_rn(size, shifter)) & 0xff;
-    const unsigned normal =
-        (bits - ((127 - bias) << 23) + (1 << (lost - 1)) - 1 + (bits >> lost & 1)) >> lost;
-    const unsigned code = min(size < least_normal ? tiny : normal, largest + !saturates);
+    const unsigned code =
+        min(nearest_code<bias, fraction>(__builtin_fabsf(x)), largest + !saturates);
     const unsigned sign = __builtin_bit_cast(unsigned, x) >> 24 & 0x80;
     return x != x ? 0x7f : code | sign;
   }
@@ -55,9 +71,7 @@ struct float8 {
   static __LW_ANYWHERE unsigned short decode_one(unsigned code) {
     if ((code & 0x7f) > (fraction == 3 ? 0x7e : 0x7c)) return 0x7fff;
     if constexpr (fraction == 2) return code << 8;
-    // Moved to a half's places, the fields give the value over 256.
-    const __half small = __ushort_as_half((code & 0x80) << 8 | (code & 0x7f) << 7);
-    return __half_as_ushort(__float2half(__half2float(small) * 256));
+    return half_of_code<bias, fraction>(code & 0x80, code & 0x7f);
   }
 
   static __LW_ANYWHERE unsigned encode(float2 x, bool saturates = true) {
