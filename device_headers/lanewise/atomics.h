@@ -62,3 +62,5 @@ __LW_DEVICE float4 atomicAdd(float4* address, float4 value) {
   return {atomicAdd(&address->x, value.x), atomicAdd(&address->y, value.y),
           atomicAdd(&address->z, value.z), atomicAdd(&address->w, value.w)};
 }
+
+#include <lanewise/ordered_atomics.h>

@@ -11,6 +11,9 @@ __LW_DEVICE int __ffs(int x) { return __builtin_ffs(x); }
 __LW_DEVICE int __ffsll(long long x) { return __builtin_ffsll(x); }
 __LW_DEVICE unsigned __brev(unsigned x) { return __builtin_bitreverse32(x); }
 __LW_DEVICE unsigned long long __brevll(unsigned long long x) { return __builtin_bitreverse64(x); }
+__LW_ANYWHERE unsigned short __nv_bswap16(unsigned short x) { return __builtin_bswap16(x); }
+__LW_ANYWHERE unsigned __nv_bswap32(unsigned x) { return __builtin_bswap32(x); }
+__LW_ANYWHERE unsigned long long __nv_bswap64(unsigned long long x) { return __builtin_bswap64(x); }
 
 // The position of the offset-th set bit from `base`, searching down if `offset` is negative.
 __LW_DEVICE unsigned __fns(unsigned mask, unsigned base, int offset) {

@@ -14,6 +14,13 @@ __LW_DEVICE void __threadfence_block() { __nvvm_membar_cta(); }
 __LW_DEVICE void __threadfence() { __nvvm_membar_gl(); }
 __LW_DEVICE void __threadfence_system() { __nvvm_membar_sys(); }
 
+// No launch is allowed to start before the end of the one before it, so there is nothing to release
+// or to wait for. Templates, so that a source's own version for older GPUs wins.
+template <class = void>
+__LW_DEVICE void cudaTriggerProgrammaticLaunchCompletion() {}
+template <class = void>
+__LW_DEVICE void cudaGridDependencySynchronize() {}
+
 using clock_t = long;
 
 __LW_DEVICE clock_t clock() { return __nvvm_read_ptx_sreg_clock(); }
@@ -98,3 +105,5 @@ __LW_DEVICE unsigned __reduce_or_sync(unsigned mask, unsigned value) {
 __LW_DEVICE unsigned __reduce_xor_sync(unsigned mask, unsigned value) {
   return __nvvm_redux_sync_xor(value, mask);
 }
+
+#include <lanewise/unmasked_warps.h>
