@@ -77,8 +77,8 @@ Axes to_axes(Extents shape, const std::int64_t* strides, std::int64_t step) {
 }
 
 // `base` is empty if it is not known. Asking for it can cost more than a launch, and is needless
-// for a view that starts where its base does: such views overlap, and any other view's base covers
-// them.
+// for a view that is known to start where its base does: such views overlap, and any other view's
+// base covers them.
 void set_base(Array& array, std::span<std::byte> base) {
   const std::span<std::byte> own = array.place.memory;
   if (own.empty()) return;
@@ -92,9 +92,17 @@ std::span<std::byte> span_at(nb::handle address, nb::handle bytes) {
   return {static_cast<std::byte*>(PyLong_AsVoidPtr(address.ptr())), PyLong_AsSize_t(bytes.ptr())};
 }
 
-std::span<std::byte> storage_of(nb::handle tensor) {
-  static Method untyped_storage("untyped_storage"), data_ptr("data_ptr"), nbytes("nbytes");
+// None if the storage may be part of more. PyTorch can resize only what it allocated itself, and
+// not what it took from NumPy or through DLPack, which may have been a view.
+nb::object own_storage_of(nb::handle tensor) {
+  static Method untyped_storage("untyped_storage"), resizable("resizable");
   const nb::object storage = untyped_storage.of(tensor);
+  return resizable.of(storage).is(Py_True) ? storage : nb::none();
+}
+
+std::span<std::byte> memory_of(nb::handle storage) {
+  static Method data_ptr("data_ptr"), nbytes("nbytes");
+  if (storage.is_none()) return {};
   return span_at(data_ptr.of(storage), nbytes.of(storage));
 }
 
@@ -114,7 +122,8 @@ std::span<std::byte> memory_behind(nb::handle array) {
     PyBuffer_Release(&view);
     return whole;
   }
-  return derives_from(owner.type(), "torch", "Tensor") ? storage_of(owner) : std::span<std::byte>();
+  if (!derives_from(owner.type(), "torch", "Tensor")) return {};
+  return memory_of(own_storage_of(owner));
 }
 
 // `strides` count `unit` bytes each, which is 1 or an element, and are null for row-major order.
@@ -237,7 +246,10 @@ void finish_tensor(Array& array, nb::handle tensor) {
   if (is_neg.of(tensor).is(Py_True)) {
     throw UsageError("the tensor's memory does not hold its negation; call resolve_neg()");
   }
-  if (PyLong_AsLong(storage_offset.of(tensor).ptr()) != 0) set_base(array, storage_of(tensor));
+  const nb::object storage = own_storage_of(tensor);
+  if (storage.is_none() || PyLong_AsLong(storage_offset.of(tensor).ptr()) != 0) {
+    set_base(array, memory_of(storage));
+  }
 }
 
 void find_base(Array& array, nb::handle source, const ArrayReader& reader) {

@@ -2,6 +2,8 @@
 
 import ctypes
 import gc
+import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -167,6 +169,11 @@ def through_torch(whole):
     return tensor[:8], tensor[8:]
 
 
+def through_two_tensors(whole):
+    torch = pytest.importorskip("torch")
+    return torch.from_numpy(whole[:8]), torch.from_numpy(whole[8:])
+
+
 def through_a_buffer(whole):
     buffer = lw.Device.cpu().view(whole)
     return np.asarray(buffer[:8]), np.asarray(buffer[8:])
@@ -180,6 +187,8 @@ SPLITS = [
     lambda whole: tuple(lw.Device.cpu().view(half) for half in (whole[:8], whole[8:])),
     through_a_buffer,
     through_torch,
+    through_two_tensors,
+    lambda whole: tuple(tensor.numpy() for tensor in through_two_tensors(whole)),
 ]
 
 
@@ -206,6 +215,30 @@ def test_so_do_the_nodes_of_a_graph(split, cpu):
     assert graph.operations()[1].dependencies == [0]
     step.run()
     assert (out == 7).all()
+
+
+# Runs without PyTorch too. Only storage that PyTorch allocated can be resized.
+@pytest.mark.parametrize("is_resizable", [False, True])
+def test_tensors_are_separate_only_if_they_own_their_storage(is_resizable, cpu, monkeypatch):
+    class Tensor(Exporter):
+        def untyped_storage(self):
+            return self
+
+        def resizable(self):
+            return is_resizable
+
+        def storage_offset(self):
+            return 0
+
+        def is_neg(self):
+            return False
+
+    monkeypatch.setitem(sys.modules, "torch", SimpleNamespace(Tensor=Tensor))
+    first, second, ones = Tensor(np.zeros(8, "f4")), Tensor(np.zeros(8, "f4")), np.ones(8, "f4")
+    with lw.Graph(cpu) as graph:
+        for tensor in (first, second):
+            lw.RawKernel(COPY, "k")(1, 8, (ones, tensor))
+    assert graph.operations()[1].dependencies == ([] if is_resizable else [0])
 
 
 def test_a_graph_stays_fused_as_it_moves_through_a_batch(cpu):
