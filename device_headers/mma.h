@@ -16,6 +16,21 @@ namespace precision {
 struct tf32;
 }
 
+namespace experimental {
+namespace precision {
+struct u4;
+struct s4;
+struct b1;
+}  // namespace precision
+enum bmmaBitOp {
+  bmmaBitOpXOR = 1,
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
+  bmmaBitOpAND
+#endif
+};
+enum bmmaAccumulateOp { bmmaAccumulateOpPOPC = 1 };
+}  // namespace experimental
+
 template <class Use, int m, int n, int k, class T, class Layout = void>
 class fragment;
 
@@ -35,15 +50,28 @@ struct helper_traits<precision::tf32> : helper_traits<float> {
   using element_type = precision::tf32;
 };
 
-// One thread's share of a matrix.
-template <class T, int count>
+template <>
+struct helper_traits<experimental::precision::u4> : helper_traits<unsigned> {
+  using element_type = experimental::precision::u4;
+};
+template <>
+struct helper_traits<experimental::precision::s4> : helper_traits<int> {
+  using element_type = experimental::precision::s4;
+};
+template <>
+struct helper_traits<experimental::precision::b1> : helper_traits<unsigned> {
+  using element_type = experimental::precision::b1;
+};
+
+// One thread's share of a matrix. Elements of less than a byte are packed.
+template <class T, int count, int stored = count>
 struct alignas(8) __share {
   using element_type = T;
   using storage_element_type = typename helper_traits<T>::storage_element_type;
   static constexpr int num_elements = count;
-  static constexpr int num_storage_elements = count;
+  static constexpr int num_storage_elements = stored;
 
-  storage_element_type x[count];
+  storage_element_type x[stored];
 };
 
 template <class T, int count>
@@ -51,6 +79,13 @@ __LW_DEVICE void fill_fragment(__share<T, count>& to,
                                const typename helper_traits<T>::fill_argument_type& value) {
 #pragma unroll
   for (int i = 0; i < count; ++i) to.x[i] = value;
+}
+
+template <class T, int count, typename __lanewise::enable_if<(count > 1), int>::type = 0>
+__LW_DEVICE void fill_fragment(__share<T, count, 1>& to,
+                               const typename helper_traits<T>::fill_argument_type& value) {
+  constexpr unsigned mask = (1u << 32 / count) - 1;
+  to.x[0] = (value & mask) * (~0u / mask);
 }
 
 // The built-ins take their layouts as constants, and their data as arrays of Word.
@@ -122,6 +157,28 @@ __LW_DEVICE void fill_fragment(__share<T, count>& to,
   __LW_FACTORS(m, n, 16, __nv_bfloat16, m / 2, n / 2, int, prefix, ) \
   __LW_FLOAT_PRODUCT(m, n, 16, __nv_bfloat16, int, float, float, float, float, prefix##_mma_f32)
 
+// These have one layout each, and one word for each thread.
+#define __LW_PACKED_FACTOR(Use, k, T, Layout, load) \
+  template <> \
+  class fragment<Use, 8, 8, k, experimental::precision::T, Layout> \
+      : public __share<experimental::precision::T, k / 4, 1> {}; \
+  __LW_DEVICE void load_matrix_sync( \
+      fragment<Use, 8, 8, k, experimental::precision::T, Layout>& to, const void* from, \
+      unsigned stride) { \
+    load((int*)to.x, (const int*)from, stride, __is_same(Layout, col_major)); \
+  }
+
+#define __LW_PACKED_FACTORS(k, T, prefix) \
+  __LW_PACKED_FACTOR(matrix_a, k, T, row_major, prefix##_ld_a_##T) \
+  __LW_PACKED_FACTOR(matrix_b, k, T, col_major, prefix##_ld_b_##T)
+
+#define __LW_NIBBLES(T) \
+  __LW_PACKED_FACTORS(32, T, __imma_m8n8k32) \
+  __LW_MMA_SYNC(8, 8, 32, experimental::precision::T, int, int, bool saturate = false) { \
+    if (saturate) return __imma_m8n8k32_mma_##T(__LW_OPERANDS(int, int, int), 1); \
+    __imma_m8n8k32_mma_##T(__LW_OPERANDS(int, int, int), 0); \
+  }
+
 #if __CUDA_ARCH__ >= 700
 __LW_HALVES(16, 16, __hmma_m16n16k16)
 __LW_HALVES(32, 8, __hmma_m32n8k16)
@@ -132,6 +189,31 @@ __LW_HALVES(8, 32, __hmma_m8n32k16)
 __LW_INTEGERS(16, 16, __imma_m16n16k16)
 __LW_INTEGERS(32, 8, __imma_m32n8k16)
 __LW_INTEGERS(8, 32, __imma_m8n32k16)
+#endif
+
+#if __CUDA_ARCH__ >= 750
+__LW_ACCUMULATOR(8, 8, 32, int, int, __imma_m8n8k32_ld_c, __imma_m8n8k32_st_c_i32)
+__LW_NIBBLES(s4)
+__LW_NIBBLES(u4)
+
+__LW_ACCUMULATOR(8, 8, 128, int, int, __bmma_m8n8k128_ld_c, __bmma_m8n8k128_st_c_i32)
+__LW_PACKED_FACTORS(128, b1, __bmma_m8n8k128)
+
+template <class LayoutA, class LayoutB>
+__LW_DEVICE void bmma_sync(
+    fragment<accumulator, 8, 8, 128, int>& d,
+    const fragment<matrix_a, 8, 8, 128, experimental::precision::b1, LayoutA>& a,
+    const fragment<matrix_b, 8, 8, 128, experimental::precision::b1, LayoutB>& b,
+    const fragment<accumulator, 8, 8, 128, int>& c,
+    [[maybe_unused]] experimental::bmmaBitOp operation = experimental::bmmaBitOpXOR,
+    experimental::bmmaAccumulateOp = experimental::bmmaAccumulateOpPOPC) {
+#if __CUDA_ARCH__ >= 800
+  if (operation == experimental::bmmaBitOpAND) {
+    return __bmma_m8n8k128_mma_and_popc_b1(__LW_OPERANDS(int, int, int));
+  }
+#endif
+  __bmma_m8n8k128_mma_xor_popc_b1(__LW_OPERANDS(int, int, int));
+}
 #endif
 
 #if __CUDA_ARCH__ >= 800

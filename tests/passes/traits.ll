@@ -18,6 +18,12 @@ define void @k(i32 %x, ptr %p) {
   %flag = call i32 asm "ld.acquire.gpu.b32 $0, [$1];", "=r,l"(ptr %p)
 ; CHECK-NEXT: %lone = {{.*}} ; plain_arithmetic{{$}}
   %lone = call i32 asm "/* ret; [0] */ bfe.u32 $0, $1, 0, 4; // %ctaid", "=r,r"(i32 %x)
+; CHECK-NEXT: bra FAR{{.*}} ; branches_out{{$}}
+  call void asm "NEAR: @p bra FAR; // FAR:", ""()
+; CHECK-NEXT: bra HIDDEN{{.*}} ; branches_out{{$}}
+  call void asm "HIDDEN: } { HIDDEN: } bra HIDDEN; { HIDDEN: }", ""()
+; CHECK-NOT: NEAR
+  call void asm "L${:uid} : @p bra L${:uid}; { bra.uni NEAR; } NEAR:", ""()
 ; CHECK-NOT: %secret
   %secret = call i32 asm "{ .reg .b32 secret; mov.b32 secret, 1; mov.b32 $0, secret; }", "=r"()
   ret void

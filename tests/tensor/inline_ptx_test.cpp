@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <bit>
+#include <random>
+
 #include "support/device_test.h"
 
 namespace lanewise {
@@ -23,6 +27,11 @@ TEST(InlinePtx, WhatTheCpuLacksIsNamedWithItsLine) {
       {"mov.u32 %0, %%gridid;", "'%gridid'"},
       {"{ .reg .b32 t; } mov.b32 %0, t;", "'t'"},
       {".reg .v4 .b32 t;", ".reg .v4"},
+      {"wmma.load.a.sync.aligned.row.m16n16k16.f16 {%0}, [%1];", "'wmma.load.a"},
+      {"wmma.load.a.sync.aligned.col.m8n8k32.s4 {%0}, [%1];", "'wmma.load.a"},
+      {"wmma.mma.sync.aligned.row.col.m8n8k4.rz.f64.f64.f64.f64 {%1, %1}, {%1}, {%1}, {%1, %1};",
+       ".rz."},
+      {"cvt.rn.e4m3x2.f32 %0, %0, %0;", "'cvt.rn.e4m3x2.f32'"},
       {"bra elsewhere;", "branch"},
       {"}", "unmatched"}};
   for (const auto& [ptx, construct] : cases) {
@@ -85,6 +94,120 @@ TEST_P(PtxVideo, PartsOfWordsAreSeparate) {
       .launch({}, out, 0x80f00105u, 0x01f10302u);
   EXPECT_THAT(out.download(), testing::ElementsAre(233, 0x81ff0407, 0x80fffe03, 0xc0f00204,
                                                    0x80f00105, 0x80f00302, 0x7efefe67));
+}
+
+class PtxInstructions : public test::DeviceTest {
+ protected:
+  static bool lacks(int capability) {
+    return on_gpu() && device().properties().compute_capability < capability;
+  }
+};
+LANEWISE_ON_EVERY_DEVICE(PtxInstructions);
+
+TEST_P(PtxInstructions, PackingSaturates) {
+  const auto out = device().zeros<unsigned>(8);
+  kernel(R"(
+    #define PACK(type) asm("cvt.pack.sat." type ".s32 %0, %1, %2;" : "=r"(*out++) : "r"(a), "r"(b))
+    #define SHIFT_IN(type) \
+      asm("cvt.pack.sat." type ".s32.b32 %0, %1, %2, %3;" : "=r"(*out++) : "r"(a), "r"(b), "r"(0x123))
+    __global__ void k(unsigned* out, int a, int b) {
+      PACK("u16"); PACK("s16");
+      SHIFT_IN("u8"); SHIFT_IN("s8"); SHIFT_IN("u4"); SHIFT_IN("s4"); SHIFT_IN("u2"); SHIFT_IN("s2");
+    })")
+      .launch({}, out, 40000, -5);
+  EXPECT_THAT(out.download(), testing::ElementsAre(0x9c400000, 0x7ffffffb, 0x123ff00, 0x1237ffb,
+                                                   0x123f0, 0x1237b, 0x123c, 0x1236));
+}
+
+TEST_P(PtxInstructions, ConversionsStayFiniteIfAsked) {
+  if (lacks(80)) GTEST_SKIP() << "needs sm_80";
+  const auto out = device().zeros<unsigned>(4);
+  kernel(R"(__global__ void k(unsigned* out, float low, float x) {
+    asm("cvt.rn.satfinite.f16x2.f32 %0, %1, %2;" : "=r"(out[0]) : "f"(low), "f"(x));
+    asm("cvt.rn.satfinite.bf16x2.f32 %0, %1, %2;" : "=r"(out[1]) : "f"(low), "f"(x));
+    asm("cvt.rn.relu.satfinite.f16x2.f32 %0, %1, %2;" : "=r"(out[2]) : "f"(low), "f"(-low));
+    asm("cvt.rna.satfinite.tf32.f32 %0, %1;" : "=r"(out[3]) : "f"(low));
+  })")
+      .launch({}, out, -std::numeric_limits<float>::infinity(), 1.5F);
+  EXPECT_THAT(out.download(), testing::ElementsAre(0xfbff3e00, 0xff7f3fc0, 0x7bff, 0xff7fe000));
+}
+
+// The header's results are checked against a GPU's, and it has no PTX on the CPU.
+TEST_P(PtxInstructions, EightBitFloatsAreThoseOfTheHeader) {
+  if (lacks(89)) GTEST_SKIP() << "needs sm_89";
+  const auto got = device().zeros<unsigned>(6 << 16), expected = device().zeros<unsigned>(6 << 16);
+  kernel(R"(
+    #include <cuda_fp8.h>
+    #define BOTH(ptx, format) \
+      asm("cvt.rn.satfinite." ptx ".f32 %0, %1, %2;" : "=h"(pair) : "f"(x.y), "f"(x.x)); \
+      *got++ = pair, *expected++ = __nv_cvt_float2_to_fp8x2(x, __NV_SATFINITE, format); \
+      asm("cvt.rn.satfinite." ptx ".f16x2 %0, %1;" : "=h"(pair) : "r"(bits | 0x3c000000)); \
+      *got++ = pair, *expected++ = __nv_cvt_halfraw2_to_fp8x2({bits, 0x3c00}, __NV_SATFINITE, format); \
+      asm("cvt.rn.f16x2." ptx " %0, %1;" : "=r"(*got++) : "h"(bits)); \
+      *expected++ = __builtin_bit_cast(unsigned, __nv_cvt_fp8x2_to_halfraw2(bits, format));
+    __global__ void k(unsigned* got, unsigned* expected) {
+      unsigned short bits = blockIdx.x * 256 + threadIdx.x, pair;
+      const float2 x{__half2float(__ushort_as_half(bits)), __uint_as_float(bits * 0x10001u)};
+      got += 6 * bits, expected += 6 * bits;
+      BOTH("e4m3x2", __NV_E4M3) BOTH("e5m2x2", __NV_E5M2)
+    })")
+      .launch({.grid = 256, .block = 256}, got, expected);
+  EXPECT_EQ(got.download(), expected.download());
+}
+
+TEST_P(PtxInstructions, MovmatrixTransposes) {
+  std::vector<short> tiles(128), expected(128);
+  for (int i = 0; i < 128; ++i) {
+    tiles[i] = expected[i / 64 * 64 + i % 8 * 8 + i / 8 % 8] = static_cast<short>(-i);
+  }
+  const auto data = device().upload(tiles);
+  kernel(R"(__global__ void k(short* tiles) {
+    asm("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(((unsigned*)tiles)[threadIdx.x]));
+  })")
+      .launch({.block = 64}, data);
+  EXPECT_EQ(data.download(), expected);
+}
+
+TEST_P(PtxInstructions, OneLaneIsElected) {
+  if (lacks(90)) GTEST_SKIP() << "needs sm_90";
+  const auto out = device().zeros<int>(2);
+  kernel(R"(__global__ void k(int* out) {
+    asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+    int leader, is_chosen;
+    asm volatile("{ .reg .pred p; elect.sync %0|p, -1; selp.b32 %1, 1, 0, p; }"
+                 : "=r"(leader), "=r"(is_chosen));
+    atomicAdd(out, is_chosen);
+    atomicAdd(out + 1, is_chosen && leader == threadIdx.x % 32);
+  })")
+      .launch({.block = 96}, out);
+  EXPECT_THAT(out.download(), testing::ElementsAre(3, 3));
+}
+
+TEST_P(PtxInstructions, ProductsOfBitsCount) {
+  if (lacks(80)) GTEST_SKIP() << "needs sm_80";
+  std::vector<unsigned> words(192);  // a has 16 rows of 8 words, and b 8 columns
+  std::ranges::generate(words, std::mt19937(1));
+  const auto out = device().zeros<int>(256);
+  kernel(R"(
+    #define COUNT(operation, out) \
+      asm("mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32." operation ".popc {%0, %1, %2, %3}," \
+          " {%4, %5, %6, %7}, {%8, %9}, {%10, %10, %10, %10};" \
+          : "=r"((out)[0]), "=r"((out)[1]), "=r"((out)[64]), "=r"((out)[65]) \
+          : "r"(in[0]), "r"(in[64]), "r"(in[4]), "r"(in[68]), "r"(in[128]), "r"(in[132]), "r"(7))
+    __global__ void k(const unsigned* in, int* out) {
+      in += threadIdx.x / 4 * 8 + threadIdx.x % 4, out += 2 * threadIdx.x;
+      COUNT("and", out); COUNT("xor", out + 128);
+    })")
+      .launch({.block = 32}, device().upload(words), out);
+  std::vector<int> expected(256, 7);
+  for (int i = 0; i < 128; ++i) {
+    for (int k = 0; k < 8; ++k) {
+      const unsigned a = words[i / 8 * 8 + k], b = words[128 + i % 8 * 8 + k];
+      expected[i] += std::popcount(a & b);
+      expected[128 + i] += std::popcount(a ^ b);
+    }
+  }
+  EXPECT_EQ(out.download(), expected);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <random>
 #include <ranges>
 
@@ -175,6 +176,90 @@ TEST_P(Wmma, FragmentsOutliveBarriersAndBranches) {
   std::vector<float> sums(64);
   for (int i = 1; i < 64; i += 2) sums[i] = 16 * 2 * (1 + 2 + 3 + 30);
   EXPECT_EQ(out.download(), sums);
+}
+
+// Lines of a and b are 8 words apart, of which they fill 4.
+TEST_P(Wmma, MultipliesNibblesAndBits) {
+  const Program program = compile(R"(
+    #include <mma.h>
+    using namespace nvcuda::wmma;
+    using namespace experimental::precision;
+    template <class T, int k, int operation> __global__ void product(const unsigned* in, int* out) {
+      fragment<matrix_a, 8, 8, k, T, row_major> a;
+      fragment<matrix_b, 8, 8, k, T, col_major> b;
+      fragment<accumulator, 8, 8, k, int> sum;
+      static_assert(a.num_elements == k / 4 && a.num_storage_elements == 1);
+      load_matrix_sync(a, in, 2 * k), load_matrix_sync(b, in + 64, 2 * k);
+      fill_fragment(sum, 3);
+      for (int round = 0; round < 2; ++round) {
+        if constexpr (k == 32) mma_sync(sum, a, b, sum);
+        else bmma_sync(sum, a, b, sum, experimental::bmmaBitOp(operation));
+        fill_fragment(b, 1);
+      }
+      store_matrix_sync(out, sum, 8, mem_row_major);
+    })");
+  std::vector<unsigned> words(128);
+  std::ranges::generate(words, std::mt19937(1));
+  const auto check = [&](std::string_view arguments, int bits, int (*term)(int, int)) {
+    const auto element = [&](int line, int k) {
+      return static_cast<int>(words[8 * line + k * bits / 32] >> k * bits % 32) & ((1 << bits) - 1);
+    };
+    std::vector<int> sums(64, 3);
+    for (int i = 0; i < 64; ++i) {
+      for (int k = 0; k < 128 / bits; ++k) {
+        sums[i] += term(element(i / 8, k), element(8 + i % 8, k)) + term(element(i / 8, k), 1);
+      }
+    }
+    const auto out = device().zeros<int>(64);
+    program.kernel(fmt::format("product<{}>", arguments))
+        .launch({.block = 32}, device().upload(words), out);
+    EXPECT_EQ(out.download(), sums) << arguments;
+  };
+  check("u4, 32, 0", 4, [](int a, int b) { return a * b; });
+  check("s4, 32, 0", 4, [](int a, int b) { return ((a ^ 8) - 8) * ((b ^ 8) - 8); });
+  check("b1, 128, 1", 1, [](int a, int b) { return a ^ b; });
+  check("b1, 128, 2", 1, [](int a, int b) { return a & b; });
+}
+
+// The matrices are stored without gaps, so only c names its stride.
+TEST_P(Wmma, InstructionsOfInlinePtx) {
+  const Program program = compile(R"(
+    #include <mma.h>
+    #define EIGHT(x) "{" #x "0, " #x "1, " #x "2, " #x "3, " #x "4, " #x "5, " #x "6, " #x "7}"
+    #define PRODUCT(name, T, Sum, m, n, k, factor, sum, types, word, sum_word, A, B, C) \
+      __global__ void name(const float* in, double* out) { \
+        __shared__ __align__(32) T a[m * k], b[k * n]; \
+        __shared__ __align__(32) Sum c[m * n]; \
+        for (int i = threadIdx.x; i < m * k; i += 32) a[i] = in[i]; \
+        for (int i = threadIdx.x; i < k * n; i += 32) b[i % n * k + i / n] = in[512 + i]; \
+        for (int i = threadIdx.x; i < m * n; i += 32) c[i] = in[1024 + i]; \
+        __syncwarp(); \
+        asm volatile("{ .reg ." word " a<8>, b<8>; .reg ." sum_word " c<8>;" \
+            "wmma.load.a.sync.aligned.row.m" #m "n" #n "k" #k ".shared." factor " " A ", [%0];" \
+            "wmma.load.b.sync.aligned.col.m" #m "n" #n "k" #k "." factor " " B ", [%1];" \
+            "wmma.load.c.sync.aligned.row.m" #m "n" #n "k" #k "." sum " " C ", [%2], %3;" \
+            "wmma.mma.sync.aligned.row.col.m" #m "n" #n "k" #k "." types " " C ", " A ", " B ", " C ";" \
+            "wmma.store.d.sync.aligned.row.m" #m "n" #n "k" #k "." sum " [%2], " C "; }" \
+            :: "r"(unsigned(__cvta_generic_to_shared(a))), "l"(b), "l"(c), "r"(n) : "memory"); \
+        __syncwarp(); \
+        for (int i = threadIdx.x; i < m * n; i += 32) out[i] = c[i]; \
+      }
+    PRODUCT(f16, half, float, 32, 8, 16, "f16", "f32", "f32.f32", "b32", "f32", EIGHT(a), EIGHT(b), EIGHT(c))
+    PRODUCT(s8, signed char, int, 8, 32, 16, "s8", "s32", "s32.s8.s8.s32.satfinite", "b32", "b32",
+            "{a0}", "{b0, b1, b2, b3}", EIGHT(c))
+    PRODUCT(tf32, float, float, 16, 16, 8, "tf32", "f32", "f32.tf32.tf32.f32", "b32", "f32",
+            "{a0, a1, a2, a3}", "{b0, b1, b2, b3}", EIGHT(c))
+    PRODUCT(f64, double, double, 8, 8, 4, "f64", "f64", "rn.f64.f64.f64.f64", "f64", "f64",
+            "{a0}", "{b0}", "{c0, c1}"))");
+  const auto values = random_values(std::uniform_int_distribution(-8, 8));
+  for (const Shape& shape :
+       {Shape{32, 8, 16, "f16"}, {8, 32, 16, "s8"}, {16, 16, 8, "tf32"}, {8, 8, 4, "f64"}}) {
+    const auto out = device().zeros<double>(shape.m * shape.n);
+    program.kernel(shape.factor).launch({.block = 32}, device().upload(values), out);
+    std::vector<double> sums = expected(shape, values);
+    sums.resize(out.size());
+    EXPECT_EQ(out.download(), sums) << shape.factor;
+  }
 }
 
 constexpr std::string_view with_and_without = R"(

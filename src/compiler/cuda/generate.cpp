@@ -19,6 +19,7 @@
 #include "cuda/lower/place_memory.h"
 #include "cuda/lower/type_copies.h"
 #include "cuda/target.h"
+#include "cuda/workarounds/hoist_over_asm_branches.h"
 #include "cuda/workarounds/keep_wrapping_indices.h"
 #include "cuda/workarounds/separate_asm_operands.h"
 #include "cuda/workarounds/settle_struct_parameters.h"
@@ -177,6 +178,7 @@ ir::Stages stages_of(const std::shared_ptr<Job>& job, LLVMContext& context) {
       {"workarounds", {
           // After a loop with two entries, the assembler may run a warp operation before its lanes meet.
           {"make-reducible", of_functions(widen::make_reducible)},
+          {"hoist-over-asm-branches", of_functions(hoist_over_asm_branches)},
           {"separate-asm-operands", of_functions(separate_asm_operands)},
           {"keep-wrapping-indices", of_functions(keep_wrapping_indices)},
           {"settle-struct-parameters", [=] { settle_struct_parameters(job->kernel()); }}}}};

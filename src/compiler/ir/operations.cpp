@@ -141,6 +141,25 @@ Row row_of(const Value& value) {
   return entry->second;
 }
 
+// Whether the text holds the label of a branch in it, in the branch's scope or one around that.
+bool holds_label(StringRef text, StringRef target) {
+  SmallVector<bool> scopes{false};  // the open ones, and whether each has the label
+  std::size_t reach = 0;            // how many of them the branch has been in
+  for (std::string_view rest = text; !(rest = ptx::skip_space(rest)).empty();) {
+    const StringRef token = rest.substr(0, std::max<std::size_t>(1, ptx::first_word(rest).size()));
+    rest.remove_prefix(token.size());
+    if (token.data() == target.data()) reach = scopes.size();
+    if (token == target && ptx::skip_space(rest).starts_with(':')) scopes.back() = true;
+    if (is_contained(ArrayRef(scopes).take_front(reach), true)) return true;
+    if (token == "{") scopes.push_back(false);
+    if (token != "}") continue;
+    scopes.pop_back();
+    reach = std::min(reach, scopes.size());
+    if (scopes.empty()) scopes.push_back(false);
+  }
+  return false;
+}
+
 unsigned traits_of_ptx(StringRef text) {
   unsigned traits = 0;
   unsigned statements = 0;
@@ -151,6 +170,10 @@ unsigned traits_of_ptx(StringRef text) {
                     any_of(lone_arithmetic, [&](StringRef opcode) { return statement.is(opcode); });
     traits |= look_up(words_of(statement.opcode)).traits;
     if (statement.has_token("[")) traits |= addresses;
+    if (statement.is("bra") && !statement.tokens.empty() &&
+        !holds_label(text, statement.tokens[0])) {
+      traits |= branches_out;
+    }
     for (const StringRef token : statement.tokens) {
       if (token.starts_with("%")) traits |= look_up(words_of(("read." + token).str())).traits;
     }
@@ -195,10 +218,10 @@ std::optional<ScopedAtomic> ScopedAtomic::of(const CallInst& call) {
 
 // Such as "wmma.m16n16k16.load.a.row.stride.f16". A product's name, as in
 // "wmma.m8n8k4.mma.row.col.f64", ends with the types of d and c if the factors are halves, and
-// otherwise with the factors' type.
+// otherwise with the factors' type. For bits, it is like "wmma.m8n8k128.mma.xor.popc.row.col.b1".
 std::optional<Wmma> Wmma::of(const Value& value) {
   if (!(row_of(value).traits & warp_wide)) return {};
-  const Words words = intrinsic_words(value);
+  Words words = intrinsic_words(value);
   if (words[0] != "wmma") return {};
   Wmma call{words[2] == "load" ? load : words[2] == "store" ? store : multiply};
   StringRef shape = words[1];
@@ -208,18 +231,22 @@ std::optional<Wmma> Wmma::of(const Value& value) {
     call.matrix = words[3].front();
     call.is_row_major = words[4] == "row";
     call.element = words.back();
-    call.is_in_header = call.k <= 16 && words[5] == "stride";
+    call.is_in_header = words[5] == "stride";
     return call;
   }
+  if (words[4] == "popc") {
+    call.uses_xor = words[3] == "xor";
+    words.erase(words.begin() + 3, words.begin() + 5);
+  }
   const bool has_halves = words[5] == "f16" || words[5] == "f32";
-  const StringRef wide = words[5] == "f64" ? "f64" : words[5].ends_with("8") ? "s32" : "f32";
+  const StringRef wide = words[5] == "f64" ? "f64" : words[5].contains('f') ? "f32" : "s32";
   call.is_row_major = words[3] == "row";
   call.is_b_row_major = words[4] == "row";
   call.element = has_halves ? "f16" : words[5];
   call.result = has_halves ? words[5] : wide;
   call.sum = has_halves ? words[6] : wide;
   call.saturates = words.back() == "satfinite";
-  call.is_in_header = call.k <= 16 && (has_halves || words.size() == 6 || words[6] == "satfinite");
+  call.is_in_header = has_halves || words.size() == 6 || words[6] == "satfinite";
   return call;
 }
 

@@ -35,6 +35,7 @@ enum Trait : unsigned {
   returns = 1 << 15,           // from the function around an asm statement
   addresses = 1 << 16,         // an asm statement has an address in brackets
   plain_arithmetic = 1 << 17,  // an asm statement is one instruction that is merged with no other
+  branches_out = 1 << 18,      // an asm statement branches to a label that it does not hold
 };
 
 // These take a call or a function. Any other value is Op::other, with no traits.
@@ -80,6 +81,7 @@ struct Wmma {
   llvm::StringRef element;      // of that matrix, or of a product's factors, such as "f16"
   llvm::StringRef sum, result;  // a product's c and d
   bool saturates = false;
+  bool uses_xor = false;      // a product of bits counts those that differ
   bool is_in_header = false;  // mma.h uses this form
 
   static std::optional<Wmma> of(const llvm::Value& value);

@@ -43,11 +43,11 @@ void print_uniformity(Function& kernel) {
 
 std::string describe_traits(unsigned traits) {
   constexpr std::array names{
-      "special_register", "lane_register", "thread_place",    "block_place", "cluster",
-      "block_barrier",    "other_barrier", "warp_exchange",   "takes_mask",  "warp_wide",
-      "block_fence",      "fence",         "sleeps",          "observes",    "exits",
-      "returns",          "addresses",     "plain_arithmetic"};
-  static_assert(ir::plain_arithmetic == 1 << (names.size() - 1));
+      "special_register", "lane_register", "thread_place",     "block_place", "cluster",
+      "block_barrier",    "other_barrier", "warp_exchange",    "takes_mask",  "warp_wide",
+      "block_fence",      "fence",         "sleeps",           "observes",    "exits",
+      "returns",          "addresses",     "plain_arithmetic", "branches_out"};
+  static_assert(ir::branches_out == 1 << (names.size() - 1));
   std::string words;
   for (const auto [bit, name] : enumerate(names)) {
     if (traits >> bit & 1) words += fmt::format("{}{}", words.empty() ? "" : " ", name);

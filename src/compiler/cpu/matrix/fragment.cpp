@@ -11,7 +11,7 @@ std::optional<Element> Element::named(LLVMContext& context, StringRef name) {
   if (name == "f32") return Element{Type::getFloatTy(context)};
   if (name == "tf32") return Element{.type = Type::getFloatTy(context), .is_tf32 = true};
   if (name == "f64") return Element{Type::getDoubleTy(context)};
-  if (!is_contained({"s4", "u4", "s8", "u8", "s32"}, name)) return std::nullopt;
+  if (!is_contained({"b1", "s4", "u4", "s8", "u8", "s32"}, name)) return std::nullopt;
   return Element{Type::getIntNTy(context, std::stoi(name.drop_front().str())), name[0] == 's'};
 }
 

@@ -1,6 +1,6 @@
 // CUDA does not say which elements of a matrix a fragment holds, so each gets the layout that is
 // cheapest for vectors: that of memory, with sums always by row. Only a column-major b is striped,
-// which does half the work of transposing it.
+// which does half the work of transposing it, and so are elements of less than a byte.
 
 #include "cpu/matrix/lower_wmma.h"
 
@@ -25,6 +25,7 @@ class WmmaCall {
 
   // For a product: the load whose result is, unchanged, its factor 'a' or 'b'.
   CallInst* source_of(char matrix) const {
+    if (form_.uses_xor) return nullptr;
     const ArrayRef<Value*> registers = registers_of(matrix);
     auto* first = dyn_cast<ExtractValueInst>(registers.front());
     Value* source = first ? first->getAggregateOperand() : registers.front();
@@ -78,6 +79,7 @@ class WmmaCall {
     product_.c = fragment('c', element(form_.sum));
     product_.result = element(form_.result);
     product_.saturates = form_.saturates;
+    product_.uses_xor = form_.uses_xor;
     const Values sums = multiplier.multiply(builder_, product_, a, b);
     ir::replace(call_, result_from(pack(builder_, sums, product_.result)));
   }
@@ -101,6 +103,7 @@ class WmmaCall {
 
   Layout layout_of(char matrix, bool by_row, const Element& element) const {
     const unsigned m = product_.m, n = product_.n, k = product_.k;
+    if (matrix == 'a' && element.bits() < 8) return striped_layout(m, k, element.per_register());
     if (matrix == 'a') return by_row ? linear_layout(m, k) : transposed(linear_layout(k, m));
     if (matrix != 'b') return linear_layout(m, n);
     if (by_row) return linear_layout(k, n);
@@ -115,7 +118,8 @@ class WmmaCall {
   Matrix memory(const Element& element) {
     Value* stride = builder_.CreateZExt(operands_.back(), builder_.getInt64Ty());
     return {builder_.CreateAddrSpaceCast(operands_.front(), builder_.getPtrTy()),
-            builder_.CreateMul(stride, builder_.getInt64(element.bits() / 8))};
+            element.bits() < 8 ? builder_.CreateUDiv(stride, builder_.getInt64(8 / element.bits()))
+                               : builder_.CreateMul(stride, builder_.getInt64(element.bits() / 8))};
   }
 
   // Fragments of halves have room to spare, and repeat their elements.
@@ -130,14 +134,17 @@ class WmmaCall {
     return result;
   }
 
-  bool loads_registers() const { return form_.matrix == 'b' && !form_.is_row_major; }
+  bool loads_registers() const {
+    return (form_.matrix == 'b' && !form_.is_row_major) || element(form_.element).bits() < 8;
+  }
 
   // One element, or a register of them.
   Value* load_unit(unsigned index) {
     const Element type = element(form_.element);
     const unsigned count = loads_registers() ? type.per_register() : 1;
-    const Layout layout = loads_registers() ? striped_layout(product_.n, product_.k / count, 1)
-                                            : layout_in_memory(type);
+    const unsigned lines = form_.matrix == 'a' ? product_.m : product_.n;
+    const Layout layout =
+        loads_registers() ? striped_layout(lines, product_.k / count, 1) : layout_in_memory(type);
     return load_by_warp(builder_, builder_.getIntNTy(type.bits() * count), memory(type),
                         layout[index]);
   }

@@ -126,8 +126,22 @@ StagedFactor Multiplier::stage(IRBuilderBase& builder, bool is_a, const Fragment
   return {memory, bytes, matrix, by_line};
 }
 
+// Bits differ where only the one of b is set, or only the one of a.
+Values Multiplier::count_differences(IRBuilderBase& builder, MatrixProduct product) {
+  const auto invert = [&](Fragment& factor) {
+    for (Value*& bit : factor.values) bit = builder.CreateNot(bit);
+  };
+  product.uses_xor = false;
+  invert(product.a);
+  product.c.values = multiply(builder, product);
+  invert(product.a);
+  invert(product.b);
+  return multiply(builder, product);
+}
+
 Values Multiplier::multiply(IRBuilderBase& builder, const MatrixProduct& product,
                             const StagedFactor* a, const StagedFactor* b) {
+  if (product.uses_xor) return count_differences(builder, product);
   SmallVector<StagedFactor, 2> own;
   const auto stage_values = [&](bool is_a, const Fragment& factor) {
     return &own.emplace_back(

@@ -14,6 +14,7 @@ struct MatrixProduct {
   Fragment c;
   Element result;
   bool saturates = false;  // for integers
+  bool uses_xor = false;   // for bits, in place of their product; factors must not be staged
 
   // Reads a shape such as "m16n8k16".
   bool set_shape(llvm::StringRef name);
@@ -45,6 +46,8 @@ class Multiplier {
   void release(const StagedFactor& factor) { spare_[factor.bytes].push_back(factor.memory); }
 
  private:
+  Values count_differences(llvm::IRBuilderBase& builder, MatrixProduct product);
+
   unsigned warps_;
   unsigned sums_at_once_;
   std::map<unsigned, Values> spare_;  // memory, by the bytes for each warp

@@ -7,6 +7,15 @@ namespace {
 
 using namespace llvm;
 
+// For .satfinite: a float that is limited to the finite range of a narrower format, or a NaN.
+Value* limit_to(IRBuilderBase& builder, Value* x, const fltSemantics& format) {
+  const double largest = APFloat::getLargest(format).convertToFloat();
+  Constant* high = ConstantFP::get(x->getType(), largest);
+  Constant* low = ConstantFP::get(x->getType(), -largest);
+  x = builder.CreateSelect(builder.CreateFCmpOGT(x, high), high, x);
+  return builder.CreateSelect(builder.CreateFCmpOLT(x, low), low, x);
+}
+
 class Conversion {
  public:
   explicit Conversion(Operation& operation)
@@ -15,8 +24,11 @@ class Conversion {
         to_(operation.take_type()),
         from_(operation.take_type()),
         mode_(operation.take_one_of({"rn", "rz", "rm", "rp", "rni", "rzi", "rmi", "rpi"})),
-        modifiers_(operation) {
+        modifiers_(operation),
+        stays_finite_(operation.take("satfinite")) {
     op_.require(!from_.type->isVectorTy());
+    op_.require(!stays_finite_ ||
+                (from_.type->isFloatTy() && to_.type->getScalarType()->is16bitFPTy()));
     // Only single precision is ever flushed.
     flushes_source_ = modifiers_.flushes && from_.type->isFloatTy();
     modifiers_.flushes &= to_.type->isFloatTy();
@@ -42,6 +54,7 @@ class Conversion {
     }
     if (!to_.is_float()) return from_.is_float() ? float_to_integer(value) : resize_integer(value);
     Type* type = to_.type->getScalarType();
+    if (stays_finite_) value = limit_to(builder_, value, type->getFltSemantics());
     return modifiers_.apply(
         builder_, from_.is_float() ? resize_float(value, type) : integer_to_float(value, type));
   }
@@ -118,15 +131,19 @@ class Conversion {
   DataType from_;
   StringRef mode_;
   FloatModifiers modifiers_;
+  bool stays_finite_;
   bool flushes_source_ = false;
 };
 
 }  // namespace
 
 void lower_conversion(Operation& op) {
+  if (lower_packed_conversion(op)) return;
   if (!op.take("tf32")) return Conversion(op).lower();
   op.require(op.take("rna") && op.take("f32"));
-  op.set_result(call_nvvm(op.builder, "f2tf32.rna", op.read(1, op.builder.getFloatTy())));
+  Value* x = op.read(1, op.builder.getFloatTy());
+  if (op.take("satfinite")) x = limit_to(op.builder, x, APFloat::FloatTF32());
+  op.set_result(call_nvvm(op.builder, "f2tf32.rna", x));
 }
 
 }  // namespace lanewise::cpu::ptx

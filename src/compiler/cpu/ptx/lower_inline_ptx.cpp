@@ -2,6 +2,7 @@
 
 #include <llvm/IR/InlineAsm.h>
 
+#include "cpu/ptx/labels.h"
 #include "cpu/ptx/operation.h"
 #include "cpu/ptx/resolve_addresses.h"
 #include "ir/control_edits.h"
@@ -23,7 +24,7 @@ std::string expand(StringRef text, const std::map<unsigned, std::int64_t>& const
     if (text.consume_front("$")) {
       result += '$';
     } else if (text.consume_front("{:uid}")) {
-      result += '0';  // labels are local to their statement anyway
+      result += '0';  // a branch prefers the labels of its own statement
     } else if (unsigned index = 0; !text.consumeInteger(10, index)) {
       const auto constant = constants.find(index);
       result += constant == constants.end() ? fmt::format("${}", index)
@@ -40,6 +41,10 @@ bool lower_control(Operation& op) {
     call_nvvm(op.builder, "exit");
   } else if (op.opcode == "nanosleep") {  // PTX allows any duration down to none
     op.take_type();
+  } else if (op.opcode == "griddepcontrol") {  // a launch never starts before the last has ended
+    op.take_required({"launch_dependents", "wait"});
+  } else if (op.opcode == "pmevent") {
+    op.take("mask");
   } else {
     return false;
   }
@@ -54,17 +59,19 @@ class AssemblyLowering {
 
   void lower(CallInst& call) {
     builder_.SetInsertPoint(&call);
+    labels_.start_statement();
     const auto& assembly = cast<InlineAsm>(*call.getCalledOperand());
     const std::string text = expand(assembly.getAsmString(), bind_operands(call, assembly));
     const std::vector<Statement> statements = parse(text);
     if (statements.empty() && assembly.getConstraintString().contains("~{memory}")) {
       builder_.CreateFence(AtomicOrdering::SequentiallyConsistent, SyncScope::SingleThread);
     }
-    place_labels(statements);
     for (const Statement& statement : statements) lower(statement);
     if (!call.use_empty()) call.replaceAllUsesWith(results(call.getType()));
     call.eraseFromParent();
   }
+
+  void finish(Function& function) const { labels_.connect(function); }
 
  private:
   static ArrayRef<Type*> output_types(Type* const& result) {
@@ -100,8 +107,9 @@ class AssemblyLowering {
       IntegerType* bits = bits_of(input->getType());
       const bool is_tied = isDigit(code.front());
       if (!is_tied) registers_.declare_operand(index, bits->getBitWidth());
-      registers_.write("$" + (is_tied ? code : std::to_string(index)),
-                       builder_.CreateBitOrPointerCast(input, bits));
+      labels_.operands().inputs.push_back(
+          registers_.write("$" + (is_tied ? code : std::to_string(index)),
+                           builder_.CreateBitOrPointerCast(input, bits)));
       ++index;
     }
     return constants;
@@ -110,24 +118,12 @@ class AssemblyLowering {
   Value* results(Type* type) {
     Value* all = PoisonValue::get(type);
     for (auto [index, output] : enumerate(output_types(type))) {
-      Value* value =
-          builder_.CreateBitOrPointerCast(registers_.read(fmt::format("${}", index)), output);
+      Value* value = registers_.read(fmt::format("${}", index));
+      labels_.operands().outputs.push_back(cast<LoadInst>(value));
+      value = builder_.CreateBitOrPointerCast(value, output);
       all = type->isStructTy() ? builder_.CreateInsertValue(all, value, index) : value;
     }
     return all;
-  }
-
-  // Each label gets a block that will jump to its place.
-  void place_labels(const std::vector<Statement>& statements) {
-    labels_.clear();
-    for (const Statement& label : statements) {
-      if (label.kind != Statement::Kind::label) continue;
-      auto* block =
-          BasicBlock::Create(builder_.getContext(), "", builder_.GetInsertBlock()->getParent());
-      if (!labels_.try_emplace(label.name, block).second) {
-        throw Unsupported(fmt::format("a second label '{}' in inline PTX", label.name.str()));
-      }
-    }
   }
 
   // Starts a new block here, and returns the branch that falls into it.
@@ -137,16 +133,27 @@ class AssemblyLowering {
     return before->getTerminator();
   }
 
+  // Even without a guard it has a way onward, which is the only one that Clang knew of.
+  void branch(StringRef label, Value* guard) {
+    Instruction* onward = start_block();
+    BasicBlock* next = builder_.GetInsertBlock();
+    auto* edge = BasicBlock::Create(builder_.getContext(), "", next->getParent(), next);
+    IRBuilder<>(edge).CreateUnreachable()->setDebugLoc(builder_.getCurrentDebugLocation());
+    ReplaceInstWithInst(onward, BranchInst::Create(edge, next, guard ? guard : builder_.getTrue()));
+    labels_.add_branch(label, edge);
+  }
+
   void lower(const Statement& statement) {
     switch (statement.kind) {
       case Statement::Kind::open_scope:
-        return registers_.open_scope();
+        registers_.open_scope();
+        return labels_.open_scope();
       case Statement::Kind::close_scope:
-        return registers_.close_scope();
+        registers_.close_scope();
+        return labels_.close_scope();
       case Statement::Kind::label:
         start_block();
-        BranchInst::Create(builder_.GetInsertBlock(), labels_[statement.name]);
-        return;
+        return labels_.add_label(statement.name, builder_.GetInsertBlock());
       case Statement::Kind::instruction:
         if (statement.name == ".reg") return declare(statement);
         if (statement.name != ".pragma") lower_instruction(statement);
@@ -176,12 +183,7 @@ class AssemblyLowering {
     };
     if (op.opcode == "bra") {
       op.take("uni");
-      BasicBlock* target = labels_.lookup(op.operand(0).name);
-      if (!target) throw Unsupported("a branch out of an asm statement");
-      Instruction* onward = start_block();
-      ReplaceInstWithInst(onward, guard
-                                      ? BranchInst::Create(target, builder_.GetInsertBlock(), guard)
-                                      : BranchInst::Create(target));
+      branch(op.operand(0).name, guard);
     } else {
       guard ? ir::emit_if(builder_, guard, emit) : emit();
     }
@@ -191,7 +193,7 @@ class AssemblyLowering {
   IRBuilder<> builder_;
   Registers registers_;
   Multiplier& multiplier_;
-  StringMap<BasicBlock*> labels_;
+  Labels labels_;
 };
 
 }  // namespace
@@ -214,6 +216,7 @@ void lower_inline_ptx(Module& module, const Dim3& block, Multiplier multiplier) 
         ir::refuse(*call, construct.what());
       }
     }
+    lowering.finish(function);
     if (!statements.empty()) ir::promote_variables(function);
     if (!statements.empty() || has_shared_address) resolve_addresses(function);
   }

@@ -186,7 +186,7 @@ bool lower_memory(Operation& op) {
     op.set_result(call_nvvm(op.builder, "isspacep." + space, read_address(op, 1, false)));
   } else if (name == "fence" || name == "membar") {
     lower_fence(op);
-  } else if (name == "prefetch" || name == "prefetchu") {
+  } else if (is_contained({"prefetch", "prefetchu", "applypriority", "discard"}, name)) {
     op.take_one_of({"global", "local"});
     drop_cache_hints(op);
   } else if (name == "createpolicy") {

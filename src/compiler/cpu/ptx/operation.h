@@ -73,7 +73,9 @@ bool lower_warp(Operation& operation);
 // What several families need.
 void lower_mbarrier(Operation& operation);
 void lower_arrival_of_copies(Operation& operation);
+void lower_wmma_instruction(Operation& operation);
 void lower_conversion(Operation& operation);
+bool lower_packed_conversion(Operation& operation);
 llvm::Value* flush_denormal(llvm::IRBuilderBase& builder, llvm::Value* value);
 // Applies .relu, .sat and .ftz, whichever is set.
 struct FloatModifiers {

@@ -41,12 +41,12 @@ Value* Registers::read(StringRef name) {
   throw Unsupported(fmt::format("the register '{}' in inline PTX", name.str()));
 }
 
-void Registers::write(StringRef name, Value* value, bool is_signed) {
-  if (name == "_") return;
+StoreInst* Registers::write(StringRef name, Value* value, bool is_signed) {
+  if (name == "_") return nullptr;
   AllocaInst* variable = find(name);
   if (!variable) throw Unsupported(fmt::format("writing to '{}' in inline PTX", name.str()));
-  builder_.CreateStore(builder_.CreateIntCast(value, variable->getAllocatedType(), is_signed),
-                       variable);
+  return builder_.CreateStore(
+      builder_.CreateIntCast(value, variable->getAllocatedType(), is_signed), variable);
 }
 
 // The CPU counts as one multiprocessor.

@@ -25,8 +25,8 @@ class Registers {
 
   // Also reads special registers, such as %laneid.
   llvm::Value* read(llvm::StringRef name);
-  // Widens or cuts an integer to the register's size.
-  void write(llvm::StringRef name, llvm::Value* value, bool is_signed = false);
+  // Widens or cuts an integer to the register's size. Gives null for the sink, "_".
+  llvm::StoreInst* write(llvm::StringRef name, llvm::Value* value, bool is_signed = false);
 
   static constexpr llvm::StringRef carry = "carry flag";
 

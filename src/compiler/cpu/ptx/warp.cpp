@@ -46,6 +46,16 @@ void lower_reduction(Operation& op) {
                           {op.word(1), op.word(2)}));
 }
 
+// The lowest lane of the mask is chosen.
+void lower_election(Operation& op) {
+  IRBuilderBase& builder = op.builder;
+  op.require(op.parts(0).size() == 2);
+  Value* members = call_nvvm(builder, "vote.ballot.sync", {op.word(1), builder.getTrue()});
+  Value* leader = builder.CreateBinaryIntrinsic(Intrinsic::cttz, members, builder.getFalse());
+  op.write(op.parts(0)[0], leader);
+  op.write(op.parts(0)[1], builder.CreateICmpEQ(leader, op.registers.read("%laneid")));
+}
+
 void lower_barrier(Operation& op) {
   IRBuilderBase& builder = op.builder;
   if (op.take("warp")) {
@@ -92,8 +102,9 @@ Fragment read_fragment(Operation& op, unsigned index, const Element& element, La
 // The layouts are those of "Warp Level Matrix Multiply-Accumulate Instructions" in the PTX ISA.
 void lower_product(Operation& op) {
   MatrixProduct product{};
-  op.require(product.set_shape(op.take_one_of(
-      {"m8n8k4", "m8n8k16", "m8n8k32", "m16n8k4", "m16n8k8", "m16n8k16", "m16n8k32", "m16n8k64"})));
+  op.require(product.set_shape(
+      op.take_one_of({"m8n8k4", "m8n8k16", "m8n8k32", "m8n8k128", "m16n8k4", "m16n8k8", "m16n8k16",
+                      "m16n8k32", "m16n8k64", "m16n8k128", "m16n8k256"})));
   op.require(op.take("aligned") && op.take("row") && op.take("col"));
   op.take("rn");
   product.saturates = op.take("satfinite");
@@ -101,6 +112,10 @@ void lower_product(Operation& op) {
   const Element a = take_element(op);
   const Element b = take_element(op);
   const Element c = take_element(op);
+  if (a.bits() == 1) {
+    op.require(op.take("popc"));
+    product.uses_xor = op.take_required({"xor", "and"}) == "xor";
+  }
   const auto kind = [](const Element& element) {
     return std::pair(element.type->isIntegerTy(), element.type->isDoubleTy());
   };
@@ -146,6 +161,26 @@ void lower_matrix_access(Operation& op) {
   meet_warp(builder);
 }
 
+// Four lanes hold a row of an 8x8 matrix, with two elements each.
+void lower_transposition(Operation& op) {
+  IRBuilderBase& builder = op.builder;
+  op.require(op.take("aligned") && op.take("m8n8") && op.take("trans") && op.take("b16"));
+  Value* lane = op.registers.read("%laneid");
+  // The source has this lane's elements in rows 2 * (lane % 4) and the next, at column lane / 4.
+  Value* first_owner = builder.CreateOr(builder.CreateShl(builder.CreateAnd(lane, 3), 3),
+                                        builder.CreateLShr(lane, 3));
+  Value* shift = builder.CreateShl(builder.CreateAnd(lane, 4), 2);
+  Value* result = builder.getInt32(0);
+  for (const unsigned half : {0, 1}) {
+    Value* pair = call_nvvm(builder, "shfl.sync.idx.i32",
+                            {builder.getInt32(~0U), op.word(1),
+                             builder.CreateOr(first_owner, 4 * half), builder.getInt32(31)});
+    Value* element = builder.CreateAnd(builder.CreateLShr(pair, shift), 0xffff);
+    result = builder.CreateOr(builder.CreateShl(element, 16 * half), result);
+  }
+  op.set_result(result);
+}
+
 }  // namespace
 
 bool lower_warp(Operation& op) {
@@ -160,7 +195,10 @@ bool lower_warp(Operation& op) {
                            .Case("vote", lower_vote)
                            .Case("match", lower_match)
                            .Case("redux", lower_reduction)
+                           .Case("elect", lower_election)
                            .Case("mma", lower_product)
+                           .Case("wmma", lower_wmma_instruction)
+                           .Case("movmatrix", lower_transposition)
                            .Case("ldmatrix", lower_matrix_access)
                            .Case("stmatrix", lower_matrix_access)
                            .Default(nullptr);
