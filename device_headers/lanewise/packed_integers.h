@@ -6,7 +6,7 @@
 namespace __lanewise {
 
 template <class Lane>
-__LW_DEVICE int saturate(int x) {
+__LW_ANYWHERE int saturate(int x) {
   constexpr int values = 1 << 8 * sizeof(Lane);
   constexpr int lowest = Lane(-1) < 0 ? -values / 2 : 0;
   return min(max(x, lowest), lowest + values - 1);
