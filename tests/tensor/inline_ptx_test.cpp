@@ -104,6 +104,18 @@ class PtxInstructions : public test::DeviceTest {
 };
 LANEWISE_ON_EVERY_DEVICE(PtxInstructions);
 
+TEST_P(PtxInstructions, HintsChangeNothingElse) {
+  if (lacks(80)) GTEST_SKIP() << "needs sm_80";
+  const auto data = device().upload(std::vector(64, 3));
+  kernel(R"(__global__ void k(int* data) {
+    asm volatile("applypriority.global.L2::evict_normal [%0], 128; discard.global.L2 [%0 + 128], 128;"
+                 "pmevent 1; pmevent.mask 3;" :: "l"(data) : "memory");
+    data[0] += data[1];
+  })")
+      .launch({}, data);
+  EXPECT_THAT(data.slice(0, 2).download(), testing::ElementsAre(6, 3));
+}
+
 TEST_P(PtxInstructions, PackingSaturates) {
   const auto out = device().zeros<unsigned>(8);
   kernel(R"(
