@@ -36,6 +36,32 @@ AtomicOrdering take_ordering(Operation& op, std::initializer_list<StringRef> all
       .Default(AtomicOrdering::NotAtomic);
 }
 
+// A GPU moves up to 16 bytes at once, and CUB's scans rely on that to pass a flag with its value.
+void move_whole(Operation& op, bool loads, const DataType& type, Value* address,
+                AtomicOrdering ordering, SyncScope::ID scope) {
+  IRBuilderBase& builder = op.builder;
+  const ArrayRef<Operand> parts = op.parts(loads ? 0 : 1);
+  Type* element = builder.getIntNTy(type.bits());
+  Type* word = builder.getIntNTy(type.bits() * parts.size());
+  const Align alignment(type.bits() * parts.size() / 8);
+  if (loads) {
+    LoadInst* whole = builder.CreateAlignedLoad(word, address, alignment, true);
+    whole->setAtomic(ordering, scope);
+    for (auto [index, part] : enumerate(parts)) {
+      op.write(part, builder.CreateTrunc(builder.CreateLShr(whole, index * type.bits()), element),
+               type.is_signed);
+    }
+    return;
+  }
+  Value* whole = Constant::getNullValue(word);
+  for (auto [index, part] : enumerate(parts)) {
+    Value* bits = builder.CreateBitCast(op.read(part, type.type), element);
+    whole = builder.CreateOr(
+        whole, builder.CreateShl(builder.CreateZExt(bits, word), index * type.bits()));
+  }
+  builder.CreateAlignedStore(whole, address, alignment, true)->setAtomic(ordering, scope);
+}
+
 // As with __ldcg, a load that bypasses the first cache sees other blocks' stores.
 void lower_load_or_store(Operation& op) {
   IRBuilderBase& builder = op.builder;
@@ -43,13 +69,20 @@ void lower_load_or_store(Operation& op) {
   const DataType type = op.take_type();
   op.require(type.bits() >= 8);
   const bool bypasses_cache = !op.take_one_of({"cg", "cv"}).empty();
-  const bool is_volatile = op.take("volatile") || (loads && bypasses_cache);
+  const bool says_volatile = op.take("volatile");
+  const bool is_volatile = says_volatile || (loads && bypasses_cache);
   const auto ordering = take_ordering(op, {"weak", "relaxed", loads ? "acquire" : "release"});
   const auto scope = take_scope(op);
   op.take_one_of({"v2", "v4", "v8"});
   drop_cache_hints(op);
   Value* start = take_address(op, loads ? 1 : 0);
-  for (auto [index, part] : enumerate(op.parts(loads ? 0 : 1))) {
+  const ArrayRef<Operand> parts = op.parts(loads ? 0 : 1);
+  const bool is_ordered = ordering != AtomicOrdering::NotAtomic;
+  if ((is_ordered || says_volatile) && parts.size() > 1 && parts.size() * type.bits() <= 128) {
+    return move_whole(op, loads, type, start, is_ordered ? ordering : AtomicOrdering::Monotonic,
+                      scope);
+  }
+  for (auto [index, part] : enumerate(parts)) {
     Value* address = builder.CreateConstGEP1_32(type.type, start, index);
     if (loads) {
       LoadInst* load = builder.CreateLoad(type.type, address, is_volatile);
