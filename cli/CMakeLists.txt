@@ -5,3 +5,4 @@ target_include_directories(lanewise_cli PRIVATE .)
 target_link_libraries(lanewise_cli PRIVATE
   lanewise lanewise_shared
   CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG tomlplusplus::tomlplusplus)
+add_dependencies(lanewise_cli lanewise_toolkit)

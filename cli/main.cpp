@@ -6,6 +6,7 @@
 
 #include "commands/cache.h"
 #include "commands/commands.h"
+#include "commands/programs.h"
 #include "lanewise/error.h"
 #include "lanewise/version.h"
 #include "support/nearest.h"
@@ -72,7 +73,11 @@ void add_job(CLI::App& command, std::filesystem::path& job, Target& target) {
 }
 
 void add_run(CLI::App& app, Status& status) {
-  auto [command, options] = add_command(app, status, run, "run", "Run a job and check its results");
+  auto [command, options] = add_command(
+      app, status, run, "run", "Run a job and check its results, or build and run a .cu file");
+  command.footer(
+      "For a program: lanewise run [--device cpu|cuda] [--check] FILE.cu [nvcc's options] [-- "
+      "ARGUMENTS]");
   add_job(command, options.job, options.target);
   command.add_flag("--check", options.target.check,
                    "Look for bad accesses, races and deadlock, on the CPU");
@@ -180,11 +185,16 @@ void check_command_name(CLI::App& app, const std::string& word) {
 }
 
 Status dispatch(int argc, char** argv) {
-  CLI::App app("Runs unchanged CUDA C++ kernels on an NVIDIA GPU or on the CPU.", "lanewise");
+  CLI::App app("Runs unchanged CUDA programs and kernels on an NVIDIA GPU or on the CPU.",
+               "lanewise");
   app.set_version_flag("--version", fmt::format("lanewise {}", version()));
   app.require_subcommand(1);
   app.footer(exit_statuses);
   Status status = Status::success;
+  // run_for_programs takes these three, whose words are not ours to parse.
+  app.add_subcommand("nvcc", "Compile and link CUDA programs, as nvcc does");
+  app.add_subcommand("with", "Run a command, such as make, with our toolkit in place of NVIDIA's");
+  app.add_subcommand("toolkit", "Print the folder of that toolkit");
   for (auto add : {add_run, add_compare, add_bench, add_explain, add_tune, add_compile, add_cache,
                    add_devices}) {
     add(app, status);
@@ -195,6 +205,7 @@ Status dispatch(int argc, char** argv) {
     return Status::bad_input;
   }
   check_command_name(app, argv[1]);
+  if (const auto handed_over = run_for_programs({argv + 1, argv + argc})) return *handed_over;
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -15,17 +15,26 @@ target_link_directories(lanewise_clang PUBLIC ${llvm_lib_dir})
 target_link_libraries(lanewise_clang PUBLIC lanewise_shared
   -Wl,--start-group ${clang_libraries} ${llvm_libraries} -Wl,--end-group z zstd ${CMAKE_DL_LIBS})
 target_link_options(lanewise_clang PUBLIC -Wl,--gc-sections)
-# SemaCUDA::checkAllowedInitializer, which shared_objects.cpp relaxes.
-set(clangs_check _ZN5clang8SemaCUDA23checkAllowedInitializerEPNS_7VarDeclE)
-set_source_files_properties(src/compiler/frontend/clang/shared_objects.cpp PROPERTIES
-  COMPILE_DEFINITIONS LANEWISE_CLANGS_CHECK="${clangs_check}")
-target_link_options(lanewise_clang PUBLIC -Wl,--wrap=${clangs_check},-u,__wrap_${clangs_check})
+# The functions of Clang that frontend/clang relaxes.
+function(lanewise_wrap macro symbol)
+  target_compile_definitions(lanewise_clang PRIVATE LANEWISE_${macro}="${symbol}")
+  target_link_options(lanewise_clang PUBLIC -Wl,--wrap=${symbol},-u,__wrap_${symbol})
+endfunction()
+lanewise_wrap(CHECK_INITIALIZER _ZN5clang8SemaCUDA23checkAllowedInitializerEPNS_7VarDeclE)
+lanewise_wrap(RANK_CALL _ZN5clang8SemaCUDA18IdentifyPreferenceEPKNS_12FunctionDeclES3_)
+lanewise_wrap(TRY_CONVERSION
+  _ZN5clang4Sema21TryImplicitConversionEPNS_4ExprENS_8QualTypeEbNS0_15AllowedExplicitEbbb)
+lanewise_wrap(CONVERT
+  _ZN5clang4Sema25PerformImplicitConversionEPNS_4ExprENS_8QualTypeENS_16AssignmentActionEb)
+lanewise_wrap(APPLY_OPERATOR
+  _ZN5clang4Sema10ActOnBinOpEPNS_5ScopeENS_14SourceLocationENS_3tok9TokenKindEPNS_4ExprES7_)
 include(${CMAKE_CURRENT_LIST_DIR}/device_headers.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/compiler/*.cpp)
 list(FILTER core_sources EXCLUDE REGEX "/src/compiler/(frontend/(clang|embed)|tools|server)/[^/]*$")
 add_library(lanewise_compiler_core STATIC ${core_sources})
-target_link_libraries(lanewise_compiler_core PUBLIC lanewise_device_headers lanewise_clang)
+target_link_libraries(lanewise_compiler_core PUBLIC lanewise_device_headers lanewise_clang
+  PRIVATE nlohmann_json::nlohmann_json)
 # Every pass needs most of these, so no source file names them again.
 lanewise_precompile_headers(lanewise_compiler_core
   <algorithm> <map> <optional> <ranges> <span> <variant> <fmt/format.h>

@@ -7,11 +7,14 @@ include(${CMAKE_CURRENT_LIST_DIR}/cccl.cmake)
 add_executable(lanewise_embed)
 lanewise_add_folders(lanewise_embed compiler/frontend/embed)
 target_link_libraries(lanewise_embed PRIVATE lanewise_clang)
+include(${CMAKE_CURRENT_LIST_DIR}/covered_headers.cmake)
+list(JOIN covered_headers " " covered_headers)
+target_compile_definitions(lanewise_embed PRIVATE LANEWISE_COVERED_HEADERS="${covered_headers}")
 set_target_properties(lanewise_embed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 file(GLOB_RECURSE device_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/device_headers/*)
 set(embedded_source ${PROJECT_BINARY_DIR}/embedded_files.cpp)
-add_custom_command(OUTPUT ${embedded_source} ${embedded_source}.bin
+add_custom_command(OUTPUT ${embedded_source} ${embedded_source}.bin ${PROJECT_BINARY_DIR}/xorwow_jumps.h
   COMMAND lanewise_embed ${PROJECT_SOURCE_DIR}/device_headers ${LANEWISE_LIBCXX_HEADERS}
     ${llvm_lib_dir}/clang/22/include ${cccl_headers} ${embedded_source}
   DEPENDS lanewise_embed ${device_headers}

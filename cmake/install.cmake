@@ -1,6 +1,6 @@
 # What `cmake --install`, CPack and the wheel hold. The components:
 #
-#   runtime      the library, its compiler and the command
+#   runtime      the library, its compiler, the toolkit and the command
 #   development  headers and the CMake package
 #   python       the Python package, in a wheel
 #   licences     of what is linked in; only for packages
@@ -15,7 +15,8 @@ set_target_properties(lanewise_compiler PROPERTIES INSTALL_RPATH $ORIGIN)
 set_target_properties(lanewise_cli PROPERTIES
   EXPORT_NAME command
   INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/lanewise")
-foreach(target lanewise lanewise_compiler lanewise_cli)
+set_target_properties(lanewise_cudart PROPERTIES INSTALL_RPATH "$ORIGIN/../../..;$ORIGIN/../..")
+foreach(target lanewise lanewise_compiler lanewise_cli lanewise_cudart)
   set_target_properties(${target} PROPERTIES
     BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
   # Unlike a RUNPATH, an RPATH also serves what the bundled libraries load.
@@ -27,6 +28,8 @@ install(TARGETS lanewise lanewise_cli EXPORT lanewise
   LIBRARY DESTINATION lib COMPONENT runtime NAMELINK_COMPONENT development
   INCLUDES DESTINATION include)
 install(TARGETS lanewise_compiler DESTINATION lib/lanewise COMPONENT runtime)
+install(DIRECTORY ${lanewise_toolkit} DESTINATION lib/lanewise USE_SOURCE_PERMISSIONS
+  COMPONENT runtime)
 install(FILES LICENSE DESTINATION share/doc/lanewise COMPONENT runtime)
 
 set(package ${CMAKE_CURRENT_LIST_DIR}/package)

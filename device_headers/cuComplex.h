@@ -1,6 +1,11 @@
 // Complex numbers in C's style.
 #pragma once
 
+#include <lanewise/vector_types.h>
+#ifndef __CUDA__
+#include <math.h>
+#endif
+
 // Division scales by the larger part of the divisor (Smith's method), to avoid overflow.
 #define __LW_COMPLEX(Complex, T, f) \
   using Complex = T##2; \

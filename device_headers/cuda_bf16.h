@@ -3,6 +3,9 @@
 
 #include <cuda_fp16.h>
 
+#define __CUDA_BF16_H__
+#define __CUDA_BF16_TYPES_EXIST__
+
 #define __LW_SCALAR __nv_bfloat16
 #define __LW_PAIR __nv_bfloat162
 #define __LW_SCALAR_RAW __nv_bfloat16_raw

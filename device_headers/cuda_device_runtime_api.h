@@ -1,2 +1,3 @@
-// The device runtime is in the prelude.
 #pragma once
+
+#include <cuda_runtime.h>

@@ -1,6 +1,9 @@
 // IEEE half precision.
 #pragma once
 
+#define __CUDA_FP16_H__
+#define __CUDA_FP16_TYPES_EXIST__
+
 #define __LW_SCALAR __half
 #define __LW_PAIR __half2
 #define __LW_SCALAR_RAW __half_raw

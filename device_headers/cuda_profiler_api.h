@@ -1,2 +1,3 @@
-// Only host code can use what this header has.
 #pragma once
+
+#include <cuda_runtime.h>

@@ -1,2 +1,3 @@
-// The prelude already declares all that this header has.
 #pragma once
+
+#include <cuda_runtime.h>

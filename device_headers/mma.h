@@ -3,6 +3,13 @@
 
 #include <cuda_bf16.h>
 
+// The host's pass reads kernels too, whatever GPU they are meant for.
+#ifdef __CUDA_ARCH__
+#define __LW_MMA_ARCH __CUDA_ARCH__
+#else
+#define __LW_MMA_ARCH 900
+#endif
+
 namespace nvcuda::wmma {
 
 struct matrix_a;
@@ -24,7 +31,7 @@ struct b1;
 }  // namespace precision
 enum bmmaBitOp {
   bmmaBitOpXOR = 1,
-#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 800
+#if __LW_MMA_ARCH >= 800
   bmmaBitOpAND
 #endif
 };
@@ -179,19 +186,19 @@ __LW_DEVICE void fill_fragment(__share<T, count, 1>& to,
     __imma_m8n8k32_mma_##T(__LW_OPERANDS(int, int, int), 0); \
   }
 
-#if __CUDA_ARCH__ >= 700
+#if __LW_MMA_ARCH >= 700
 __LW_HALVES(16, 16, __hmma_m16n16k16)
 __LW_HALVES(32, 8, __hmma_m32n8k16)
 __LW_HALVES(8, 32, __hmma_m8n32k16)
 #endif
 
-#if __CUDA_ARCH__ >= 720
+#if __LW_MMA_ARCH >= 720
 __LW_INTEGERS(16, 16, __imma_m16n16k16)
 __LW_INTEGERS(32, 8, __imma_m32n8k16)
 __LW_INTEGERS(8, 32, __imma_m8n32k16)
 #endif
 
-#if __CUDA_ARCH__ >= 750
+#if __LW_MMA_ARCH >= 750
 __LW_ACCUMULATOR(8, 8, 32, int, int, __imma_m8n8k32_ld_c, __imma_m8n8k32_st_c_i32)
 __LW_NIBBLES(s4)
 __LW_NIBBLES(u4)
@@ -207,7 +214,7 @@ __LW_DEVICE void bmma_sync(
     const fragment<accumulator, 8, 8, 128, int>& c,
     [[maybe_unused]] experimental::bmmaBitOp operation = experimental::bmmaBitOpXOR,
     experimental::bmmaAccumulateOp = experimental::bmmaAccumulateOpPOPC) {
-#if __CUDA_ARCH__ >= 800
+#if __LW_MMA_ARCH >= 800
   if (operation == experimental::bmmaBitOpAND) {
     return __bmma_m8n8k128_mma_and_popc_b1(__LW_OPERANDS(int, int, int));
   }
@@ -216,7 +223,7 @@ __LW_DEVICE void bmma_sync(
 }
 #endif
 
-#if __CUDA_ARCH__ >= 800
+#if __LW_MMA_ARCH >= 800
 __LW_BFLOATS(16, 16, __mma_bf16_m16n16k16)
 __LW_BFLOATS(32, 8, __mma_bf16_m32n8k16)
 __LW_BFLOATS(8, 32, __mma_bf16_m8n32k16)

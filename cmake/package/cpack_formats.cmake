@@ -8,6 +8,7 @@ if(CPACK_GENERATOR STREQUAL DEB)
   set(CPACK_DEBIAN_PACKAGE_SECTION devel)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS g++)  # for lanewise nvcc
   set(CPACK_DEBIAN_PACKAGE_SUGGESTS mpi-default-dev)
   # It is loaded at run time, where dpkg-shlibdeps does not see it.
   if(CPACK_LANEWISE_ONEDNN)

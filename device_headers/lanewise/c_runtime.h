@@ -12,10 +12,10 @@ __device__ void __assertfail(const char* condition, const char* file, unsigned l
 [[noreturn]] __LW_DEVICE void __trap() { __builtin_trap(); }
 __LW_DEVICE void __brkpt() { __builtin_trap(); }
 
-__LW_ANYWHERE void* memcpy(void* to, const void* from, size_t bytes) {
+__LW_STANDARD void* memcpy(void* to, const void* from, size_t bytes) {
   return __builtin_memcpy(to, from, bytes);
 }
-__LW_ANYWHERE void* memset(void* to, int value, size_t bytes) {
+__LW_STANDARD void* memset(void* to, int value, size_t bytes) {
   return __builtin_memset(to, value, bytes);
 }
 
@@ -30,7 +30,7 @@ __LW_DEVICE void operator delete(void* address, size_t) noexcept { free(address)
 __LW_DEVICE void operator delete[](void* address, size_t) noexcept { free(address); }
 #pragma clang diagnostic pop
 
-__LW_ANYWHERE void* operator new(size_t, void* place) noexcept { return place; }
-__LW_ANYWHERE void* operator new[](size_t, void* place) noexcept { return place; }
-__LW_ANYWHERE void operator delete(void*, void*) noexcept {}
-__LW_ANYWHERE void operator delete[](void*, void*) noexcept {}
+__LW_STANDARD void* operator new(size_t, void* place) noexcept { return place; }
+__LW_STANDARD void* operator new[](size_t, void* place) noexcept { return place; }
+__LW_STANDARD void operator delete(void*, void*) noexcept {}
+__LW_STANDARD void operator delete[](void*, void*) noexcept {}

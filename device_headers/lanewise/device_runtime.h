@@ -1,34 +1,7 @@
 // CUDA's device runtime: launches, streams, events and errors, as a kernel sees them.
 #pragma once
 
-enum cudaError {
-  cudaSuccess = 0,
-  cudaErrorInvalidValue = 1,
-  cudaErrorMemoryAllocation = 2,
-  cudaErrorInvalidConfiguration = 9,
-  cudaErrorLaunchMaxDepthExceeded = 65,
-  cudaErrorLaunchPendingCountExceeded = 69,
-  cudaErrorInvalidResourceHandle = 400,
-};
-enum cudaMemcpyKind {
-  cudaMemcpyHostToHost,
-  cudaMemcpyHostToDevice,
-  cudaMemcpyDeviceToHost,
-  cudaMemcpyDeviceToDevice,
-  cudaMemcpyDefault
-};
-using cudaError_t = cudaError;
-using cudaStream_t = struct CUstream_st*;
-using cudaEvent_t = struct CUevent_st*;
-
-#define cudaStreamLegacy ((cudaStream_t)1)
-#define cudaStreamPerThread ((cudaStream_t)2)
-#define cudaStreamTailLaunch ((cudaStream_t)3)
-#define cudaStreamFireAndForget ((cudaStream_t)4)
-#define cudaStreamDefault 0
-#define cudaStreamNonBlocking 1
-#define cudaEventDefault 0
-#define cudaEventDisableTiming 2
+#include <lanewise/runtime/handles.h>
 
 // The back ends define these: see src/shared/abi/nested/calls.h. The compiler fills in a launch's
 // last two arguments.
@@ -81,25 +54,24 @@ __LW_DEVICE cudaError_t cudaGetLastError() {
   return error;
 }
 
-#define __LW_ERRORS(X) \
-  X(cudaSuccess, "no error") \
-  X(cudaErrorInvalidValue, "invalid argument") \
-  X(cudaErrorMemoryAllocation, "out of memory") \
-  X(cudaErrorInvalidConfiguration, "invalid configuration argument") \
-  X(cudaErrorLaunchMaxDepthExceeded, "the launch is nested too deeply") \
-  X(cudaErrorLaunchPendingCountExceeded, "too many launches, streams and events are pending") \
-  X(cudaErrorInvalidResourceHandle, "invalid resource handle")
-#define __LW_NAME(error, text) code == error ? #error:
-#define __LW_TEXT(error, text) code == error ? text:
-__LW_DEVICE const char* cudaGetErrorName(cudaError_t code) { return __LW_ERRORS(__LW_NAME) "?"; }
-__LW_DEVICE const char* cudaGetErrorString(cudaError_t code) { return __LW_ERRORS(__LW_TEXT) "?"; }
-#undef __LW_TEXT
-#undef __LW_NAME
-#undef __LW_ERRORS
+__LW_DEVICE const char* cudaGetErrorName(cudaError_t error) {
+  return __lanewise::describe<true>(error);
+}
+__LW_DEVICE const char* cudaGetErrorString(cudaError_t error) {
+  return __lanewise::describe<false>(error);
+}
 
+// A conditional node's handle is the address of its value.
+__LW_DEVICE void cudaGraphSetConditional(cudaGraphConditionalHandle handle, unsigned value) {
+  *reinterpret_cast<unsigned*>(handle) = value;
+}
+
+// A program's lambdas are for both sides to Clang, and those of the host would choose this.
+#ifdef __LW_JIT
 __device__ cudaError_t cudaDeviceSynchronize() __attribute__((unavailable(
     "a kernel cannot wait for its children, as in CUDA 12. Put what follows in a kernel of its "
     "own, and launch that into cudaStreamTailLaunch")));
+#endif
 
 __LW_DEVICE cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned) {
   return __lanewise::create(stream);

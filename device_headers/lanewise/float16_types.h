@@ -11,7 +11,24 @@ struct alignas(4) __LW_PAIR_RAW {
 };
 
 struct __LW_SCALAR {
+#if defined(__CUDA_ARCH__) || defined(__LW_JIT)
   __LW_NATIVE __value;
+#else
+  // The integer makes the host pass it in the register that float16_host.h does.
+  union {
+    __LW_NATIVE __value;
+    unsigned short __as_integer;
+  };
+#endif
+
+  // CCCL reads and writes the bits by this name.
+  __declspec(property(get = __bits, put = __set_bits)) unsigned short __x;
+  __LW_ANYWHERE constexpr unsigned short __bits() const {
+    return __builtin_bit_cast(unsigned short, __value);
+  }
+  __LW_ANYWHERE constexpr void __set_bits(unsigned short bits) {
+    __value = __builtin_bit_cast(__LW_NATIVE, bits);
+  }
 
   __LW_SCALAR() = default;
   __LW_ANYWHERE constexpr __LW_SCALAR(__LW_NATIVE value) : __value(value) {}

@@ -7,7 +7,7 @@ namespace __lanewise {
 // to fewer bits and in any direction, gives what rounding the integer would.
 template <class Integer>
 __LW_ANYWHERE constexpr float round_to_odd(Integer x) {
-  using Unsigned = __make_unsigned(decltype(x + 0));
+  using Unsigned = make_unsigned<decltype(x + 0)>;
   const Unsigned size = x < 0 ? -Unsigned(x) : Unsigned(x);
   const Unsigned lost = ~Unsigned(0) >> __builtin_clzg(size | 1) >> 24;
   const float cut = float((size | ((size & lost) + lost)) & ~lost);

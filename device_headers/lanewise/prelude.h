@@ -1,32 +1,7 @@
-// What every source sees without an #include. The build precompiles it once for each C++ standard,
-// so nothing here may depend on an option or on the target.
+// The start of a source that is compiled at run time. The build precompiles it once for each C++
+// standard, so nothing here may depend on an option or on the target.
 
 #undef __CUDA_ARCH__  // each compile defines its own
 
-#define __CUDACC__ 1
-#define __NVCC__ 1
-#define __LANEWISE__ 1
-#define __CUDACC_VER_MAJOR__ 13
-#define __CUDACC_VER_MINOR__ 0
-#define __CUDACC_VER_BUILD__ 0
-#define __CUDACC_EXTENDED_LAMBDA__ 1
-#define __CUDACC_RELAXED_CONSTEXPR__ 1
-#define CUDART_VERSION 13000
-
-#include <lanewise/keywords.h>
-#include <lanewise/vector_types.h>
-
-extern const __device__ uint3 threadIdx, blockIdx;
-extern const __device__ dim3 blockDim, gridDim;
-constexpr int warpSize = 32;
-
-#include <lanewise/atomics.h>
-#include <lanewise/c_runtime.h>
-#include <lanewise/device_runtime.h>
-#include <lanewise/float_intrinsics.h>
-#include <lanewise/integer_intrinsics.h>
-#include <lanewise/math.h>
-#include <lanewise/memory.h>
-#include <lanewise/packed_integers.h>
-#include <lanewise/synchronization.h>
-#include <lanewise/textures.h>
+#define __LW_JIT
+#include <lanewise/builtins.h>

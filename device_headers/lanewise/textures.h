@@ -2,10 +2,7 @@
 // behind them.
 #pragma once
 
-using cudaTextureObject_t = unsigned long long;
-using cudaSurfaceObject_t = unsigned long long;
-
-enum cudaSurfaceBoundaryMode { cudaBoundaryModeZero, cudaBoundaryModeClamp, cudaBoundaryModeTrap };
+#include <lanewise/runtime/handles.h>
 
 namespace __lanewise {
 
@@ -118,8 +115,6 @@ __LW_DEVICE void write_surface(const T& value, cudaSurfaceObject_t surface, int3
 }
 
 }  // namespace __lanewise
-
-#define __LW_LIST(...) __VA_ARGS__
 
 // Each function either returns its result or stores it through a first parameter.
 #define __LW_BOTH_FORMS(name, parameters, ...) \

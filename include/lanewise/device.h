@@ -26,8 +26,9 @@ namespace lanewise {
 class KernelCache;
 
 enum class Memory {
-  device,  ///< from the device's pool
-  pinned,  ///< on the host, where kernels and asynchronous copies reach it too
+  device,   ///< from the device's pool
+  pinned,   ///< on the host, where kernels and asynchronous copies reach it too
+  managed,  ///< moved by the driver to wherever it is used
 };
 
 /// The CPU or a GPU. Like every handle here it is cheap to copy and safe to share among threads.

@@ -33,6 +33,16 @@ TEST_P(Launches, GridsNumbersAndBuffersCauseNoCompile) {
   EXPECT_EQ(compile_count(), compiles);
 }
 
+TEST_P(Launches, RawAddressesUseTheCodeOfTheirBuffers) {
+  const Kernel k = kernel(saxpy);
+  const Buffer<float> x = device().upload(std::vector(128, 2.0f)), y = device().zeros<float>(64);
+  k.launch({.block = 64}, 64, 1, x, y);
+  const std::uint64_t compiles = compile_count();
+  k.launch({.block = 64}, 64, 2, Argument::address(x.data() + 64), Argument::address(y.data()));
+  EXPECT_THAT(y.download(), Each(6));
+  EXPECT_EQ(compile_count(), compiles);
+}
+
 TEST_P(Launches, PreparingCompilesButRunsNothing) {
   const Buffer<float> y = device().zeros<float>(8);
   const Launch launch =

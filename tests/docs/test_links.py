@@ -10,7 +10,7 @@ PAGES = [
     ROOT / "README.md",
     *sorted(page for top in ["benchmarks", "docs", "tests"] for page in (ROOT / top).rglob("*.md")),
 ]
-SOURCE_FOLDERS = "benchmarks|cli|cmake|device_headers|examples|include|python|src|tests"
+SOURCE_FOLDERS = "benchmarks|cli|cmake|device_headers|examples|include|python|src|tests|toolkit"
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 

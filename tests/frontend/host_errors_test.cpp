@@ -114,7 +114,7 @@ TEST_P(HostErrors, ThatHideAKernel) {
 TEST_P(HostErrors, OfThePreprocessor) {
   expect_errors({{"#include \"sizes.h\"", "'sizes.h' file not found"},
                  {"#include <cublas_utils.h>", "'cublas_utils.h' file not found"},
-                 {"#include <cuda_fp6.h>", "'cuda_fp6.h' file not found"},
+                 {"#include <cuda_fp3.h>", "'cuda_fp3.h' file not found"},
                  {"#error no such platform", "no such platform"}});
 }
 

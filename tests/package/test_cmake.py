@@ -54,6 +54,13 @@ def test_the_tutorial(prefix, tmp_path):
     assert output.startswith("after the launch: 2\nafter the graph: 25\n")
 
 
+def test_the_installed_toolkit(prefix, tmp_path):
+    command = prefix / "bin/lanewise"
+    run(command, "with", "cmake", "-S", ROOT / "examples/nbody", "-B", tmp_path)
+    run("cmake", "--build", tmp_path)
+    assert "100% tests passed" in run("ctest", "--test-dir", tmp_path)
+
+
 def test_the_installed_command(prefix, tmp_path):
     run(prefix / "bin/lanewise", "run", ROOT / "examples/search/job.toml", "--out", tmp_path)
 

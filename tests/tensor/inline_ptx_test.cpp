@@ -167,6 +167,30 @@ TEST_P(PtxInstructions, EightBitFloatsAreThoseOfTheHeader) {
   EXPECT_EQ(got.download(), expected.download());
 }
 
+// The CPU starts a block in another way if it may wait, is cooperative or is checked.
+TEST_P(PtxInstructions, TheSizeOfDynamicSharedMemoryIsThatOfEachLaunch) {
+  constexpr std::string_view source =
+      R"(template <bool waits> __global__ void k(volatile int* out) {
+    int bytes;
+    asm("mov.u32 %0, %%dynamic_smem_size;" : "=r"(bytes));
+    while (waits && blockIdx.x == 1 && out[0] == 0) {}
+    out[blockIdx.x] = bytes;
+  })";
+  const auto check = [&](const Kernel& kernel, LaunchConfig config) {
+    const auto out = device().zeros<int>(2);
+    kernel.launch(config, out);
+    EXPECT_THAT(out.download(), testing::Each(config.shared_bytes));
+  };
+  const Kernel plain = kernel(source, "k<false>");
+  check(plain, {.grid = 2, .shared_bytes = 96});
+  check(plain, {.grid = 2, .shared_bytes = 4096});
+  check(plain, {.grid = 2, .shared_bytes = 32, .cooperative = true});
+  check(kernel(source, "k<true>"), {.grid = 2, .shared_bytes = 64});
+  if (on_gpu()) return;
+  check(device().compile(source, {.check = true}).kernel("k<false>"),
+        {.grid = 2, .shared_bytes = 16});
+}
+
 TEST_P(PtxInstructions, MovmatrixTransposes) {
   std::vector<short> tiles(128), expected(128);
   for (int i = 0; i < 128; ++i) {

@@ -15,9 +15,10 @@ using namespace llvm;
 using namespace llvm::Intrinsic;
 
 // After the first, in the order of abi::Position.
-constexpr std::array<ID, 12> position_registers = {task_register,
+constexpr std::array<ID, 13> position_registers = {task_register,
                                                    streams_register,
                                                    resumes_register,
+                                                   nvvm_read_ptx_sreg_dynamic_smem_size,
                                                    nvvm_read_ptx_sreg_tid_x,
                                                    nvvm_read_ptx_sreg_tid_y,
                                                    nvvm_read_ptx_sreg_tid_z,

@@ -8,6 +8,7 @@
 #include "cpu/build_entry.h"
 #include "cpu/check_supported.h"
 #include "cpu/instrument/instrument.h"
+#include "cpu/lower/drop_twins.h"
 #include "cpu/lower/flush_atomics.h"
 #include "cpu/lower/insert_pauses.h"
 #include "cpu/lower/keep_polls.h"
@@ -150,6 +151,7 @@ ir::Stages stages(llvm::LLVMContext& context, const protocol::CpuRequest& reques
           {"lower-mbarrier-tests", [=] { lower_mbarrier_tests(job->module(), may_vectorize); }},
           {"lower-narrow-floats", of_module(lower_narrow_floats)},
           {"simplify", [=] { job->simplify(); }},
+          {"drop-twins", [=] { if (!job->is_checked()) drop_twins(job->kernel(), job->block()); }},
           {"lower-coordinates", [=] { if (lower_coordinates(job->module())) job->simplify(); }},
           {"lower-matrices", of_job(lower_matrices)},
           {"lower-arithmetic", of_module(lower_arithmetic)},

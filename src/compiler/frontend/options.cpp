@@ -6,156 +6,9 @@
 #include <algorithm>
 
 #include "lanewise/error.h"
-#include "support/nearest.h"
 
 namespace lanewise::frontend {
 namespace {
-
-enum class Action {
-  define,
-  undefine,
-  include_folder,
-  system_folder,
-  include_file,
-  standard,
-  fast_math,
-  fmad,
-  ftz,
-  precise_division,
-  precise_square_root,
-  max_registers,
-  optimization,
-  device_by_default,
-  architecture,
-  no_warnings,
-  warnings_as_errors,
-  always_on,
-  ignored,
-};
-
-// An option's value follows '=' or is the next word; a glued one may also follow the short name.
-enum class Value { none, separate, glued };
-
-struct Rule {
-  std::string_view long_name;
-  std::string_view short_name;
-  Value value;
-  Action action;
-};
-
-constexpr Rule rules[] = {
-    {"define-macro", "D", Value::glued, Action::define},
-    {"undefine-macro", "U", Value::glued, Action::undefine},
-    {"include-path", "I", Value::glued, Action::include_folder},
-    {"system-include", "isystem", Value::glued, Action::system_folder},
-    {"pre-include", "include", Value::separate, Action::include_file},
-    {"std", "std", Value::separate, Action::standard},
-    {"use_fast_math", "use_fast_math", Value::none, Action::fast_math},
-    {"use-fast-math", "use-fast-math", Value::none, Action::fast_math},
-    {"fmad", "fmad", Value::separate, Action::fmad},
-    {"ftz", "ftz", Value::separate, Action::ftz},
-    {"prec-div", "prec-div", Value::separate, Action::precise_division},
-    {"prec-sqrt", "prec-sqrt", Value::separate, Action::precise_square_root},
-    {"maxrregcount", "maxrregcount", Value::separate, Action::max_registers},
-    {"optimize", "O", Value::glued, Action::optimization},
-    {"device-as-default-execution-space", "default-device", Value::none, Action::device_by_default},
-    {"disable-warnings", "w", Value::none, Action::no_warnings},
-    {"Werror", "Werror", Value::separate, Action::warnings_as_errors},
-
-    {"relocatable-device-code", "rdc", Value::separate, Action::always_on},
-    {"device-c", "dc", Value::none, Action::always_on},
-    {"extended-lambda", "extended-lambda", Value::none, Action::always_on},
-    {"expt-extended-lambda", "expt-extended-lambda", Value::none, Action::always_on},
-    {"expt-relaxed-constexpr", "expt-relaxed-constexpr", Value::none, Action::always_on},
-    {"device-int128", "device-int128", Value::none, Action::always_on},
-
-    {"library", "l", Value::glued, Action::ignored},
-    {"library-path", "L", Value::glued, Action::ignored},
-    {"m64", "m64", Value::none, Action::ignored},
-    {"gpu-architecture", "arch", Value::separate, Action::architecture},
-    {"gpu-code", "code", Value::separate, Action::ignored},
-    {"generate-code", "gencode", Value::separate, Action::architecture},
-    {"compiler-options", "Xcompiler", Value::separate, Action::ignored},
-    {"ptxas-options", "Xptxas", Value::separate, Action::ignored},
-    {"linker-options", "Xlinker", Value::separate, Action::ignored},
-    {"nvlink-options", "Xnvlink", Value::separate, Action::ignored},
-    {"Xcudafe", "Xcudafe", Value::separate, Action::ignored},
-    {"Xfatbin", "Xfatbin", Value::separate, Action::ignored},
-    {"compiler-bindir", "ccbin", Value::separate, Action::ignored},
-    {"cudart", "cudart", Value::separate, Action::ignored},
-    {"default-stream", "default-stream", Value::separate, Action::ignored},
-    {"diag-suppress", "diag-suppress", Value::separate, Action::ignored},
-    {"diag-warn", "diag-warn", Value::separate, Action::ignored},
-    {"diag-error", "diag-error", Value::separate, Action::ignored},
-    {"dopt", "dopt", Value::separate, Action::ignored},
-    {"Ofast-compile", "Ofc", Value::separate, Action::ignored},
-    {"split-compile", "split-compile", Value::separate, Action::ignored},
-    {"threads", "t", Value::separate, Action::ignored},
-    {"x", "x", Value::separate, Action::ignored},
-    {"generate-line-info", "lineinfo", Value::none, Action::ignored},
-    {"debug", "g", Value::none, Action::ignored},
-    {"device-debug", "G", Value::none, Action::ignored},
-    {"device-w", "dw", Value::none, Action::ignored},
-    {"compile", "c", Value::none, Action::ignored},
-    {"ptx", "ptx", Value::none, Action::ignored},
-    {"cubin", "cubin", Value::none, Action::ignored},
-    {"shared", "shared", Value::none, Action::ignored},
-    {"verbose", "v", Value::none, Action::ignored},
-    {"minimal", "minimal", Value::none, Action::ignored},
-    {"no-cache", "no-cache", Value::none, Action::ignored},
-    {"restrict", "restrict", Value::none, Action::ignored},
-    {"dlink-time-opt", "dlto", Value::none, Action::ignored},
-    {"resource-usage", "res-usage", Value::none, Action::ignored},
-    {"source-in-ptx", "src-in-ptx", Value::none, Action::ignored},
-    {"Wall", "Wall", Value::none, Action::ignored},
-    {"Wextra", "Wextra", Value::none, Action::ignored},
-    {"Wno-deprecated-gpu-targets", "Wno-deprecated-gpu-targets", Value::none, Action::ignored},
-    {"Wno-deprecated-declarations", "Wno-deprecated-declarations", Value::none, Action::ignored},
-    {"extra-device-vectorization", "extra-device-vectorization", Value::none, Action::ignored},
-    {"allow-unsupported-compiler", "allow-unsupported-compiler", Value::none, Action::ignored},
-    {"forward-unknown-to-host-compiler", "forward-unknown-to-host-compiler", Value::none,
-     Action::ignored},
-};
-
-struct Option {
-  const Rule* rule;
-  std::optional<std::string> value;
-  std::string spelling;
-};
-
-[[noreturn]] void throw_unknown(const std::string& word) {
-  std::vector<std::string> names;
-  for (const Rule& rule : rules) {
-    names.push_back(fmt::format("--{}", rule.long_name));
-    names.push_back(fmt::format("-{}", rule.short_name));
-  }
-  throw CompileError(fmt::format("unknown compiler option '{}'{}", word,
-                                 suggest_nearest(word.substr(0, word.find('=')), names)));
-}
-
-Option recognize(const std::string& word) {
-  llvm::StringRef text = word;
-  if (!text.consume_front("-")) throw_unknown(word);
-  const bool is_long = text.consume_front("-");
-  const std::size_t end = text.find_first_of("= ");
-  const std::string_view name = text.take_front(end);
-  for (const Rule& rule : rules) {
-    if (name != rule.long_name && name != rule.short_name) continue;
-    if (end == llvm::StringRef::npos) return {&rule, std::nullopt, word};
-    if (rule.value == Value::none) throw CompileError(fmt::format("'{}' takes no value", word));
-    return {&rule, text.drop_front(end + 1).str(), word};
-  }
-  for (const Rule& rule : rules) {
-    if (!is_long && rule.value == Value::glued && text.consume_front(rule.short_name)) {
-      return {&rule, text.str(), word};
-    }
-  }
-  throw_unknown(word);
-}
-
-[[noreturn]] void throw_bad_value(const Option& option, std::string_view expected) {
-  throw CompileError(fmt::format("compiler option '{}' needs {}", option.spelling, expected));
-}
 
 bool boolean_value(const Option& option) {
   if (option.value != "true" && option.value != "false") throw_bad_value(option, "true or false");
@@ -268,23 +121,23 @@ void apply(const Option& option, Options& options) {
       if (option.value == "all-warnings") return options.clang_arguments.push_back("-Werror");
       [[fallthrough]];
     case Action::ignored:
-      note_ignored(option, options);
+      return note_ignored(option, options);
+    case Action::for_programs:
+      throw_unknown(option);
   }
 }
 
 }  // namespace
 
 Options parse_options(std::span<const std::string> words, llvm::IntrusiveRefCntPtr<Disk> disk) {
-  std::vector<Option> given;
-  for (auto word = words.begin(); word != words.end(); ++word) {
-    Option option = recognize(*word);
-    if (option.rule->value != Value::none && !option.value) {
-      if (++word == words.end()) throw_bad_value(option, "a value");
-      option.value = *word;
-      option.spelling += " " + *word;
-    }
-    given.push_back(std::move(option));
+  const std::vector<Option> given = recognize_options(words);
+  for (const Option& option : given) {
+    if (!option.rule) throw_unknown(option);
   }
+  return apply_options(given, std::move(disk));
+}
+
+Options apply_options(std::span<const Option> given, llvm::IntrusiveRefCntPtr<Disk> disk) {
   Options options{.disk = std::move(disk)};
   if (std::ranges::count(given, Action::fast_math,
                          [](auto& option) { return option.rule->action; })) {

@@ -7,21 +7,26 @@
 
 #include <set>
 #include "frontend/disk.h"
+#include "frontend/option_table.h"
 #include "lanewise/options.h"
 
 namespace lanewise::frontend {
 
-// What nvcc-style options ask for.
-struct Options {
-  std::vector<std::string> clang_arguments;  // macros, include folders and warnings
-  int standard = 17;
+// The options that act after Clang.
+struct CodeOptions {
   bool fast_math = false;
   bool contract = true;
   bool flush_denormals = false;
   bool precise_division = true;
   bool precise_square_root = true;
-  bool device_by_default = false;  // functions with no execution space run on the device
   int max_registers = 0;
+};
+
+// What nvcc-style options ask for.
+struct Options : CodeOptions {
+  std::vector<std::string> clang_arguments;  // macros, include folders and warnings
+  int standard = 17;
+  bool device_by_default = false;        // functions with no execution space run on the device
   std::set<int> specific_architectures;  // whose own features the source may test for
   std::optional<OptimizationLevel> optimization;
   std::string notes;                    // one line for each option that was ignored
@@ -30,5 +35,6 @@ struct Options {
 
 // Throws CompileError for an unknown option or a bad value.
 Options parse_options(std::span<const std::string> words, llvm::IntrusiveRefCntPtr<Disk> disk);
+Options apply_options(std::span<const Option> given, llvm::IntrusiveRefCntPtr<Disk> disk);
 
 }  // namespace lanewise::frontend

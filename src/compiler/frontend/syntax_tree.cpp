@@ -6,6 +6,8 @@
 
 #include <clang/Basic/SourceManager.h>
 
+#include "frontend/clang/execution_spaces.h"
+
 namespace lanewise::frontend {
 namespace {
 
@@ -69,19 +71,6 @@ struct Adapter : clang::ASTConsumer {
 };
 
 }  // namespace
-
-bool is_for_the_host(const clang::VarDecl& variable) {
-  const bool is_const = variable.getType().isConstQualified();
-  const clang::SourceManager& sources = variable.getASTContext().getSourceManager();
-  if (variable.isStaticLocal() || (is_const && sources.isInSystemHeader(variable.getLocation()))) {
-    return false;
-  }
-  // Clang gives these to any constant that a kernel could use.
-  return llvm::any_of(variable.attrs(), [&](const clang::Attr* space) {
-    return llvm::isa<clang::CUDADeviceAttr, clang::CUDAConstantAttr>(space) &&
-           !(is_const && space->isImplicit());
-  });
-}
 
 std::unique_ptr<clang::ASTConsumer> make_syntax_tree_adapter(bool is_checked) {
   return std::make_unique<Adapter>(is_checked);

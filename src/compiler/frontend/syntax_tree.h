@@ -17,7 +17,4 @@ void assume_alignment_of_target(clang::ExplicitCastExpr& cast, const clang::ASTC
 // result.
 std::unique_ptr<clang::ASTConsumer> make_syntax_tree_adapter(bool is_checked);
 
-// Whether the host may ask for a variable by name, so that it must exist even if no kernel uses it.
-bool is_for_the_host(const clang::VarDecl& variable);
-
 }  // namespace lanewise::frontend

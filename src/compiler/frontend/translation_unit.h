@@ -13,6 +13,7 @@ namespace lanewise::frontend {
 struct NamedVariable {
   std::string name;
   Type type;
+  bool is_managed = false;
 };
 
 struct Dialect {

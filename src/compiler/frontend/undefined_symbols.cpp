@@ -15,16 +15,6 @@ namespace {
 
 using namespace llvm;
 
-bool back_ends_define(const GlobalObject& global) {
-  const StringRef name = global.getName();
-  const auto* function = llvm::dyn_cast<llvm::Function>(&global);
-  return (function && function->isIntrinsic()) || name.starts_with("__nv_") ||
-         passes::is_in_device_runtime(name) || analysis::is_texture_function(name) ||
-         is_contained({"vprintf", "__assertfail", "malloc", "free"}, name) ||
-         protocol::is_grid_function(name) ||
-         global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED;
-}
-
 const Instruction* find_use(const Value& value) {
   for (const User* user : value.users()) {
     if (const auto* instruction = dyn_cast<Instruction>(user)) return instruction;
@@ -64,6 +54,16 @@ std::pair<std::string, std::string> quote_line(StringRef place,
 }
 
 }  // namespace
+
+bool back_ends_define(const GlobalObject& global) {
+  const StringRef name = global.getName();
+  const auto* function = llvm::dyn_cast<llvm::Function>(&global);
+  return (function && function->isIntrinsic()) || name.starts_with("__nv_") ||
+         passes::is_in_device_runtime(name) || analysis::is_texture_function(name) ||
+         is_contained({"vprintf", "__assertfail", "malloc", "free"}, name) ||
+         protocol::is_grid_function(name) ||
+         global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_SHARED;
+}
 
 void reject_undefined_symbols(const Module& module, const protocol::ParseRequest& request) {
   std::string errors;

@@ -131,7 +131,8 @@ protocol::VariableInfo describe(GlobalVariable& global, const NamedVariable& nam
       .size = layout.getTypeAllocSize(global.getValueType()),
       .alignment = layout.getPreferredAlign(&global).value(),
       .in_constant_memory = global.getAddressSpace() == NVPTXAS::ADDRESS_SPACE_CONST,
-      .is_read_only = global.isConstant()};
+      .is_read_only = global.isConstant(),
+      .is_managed = named.is_managed};
   InitialValueWriter(layout, variable).write(*global.getInitializer(), 0);
   return variable;
 }

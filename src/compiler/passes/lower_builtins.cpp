@@ -1,8 +1,11 @@
 #include "passes/lower_builtins.h"
 
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/ReplaceConstant.h>
 
 #include <array>
+#include <regex>
 
 #include "analysis/texture_calls.h"
 #include "ir/operations.h"
@@ -153,21 +156,65 @@ void call_library_instead(Function& intrinsic) {
       ir::declare_library_function(*intrinsic.getParent(), name, intrinsic.getFunctionType()));
 }
 
+// The operands that had nvcc's constraint "C" are constant strings, which become part of the text.
+void paste_strings(CallInst& call) {
+  const auto* statement = cast<InlineAsm>(call.getCalledOperand());
+  std::string text = statement->getAsmString().str();
+  SmallVector<StringRef> constraints;
+  statement->getConstraintString().split(constraints, ',');
+  if (!is_contained(constraints, "X")) return;
+  SmallVector<Value*> operands(call.args());
+  const auto outputs = count_if(constraints, [](StringRef each) { return each.starts_with("="); });
+  for (auto [index, operand] : enumerate(operands)) {
+    StringRef pasted;
+    if (constraints[outputs + index] != "X" || !getConstantStringInfo(operand, pasted)) continue;
+    text = std::regex_replace(text, std::regex(fmt::format(R"(\${}\b)", outputs + index)),
+                              pasted.str());
+    constraints[outputs + index] = "n";
+    operand = ConstantInt::get(Type::getInt32Ty(call.getContext()), 0);
+  }
+  auto* type = FunctionType::get(call.getType(),
+                                 map_to_vector(operands, std::mem_fn(&Value::getType)), false);
+  CallInst* replacement = IRBuilder<>(&call).CreateCall(
+      InlineAsm::get(type, text, join(constraints, ","), statement->hasSideEffects()), operands);
+  replacement->setAttributes(call.getAttributes());
+  call.replaceAllUsesWith(replacement);
+  call.eraseFromParent();
+}
+
+// A texture or surface reference is a variable that holds an object's handle.
+void read_references(Function& intrinsic) {
+  for (User* user : make_early_inc_range(intrinsic.users())) {
+    auto* call = cast<CallInst>(user);
+    call->replaceAllUsesWith(IRBuilder<>(call).CreateLoad(call->getType(), call->getArgOperand(0)));
+    call->eraseFromParent();
+  }
+}
+
 }  // namespace
 
 void lower_builtins(Module& module) {
+  if (NamedMDNode* references = module.getNamedMetadata("nvvm.annotations")) {
+    references->eraseFromParent();
+  }
   for (const BuiltinVariable& builtin : builtin_variables) {
     if (GlobalVariable* variable = module.getNamedGlobal(builtin.name)) {
       lower_variable(*variable, builtin);
     }
   }
   for (Function& function : module) {
+    for (Instruction& instruction : make_early_inc_range(instructions(function))) {
+      auto* call = dyn_cast<CallInst>(&instruction);
+      if (call && call->isInlineAsm()) paste_strings(*call);
+    }
     if (!function.isDeclaration()) continue;
     const StringRef name = function.getName();
     if (name.starts_with("_Z17__lanewise_atomic")) lower_atomics(function);
     if (name.starts_with("__nv_") && function.doesNotAccessMemory()) mark_pure(function);
     if (analysis::is_texture_function(name)) mark_independent(function);
     if (!function.isIntrinsic()) continue;
+    if (function.getIntrinsicID() == Intrinsic::nvvm_texsurf_handle_internal)
+      read_references(function);
     if (function.isSpeculatable()) mark_pure(function);
     if (ir::Wmma::of(function)) mark_warp_wide(function);
     call_library_instead(function);

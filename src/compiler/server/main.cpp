@@ -1,13 +1,15 @@
 // lanewise-compiler: the process that holds Clang and LLVM, so that their crashes are not the
-// user's.
+// user's. It is also our nvcc.
 
 #include <typeinfo>
 
 #include "cpu/generate.h"
 #include "cuda/generate.h"
 #include "frontend/parse.h"
+#include "frontend/stored_unit.h"
 #include "fusion/analyze.h"
 #include "fusion/plan_fusion.h"
+#include "nvcc/driver.h"
 #include "protocol/wire.h"
 #include "server/serve.h"
 
@@ -24,8 +26,10 @@ compiler::Handlers::value_type handler(typename Request::Reply (*stage)(const Re
 
 }  // namespace
 
-int main() {
-  compiler::serve({handler(frontend::parse), handler(cpu::generate), handler(cuda::generate),
-                   handler(fusion::analyze_graph), handler(fusion::plan_fusion),
-                   handler(fusion::analyze_work)});
+int main(int count, char** words) {
+  if (count > 1 && std::string_view(words[1]) == "nvcc")
+    return nvcc::run({words + 2, words + count});
+  compiler::serve({handler(frontend::parse), handler(frontend::link_units), handler(cpu::generate),
+                   handler(cuda::generate), handler(fusion::analyze_graph),
+                   handler(fusion::plan_fusion), handler(fusion::analyze_work)});
 }

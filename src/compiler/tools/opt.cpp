@@ -11,7 +11,7 @@
 #include "cpu/generate.h"
 #include "cpu/vectorize/warps/insert_cuts.h"
 #include "cuda/generate.h"
-#include "frontend/parse.h"
+#include "frontend/finish.h"
 #include "lanewise/error.h"
 #include "passes/pipeline.h"
 #include "widen/lane_ops.h"

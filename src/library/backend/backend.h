@@ -6,17 +6,19 @@
 // the work that may use them has finished, so a back end keeps nothing alive and counts nothing.
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "backend/address_map.h"
 #include "backend/found.h"
-#include "backend/known_memory.h"
 #include "backend/lineage.h"
 #include "backend/nested_counts.h"
 #include "backend/replay.h"
+#include "backend/services.h"
 #include "backend/texture.h"
 #include "lanewise/device.h"
 #include "lanewise/error.h"
@@ -72,8 +74,10 @@ class Queue {
   virtual void launch(const Code& code, const LaunchConfig& config,
                       std::span<const std::byte> arguments) = 0;
   // Either side may be on the host or on the device, and stays valid until the copy is done.
-  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
-  virtual void zero(void* to, std::size_t bytes) = 0;
+  virtual void copy(const CopyCommand& command) = 0;
+  virtual void fill(const FillCommand& command) = 0;
+  // Later work waits for `function`, which runs on some host thread and must not throw.
+  virtual void call(std::function<void()> function) = 0;
   virtual void replay(const Replay& replay) = 0;
   virtual void multiply(const ProductCommand& command) = 0;
 
@@ -125,11 +129,12 @@ class Backend {
   virtual std::span<std::byte> allocation_at(const void* /*address*/) { return {}; }
   // Drops what was kept for graphs that no longer exist.
   virtual void release_unused() {}
-  // Null unless the device runs checked kernels.
-  virtual KnownMemory* known_memory() { return nullptr; }
+  AddressMap& addresses() { return addresses_; }
+  // Null unless the device has a driver.
+  virtual Services* services() { return nullptr; }
 
   // Null if ordinary memory serves. Else it points to no memory, but Queue::copy and CopyCommand
-  // take that address for all of the array.
+  // take addresses in that range, as if its rows followed each other.
   virtual std::shared_ptr<void> allocate_array(const TexelLayout& /*layout*/) { return nullptr; }
   virtual std::unique_ptr<TextureObject> create_texture(void* address,
                                                         const TextureDescription& description) = 0;
@@ -157,6 +162,9 @@ class Backend {
                                                             cache::Store&) {
     throw UsageError("NVRTC compiles only for a GPU; use the default compiler on the CPU");
   }
+
+ private:
+  AddressMap addresses_;
 };
 
 }  // namespace lanewise::backend

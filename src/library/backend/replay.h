@@ -27,22 +27,35 @@ struct LaunchCommand {
   bool operator==(const LaunchCommand&) const = default;
 };
 
-// The two ranges do not overlap.
+// How many bytes apart the rows and the slices of a box start.
+struct Pitch {
+  std::size_t row = 0;
+  std::size_t slice = 0;
+
+  bool operator==(const Pitch&) const = default;
+};
+
+// A range, or a box whose rows have `bytes` each. The two sides do not overlap.
 struct CopyCommand {
   void* to = nullptr;
   const void* from = nullptr;
   std::size_t bytes = 0;
+  std::size_t rows = 1;
+  std::size_t slices = 1;
+  Pitch to_pitch;
+  Pitch from_pitch;
 
   bool operator==(const CopyCommand&) const = default;
 };
 
-// Writes a word of 1, 2 or 4 bytes to `count` aligned places that are `stride` bytes apart.
+// Writes `width` words of 1, 2 or 4 bytes to `count` aligned places that are `stride` bytes apart.
 struct FillCommand {
   void* to = nullptr;
   std::uint32_t word = 0;
   std::uint32_t word_bytes = 1;
   std::size_t count = 0;
   std::size_t stride = 1;
+  std::size_t width = 1;
 
   bool operator==(const FillCommand&) const = default;
 };

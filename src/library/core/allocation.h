@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <utility>
 
 #include "core/access.h"
@@ -20,20 +21,22 @@ struct KeptTexture {
 // The memory behind a buffer and all its slices.
 class Allocation {
  public:
-  // A buffer over the whole range. `owner` keeps the memory valid.
+  // A buffer over the whole range. `owner` keeps the memory valid. With `memory`, the range is no
+  // mere view, and raw pointers into it find it.
   static AnyBuffer adopt(DeviceState& device, void* address, std::size_t bytes,
-                         std::shared_ptr<const void> owner) {
+                         std::shared_ptr<const void> owner, std::optional<Memory> memory = {}) {
     auto* base = static_cast<std::byte*>(address);
-    return Access::buffer(std::make_shared<Allocation>(device, base, bytes, std::move(owner)), base,
-                          bytes);
+    return Access::buffer(
+        std::make_shared<Allocation>(device, base, bytes, std::move(owner), memory), base, bytes);
   }
 
   Allocation(DeviceState& device, std::byte* base, std::size_t bytes,
-             std::shared_ptr<const void> owner)
+             std::shared_ptr<const void> owner, std::optional<Memory> memory)
       : device(device),
         base(base),
         bytes(bytes),
-        known(device.backend().known_memory(), base, bytes),
+        memory(memory),
+        known(device.backend().addresses(), base, bytes, memory ? this : nullptr),
         owner_(std::move(owner)) {}
   ~Allocation() {
     for (auto& texture : textures) device.reclaimer().retire(std::move(texture.object));
@@ -43,7 +46,12 @@ class Allocation {
   DeviceState& device;
   std::byte* const base;
   const std::size_t bytes;
-  backend::KnownMemory::Entry known;
+  const std::optional<Memory> memory;
+  backend::AddressMap::Entry known;
+
+  // In a whole program: the device that it was allocated on, and the flags that were given.
+  int ordinal = 0;
+  unsigned flags = 0;
 
   // A graph's scratch buffer, whose addresses lead to no memory.
   bool is_placeholder = false;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "backend/status.h"
 #include "cache/store.h"
 #include "core/access.h"
 #include "core/allocation.h"
@@ -58,7 +59,7 @@ Stream DeviceState::open_stream(const std::shared_ptr<backend::Queue>& queue) {
 
 AnyBuffer DeviceState::allocate(std::size_t bytes, Memory memory) {
   const std::shared_ptr<void> block = bytes == 0 ? nullptr : find_block(bytes, memory);
-  return Allocation::adopt(*this, block.get(), bytes, block);
+  return Allocation::adopt(*this, block.get(), bytes, block, memory);
 }
 
 std::shared_ptr<void> DeviceState::find_block(std::size_t bytes, Memory memory) {
@@ -70,7 +71,9 @@ std::shared_ptr<void> DeviceState::find_block(std::size_t bytes, Memory memory) 
   reclaimer_.collect(0);
   pool_.trim();
   if (auto block = pool_.allocate(bytes, memory)) return block;
-  throw DeviceError(fmt::format("{} is out of memory: cannot allocate {} bytes", id_, bytes));
+  throw backend::Numbered<DeviceError>(
+      backend::Status::out_of_memory,
+      fmt::format("{} is out of memory: cannot allocate {} bytes", id_, bytes));
 }
 
 void DeviceState::trim() {
@@ -83,7 +86,7 @@ void DeviceState::copy_now(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
   observe::HostRange range("copy");
   if (range) range.describe("copy", fmt::format("{} bytes, to or from {}", bytes, id_));
-  transfers_->copy(to, from, bytes);
+  transfers_->copy({to, from, bytes});
   finish_transfer();
 }
 
@@ -91,7 +94,7 @@ void DeviceState::zero_now(void* to, std::size_t bytes) {
   if (bytes == 0) return;
   observe::HostRange range("fill");
   if (range) range.describe("fill", fmt::format("{} bytes, on {}", bytes, id_));
-  transfers_->zero(to, bytes);
+  transfers_->fill({.to = to, .count = bytes});
   finish_transfer();
 }
 

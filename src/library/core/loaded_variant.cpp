@@ -44,10 +44,19 @@ void LoadedVariant::refresh_constants(StreamState& stream) {
     // The stream is in the stamp because a refresh on another one may not have run yet.
     const std::uint64_t stamp = std::uint64_t{stream.number} << 32 | original.host_writes;
     if (constant.refreshed_at == stamp && !original.may_change_unseen && !is_captured) continue;
-    stream.queue->copy(constant.copy, Access::address(constant.original),
-                       constant.original.size_bytes());
+    stream.queue->copy(
+        {constant.copy, Access::address(constant.original), constant.original.size_bytes()});
     if (!is_captured) constant.refreshed_at = stamp;
   }
+}
+
+std::vector<backend::CopyCommand> LoadedVariant::constant_copies() const {
+  std::vector<backend::CopyCommand> copies;
+  copies.reserve(constants_.size());
+  for (const auto& [original, copy, stamp] : constants_) {
+    copies.push_back({copy, Access::address(original), original.size_bytes()});
+  }
+  return copies;
 }
 
 void LoadedVariant::submit(StreamState& stream, const LaunchConfig& config,

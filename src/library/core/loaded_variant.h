@@ -40,6 +40,8 @@ class LoadedVariant {
   std::span<const std::byte> complete(std::byte* packed) const;
   // Brings the binary's copies of __constant__ variables up to date, as `submit` does.
   void refresh_constants(StreamState& stream);
+  // The copies that do so, for work that runs later.
+  std::vector<backend::CopyCommand> constant_copies() const;
   void submit(StreamState& stream, const LaunchConfig& config,
               std::span<const std::byte> arguments);
 

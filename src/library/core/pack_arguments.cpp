@@ -158,10 +158,22 @@ class Packer {
     if (references_) references_->reaches_further = true;
   }
 
+  // The slot holds its bytes. A graph keeps no buffer for an address, and so assumes nothing.
+  void follow_addresses(const Slot& slot) {
+    visit_addresses(slot.type, 0, [&](std::size_t offset, const Type& part) {
+      const void* address = nullptr;
+      std::memcpy(static_cast<void*>(&address), slot.bytes + offset, sizeof address);
+      if (!address || part.kind != Kind::pointer) return;
+      reach_.add_address(device_, address, !slot.declared || slot.declared->is_written != false);
+      if (holds_pointer(part.element.front())) reach_further();
+      if (references_) references_->reaches_further = true;
+    });
+  }
+
   void store(const Slot& slot, Argument::Address address) {
     if (slot.type.kind != Kind::pointer) mismatch(slot, "an address");
-    if (address.value) reach_further();
     std::memcpy(slot.bytes, static_cast<const void*>(&address.value), sizeof address.value);
+    follow_addresses(slot);
   }
 
   void store(const Slot& slot, const AnyBuffer& buffer) {
@@ -250,8 +262,8 @@ class Packer {
       mismatch(slot, "a struct");
     }
     if (bytes.size() != type.size) fail(slot, "expected {} bytes, got {}", type.size, bytes.size());
-    if (holds_pointer(type)) reach_further();
     std::memcpy(slot.bytes, bytes.data(), bytes.size());
+    if (holds_pointer(type)) follow_addresses(slot);
   }
 
   void store(const Slot& slot, const Argument::Elements& values) {

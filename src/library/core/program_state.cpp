@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cache/ask.h"
 #include "cache/parse.h"
 #include "core/reach.h"
 #include "support/nearest.h"
@@ -99,6 +100,21 @@ ProgramState::ProgramState(DeviceState& device, std::vector<Source> sources,
   if (const auto store = cache(); store->recorder().is_on()) {
     store->recorder().add(request_, compiler_, {});
   }
+}
+
+ProgramState::ProgramState(DeviceState& device, std::vector<std::string> units,
+                           const ProgramState* elsewhere)
+    : device_(device),
+      engine_(Engine::automatic),
+      compiler_(Compiler::clang),
+      request_{.is_checked = is_checked(device.properties(), {})},
+      first_(std::make_shared<protocol::ParsedProgram>(
+          cache::ask(*cache(), protocol::LinkRequest{std::move(units), request_.is_checked}))),
+      optimization_(OptimizationLevel::o3),
+      variables_(device) {
+  variables_.add(*first_, elsewhere ? &elsewhere->variables_ : nullptr);
+  has_large_variable_ = variables_.largest_bytes() >= Reach::small_bytes;
+  add_kernels(first_);
 }
 
 std::shared_ptr<const protocol::ParsedProgram> ProgramState::parse(
@@ -246,6 +262,22 @@ AnyBuffer ProgramState::storage(const std::string& symbol) {
   return variables_.storage(symbol);
 }
 
+KernelState* ProgramState::find_kernel_by_symbol(const std::string& symbol) {
+  std::scoped_lock lock(mutex_);
+  const auto found = by_symbol_.find(symbol);
+  return found == by_symbol_.end() ? nullptr : found->second;
+}
+
+AnyBuffer ProgramState::find_variable_by_symbol(const std::string& symbol) {
+  std::scoped_lock lock(mutex_);
+  return variables_.find_symbol(symbol);
+}
+
+void ProgramState::reset_variables() {
+  std::scoped_lock lock(mutex_);
+  variables_.reset(*first_);
+}
+
 void ProgramState::drop_unusable_facts(protocol::Specialization& facts) const {
   if (compiler_ == Compiler::nvrtc) facts = {};
   if (request_.is_checked) facts = {.block = facts.block};
@@ -257,7 +289,7 @@ void ProgramState::record(cache::ProfileRecorder& recorder, const protocol::Pars
                           const protocol::KernelOrder& order) const {
   const std::string& name = kernel.signature.name;
   const auto own = by_symbol_.find(kernel.symbol);
-  if (own == by_symbol_.end() || &own->second->info() != &kernel) {
+  if (request_.sources.empty() || own == by_symbol_.end() || &own->second->info() != &kernel) {
     return recorder.add(name, device_.properties().architecture, order);
   }
   // Warming must ask for a template's instance in the same words, to parse the same text.
@@ -286,8 +318,11 @@ std::unique_ptr<LoadedVariant> ProgramState::build(const protocol::ParsedProgram
   const auto store = cache();
   std::unique_ptr<backend::Code> code;
   if (compiler_ == Compiler::clang) {
-    const cache::Found binary = with_nvrtc_hint(
-        device_, [&] { return device_.backend().compile(order, kernel.signature.name, *store); });
+    const auto compile = [&] {
+      return device_.backend().compile(order, kernel.signature.name, *store);
+    };
+    const cache::Found binary =
+        request_.sources.empty() ? compile() : with_nvrtc_hint(device_, compile);
     code = device_.backend().load(binary.entry->bytes, kernel.signature);
     code->info.cache_key = binary.key;
     if (kernel.family) add_children(device_.backend(), *code, parsed, kernel, order, store);

@@ -27,6 +27,9 @@ class ProgramState {
   ProgramState(DeviceState& device, std::vector<Source> sources, const CompileOptions& options,
                std::shared_ptr<cache::Store> store = nullptr);
 
+  // Of the code that objects embed. `elsewhere` is null, or the same program on another device.
+  ProgramState(DeviceState& device, std::vector<std::string> units, const ProgramState* elsewhere);
+
   DeviceState& device() const { return device_; }
   const std::string& notes() const { return notes_; }
   OptimizationLevel optimization() const { return optimization_; }
@@ -41,6 +44,10 @@ class ProgramState {
 
   // A variable's, by its symbol in the IR.
   AnyBuffer storage(const std::string& symbol);
+  // These two are null or empty if it has no such symbol.
+  KernelState* find_kernel_by_symbol(const std::string& symbol);
+  AnyBuffer find_variable_by_symbol(const std::string& symbol);
+  void reset_variables();
 
   void drop_unusable_facts(protocol::Specialization& facts) const;
   // `asked`, and the choices that the program's options make for all its kernels.

@@ -42,6 +42,15 @@ class Reach {
     textures_.push_back(fact);
   }
 
+  // A raw pointer has the facts of the buffer that it points into.
+  void add_address(const DeviceState& device, const void* address, bool may_write) {
+    if (!address) return;
+    Allocation* allocation = device.backend().addresses().find(address);
+    if (!allocation) return add_unknown();
+    if (allocation->is_variable && may_write) allocation->may_change_unseen = true;
+    add(*allocation, address);
+  }
+
   void add_unknown() { small_ = disjoint_ = false; }
 
   // Alignment helps only where accesses can be reordered, so it is not a variant of its own.

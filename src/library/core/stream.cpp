@@ -46,7 +46,7 @@ void Stream::copy(const AnyBuffer& to, const AnyBuffer& from) const {
   core::check_has_memory(from);
   observe::submit(
       *state_, {.kind = observe::Kind::copy, .name = "copy", .bytes = to.size_bytes()},
-      [&] { state_->queue->copy(Access::address(to), Access::address(from), to.size_bytes()); });
+      [&] { state_->queue->copy({Access::address(to), Access::address(from), to.size_bytes()}); });
   state_->note_submitted(to, {&from, 1});
 }
 
@@ -57,9 +57,9 @@ void Stream::zero(const AnyBuffer& buffer) const {
     return recorder->add_fill(buffer, std::array<std::byte, 1>{});
   }
   core::check_has_memory(buffer);
-  observe::submit(*state_,
-                  {.kind = observe::Kind::fill, .name = "fill", .bytes = buffer.size_bytes()},
-                  [&] { state_->queue->zero(Access::address(buffer), buffer.size_bytes()); });
+  observe::submit(
+      *state_, {.kind = observe::Kind::fill, .name = "fill", .bytes = buffer.size_bytes()},
+      [&] { state_->queue->fill({.to = Access::address(buffer), .count = buffer.size_bytes()}); });
   state_->note_submitted(buffer, {});
 }
 

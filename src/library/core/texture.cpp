@@ -23,7 +23,7 @@ AnyBuffer create_array(const Device& device, const TexelLayout& layout) {
   AnyBuffer array = device.zero_bytes(layout.bytes());
   if (const std::shared_ptr<void> opaque = state.backend().allocate_array(layout)) {
     state.copy_now(opaque.get(), array.address(), layout.bytes());
-    array = core::Allocation::adopt(state, opaque.get(), layout.bytes(), opaque);
+    array = core::Allocation::adopt(state, opaque.get(), layout.bytes(), opaque, Memory::device);
   }
   Access::allocation(array)->array = std::make_unique<TexelLayout>(layout);
   return array.reinterpret(layout.element);

@@ -12,12 +12,14 @@
 
 namespace lanewise::core {
 
-void Variables::add(const protocol::ParsedProgram& parsed) {
+void Variables::add(const protocol::ParsedProgram& parsed, const Variables* elsewhere) {
   std::vector<const protocol::VariableInfo*> added;
   try {
     for (const auto& info : parsed.variables) {
       const auto known = by_symbol_.find(info.symbol);
-      if (known == by_symbol_.end() || known->second.pending) {
+      if (info.is_managed && elsewhere) {
+        insert(info, elsewhere->storage(info.symbol));
+      } else if (known == by_symbol_.end() || known->second.pending) {
         insert(info, allocate(info));
         added.push_back(&info);
       } else if (known->second.storage.size_bytes() != info.size) {
@@ -34,6 +36,13 @@ void Variables::add(const protocol::ParsedProgram& parsed) {
   for (const auto& info : parsed.constants) {
     by_symbol_.try_emplace(info.symbol, Symbol{info.name, info.type, info.in_constant_memory},
                            AnyBuffer(), info);
+  }
+}
+
+void Variables::reset(const protocol::ParsedProgram& parsed) {
+  for (const auto& info : parsed.variables) {
+    initialize(info, storage(info.symbol));
+    ++Access::allocation(storage(info.symbol))->host_writes;
   }
 }
 
@@ -64,17 +73,27 @@ AnyBuffer Variables::find(std::string_view name, ElementType element) {
   if (matches.size() > 1) {
     throw UsageError(fmt::format("several of the program's sources have their own '{}'", name));
   }
-  auto& [symbol, storage, pending] = *matches.front();
+  const Symbol& symbol = matches.front()->symbol;
   if (!is_made_of(symbol.type, element)) {
     throw UsageError(fmt::format("variable '{}' has type {}, which is not made of {}", name,
                                  symbol.type.name, describe(element)));
   }
+  return materialize(*matches.front()).reinterpret(element);
+}
+
+AnyBuffer Variables::find_symbol(const std::string& symbol) {
+  const auto found = by_symbol_.find(symbol);
+  return found == by_symbol_.end() ? AnyBuffer() : materialize(found->second);
+}
+
+const AnyBuffer& Variables::materialize(Variable& variable) {
+  auto& [symbol, storage, pending] = variable;
   if (pending) {
     storage = allocate(*pending);
     initialize(*pending, storage);
     pending.reset();
   }
-  return storage.reinterpret(element);
+  return storage;
 }
 
 std::vector<Symbol> Variables::named() const {
@@ -93,11 +112,12 @@ void Variables::insert(const protocol::VariableInfo& info, AnyBuffer storage) {
 }
 
 AnyBuffer Variables::allocate(const protocol::VariableInfo& info) {
-  const AnyBuffer padded = device_.handle().allocate(info.size + info.alignment);
+  const Memory memory = info.is_managed ? Memory::managed : Memory::device;
+  const AnyBuffer padded = device_.handle().allocate(info.size + info.alignment, {}, memory);
   const auto address = reinterpret_cast<std::uintptr_t>(padded.address());
   const AnyBuffer storage =
       Allocation::adopt(device_, reinterpret_cast<void*>(align_up(address, info.alignment)),
-                        info.size, std::make_shared<AnyBuffer>(padded));
+                        info.size, std::make_shared<AnyBuffer>(padded), memory);
   return info.is_read_only ? storage.read_only() : storage;
 }
 

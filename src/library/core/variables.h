@@ -16,11 +16,17 @@ class Variables {
  public:
   explicit Variables(DeviceState& device) : device_(device) {}
 
-  // Allocates and initialises those that are new.
-  void add(const protocol::ParsedProgram& parsed);
+  // Allocates and initialises those that are new. The managed ones are `elsewhere`'s, if that is
+  // the same program on another device.
+  void add(const protocol::ParsedProgram& parsed, const Variables* elsewhere = nullptr);
+  // Gives them their initial values again.
+  void reset(const protocol::ParsedProgram& parsed);
   void add(const std::shared_ptr<backend::VendorProgram>& program);
 
   const AnyBuffer& storage(const std::string& symbol) const;
+  // Empty if there is none. Unlike `storage`, this also gives constants that kernels have copies
+  // of.
+  AnyBuffer find_symbol(const std::string& symbol);
   // By name in C++; a UsageError if there is none, or it is not made of `element`.
   AnyBuffer find(std::string_view name, ElementType element);
   std::vector<Symbol> named() const;
@@ -35,6 +41,7 @@ class Variables {
   };
 
   void insert(const protocol::VariableInfo& info, AnyBuffer storage);
+  const AnyBuffer& materialize(Variable& variable);
   AnyBuffer allocate(const protocol::VariableInfo& info);
   void initialize(const protocol::VariableInfo& info, const AnyBuffer& buffer);
 

@@ -31,7 +31,6 @@ class CpuBackend final : public backend::Backend {
   void release(void* address, std::size_t bytes, Memory) override {
     memory_.release(address, bytes);
   }
-  backend::KnownMemory* known_memory() override { return &known_memory_; }
 
   std::unique_ptr<backend::TextureObject> create_texture(
       void* address, const backend::TextureDescription& description) override {
@@ -39,7 +38,7 @@ class CpuBackend final : public backend::Backend {
   }
 
   std::unique_ptr<backend::Queue> create_queue() override {
-    return create_cpu_queue(scheduler_, known_memory_);
+    return create_cpu_queue(scheduler_, addresses());
   }
 
   cache::Found compile(const protocol::KernelOrder& order, const std::string& name,
@@ -91,7 +90,6 @@ class CpuBackend final : public backend::Backend {
   Processor processor_ = detect_processor();
   Scheduler& scheduler_ = Scheduler::instance();
   BufferMemory memory_;
-  backend::KnownMemory known_memory_;
   DeviceProperties properties_{.kind = DeviceKind::cpu,
                                .name = processor_.name,
                                .architecture = processor_.instruction_set,

@@ -32,10 +32,12 @@ class HostQueue final : public backend::Queue {
   void launch(const backend::Code& code, const LaunchConfig&, std::span<const std::byte>) override {
     throw UsageError(fmt::format("kernel '{}' cannot run: its GPU is absent", code.name));
   }
-  void copy(void* to, const void* from, std::size_t bytes) override {
-    std::memmove(to, from, bytes);
+  // Only a whole program has boxes, patterns and host functions, and it needs its device.
+  void copy(const backend::CopyCommand& copy) override {
+    std::memmove(copy.to, copy.from, copy.bytes);
   }
-  void zero(void* to, std::size_t bytes) override { std::memset(to, 0, bytes); }
+  void fill(const backend::FillCommand& fill) override { std::memset(fill.to, 0, fill.count); }
+  void call(std::function<void()> function) override { function(); }
   void multiply(const backend::ProductCommand&) override {
     throw UsageError("a matrix product cannot run: its GPU is absent");
   }

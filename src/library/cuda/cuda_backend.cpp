@@ -11,7 +11,9 @@
 #include "cuda/run/product.h"
 #include "cuda/run/queue.h"
 #include "cuda/run/replay.h"
+#include "cuda/run/services.h"
 #include "cuda/run/textures.h"
+#include "support/long_mutex.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -44,16 +46,18 @@ DeviceProperties read_properties(Context& context, int index, int device) {
 class CudaBackend final : public backend::Backend {
  public:
   CudaBackend(int index, int device)
-      : context_(device), properties_(read_properties(context_, index, device)) {}
+      : device_(device), context_(device), properties_(read_properties(context_, index, device)) {}
 
   const DeviceProperties& properties() const override { return properties_; }
 
   void* allocate(std::size_t bytes, Memory memory) override {
     const Context::Scope scope(context_);
+    constexpr unsigned attach_globally = 1;
     void* address = nullptr;
     const Result result =
-        memory == Memory::device
-            ? context_.api.allocate(&address, bytes)
+        memory == Memory::device ? context_.api.allocate(&address, bytes)
+        : memory == Memory::managed
+            ? context_.api.allocate_managed(&address, bytes, attach_globally)
             : context_.api.allocate_host(&address, bytes, HostFlags::portable_and_mapped);
     if (result == Result::out_of_memory) return nullptr;
     context_.check(result, "allocate memory");
@@ -62,7 +66,7 @@ class CudaBackend final : public backend::Backend {
 
   void release(void* address, std::size_t /*bytes*/, Memory memory) override {
     const Context::Scope scope(context_);
-    (memory == Memory::device ? context_.api.release : context_.api.release_host)(address);
+    (memory == Memory::pinned ? context_.api.release_host : context_.api.release)(address);
   }
 
   bool can_reach(const void* address) override {
@@ -82,6 +86,10 @@ class CudaBackend final : public backend::Backend {
   }
 
   void release_unused() override { context_.captures().release_ended(); }
+
+  backend::Services* services() override {
+    return &services_.get([&] { return create_services(context_, device_).release(); });
+  }
 
   std::shared_ptr<void> allocate_array(const backend::TexelLayout& layout) override {
     return cuda::allocate_array(context_, layout);
@@ -144,7 +152,9 @@ class CudaBackend final : public backend::Backend {
     return function;
   }
 
+  const int device_;
   Context context_;
+  Lazy<backend::Services> services_;
   const DeviceProperties properties_;
   ProductLibrary products_{context_};
   const GpuCompiler compiler_{properties_.compute_capability,

@@ -13,6 +13,7 @@ using Index = std::array<std::uint32_t, 3>;
 struct Position {
   std::uint32_t streams = 0;  // nonzero if the launch's outputs should go past the caches
   std::uint32_t resumes = 0;  // nonzero if the block has been put aside; see abi/warps.h
+  std::uint32_t dynamic_shared_bytes = 0;
   Index thread{};
   Index block{};
   Index grid{};

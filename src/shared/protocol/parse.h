@@ -49,12 +49,13 @@ struct VariableInfo {
   std::uint64_t alignment = 1;
   bool in_constant_memory = false;
   bool is_read_only = false;
+  bool is_managed = false;    // the host and all devices share it
   std::string initial_bytes;  // empty for all zeros
   std::vector<Relocation> relocations;
 
   void serialize(auto& archive) {
-    archive(symbol, name, type, size, alignment, in_constant_memory, is_read_only, initial_bytes,
-            relocations);
+    archive(symbol, name, type, size, alignment, in_constant_memory, is_read_only, is_managed,
+            initial_bytes, relocations);
   }
 };
 
@@ -101,6 +102,16 @@ struct ParseRequest {
     archive(sources, headers, options, directory, name_expressions, compute_capability, roots,
             is_checked, pinned_files);
   }
+};
+
+// Makes a program of the device code that objects embed: see embedded.h.
+struct LinkRequest {
+  using Reply = ParsedProgram;
+
+  std::vector<std::string> units;
+  bool is_checked = false;
+
+  void serialize(auto& archive) { archive(units, is_checked); }
 };
 
 }  // namespace lanewise::protocol

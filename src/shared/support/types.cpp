@@ -35,6 +35,30 @@ bool holds_pointer(const Type& type) {
   return std::ranges::any_of(type.fields, holds_pointer, &Field::type);
 }
 
+void visit_addresses(const Type& type, std::size_t offset,
+                     const std::function<void(std::size_t, const Type&)>& visit) {
+  constexpr std::size_t word = sizeof(void*);
+  if (type.size < word) return;
+  if (type.kind == Kind::pointer || type.kind == Kind::unsigned_integer ||
+      type.kind == Kind::signed_integer) {
+    return visit(offset, type);
+  }
+  for (const Field& field : type.fields) {
+    if (field.bits == 0) visit_addresses(field.type, offset + field.offset, visit);
+  }
+  if (type.kind != Kind::array) return;
+  const Type& element = type.element.front();
+  const bool is_storage = element.size == 1 && offset % word == 0;
+  if (element.size < word && !is_storage) return;
+  for (std::size_t at = 0; at + word <= type.size; at += std::max(element.size, word)) {
+    if (is_storage) {
+      visit(offset + at, element);
+    } else {
+      visit_addresses(element, offset + at, visit);
+    }
+  }
+}
+
 bool is_made_of(const Type& type, ElementType element) {
   if (element.kind == Kind::none || type.kind == Kind::none) return true;
   if (element.kind == Kind::complex) return is_made_of(type, {Kind::floating, element.size / 2});

@@ -2,6 +2,7 @@
 
 // Questions about a kernel's types.
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -14,6 +15,11 @@ namespace lanewise {
 bool is_struct(const Type& type);
 
 bool holds_pointer(const Type& type);
+
+// Visits each part of a value at `offset` that may hold an address or a handle: its pointers, its
+// 64-bit integers, and the words of its arrays of bytes.
+void visit_addresses(const Type& type, std::size_t offset,
+                     const std::function<void(std::size_t offset, const Type& part)>& visit);
 
 // Null if the kernel has no such parameter, or it is no pointer.
 const Field* find_pointer_parameter(const Signature& kernel, std::string_view name);

@@ -62,7 +62,8 @@ Value* Registers::read_special(StringRef name) {
   if (name == "globaltimer_lo") return read("globaltimer");
   if (name == "globaltimer_hi") return builder_.CreateLShr(read("globaltimer"), 32);
   if (name == "clock_hi") return builder_.CreateLShr(read("clock64"), 32);
-  if (is_contained({"laneid", "warpid", "clock", "clock64", "globaltimer"}, name))
+  if (is_contained({"laneid", "warpid", "clock", "clock64", "globaltimer", "dynamic_smem_size"},
+                   name))
     return read(name);
   if (name.consume_front("lanemask_")) {
     return is_contained({"eq", "le", "lt", "ge", "gt"}, name) ? read("lanemask." + name) : nullptr;

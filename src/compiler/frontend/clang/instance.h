@@ -34,11 +34,35 @@ inline std::string precompiled_cccl_path() {
   return precompiled_prelude_path(cccl_standard, "cccl");
 }
 
+// What nvcc accepts or only warns about.
+inline constexpr std::array lenient_arguments{"-Wno-c++11-narrowing",
+                                              "-Wno-register",
+                                              "-Wno-duplicate-decl-specifier",
+                                              "-Wno-pass-failed",
+                                              "-Wno-unknown-cuda-version",
+                                              "-Wno-pragma-once-outside-header",
+                                              "-Wno-cuda-compat",
+                                              "-Wno-c++20-extensions",
+                                              "-Wno-missing-template-arg-list-after-template-kw",
+                                              "-Wno-reserved-user-defined-literal",
+                                              "-Wno-error=invalid-constexpr",
+                                              "-Wno-invalid-specialization",
+                                              "-Wno-dynamic-exception-spec",
+                                              "-Wno-vla-cxx-extension"};
+
+// The device side of `path`. `arguments` are spelled as for `clang -cc1`.
+std::shared_ptr<clang::CompilerInvocation> make_device_invocation(
+    const std::string& path, const std::vector<std::string>& arguments);
+
+std::unique_ptr<clang::CompilerInstance> make_clang(
+    std::shared_ptr<clang::CompilerInvocation> invocation,
+    llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files, llvm::raw_ostream& log);
+
 // Our own few declarations, or wrappers for the system's headers, whose folders the caller adds.
 enum class CLibrary { freestanding, system };
 
 // A compiler for the device side of `path` that sees only `files`, and no system include folder.
-// `arguments` are spelled as for `clang -cc1`. Diagnostics are written to `log`.
+// Diagnostics are written to `log`.
 std::unique_ptr<clang::CompilerInstance> make_clang(
     const std::string& path, int standard, const std::vector<std::string>& arguments,
     llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files, llvm::raw_ostream& log,

@@ -32,10 +32,6 @@ constexpr Edit edits[] = {
      "THRUST_DEVICE_SYSTEM THRUST_DEVICE_SYSTEM_CPP"},
     {"thrust/detail/allocator/temporary_allocator.inl", "#else\n    throw ",
      "#else\n    __trap();  // "},
-    {"cuda/std/__floating_point/storage.h", ": __half\n{\n  using __half::__x;",
-     ": __lanewise::bits_of<__half>\n{\n"},
-    {"cuda/std/__floating_point/storage.h", ": __nv_bfloat16\n{\n  using __nv_bfloat16::__x;",
-     ": __lanewise::bits_of<__nv_bfloat16>\n{\n"},
     // These take a standard library's macro for proof that all of it has been included.
     {"cuda/std/__iterator/iterator_traits.h", "defined(_LIBCPP_VERSION)", "0"},
     {"cuda/std/__iterator/iterator_traits.h", "defined(__GLIBCXX__)", "0"},
@@ -89,7 +85,7 @@ void adapt_cccl(std::map<std::string, std::string>& files) {
     }
   }
   const std::regex for_the_host("cub/(cub|util_allocator|device/\\w+)\\.cuh");
-  const std::regex unused("(cub/(agent|device/dispatch)|thrust/system/(omp|tbb)/detail)/.*");
+  const std::regex unused("(cub/device/dispatch|thrust/system/(omp|tbb)/detail).*");
   std::erase_if(files, [&](const auto& file) { return std::regex_match(file.first, unused); });
   for (auto& [name, text] : files) {
     if (std::regex_match(name, for_the_host)) {

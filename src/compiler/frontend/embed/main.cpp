@@ -12,6 +12,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <ranges>
 #include <regex>
 #include <sstream>
 
@@ -48,20 +49,6 @@ Files read_libcxx(const fs::path& folder) {
         "#pragma clang force_cuda_host_device begin\n{}\n#pragma clang force_cuda_host_device "
         "end{}",
         text, modification_notice);
-  }
-  return files;
-}
-
-// The toolkit's headers that sources include for what the prelude already declares.
-Files covered_headers() {
-  Files files;
-  for (const char* name :
-       {"crt/common_functions", "crt/device_double_functions", "crt/device_functions",
-        "crt/host_config", "crt/host_defines", "crt/math_functions", "sm_20_atomic_functions",
-        "sm_20_intrinsics", "sm_30_intrinsics", "sm_32_atomic_functions", "sm_32_intrinsics",
-        "sm_35_atomic_functions", "sm_35_intrinsics", "sm_60_atomic_functions", "sm_61_intrinsics",
-        "surface_functions", "surface_indirect_functions", "texture_indirect_functions"}) {
-    files[fmt::format("{}.h", name)] = "";
   }
   return files;
 }
@@ -147,12 +134,17 @@ void embed(char** arguments) {
     }
   };
   add("include", read_folder(arguments[0], std::regex("(?!libc\\+\\+/|\\.).*")));
-  add("include", covered_headers());
+  for (const auto name : std::views::split(std::string_view(LANEWISE_COVERED_HEADERS), ' ')) {
+    add("include", {{std::string(name.begin(), name.end()) + ".h", ""}});
+  }
   add("libc++", read_libcxx(arguments[1]));
   add("libc++", read_folder(fs::path(arguments[0]) / "libc++", std::regex(".*")));
   add("clang",
       read_folder(arguments[2], std::regex("(__)?(std(arg|bool|def|align)|float|iso|limits).*")));
-  add("include", {{"lanewise/random/xorwow_jumps.h", xorwow_jumps_header()}});
+  const std::string jumps = xorwow_jumps_header();
+  add("include", {{"lanewise/random/xorwow_jumps.h", jumps}});
+  std::ofstream(fs::path(arguments[4]).replace_filename("xorwow_jumps.h"))
+      << jumps;  // the toolkit's
   Files cccl = read_folder(arguments[3], std::regex("(cub|cuda|nv|thrust)/.*"));
   adapt_cccl(cccl);
   add("cccl", cccl);

@@ -33,7 +33,7 @@ std::string ErrorLog::shown_text() const {
 void ErrorLog::HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic& diagnostic) {
   if (level != DiagnosticsEngine::Note || messages_.empty()) {
     messages_.push_back(classify(level, diagnostic));
-    if (sema_ && undo_refusal(diagnostic)) messages_.back().forgive();
+    if (is_lenient_ && undo_refusal(diagnostic)) messages_.back().forgive();
   }
   printer_.HandleDiagnostic(level, diagnostic);
   messages_.back().text += std::exchange(printed_, "");

@@ -36,6 +36,9 @@ class ErrorLog final : public clang::DiagnosticConsumer {
   // While `sema` is null, every message is shown.
   void follow(const clang::Sema* sema) { sema_ = sema; }
 
+  // From now on, what nvcc accepts is done where it can be.
+  void be_lenient() { is_lenient_ = true; }
+
   std::deque<Message>& messages() { return messages_; }
   std::vector<unsigned> shown_errors() const;  // their IDs
   std::string shown_text() const;
@@ -55,6 +58,7 @@ class ErrorLog final : public clang::DiagnosticConsumer {
   llvm::raw_string_ostream stream_{printed_};
   clang::TextDiagnosticPrinter printer_;
   const clang::Sema* sema_ = nullptr;
+  bool is_lenient_ = false;
   std::deque<Message> messages_;
 };
 

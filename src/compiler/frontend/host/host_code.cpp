@@ -8,9 +8,7 @@
 
 #include "frontend/host/absent_headers.h"
 #include "frontend/host/judge.h"
-#include "frontend/host/leniency.h"
-#include "frontend/host/loose_asm.h"
-#include "frontend/host/loose_launches.h"
+#include "frontend/host/nvcc_dialect.h"
 #include "frontend/host/recovery.h"
 #include "frontend/host/spaces.h"
 #include "frontend/host/stand_ins.h"
@@ -25,22 +23,16 @@ class HostCode final : public SemaConsumer {
   HostCode(CompilerInstance& compiler, ErrorLog& log, std::unique_ptr<ASTConsumer> generator)
       : log_(log),
         generator_(std::move(generator)),
-        tokens_(compiler.getSourceManager()),
-        mender_(compiler.getPreprocessor()) {
-    Preprocessor& preprocessor = compiler.getPreprocessor();
-    allow_absent_headers(preprocessor, tokens_);
-    mend_launches_in_headers(preprocessor);
-    preprocessor.setTokenWatcher([this](const Token& token) {
-      tokens_.add(token);
-      mender_.mend(const_cast<Token&>(token));  // the very one that the parser gets
-    });
-    compiler.getDiagnostics().setErrorLimit(0);
+        dialect_(compiler, log),
+        tokens_(dialect_.tokens()) {
+    allow_absent_headers(compiler.getPreprocessor(), tokens_);
   }
 
   void Initialize(ASTContext& context) override { generator_->Initialize(context); }
 
   void InitializeSema(Sema& sema) override {
     sema_ = &sema;
+    dialect_.InitializeSema(sema);
     log_.follow(&sema);
   }
 
@@ -48,13 +40,14 @@ class HostCode final : public SemaConsumer {
   bool shouldSkipFunctionBody(Decl* declaration) override {
     FunctionDecl* function = declaration->getAsFunction();
     if (!function) return false;
-    if (tokens_.is_users(function->getLocation())) reconcile(*function);
+    dialect_.shouldSkipFunctionBody(declaration);
     // A guess at a misspelt name is slow, and no help for code that is never run.
     sema_->DisableTypoCorrection = !is_marked_for_device(*function);
     return !may_run_on_device(*function) && is_embedded(*function);
   }
 
   bool HandleTopLevelDecl(DeclGroupRef group) override {
+    dialect_.HandleTopLevelDecl(group);
     // Sema takes its own external source only after InitializeSema.
     if (top_level_.empty()) provide_stand_ins(*sema_, tokens_);
     for (Decl* declaration : group) {
@@ -75,6 +68,7 @@ class HostCode final : public SemaConsumer {
   }
 
   void HandleInlineFunctionDefinition(FunctionDecl* function) override {
+    dialect_.HandleInlineFunctionDefinition(function);
     protect(*function);
     if (may_run_on_device(*function) && !function->isInvalidDecl()) {
       postpone([=, this] { generator_->HandleInlineFunctionDefinition(function); });
@@ -87,6 +81,7 @@ class HostCode final : public SemaConsumer {
   }
 
   void HandleTagDeclDefinition(TagDecl* tag) override {
+    dialect_.HandleTagDeclDefinition(tag);
     if (!tag->isInvalidDecl()) postpone([=, this] { generator_->HandleTagDeclDefinition(tag); });
   }
 
@@ -95,6 +90,7 @@ class HostCode final : public SemaConsumer {
   }
 
   void HandleTranslationUnit(ASTContext& context) override {
+    dialect_.HandleTranslationUnit(context);
     log_.follow(nullptr);
     DiagnosticsEngine& diagnostics = context.getDiagnostics();
     if (diagnostics.hasFatalErrorOccurred()) return;
@@ -108,13 +104,6 @@ class HostCode final : public SemaConsumer {
  private:
   void postpone(std::function<void()> step) { postponed_.push_back(std::move(step)); }
 
-  void reconcile(FunctionDecl& definition) {
-    if (!join_declarations(*sema_, definition) && !override_built_in(*sema_, definition)) return;
-    for (Message& message : log_.messages()) {
-      if (message.place == definition.getLocation()) message.forgive();
-    }
-  }
-
   void protect(Decl& declaration) {
     if (!tokens_.is_users(declaration.getLocation())) return;
     if (FunctionDecl* function = declaration.getAsFunction()) {
@@ -126,8 +115,8 @@ class HostCode final : public SemaConsumer {
 
   ErrorLog& log_;
   std::unique_ptr<ASTConsumer> generator_;
-  Tokens tokens_;
-  AsmMender mender_;
+  NvccDialect dialect_;
+  const Tokens& tokens_;
   Sema* sema_ = nullptr;
   std::vector<Decl*> top_level_;
   std::vector<std::function<void()>> postponed_;

@@ -2,7 +2,6 @@
 
 #include "frontend/clang/name_expression.h"
 #include "frontend/host/launches.h"
-#include "frontend/host/leniency.h"
 #include "frontend/host/libraries.h"
 #include "frontend/host/spaces.h"
 
@@ -56,9 +55,6 @@ bool is_at_unknown_specifier(const Message& error, const Tokens& tokens) {
 
 void judge_errors(std::span<Decl* const> top_level, const Tokens& tokens, ErrorLog& log,
                   DiagnosticsEngine& diagnostics) {
-  for (Message& message : log.messages()) {
-    if (is_harmless(message, tokens)) message.forgive();
-  }
   const Survey survey(top_level, tokens);
   Damage damage(tokens, survey, log);
   for (const FunctionDecl* function : survey.functions) {

@@ -76,7 +76,13 @@ class LaunchFinder {
   }
 
  private:
-  bool is_launcher(const Token& token) const { return launchers_.contains(identifier_of(token)); }
+  // `v.empty()` does not name a free function called `empty`.
+  bool is_launcher(const Token& token) const {
+    const bool is_member =
+        &token != tokens_.all().data() && (&token)[-1].isOneOf(tok::period, tok::arrow);
+    const IdentifierInfo* name = identifier_of(token);
+    return launchers_.contains(name) && (!is_member || members_.contains(name));
+  }
 
   bool mentions_launcher(const Decl& declaration) const {
     return llvm::any_of(tokens_.within(declaration.getSourceRange()),
@@ -92,6 +98,7 @@ class LaunchFinder {
       }
       launchers_.insert(function->getIdentifier());
       const auto* owner = dyn_cast<CXXRecordDecl>(function->getDeclContext());
+      if (owner) members_.insert(function->getIdentifier());
       if (owner && owner->isTemplated()) launchers_.insert(owner->getIdentifier());
       launchers_.erase(nullptr);
     }
@@ -100,6 +107,7 @@ class LaunchFinder {
       if (type && type->isGenericLambda() && variable->getIdentifier() &&
           mentions_launcher(*type->getLambdaCallOperator())) {
         launchers_.insert(variable->getIdentifier());
+        if (variable->isStaticDataMember()) members_.insert(variable->getIdentifier());
       }
     }
     return launchers_.size() > count;
@@ -210,6 +218,7 @@ class LaunchFinder {
   const Survey& survey_;
   Damage& damage_;
   Names launchers_;
+  Names members_;                         // those of them that are members of a class
   llvm::DenseSet<const Token*> covered_;  // by a function that Clang kept
   llvm::DenseSet<SourceLocation> first_uses_;
   std::vector<SourceLocation> lost_places_;

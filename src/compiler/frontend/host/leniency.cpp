@@ -43,7 +43,7 @@ FunctionDecl* find_separated_declaration(const FunctionDecl& definition) {
   for (NamedDecl* namesake : namesakes(definition)) {
     FunctionDecl* earlier = namesake->getAsFunction();
     if (!earlier || earlier == &definition || earlier->isInvalidDecl() || earlier->isDefined() ||
-        is_embedded(*earlier) || !have_one_signature(*earlier, definition)) {
+        is_built_in(*earlier) || !have_one_signature(*earlier, definition)) {
       continue;
     }
     // A device version of a host function, such as strlen, is better left apart.
@@ -73,12 +73,12 @@ bool join_declarations(Sema& sema, FunctionDecl& definition) {
 }
 
 bool override_built_in(Sema& sema, FunctionDecl& definition) {
-  const auto is_built_in = [&](const NamedDecl* namesake) {
+  const auto is_original = [&](const NamedDecl* namesake) {
     const auto* function = dyn_cast<FunctionDecl>(namesake);
-    return function && is_embedded(*function) && have_one_signature(*function, definition);
+    return function && is_built_in(*function) && have_one_signature(*function, definition);
   };
   if (!definition.isInvalidDecl() || definition.getPreviousDecl() ||
-      !may_run_on_device(definition) || llvm::none_of(namesakes(definition), is_built_in)) {
+      !may_run_on_device(definition) || llvm::none_of(namesakes(definition), is_original)) {
     return false;
   }
   // An overload with a condition that holds is better than one with none.
@@ -104,6 +104,8 @@ bool is_harmless(const Message& error, const Tokens& tokens) {
     case diag::err_pragma_loop_compatibility:
     case diag::err_member_extra_qualification:
     case diag::err_switch_into_protected_scope:
+    case diag::err_goto_into_protected_scope:
+    case diag::err_typename_missing:
       return true;
     case diag::err_cuda_nonstatic_constdev:
       return has_attribute(tokens.statement_at(error.place), "shared");

@@ -2,6 +2,8 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include "frontend/host/tokens.h"
+
 namespace lanewise::frontend {
 
 using namespace clang;
@@ -20,13 +22,17 @@ void AsmMender::mend(Token& token) {
     if (depth_ > 0) part_ = Part::text;
   } else if (depth_ == 0) {
     // Clang undoes escapes only in a statement that has a list of operands, however empty.
-    if (part_ == Part::text && has_escapes_) insert_before(token, tok::colon);
+    if (part_ == Part::text && has_escapes_) insert_before(preprocessor_, token, tok::colon);
     part_ = Part::outside;
   } else if (token.isOneOf(tok::colon, tok::coloncolon)) {
     part_ = Part::operands;
   } else if (token.is(tok::string_literal) && depth_ == 1) {
     if (part_ == Part::text) escape_registers(token);
-    if (part_ == Part::operands && follows_operand) insert_before(token, tok::comma);
+    // lower_builtins pastes the string that such an operand points to.
+    if (part_ == Part::operands && preprocessor_.getSpelling(token) == R"("C")") {
+      respell(token, R"("X")");
+    }
+    if (part_ == Part::operands && follows_operand) insert_before(preprocessor_, token, tok::comma);
   }
 }
 
@@ -41,16 +47,12 @@ void AsmMender::escape_registers(Token& text) {
   }
   if (mended == written) return;
   has_escapes_ = true;
-  text.clearFlag(Token::NeedsCleaning);
-  preprocessor_.CreateString(mended, text, text.getLocation(), text.getLocation());
+  respell(text, mended);
 }
 
-void AsmMender::insert_before(Token& token, tok::TokenKind kind) {
-  const Token original = token;
-  token.startToken();
-  token.setKind(kind);
-  token.setLocation(original.getLocation());
-  preprocessor_.EnterToken(original, /*IsReinject=*/true);
+void AsmMender::respell(Token& literal, StringRef spelling) {
+  literal.clearFlag(Token::NeedsCleaning);
+  preprocessor_.CreateString(spelling, literal, literal.getLocation(), literal.getLocation());
 }
 
 }  // namespace lanewise::frontend

@@ -5,7 +5,7 @@
 namespace lanewise::frontend {
 
 // Mends what nvcc takes in an asm statement and Clang does not: a register's name after a single
-// percent sign, as in "%laneid", and operands with no comma between them.
+// percent sign, as in "%laneid", operands with no comma between them, and the constraint "C".
 class AsmMender {
  public:
   explicit AsmMender(clang::Preprocessor& preprocessor) : preprocessor_(preprocessor) {}
@@ -17,7 +17,7 @@ class AsmMender {
   enum class Part { outside, qualifiers, text, operands };
 
   void escape_registers(clang::Token& text);
-  void insert_before(clang::Token& token, clang::tok::TokenKind kind);
+  void respell(clang::Token& literal, llvm::StringRef spelling);
 
   clang::Preprocessor& preprocessor_;
   Part part_ = Part::outside;

@@ -16,6 +16,14 @@ inline bool is_embedded(const clang::Decl& declaration) {
       .starts_with(embedded_root);
 }
 
+// The same, or in the headers of our toolkit.
+inline bool is_built_in(const clang::Decl& declaration) {
+  const clang::SourceManager& sources = declaration.getASTContext().getSourceManager();
+  return is_embedded(declaration) ||
+         sources.getFilename(sources.getExpansionLoc(declaration.getLocation()))
+             .contains("/cuda/include/lanewise/");
+}
+
 inline bool is_kernel(const clang::Decl& declaration) {
   return declaration.hasAttr<clang::CUDAGlobalAttr>();
 }

@@ -50,7 +50,8 @@ class StandIns final : public ExternalSemaSource {
     }
     const unsigned id = sema_.Diags.getCustomDiagID(
         DiagnosticsEngine::Fatal,
-        "legacy %0<> references were removed in CUDA 12; pass the kernel a %0 object (%1) instead");
+        "only a whole program can bind a legacy %0<> reference; build it with `lanewise nvcc`, or "
+        "pass the kernel a %0 object (%1) instead");
     sema_.Diags.Report(rest.front().getLocation(), id)
         << name << (name == "texture" ? "cudaTextureObject_t" : "cudaSurfaceObject_t");
   }

@@ -64,4 +64,13 @@ bool has_device_keyword(Tokens::Span tokens) {
          has_attribute(tokens, "constant");
 }
 
+void insert_before(clang::Preprocessor& preprocessor, clang::Token& token,
+                   clang::tok::TokenKind kind) {
+  const clang::Token original = token;
+  token.startToken();
+  token.setKind(kind);
+  token.setLocation(original.getLocation());
+  preprocessor.EnterToken(original, /*IsReinject=*/true);
+}
+
 }  // namespace lanewise::frontend

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <clang/Basic/SourceManager.h>
-#include <clang/Lex/Token.h>
+#include <clang/Lex/Preprocessor.h>
 
 #include <span>
 #include <vector>
@@ -62,5 +62,9 @@ bool has_attribute(Tokens::Span tokens, llvm::StringRef name);
 
 // Whether they spell __global__, __device__ or __constant__.
 bool has_device_keyword(Tokens::Span tokens);
+
+// For a token on its way to the parser, which then gets a new one first.
+void insert_before(clang::Preprocessor& preprocessor, clang::Token& token,
+                   clang::tok::TokenKind kind);
 
 }  // namespace lanewise::frontend

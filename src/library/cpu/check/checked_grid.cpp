@@ -18,7 +18,9 @@ CheckedGrid::Block::Block(CheckedGrid& grid, std::uint64_t index, std::byte* scr
       ordering(grid.config_.block.volume()),
       meetings(grid.config_.block.volume(), grid.ordering_, ordering, grid.findings_) {
   const abi::Index extent = to_index(grid.config_.grid);
-  fibers.begin({.block = index_at(index, extent), .grid = extent});
+  fibers.begin({.dynamic_shared_bytes = static_cast<std::uint32_t>(grid.config_.shared_bytes),
+                .block = index_at(index, extent),
+                .grid = extent});
 }
 
 CheckedGrid::CheckedGrid(const CpuCode& code, const LaunchConfig& config,

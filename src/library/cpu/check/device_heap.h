@@ -5,11 +5,11 @@
 #include <cstddef>
 #include <optional>
 
-#include "backend/known_memory.h"
+#include "backend/address_map.h"
 
 namespace lanewise::cpu::check::device_heap {
 
-using Range = backend::KnownMemory::Range;
+using Range = backend::AddressMap::Range;
 
 void* allocate(std::size_t bytes);
 // Empty if `allocate` did not return this address, or it has been released.

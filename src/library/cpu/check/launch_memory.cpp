@@ -11,7 +11,7 @@
 
 namespace lanewise::cpu::check {
 
-using Range = backend::KnownMemory::Range;
+using Range = backend::AddressMap::Range;
 
 std::string Region::place_of(std::uintptr_t address, std::size_t bytes) const {
   constexpr std::array spaces{"global", "shared", "local", "constant"};
@@ -24,7 +24,7 @@ std::string Region::place_of(std::uintptr_t address, std::size_t bytes) const {
       *description, end - begin, spaces.at(static_cast<std::size_t>(space)));
 }
 
-LaunchMemory::LaunchMemory(backend::KnownMemory::Snapshot buffers, const Signature& signature,
+LaunchMemory::LaunchMemory(backend::AddressMap::Snapshot buffers, const Signature& signature,
                            const std::byte* arguments)
     : buffers_(std::move(buffers)), descriptions_(buffers_->size()) {
   std::uintptr_t end = 0;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "backend/known_memory.h"
+#include "backend/address_map.h"
 #include "lanewise/signature.h"
 
 namespace lanewise::cpu::check {
@@ -28,7 +28,7 @@ struct Region {
 // The global memory that a launch by the host, and its descendants, may use.
 class LaunchMemory {
  public:
-  LaunchMemory(backend::KnownMemory::Snapshot buffers, const Signature& signature,
+  LaunchMemory(backend::AddressMap::Snapshot buffers, const Signature& signature,
                const std::byte* arguments);
 
   // What `origin` points into or just past: if that is ambiguous, one that holds the access.
@@ -43,9 +43,9 @@ class LaunchMemory {
   };
 
   void add_pointers(const Type& type, const std::string& name, const std::byte* bytes);
-  std::string describe(const backend::KnownMemory::Range& buffer) const;
+  std::string describe(const backend::AddressMap::Range& buffer) const;
 
-  backend::KnownMemory::Snapshot buffers_;
+  backend::AddressMap::Snapshot buffers_;
   std::vector<std::uintptr_t> furthest_ends_;  // of the buffers up to each
   std::vector<std::string> descriptions_;      // made on first use
   std::vector<Pointer> pointers_;

@@ -96,12 +96,20 @@ bool has_clock_ticked() {
   return true;
 }
 
+std::atomic<bool> looks_once_a_tick = false;
+
 }  // namespace
 
+void look_for_handlers_once_a_tick() { looks_once_a_tick = true; }
+
 void install_crash_handler(CrashHandler handler) {
+  // No launch may start before the first look has ended.
+  thread_local bool has_looked = false;
+  const bool may_skip = std::exchange(has_looked, true) && looks_once_a_tick;
+  if (may_skip && !has_clock_ticked()) return;
   if (kernel_handler.load(std::memory_order_relaxed) != handler) kernel_handler = handler;
   // Each look is a system call. The other signals are rare, and are seldom taken without SIGSEGV.
-  if (!take_back(chains.front()) && !has_clock_ticked()) return;
+  if (!take_back(chains.front()) && !may_skip && !has_clock_ticked()) return;
   for (Chain& chain : std::span(chains).subspan(1)) take_back(chain);
 }
 

@@ -41,6 +41,8 @@ std::vector<Cores> openmp_places() {
 
 }  // namespace
 
+Cores parents_cores() { return affinity_of(getppid()); }
+
 Cores usable_cores() {
   Cores cores = affinity_of(getpid());
   if (const std::vector<Cores> places = openmp_places(); !places.empty() && places[0] == cores) {

@@ -8,6 +8,8 @@ using Cores = std::bitset<8192>;
 
 // Those that the process may run on, even if OpenMP has bound its main thread to one of them.
 Cores usable_cores();
+// Those of the process that started this one.
+Cores parents_cores();
 
 // Lets this thread run on just these.
 void run_on(const Cores& cores);

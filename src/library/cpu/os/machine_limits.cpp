@@ -17,6 +17,7 @@
 #include "cpu/os/affinity.h"
 #include "lanewise/dim3.h"
 #include "lanewise/error.h"
+#include "support/settings.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -83,6 +84,21 @@ int parse_thread_count(std::string_view text) {
 void share_machine(Share of_cores, Share of_quota) {
   cores_share = of_cores;
   quota_share = of_quota;
+}
+
+void share_machine_among_ranks() {
+  for (const auto& [index, count] :
+       {std::pair{"OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE"},
+        {"MPI_LOCALRANKID", "MPI_LOCALNRANKS"},
+        {"MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE"}}) {
+    const Share ranks{number_setting(index, 0), number_setting(count, 0)};
+    if (ranks.count == 0) continue;
+    // The launcher spreads bound ranks evenly over its own cores.
+    const Cores own = usable_cores();
+    const auto groups = static_cast<int>((parents_cores() | own).count() / own.count());
+    return share_machine({ranks.index / groups, static_cast<int>(ceil_div(ranks.count, groups))},
+                         ranks);
+  }
 }
 
 int thread_limit() {

@@ -12,6 +12,8 @@ struct alignas(8) Share {
 
 // From now on, thread_limit() counts only these parts of the cores and of the cgroup's quota.
 void share_machine(Share of_cores, Share of_quota);
+// The same, if the environment says that mpirun started this process.
+void share_machine_among_ranks();
 
 // LANEWISE_THREADS, or else as many threads as the affinity mask and the cgroup's quota allow.
 int thread_limit();

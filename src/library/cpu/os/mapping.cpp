@@ -58,4 +58,12 @@ void Mapping::make_executable() {
   __builtin___clear_cache(reinterpret_cast<char*>(begin()), reinterpret_cast<char*>(end()));
 }
 
+bool is_mapped(const void* address, std::size_t bytes) {
+  const auto begin = reinterpret_cast<std::uintptr_t>(address);
+  const std::size_t within_page = begin % getpagesize();
+  return begin + bytes >= begin &&
+         (msync(reinterpret_cast<void*>(begin - within_page), within_page + bytes, MS_ASYNC) == 0 ||
+          errno != ENOMEM);
+}
+
 }  // namespace lanewise::cpu

@@ -42,4 +42,7 @@ class Mapping {
   std::size_t size_ = 0;
 };
 
+// Whether the process has memory at every address of a range.
+bool is_mapped(const void* address, std::size_t bytes);
+
 }  // namespace lanewise::cpu

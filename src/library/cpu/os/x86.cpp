@@ -21,7 +21,7 @@ struct InstructionSet {
 };
 
 constexpr std::array<InstructionSet, 3> instruction_sets = {
-    {{"sse2", "x86-64", "", 128},
+    {{"sse2", "x86-64", "+cx16", 128},
      {"avx2", "x86-64-v3", "+fast-gather", 256},
      {"avx512", "x86-64-v4", "+fast-gather", 512}}};
 

@@ -44,6 +44,7 @@ class BlockRunner {
       : entry_(code.entry),
         arguments_(arguments),
         scratch_bytes_(code.scratch_bytes + config.shared_bytes),
+        shared_bytes_(static_cast<std::uint32_t>(config.shared_bytes)),
         grid_(to_index(config.grid)),
         block_(to_index(config.block)),
         engine_(code.info.engine),
@@ -56,7 +57,10 @@ class BlockRunner {
   void run(const BlockRun& blocks, const std::atomic<bool>& failed) const {
     Workspace& workspace = Workspace::of_this_thread();
     std::byte* scratch = workspace.scratch(scratch_bytes_);
-    abi::Position position{.streams = streams_, .block = blocks.first, .grid = grid_};
+    abi::Position position{.streams = streams_,
+                           .dynamic_shared_bytes = shared_bytes_,
+                           .block = blocks.first,
+                           .grid = grid_};
     if (engine_ != Engine::fibers) {
       auto call = [&] { entry_(arguments_, scratch, &position, blocks.count); };
       return workspace.start([](void* body) { (*static_cast<decltype(call)*>(body))(); }, &call);
@@ -72,6 +76,7 @@ class BlockRunner {
   abi::Entry entry_;
   const std::byte* arguments_;
   std::size_t scratch_bytes_;
+  std::uint32_t shared_bytes_;
   abi::Index grid_;
   abi::Index block_;
   Engine engine_;

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "backend/status.h"
 #include "cpu/run/block_job.h"
 #include "cpu/run/resident_block.h"
 
@@ -91,8 +92,10 @@ class Grid {
     std::byte* scratch = team->workspace.scratch(stride * count);
     team->blocks.reserve(count);
     const abi::Index extent = to_index(config_.grid);
-    abi::Position position{
-        .streams = dispatch_.streams, .block = index_at(start(index), extent), .grid = extent};
+    abi::Position position{.streams = dispatch_.streams,
+                           .dynamic_shared_bytes = static_cast<std::uint32_t>(config_.shared_bytes),
+                           .block = index_at(start(index), extent),
+                           .grid = extent};
     for (std::size_t i = 0; i < count; ++i) {
       team->blocks.emplace_back(code_, config_, arguments_, scratch + i * stride, team->workspace)
           .begin(position);
@@ -120,10 +123,12 @@ class Grid {
 void check_cooperative_grid(const CpuCode& code, const LaunchConfig& config) {
   const std::int64_t blocks = config.grid.volume();
   if (blocks <= most_blocks && blocks * config.block.volume() <= most_threads) return;
-  throw UsageError(fmt::format(
-      "kernel '{}': a cooperative grid of {} blocks of {} threads is more than the CPU holds at "
-      "once, which is {} blocks and {} threads",
-      code.name, blocks, config.block.volume(), most_blocks, most_threads));
+  throw backend::Numbered<UsageError>(
+      backend::Status::cooperative_too_large,
+      fmt::format("kernel '{}': a cooperative grid of {} blocks of {} threads is more than the CPU "
+                  "holds at "
+                  "once, which is {} blocks and {} threads",
+                  code.name, blocks, config.block.volume(), most_blocks, most_threads));
 }
 
 void run_cooperative_grid(const CpuCode& code, const LaunchConfig& config,

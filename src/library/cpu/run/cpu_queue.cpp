@@ -16,7 +16,7 @@ namespace {
 
 using namespace std::chrono_literals;
 // For checked kernels: those that existed when the work was submitted.
-using Buffers = backend::KnownMemory::Snapshot;
+using Buffers = backend::AddressMap::Snapshot;
 
 // Work that ends this soon is done before the call returns. Handing it to a worker would cost more
 // than the caller could gain, and would leave the caller's core out of it.
@@ -55,7 +55,7 @@ Nanoseconds expected_work(const backend::LaunchCommand& launch) {
 
 class CpuQueue final : public backend::Queue {
  public:
-  CpuQueue(Scheduler& scheduler, backend::KnownMemory& memory)
+  CpuQueue(Scheduler& scheduler, backend::AddressMap& memory)
       : scheduler_(scheduler),
         memory_(memory),
         pool_(scheduler.pool()),
@@ -78,12 +78,9 @@ class CpuQueue final : public backend::Queue {
     });
   }
 
-  void copy(void* to, const void* from, std::size_t bytes) override {
-    submit(backend::CopyCommand{to, from, bytes});
-  }
-  void zero(void* to, std::size_t bytes) override {
-    submit(backend::FillCommand{.to = to, .count = bytes});
-  }
+  void copy(const backend::CopyCommand& command) override { submit(command); }
+  void fill(const backend::FillCommand& command) override { submit(command); }
+  void call(std::function<void()> function) override { sequence_->submit(std::move(function)); }
   void multiply(const backend::ProductCommand& command) override { submit(command); }
 
   // The commands are one task, so the workers wake for the first and stay awake for the rest.
@@ -182,7 +179,7 @@ class CpuQueue final : public backend::Queue {
   }
 
   Scheduler& scheduler_;
-  backend::KnownMemory& memory_;
+  backend::AddressMap& memory_;
   ThreadPool& pool_;
   std::shared_ptr<TaskSequence> sequence_;
   std::atomic<std::thread::id> tallying_thread_;
@@ -195,7 +192,7 @@ class CpuQueue final : public backend::Queue {
 }  // namespace
 
 std::unique_ptr<backend::Queue> create_cpu_queue(Scheduler& scheduler,
-                                                 backend::KnownMemory& memory) {
+                                                 backend::AddressMap& memory) {
   return std::make_unique<CpuQueue>(scheduler, memory);
 }
 

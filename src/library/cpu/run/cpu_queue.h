@@ -8,7 +8,6 @@
 namespace lanewise::cpu {
 
 // A queue that runs short work at once on the calling thread, and the rest asynchronously.
-std::unique_ptr<backend::Queue> create_cpu_queue(Scheduler& scheduler,
-                                                 backend::KnownMemory& memory);
+std::unique_ptr<backend::Queue> create_cpu_queue(Scheduler& scheduler, backend::AddressMap& memory);
 
 }  // namespace lanewise::cpu

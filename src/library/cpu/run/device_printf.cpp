@@ -1,12 +1,48 @@
 #include "cpu/run/device_printf.h"
 
+#include <atomic>
 #include <cstdio>
 #include <cstring>
 #include <string>
 #include <string_view>
 
+#include "support/fork_safe_mutex.h"
+
 namespace lanewise::cpu {
 namespace {
+
+class Output {
+ public:
+  void hold() { most_held_ = 1 << 20; }
+
+  void add(const std::string& text) {
+    const std::scoped_lock lock(mutex_);
+    held_ += text;
+    if (held_.size() > most_held_) write();
+    is_empty_ = held_.empty();
+  }
+
+  void release() {
+    if (is_empty_) return;
+    const std::scoped_lock lock(mutex_);
+    write();
+    is_empty_ = true;
+  }
+
+ private:
+  void write() {
+    std::fwrite(held_.data(), 1, held_.size(), stdout);
+    held_.clear();
+  }
+
+  ForkSafeMutex mutex_{[this] { held_.clear(); }};
+  std::string held_;
+  std::atomic<std::size_t> most_held_ = 0;
+  std::atomic<bool> is_empty_ = true;
+};
+
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization): kernels may outlive static objects
+Output& output = *new Output;
 
 class Formatter {
  public:
@@ -18,7 +54,7 @@ class Formatter {
       text_ += take_up_to(rest_.find('%'));
       if (!rest_.empty()) convert();
     }
-    std::fwrite(text_.data(), 1, text_.size(), stdout);
+    output.add(text_);
     return argument_count_;
   }
 
@@ -89,6 +125,10 @@ class Formatter {
 };
 
 }  // namespace
+
+void hold_printed_text() { output.hold(); }
+
+void release_printed_text() { output.release(); }
 
 int device_printf(const char* format, const std::byte* arguments) {
   return format ? Formatter(format, arguments).print() : -1;

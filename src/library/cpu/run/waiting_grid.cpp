@@ -92,7 +92,10 @@ class alignas(64) WaitingGrid final : public BlockJob {
       if (spare_.empty()) add_place();
       ResidentBlock& block = *spare_.back();
       const abi::Index extent = to_index(grid_.config_.grid);
-      block.begin({.streams = grid_.streams_, .block = index_at(next_++, extent), .grid = extent});
+      block.begin({.streams = grid_.streams_,
+                   .dynamic_shared_bytes = static_cast<std::uint32_t>(grid_.config_.shared_bytes),
+                   .block = index_at(next_++, extent),
+                   .grid = extent});
       block.proceed(is_batched() ? none : brief);
       if (block.state != BlockState::finished) {
         waiting_.push_back(&block);

@@ -15,6 +15,8 @@ using namespace std::chrono_literals;
 // Waking a sleeping thread costs the waker several microseconds, and the sleeper more.
 constexpr Nanoseconds work_worth_waking_for = 50us;
 
+constexpr auto patience_of_a_task = 10ms;
+
 // Workers sit from 1 on, and every other thread in 0.
 [[gnu::tls_model("initial-exec")]] thread_local int own_seat = 0;
 thread_local std::array<std::uint64_t, ThreadPool::most_jobs> last_tickets{};
@@ -86,6 +88,7 @@ void ThreadPool::post(std::function<void()> task) {
     const std::lock_guard lock(mutex_);
     tasks_.push_back(std::move(task));
     has_tasks_ = true;
+    watch_for_starvation();
   }
   workers_.notify();
 }
@@ -114,19 +117,38 @@ void ThreadPool::work(int seat) {
   pthread_setname_np(pthread_self(), "lanewise");
   while (true) {
     workers_.wait_until([this] { return needs_help() || has_tasks_; });
-    if (has_tasks_) run_posted_task();
+    if (has_tasks_) run_posted_task(std::unique_lock(mutex_, std::try_to_lock), true);
     help();
   }
 }
 
-void ThreadPool::run_posted_task() {
-  std::unique_lock lock(mutex_, std::try_to_lock);
+void ThreadPool::run_posted_task(std::unique_lock<std::mutex> lock, bool is_worker) {
   if (!lock || tasks_.empty()) return;
-  const std::function<void()> task = std::move(tasks_.front());
+  std::function<void()> task = std::move(tasks_.front());
   tasks_.pop_front();
   has_tasks_ = !tasks_.empty();
+  ++tasks_taken_;
+  workers_in_tasks_ += is_worker;
+  watch_for_starvation();
   lock.unlock();
-  task();
+  std::exchange(task, nullptr)();
+  lock.lock();
+  workers_in_tasks_ -= is_worker;
+}
+
+// Needs the lock.
+void ThreadPool::watch_for_starvation() try {
+  if (is_watched_ || tasks_.empty() || workers_in_tasks_ < std::max(size_ - 1, 1)) return;
+  std::thread([this, taken = tasks_taken_] {
+    block_signals_except_faults();
+    std::this_thread::sleep_for(patience_of_a_task);
+    std::unique_lock lock(mutex_);
+    is_watched_ = false;
+    if (tasks_taken_ == taken) return run_posted_task(std::move(lock), false);
+    watch_for_starvation();
+  }).detach();
+  is_watched_ = true;
+} catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): as in start_workers
 }
 
 // Threads that no longer exist may hold the locks, so the old members cannot even be destroyed.

@@ -28,7 +28,8 @@ class ThreadPool {
   bool needs_help(const Wakeup* waiters = nullptr) const;
   void help(const Wakeup* waiters = nullptr);
 
-  // Has a worker call `task`, which must not throw.
+  // Has a worker call `task`, which must not throw. If all stay busy with other such tasks, which
+  // may be waiting for this one, a new thread does.
   void post(std::function<void()> task);
 
   // In a forked child: forgets the parent's threads and what they were doing.
@@ -37,7 +38,8 @@ class ThreadPool {
  private:
   void start_workers();
   [[noreturn]] void work(int seat);
-  void run_posted_task();
+  void run_posted_task(std::unique_lock<std::mutex> lock, bool is_worker);
+  void watch_for_starvation();
   Slot* offer(Job& job, const Wakeup& waiters);
   bool is_worth_waking_for(const Job& job) const;
 
@@ -51,6 +53,9 @@ class ThreadPool {
   alignas(64) std::atomic<Clock::time_point> last_shared_job_{};
   std::mutex mutex_;
   std::deque<std::function<void()>> tasks_;
+  std::uint64_t tasks_taken_ = 0;
+  int workers_in_tasks_ = 0;
+  bool is_watched_ = false;
 };
 
 }  // namespace lanewise::cpu

@@ -23,6 +23,9 @@ using GraphExecHandle = struct OpaqueGraphExec*;
 using UserObjectHandle = struct OpaqueUserObject*;
 using NodeHandle = struct OpaqueNode*;
 
+// It means the same in every thread, and is ordered with the streams that block.
+inline StreamHandle legacy_stream() { return reinterpret_cast<StreamHandle>(1); }
+
 enum class Result {
   success = 0,
   out_of_memory = 2,
@@ -176,6 +179,7 @@ struct Driver {
   Result (*priority_range)(int* last, int* first) = library["cuCtxGetStreamPriorityRange"];
 
   Result (*allocate)(void**, std::size_t) = library["cuMemAlloc_v2"];
+  Result (*allocate_managed)(void**, std::size_t, unsigned) = library["cuMemAllocManaged"];
   Result (*release)(void*) = library["cuMemFree_v2"];
   Result (*allocate_host)(void**, std::size_t, HostFlags) = library["cuMemHostAlloc"];
   Result (*release_host)(void*) = library["cuMemFreeHost"];
@@ -185,6 +189,14 @@ struct Driver {
                               const void*) = library["cuPointerGetAttribute"];
   Result (*copy)(void*, const void*, std::size_t, StreamHandle) = library["cuMemcpyAsync"];
   Result (*fill)(void*, unsigned char, std::size_t, StreamHandle) = library["cuMemsetD8Async"];
+  // After the address: the pitch, the word, the width and the height.
+  Result (*fill_bytes)(void*, std::size_t, unsigned, std::size_t, std::size_t,
+                       StreamHandle) = library["cuMemsetD2D8Async"];
+  Result (*fill_shorts)(void*, std::size_t, unsigned, std::size_t, std::size_t,
+                        StreamHandle) = library["cuMemsetD2D16Async"];
+  Result (*fill_words)(void*, std::size_t, unsigned, std::size_t, std::size_t,
+                       StreamHandle) = library["cuMemsetD2D32Async"];
+  Result (*call)(StreamHandle, void (*)(void*), void*) = library["cuLaunchHostFunc"];
 
   Result (*stream_create)(StreamHandle*, StreamFlags) = library["cuStreamCreate"];
   Result (*stream_destroy)(StreamHandle) = library["cuStreamDestroy_v2"];

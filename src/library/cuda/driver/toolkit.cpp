@@ -65,7 +65,11 @@ Paths toolkit_roots() {
   if (const fs::path home = from_environment("HOME"); !home.empty()) {
     add_python_environment(roots, home / ".local");
   }
-  std::erase(roots, fs::path());
+  // `lanewise with` puts our own toolkit in the environment.
+  std::erase_if(roots, [](const fs::path& root) {
+    std::error_code missing;
+    return root.empty() || fs::exists(root / "include/lanewise/builtins.h", missing);
+  });
   return roots;
 }
 

@@ -5,16 +5,11 @@
 
 #include <vector>
 
+#include "backend/status.h"
 #include "support/settings.h"
 
 namespace lanewise::cuda {
 namespace {
-
-// These come from a kernel, and end the context: every later call returns the same.
-bool is_fault(Result result) {
-  const int code = static_cast<int>(result);
-  return code == 700 || code == 702 || code == 710 || (code >= 714 && code <= 719);
-}
 
 // The driver sizes a thread's stack itself unless the kernel is recursive.
 Result raise_stack_limit(const Driver& api, ContextHandle context) {
@@ -83,8 +78,10 @@ void Context::close_log(std::list<LaunchLog>::iterator log) {
 }
 
 void Context::fail(Result result, std::string_view action) {
-  if (is_fault(result)) throw DeviceError(describe_fault(result));
-  throw DeviceError(fmt::format("cannot {}: {}", action, api.describe(result)));
+  const auto status = static_cast<backend::Status>(result);
+  throw backend::Numbered<DeviceError>(
+      status, is_fault(status) ? describe_fault(result)
+                               : fmt::format("cannot {}: {}", action, api.describe(result)));
 }
 
 std::string Context::describe_fault(Result result) {

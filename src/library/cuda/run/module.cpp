@@ -3,6 +3,7 @@
 #include <alloca.h>
 #include <fmt/format.h>
 
+#include "backend/status.h"
 #include "support/aligned_bytes.h"
 #include "support/types.h"
 
@@ -182,13 +183,17 @@ void Function::allow_shared_bytes(std::size_t bytes) const {
 
 void Function::refuse(Result result, const LaunchConfig& config) const {
   if (result == Result::cooperative_launch_too_large) {
-    throw UsageError(fmt::format(
-        "kernel '{}': a cooperative grid of {} blocks is more than the GPU can hold at once", name,
-        config.grid.volume()));
+    throw backend::Numbered<UsageError>(
+        backend::Status::cooperative_too_large,
+        fmt::format(
+            "kernel '{}': a cooperative grid of {} blocks is more than the GPU can hold at once",
+            name, config.grid.volume()));
   }
   if (result == Result::launch_out_of_resources) {
-    throw UsageError(fmt::format("kernel '{}' needs too many registers for a block of {} threads",
-                                 name, config.block.volume()));
+    throw backend::Numbered<UsageError>(
+        backend::Status::out_of_resources,
+        fmt::format("kernel '{}' needs too many registers for a block of {} threads", name,
+                    config.block.volume()));
   }
   module_->context().fail(result, fmt::format("launch kernel '{}'", name));
 }

@@ -17,18 +17,18 @@ namespace {
 class Queue final : public backend::Queue {
  public:
   // An adopted stream's owner may destroy it once the queue is closed.
-  explicit Queue(Context& context, StreamHandle adopted = nullptr)
+  Queue(Context& context, StreamHandle stream, bool is_adopted)
       : context_(context),
         api_(context.api),
         log_(context.open_log()),
-        stream_(adopted),
-        is_adopted_(adopted != nullptr) {
+        stream_(stream),
+        is_adopted_(is_adopted) {
     if (is_adopted_) share();
   }
 
   ~Queue() override {
     context_.close_log(log_);
-    if (!stream_ || is_adopted_) return;
+    if (!stream_ || stream_ == legacy_stream() || is_adopted_) return;
     if (is_shared_) shared_->give_back();
     const Context::Scope scope(context_);
     api_.stream_destroy(stream_);
@@ -50,14 +50,32 @@ class Queue final : public backend::Queue {
     });
   }
 
-  void copy(void* to, const void* from, std::size_t bytes) override {
+  void copy(const backend::CopyCommand& command) override {
     const Context::Scope scope(context_);
-    context_.check(submit_copy(api_, to, from, bytes, stream()), "copy memory");
+    context_.check(submit_copy(api_, command, stream()), "copy memory");
   }
 
-  void zero(void* to, std::size_t bytes) override {
+  void fill(const backend::FillCommand& command) override {
     const Context::Scope scope(context_);
-    context_.check(api_.fill(to, 0, bytes, stream()), "clear memory");
+    const auto [to, pitch, word, word_bytes, width, height] = describe_fill(command);
+    const auto fill_rows = word_bytes == 1   ? api_.fill_bytes
+                           : word_bytes == 2 ? api_.fill_shorts
+                                             : api_.fill_words;
+    context_.check(word_bytes == 1 && height == 1
+                       ? api_.fill(to, word, width, stream())
+                       : fill_rows(to, pitch, word, width, height, stream()),
+                   "fill memory");
+  }
+
+  void call(std::function<void()> function) override {
+    using Function = std::function<void()>;
+    const Context::Scope scope(context_);
+    auto held = std::make_unique<Function>(std::move(function));
+    const auto run = [](void* each) {
+      (*std::unique_ptr<Function>(static_cast<Function*>(each)))();
+    };
+    context_.check(api_.call(stream(), run, held.get()), "call a host function");
+    std::ignore = held.release();
   }
 
   void multiply(const backend::ProductCommand& command) override {
@@ -190,16 +208,13 @@ class Queue final : public backend::Queue {
 }  // namespace
 
 std::unique_ptr<backend::Queue> adopt_queue(Context& context, StreamHandle stream) {
-  // The handles up to 2 name default streams. The legacy one means the same in every thread, and
-  // is ordered with the others.
-  constexpr std::uintptr_t legacy = 1;
+  // The handles up to 2 name default streams.
   const bool is_default = reinterpret_cast<std::uintptr_t>(stream) <= 2;
-  return std::make_unique<Queue>(context,
-                                 is_default ? reinterpret_cast<StreamHandle>(legacy) : stream);
+  return std::make_unique<Queue>(context, is_default ? legacy_stream() : stream, true);
 }
 
-std::unique_ptr<backend::Queue> create_queue(Context& context) {
-  return std::make_unique<Queue>(context);
+std::unique_ptr<backend::Queue> create_queue(Context& context, StreamHandle stream) {
+  return std::make_unique<Queue>(context, stream, false);
 }
 
 }  // namespace lanewise::cuda

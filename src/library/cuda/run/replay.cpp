@@ -52,19 +52,6 @@ class KernelDescription {
   std::optional<Hints::Launch> hinted_;
 };
 
-CopyNode to_node(const CopyCommand& copy) { return describe_copy(copy.to, copy.from, copy.bytes); }
-
-// Words that are not neighbours are the first column of a matrix.
-FillNode to_node(const FillCommand& fill) {
-  const bool is_dense = fill.stride == fill.word_bytes;
-  return {fill.to,
-          fill.stride,
-          fill.word,
-          fill.word_bytes,
-          is_dense ? fill.count : 1,
-          is_dense ? 1 : fill.count};
-}
-
 }  // namespace
 
 Replay::Replay(Context& context, backend::Commands commands)
@@ -136,10 +123,10 @@ void Replay::build(const std::vector<Command>& commands) try {
       const std::string* name = context_.intern("matmul");
       if (names.insert(name).second) kernel_names_.push_back(name);
     } else if (const auto* copy = std::get_if<CopyCommand>(&command.work)) {
-      const CopyNode description = to_node(*copy);
+      const CopyNode description = describe_copy(*copy);
       check(add(api.graph_add_copy, &description, context_.handle()));
     } else {
-      const FillNode description = to_node(std::get<FillCommand>(command.work));
+      const FillNode description = describe_fill(std::get<FillCommand>(command.work));
       check(add(api.graph_add_fill, &description, context_.handle()));
     }
     nodes_.push_back(node);
@@ -180,10 +167,10 @@ bool Replay::patch(const std::vector<Command>& commands) {
     } else if (const auto* product = std::get_if<ProductCommand>(&work)) {
       result = api.graph_patch_child(executable_, nodes_[i], capture(i, *product).get());
     } else if (const auto* copy = std::get_if<CopyCommand>(&work)) {
-      const CopyNode description = to_node(*copy);
+      const CopyNode description = describe_copy(*copy);
       result = api.graph_patch_copy(executable_, nodes_[i], &description, context_.handle());
     } else {
-      const FillNode description = to_node(std::get<FillCommand>(work));
+      const FillNode description = describe_fill(std::get<FillCommand>(work));
       result = api.graph_patch_fill(executable_, nodes_[i], &description, context_.handle());
     }
     if (result != Result::success) return false;

@@ -69,6 +69,7 @@ const TextureDriver& texture_driver() {
 struct Array {
   void* handle;
   TexelLayout layout;
+  const std::byte* start = nullptr;
 };
 
 // The arrays of all GPUs, by the addresses that they were given.
@@ -82,16 +83,17 @@ class ArrayTable {
     return reinterpret_cast<std::uintptr_t>(address) >= first_address;
   }
 
-  void* add(const Array& array) {
+  void* add(Array array) {
     const std::scoped_lock lock(mutex_);
     auto* address = reinterpret_cast<void*>(next_address_);
+    array.start = static_cast<std::byte*>(address);
     next_address_ += align_up(array.layout.bytes(), 256);
     arrays_.emplace(address, array);
     return address;
   }
   Array at(const void* address) {
     const std::scoped_lock lock(mutex_);
-    return arrays_.at(address);
+    return std::prev(arrays_.upper_bound(address))->second;
   }
   Array take(const void* address) {
     const std::scoped_lock lock(mutex_);
@@ -200,13 +202,24 @@ std::shared_ptr<void> allocate_array(Context& context, const TexelLayout& layout
           }};
 }
 
-CopyNode describe_copy(void* to, const void* from, std::size_t bytes) {
+CopyNode describe_copy(const backend::CopyCommand& command) {
   constexpr int array_memory = 3;
-  CopyNode copy{.from = {.address = from}, .to = {.address = to}, .bytes = bytes};
+  const auto describe = [&](const void* address, backend::Pitch pitch) {
+    return CopyNode::Side{.address = address,
+                          .pitch = pitch.row,
+                          .height = command.slices > 1 ? pitch.slice / pitch.row : command.rows};
+  };
+  CopyNode copy{describe(command.from, command.from_pitch), describe(command.to, command.to_pitch),
+                command.bytes, command.rows, command.slices};
   for (CopyNode::Side* side : {&copy.from, &copy.to}) {
     if (!ArrayTable::is_array(side->address)) continue;
-    const auto [handle, layout] = ArrayTable::instance().at(side->address);
-    *side = {.memory_type = array_memory, .array = handle};
+    const auto [handle, layout, start] = ArrayTable::instance().at(side->address);
+    const std::size_t offset = static_cast<const std::byte*>(side->address) - start;
+    const std::size_t row = offset / layout.row_bytes();
+    *side = {.origin = {offset % layout.row_bytes(), row % layout.rows(), row / layout.rows()},
+             .memory_type = array_memory,
+             .array = handle};
+    if (command.bytes != layout.bytes()) continue;
     copy.bytes = copy.from.pitch = copy.to.pitch = layout.row_bytes();
     copy.height = copy.from.height = copy.to.height = layout.rows();
     copy.depth = layout.slices();
@@ -214,12 +227,19 @@ CopyNode describe_copy(void* to, const void* from, std::size_t bytes) {
   return copy;
 }
 
-Result submit_copy(const Driver& api, void* to, const void* from, std::size_t bytes,
-                   StreamHandle stream) {
-  if (!ArrayTable::is_array(to) && !ArrayTable::is_array(from)) {
-    return api.copy(to, from, bytes, stream);
+// Words that are not neighbours are the first columns of a matrix.
+FillNode describe_fill(const backend::FillCommand& fill) {
+  const auto [to, word, word_bytes, count, stride, width] = fill;
+  if (stride != width * word_bytes) return {to, stride, word, word_bytes, width, count};
+  return {to, count * stride, word, word_bytes, count * width, 1};
+}
+
+Result submit_copy(const Driver& api, const backend::CopyCommand& command, StreamHandle stream) {
+  if (command.rows * command.slices == 1 && !ArrayTable::is_array(command.to) &&
+      !ArrayTable::is_array(command.from)) {
+    return api.copy(command.to, command.from, command.bytes, stream);
   }
-  const CopyNode copy = describe_copy(to, from, bytes);
+  const CopyNode copy = describe_copy(command);
   return texture_driver().copy_box(&copy, stream);
 }
 

@@ -1,0 +1,5 @@
+# lanewise with make && ./nbody
+VPATH := $(dir $(MAKEFILE_LIST))
+
+nbody: nbody.cu
+	nvcc -O2 $< -o $@

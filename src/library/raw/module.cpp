@@ -1,0 +1,103 @@
+#include "raw/module.h"
+
+#include <fmt/format.h>
+
+#include "core/program_state.h"
+#include "protocol/embedded.h"
+#include "raw/function.h"
+
+namespace lanewise::raw {
+namespace {
+
+struct Modules {
+  std::mutex mutex;
+  std::vector<Module*> all;
+};
+
+Modules& modules() {
+  static auto& instance = *new Modules;
+  return instance;
+}
+
+}  // namespace
+
+Module::Module() {
+  const std::scoped_lock lock(modules().mutex);
+  modules().all.push_back(this);
+}
+
+// Code that cannot be read is refused when it is needed.
+bool Module::is_relocatable(const void* embedded) try {
+  return protocol::EmbeddedCode::decode(embedded).is_relocatable;
+} catch (const UsageError&) {
+  return false;
+}
+
+void Module::add(const void* embedded) {
+  const std::scoped_lock lock(mutex_);
+  embedded_.push_back(embedded);
+}
+
+Module::Loaded& Module::load(Device& device) try {
+  if (by_ordinal_.contains(device.ordinal)) return by_ordinal_.at(device.ordinal);
+  if (failure_) throw Refusal{*failure_};
+  std::vector<std::string> units;
+  int capability = 0;
+  for (const void* embedded : embedded_) {
+    const auto code = protocol::EmbeddedCode::decode(embedded);
+    const auto& image = code.image_for(device.properties().compute_capability);
+    if (image.is_error) {
+      failure_ = Status::no_image;
+      throw Refusal{Status::no_image,
+                    fmt::format("the program's code for sm_{} did not compile:\n{}",
+                                image.compute_capability, image.bytes)};
+    }
+    units.emplace_back(image.bytes);
+    capability = static_cast<int>(image.compute_capability);
+  }
+  auto program = std::make_shared<core::ProgramState>(core::Access::state(device.handle),
+                                                      std::move(units), first_);
+  if (!first_) first_ = program.get();
+  return by_ordinal_[device.ordinal] = {std::move(program), capability};
+} catch (const DeviceError&) {
+  throw;
+} catch (const Error& error) {
+  failure_ = Status::invalid_image;
+  throw Refusal{Status::invalid_image, error.what()};
+}
+
+Function& Module::function(Device& device, const std::string& symbol) {
+  const std::scoped_lock lock(mutex_);
+  Loaded& loaded = load(device);
+  std::shared_ptr<Function>& function = loaded.functions[symbol];
+  if (function) return *function;
+  core::KernelState* kernel = loaded.program->find_kernel_by_symbol(symbol);
+  if (!kernel) {
+    throw Refusal{Status::invalid_function,
+                  fmt::format("kernel '{}' has no code for the device; its definition and its "
+                              "launch must not depend on __CUDA_ARCH__",
+                              symbol)};
+  }
+  function = std::make_shared<Function>(device, *kernel, loaded.compute_capability);
+  return *function;
+}
+
+AnyBuffer Module::variable(Device& device, const std::string& symbol) {
+  const std::scoped_lock lock(mutex_);
+  AnyBuffer storage = load(device).program->find_variable_by_symbol(symbol);
+  core::Allocation* allocation = core::Access::allocation(storage);
+  require(allocation != nullptr, Status::invalid_symbol);
+  allocation->ordinal = device.ordinal;
+  return storage;
+}
+
+void Module::reset_all(const Device& device) {
+  const std::scoped_lock lock(modules().mutex);
+  for (Module* module : modules().all) {
+    const std::scoped_lock its_lock(module->mutex_);
+    const auto loaded = module->by_ordinal_.find(device.ordinal);
+    if (loaded != module->by_ordinal_.end()) loaded->second.program->reset_variables();
+  }
+}
+
+}  // namespace lanewise::raw

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <deque>
+
+#include "lanewise/kernel.h"
+#include "raw/device.h"
+#include "support/long_mutex.h"
+
+namespace lanewise::raw {
+
+class Function;
+
+// The device code of one source, or of all the relocatable sources of an executable or a library.
+// It is linked and loaded on a device when that first needs it. It is never destroyed.
+class LANEWISE_API Module {
+ public:
+  Module();
+
+  // `embedded` is a protocol::EmbeddedCode, and stays readable for as long as the module is used.
+  static bool is_relocatable(const void* embedded);
+  void add(const void* embedded);
+
+  Function& function(Device& device, const std::string& symbol);
+  AnyBuffer variable(Device& device, const std::string& symbol);
+
+  static void reset_all(const Device& device);
+
+ private:
+  struct Loaded {
+    std::shared_ptr<core::ProgramState> program;
+    int compute_capability;
+    std::map<std::string, std::shared_ptr<Function>> functions;
+  };
+
+  Loaded& load(Device& device);
+
+  LongMutex mutex_;
+  std::vector<const void*> embedded_;
+  std::map<int, Loaded> by_ordinal_;
+  const core::ProgramState* first_ = nullptr;
+  std::optional<Status> failure_;
+};
+
+}  // namespace lanewise::raw

@@ -1,0 +1,241 @@
+#include "raw/stream.h"
+
+#include <cstring>
+
+#include "core/loaded_variant.h"
+#include "core/submit.h"
+#include "cpu/run/device_printf.h"
+#include "raw/capture.h"
+#include "raw/function.h"
+
+namespace lanewise::raw {
+namespace {
+
+using backend::CopyCommand;
+using backend::FillCommand;
+using backend::StreamKind;
+using core::Access;
+
+// A larger copy from the host's ordinary memory waits for its stream, as it does on a GPU.
+constexpr std::size_t most_staged_bytes = 4 << 20;
+
+std::atomic<std::uint64_t> streams_made = 0;
+
+lanewise::Stream open(const Device& device, StreamKind kind, int priority, void*& native) {
+  if (!device.services) return device.handle.create_stream();
+  auto [queue, stream] = device.services->create_queue(kind, priority);
+  native = stream;
+  return Access::state(device.handle).open_stream(std::move(queue));
+}
+
+// The host has waited for work, and so sees what it printed and whether it faulted.
+void observe_results(Device& device, backend::Queue& queue) {
+  cpu::release_printed_text();
+  try {
+    queue.report_fault();
+  } catch (const DeviceError& error) {
+    throw Refusal{device.note_fault(error)};
+  }
+  device.check();
+}
+
+bool is_in_device_memory(const void* address) {
+  const std::optional<Place> place = locate(address);
+  return place && place->memory == Memory::device;
+}
+
+}  // namespace
+
+KernelLaunch describe_launch(Function& function, const LaunchConfig& config,
+                             const void* const* values) {
+  function.check_shape(config);
+  KernelLaunch launch{&function, config,
+                      std::vector<std::byte>(function.signature().argument_bytes)};
+  function.pack(values, launch.arguments.data());
+  return launch;
+}
+
+Stream::Stream(Device& device, StreamKind kind, int priority)
+    : device(device),
+      kind(kind),
+      priority(priority),
+      id(++streams_made),
+      handle_(open(device, kind, priority, native_)),
+      state_(Access::state(handle_)) {}
+
+void Stream::follow(Stream& other) {
+  if (!other.is_idle()) observe::wait(state_, other.state_.queue->record(false));
+}
+
+core::StreamState& Stream::begin_work() {
+  if (kind == StreamKind::legacy) Capture::forbid_legacy_stream(device);
+  if (device.services) return state_;  // the driver orders its streams
+  if (kind == StreamKind::blocking) {
+    follow(device.legacy_stream());
+  } else if (kind == StreamKind::legacy && device.has_blocking_streams()) {
+    for (const auto& stream : device.streams()) {
+      if (stream->kind == StreamKind::blocking) follow(*stream);
+    }
+  }
+  return state_;
+}
+
+void Stream::launch(Function& function, const LaunchConfig& config, const void* const* values) {
+  function.check_shape(config);
+  alignas(64) std::array<std::byte, core::max_argument_bytes> packed;
+  function.pack(values, packed.data());
+  core::LoadedVariant& variant = function.variant(config, packed.data());
+  variant.submit(begin_work(), config, variant.complete(packed.data()));
+}
+
+void Stream::submit(Work work, std::any description) {
+  if (is_captured_) return Capture::add(*this, std::move(work), std::move(description));
+  std::visit(
+      [&]<class Kind>(const Kind& each) {
+        if constexpr (std::is_same_v<Kind, Allocate>) {
+          require(hand_out(each.block));
+        } else if constexpr (std::is_same_v<Kind, Release>) {
+          // The memory is reused only after the work that was submitted until now.
+          require(take_back(each.address) != nullptr);
+        } else if constexpr (requires { this->run(each); }) {
+          begin_work();
+          run(each);
+        } else {
+          throw InternalError("only a graph holds such work");
+        }
+      },
+      work);
+}
+
+// A GPU's driver has finished with the host's ordinary memory when the call returns. So must we.
+void Stream::run(const CopyCommand& copy) {
+  const std::size_t bytes = copy.bytes * copy.rows * copy.slices;
+  const auto enqueue = [&](const CopyCommand& command) {
+    observe::submit(state_, {.kind = observe::Kind::copy, .name = "copy", .bytes = bytes},
+                    [&] { state_.queue->copy(command); });
+    note_write(command.to, /*is_repeated=*/false);
+  };
+  const bool is_to_host = !device.services && !locate(copy.to);
+  const bool is_from_host = !device.services && !locate(copy.from);
+  if (is_from_host && !is_to_host && bytes == copy.bytes && bytes <= most_staged_bytes &&
+      !is_idle()) {
+    const AnyBuffer staged = device.handle.allocate(bytes);
+    std::memcpy(staged.address(), copy.from, bytes);
+    return enqueue({copy.to, staged.address(), bytes});
+  }
+  enqueue(copy);
+  if (is_to_host || is_from_host) drain();
+}
+
+void Stream::run(const FillCommand& fill) {
+  const std::size_t bytes = fill.count * fill.width * fill.word_bytes;
+  observe::submit(state_, {.kind = observe::Kind::fill, .name = "fill", .bytes = bytes},
+                  [&] { state_.queue->fill(fill); });
+  note_write(fill.to, /*is_repeated=*/false);
+}
+
+void Stream::run(const HostCall& call) {
+  state_.queue->call([function = call.function] {
+    cpu::release_printed_text();
+    function();
+  });
+}
+
+void Stream::transfer(const Work& work) {
+  if (is_captured_) Capture::spoil(*this, Status::capture_unsupported);
+  submit(work);
+  const auto* copy = std::get_if<CopyCommand>(&work);
+  if (!is_in_device_memory(copy ? copy->to : std::get<FillCommand>(work).to) ||
+      (copy && !is_in_device_memory(copy->from))) {
+    drain();
+  }
+}
+
+bool Stream::is_idle() { return state_.queue->is_idle(); }
+
+bool Stream::query() {
+  if (is_captured_) Capture::spoil(*this, Status::capture_unsupported);
+  if (!is_idle()) return false;
+  if (kind == StreamKind::legacy) {
+    for (const auto& stream : device.streams()) {
+      if (stream->kind == StreamKind::blocking && !stream->is_idle()) return false;
+    }
+  }
+  observe_results(device, *state_.queue);
+  return true;
+}
+
+void Stream::synchronize() {
+  if (is_captured_) Capture::spoil(*this, Status::capture_unsupported);
+  if (kind == StreamKind::legacy) begin_work();
+  drain();
+}
+
+void Stream::drain() {
+  state_.queue->drain();
+  state_.device.reclaimer().collect();
+  observe_results(device, *state_.queue);
+}
+
+Event::Point Event::point() {
+  const std::scoped_lock lock(mutex_);
+  return point_;
+}
+
+Event::Point Event::point_outside_capture() {
+  Point now = point();
+  require(!now.capture, Status::captured_event);
+  return now;
+}
+
+void Event::move_to(Point point) {
+  const std::scoped_lock lock(mutex_);
+  std::swap(point_, point);  // the old one ends after the lock
+}
+
+void Event::record(Stream& stream, bool is_external) {
+  require(&stream.device == &device, Status::invalid_handle);
+  if (!stream.is_captured()) {
+    const std::shared_ptr<backend::Queue>& queue = stream.begin_work().queue;
+    move_to({queue->record(is_timed), queue});
+  } else if (is_external) {
+    stream.submit(RecordEvent{shared_from_this()});
+  } else {
+    Capture::record(stream, *this);
+  }
+}
+
+void Event::hold_up(Stream& stream, bool is_external) {
+  if (is_external && stream.is_captured()) return stream.submit(WaitForEvent{shared_from_this()});
+  const Point now = point();
+  if (now.capture) return Capture::join(stream, now.capture, now.nodes);
+  if (!now.marker) return;
+  if (stream.is_captured()) Capture::spoil(stream, Status::capture_isolation);
+  observe::wait(stream.begin_work(), now.marker);
+}
+
+bool Event::query() {
+  const Point now = point_outside_capture();
+  if (!now.marker) return true;
+  if (!now.marker->is_reached()) return false;
+  observe_results(device, *now.queue);
+  return true;
+}
+
+void Event::synchronize() {
+  const Point now = point_outside_capture();
+  if (!now.marker) return;
+  now.marker->wait();
+  observe_results(device, *now.queue);
+}
+
+float Event::milliseconds_since(Event& start) {
+  const Point from = start.point_outside_capture();
+  const Point to = point_outside_capture();
+  require(is_timed && start.is_timed && from.marker && to.marker && &start.device == &device,
+          Status::invalid_handle);
+  require(from.marker->is_reached() && to.marker->is_reached(), Status::not_ready);
+  return static_cast<float>(to.marker->milliseconds_since(*from.marker));
+}
+
+}  // namespace lanewise::raw

@@ -1,0 +1,93 @@
+#include "runtime/call.h"
+
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "support/settings.h"
+
+namespace lanewise::runtime {
+namespace {
+
+thread_local cudaError_t last_error = cudaSuccess;
+thread_local raw::Device* threads_device = nullptr;
+
+void explain(std::string_view text) {
+  if (text.empty()) return;
+  std::fputs(fmt::format("lanewise: {}{}", text, text.ends_with('\n') ? "" : "\n").c_str(), stderr);
+}
+
+Status number_exception() try { throw; } catch (const raw::Refusal& refusal) {
+  explain(refusal.explanation);
+  return refusal.status;
+} catch (const backend::HasStatus& numbered) {
+  const auto* error = dynamic_cast<const DeviceError*>(&numbered);
+  return error && is_fault(numbered.status) && threads_device ? threads_device->note_fault(*error)
+                                                              : numbered.status;
+} catch (const std::bad_alloc&) {
+  return Status::out_of_memory;
+} catch (const UsageError& error) {
+  explain(error.what());
+  return Status::invalid_value;
+} catch (const CompileError& error) {
+  explain(error.what());
+  return Status::invalid_image;
+} catch (const std::exception& error) {
+  explain(error.what());
+  return static_cast<Status>(cudaErrorUnknown);
+}
+
+// A program that only lists devices stays silent, since CMake parses the output of one.
+void choose(raw::Device& device) {
+  static std::atomic<bool> has_told = false;
+  if (device.services) {
+    device.services->make_current();
+  } else if (!has_told.exchange(true) && setting("LANEWISE_DEVICE").empty()) {
+    explain("no GPU, so kernels run on the CPU (LANEWISE_DEVICE=cpu hides this)");
+  }
+  threads_device = &device;
+}
+
+}  // namespace
+
+cudaError_t note_exception() noexcept {
+  const auto error = static_cast<cudaError_t>(number_exception());
+  if (error != cudaErrorNotReady) last_error = error;
+  return error;
+}
+
+raw::Device& chosen_device() {
+  if (!threads_device) [[unlikely]]
+    choose(raw::Device::at(0));
+  return *threads_device;
+}
+
+raw::Device& current_device() {
+  raw::Device& device = chosen_device();
+  device.check();
+  return device;
+}
+
+}  // namespace lanewise::runtime
+
+using namespace lanewise;
+using namespace lanewise::runtime;
+
+const char* cudaGetErrorName(cudaError_t error) { return __lanewise::describe<true>(error); }
+
+const char* cudaGetErrorString(cudaError_t error) { return __lanewise::describe<false>(error); }
+
+cudaError_t cudaPeekAtLastError() {
+  const bool may_be_sticky = last_error == cudaSuccess && threads_device;
+  return may_be_sticky ? static_cast<cudaError_t>(threads_device->fault()) : last_error;
+}
+
+cudaError_t cudaGetLastError() {
+  const cudaError_t error = cudaPeekAtLastError();
+  last_error = cudaSuccess;
+  return error;
+}
+
+cudaError_t cudaSetDevice(int device) {
+  return call([&] { choose(raw::Device::at(device)); });
+}
