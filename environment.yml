@@ -6,6 +6,7 @@ channels:
   - nodefaults
 dependencies:
   - cmake>=3.25
+  - make
   - ninja
   - ccache
   - git
