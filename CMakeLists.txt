@@ -28,6 +28,7 @@ set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
 include(cmake/dependencies.cmake)
+include(cmake/pypi.cmake)
 include(cmake/precompiled_headers.cmake)
 include(cmake/shared.cmake)
 include(cmake/compiler.cmake)

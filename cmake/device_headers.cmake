@@ -2,7 +2,6 @@
 
 find_path(LANEWISE_LIBCXX_HEADERS __config REQUIRED NO_DEFAULT_PATH
   PATHS ${llvm_include_dir}/c++/v1)
-include(${CMAKE_CURRENT_LIST_DIR}/cccl.cmake)
 
 add_executable(lanewise_embed)
 lanewise_add_folders(lanewise_embed compiler/frontend/embed)

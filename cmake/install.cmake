@@ -15,8 +15,10 @@ set_target_properties(lanewise_compiler PROPERTIES INSTALL_RPATH $ORIGIN)
 set_target_properties(lanewise_cli PROPERTIES
   EXPORT_NAME command
   INSTALL_RPATH "$ORIGIN/../lib;$ORIGIN/../lib/lanewise")
-set_target_properties(lanewise_cudart PROPERTIES INSTALL_RPATH "$ORIGIN/../../..;$ORIGIN/../..")
-foreach(target lanewise lanewise_compiler lanewise_cli lanewise_cudart)
+set(fronts lanewise_cudart lanewise_cuda lanewise_cumath)
+set_target_properties(${fronts} PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/../../..;$ORIGIN/../..")
+set_target_properties(fft_sse2 fft_avx2 PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/..")
+foreach(target lanewise lanewise_compiler lanewise_cli ${fronts} fft_sse2 fft_avx2)
   set_target_properties(${target} PROPERTIES
     BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
   # Unlike a RUNPATH, an RPATH also serves what the bundled libraries load.
@@ -27,8 +29,9 @@ install(TARGETS lanewise lanewise_cli EXPORT lanewise
   RUNTIME DESTINATION bin COMPONENT runtime
   LIBRARY DESTINATION lib COMPONENT runtime NAMELINK_COMPONENT development
   INCLUDES DESTINATION include)
-install(TARGETS lanewise_compiler DESTINATION lib/lanewise COMPONENT runtime)
-install(DIRECTORY ${lanewise_toolkit} DESTINATION lib/lanewise USE_SOURCE_PERMISSIONS
+install(TARGETS lanewise_compiler fft_sse2 fft_avx2 DESTINATION lib/lanewise COMPONENT runtime)
+install(FILES ${openblas_library} DESTINATION lib/lanewise COMPONENT runtime)
+install(DIRECTORY ${lanewise_toolkit} ${sobol_tables} DESTINATION lib/lanewise USE_SOURCE_PERMISSIONS
   COMPONENT runtime)
 install(FILES LICENSE DESTINATION share/doc/lanewise COMPONENT runtime)
 

@@ -12,6 +12,6 @@ add_library(lanewise_shared STATIC)
 lanewise_add_folders(lanewise_shared shared)
 target_include_directories(lanewise_shared PUBLIC include src/shared)
 target_link_libraries(lanewise_shared PUBLIC fmt::fmt cereal::cereal Threads::Threads
-  PRIVATE ${LANEWISE_XXHASH})
+  PRIVATE Boost::headers ${LANEWISE_XXHASH})
 # The cache's keys hold the build ids of the library and the compiler.
 target_link_options(lanewise_shared INTERFACE LINKER:--build-id=sha1)

@@ -1,6 +1,13 @@
-// What kernels can use of cuRAND's host API. That this header exists spares a source that has no
-// host code the slower parse for absent libraries.
+// cuRAND's host API. A source that is compiled at run time gets only the types that kernels use,
+// which spares it the slower parse for absent libraries.
 #pragma once
 
-using curandDirectionVectors32_t = unsigned[32];
-using curandDirectionVectors64_t = unsigned long long[64];
+typedef unsigned curandDirectionVectors32_t[32];
+typedef unsigned long long curandDirectionVectors64_t[64];
+typedef struct curandDiscreteDistribution_st {
+  double lambda;
+}* curandDiscreteDistribution_t;
+
+#ifndef __LW_JIT
+#include <lanewise/random/host_api.h>
+#endif

@@ -72,5 +72,50 @@ static inline nvmlReturn_t nvmlDeviceGetMaxClockInfo(nvmlDevice_t device, nvmlCl
   return NVML_SUCCESS;
 }
 
+// The runtime knows nothing of these, and NVML says the same of a GPU that lacks the sensor.
+typedef enum { NVML_TEMPERATURE_GPU } nvmlTemperatureSensors_t;
+typedef enum {
+  NVML_TEMPERATURE_THRESHOLD_SHUTDOWN,
+  NVML_TEMPERATURE_THRESHOLD_SLOWDOWN
+} nvmlTemperatureThresholds_t;
+typedef enum {
+  NVML_TOTAL_POWER_SAMPLES,
+  NVML_GPU_UTILIZATION_SAMPLES,
+  NVML_MEMORY_UTILIZATION_SAMPLES
+} nvmlSamplingType_t;
+typedef enum { NVML_VALUE_TYPE_DOUBLE, NVML_VALUE_TYPE_UNSIGNED_INT } nvmlValueType_t;
+typedef struct {
+  unsigned long long timeStamp;
+  union {
+    double dVal;
+    unsigned uiVal;
+  } sampleValue;
+} nvmlSample_t;
+
+#define nvmlClocksThrottleReasonSwPowerCap 0x4ULL
+#define nvmlClocksThrottleReasonSwThermalSlowdown 0x20ULL
+#define nvmlClocksThrottleReasonHwThermalSlowdown 0x40ULL
+#define nvmlClocksThrottleReasonHwPowerBrakeSlowdown 0x80ULL
+#define nvmlClocksThrottleReasonAll 0x1ffULL
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+#define __LW_NO_SENSOR(name, ...)                                             \
+  static inline nvmlReturn_t nvmlDeviceGet##name(nvmlDevice_t device, __VA_ARGS__) { \
+    return NVML_ERROR_NOT_SUPPORTED;                                          \
+  }
+__LW_NO_SENSOR(PowerUsage, unsigned* milliwatts)
+__LW_NO_SENSOR(PowerManagementLimit, unsigned* milliwatts)
+__LW_NO_SENSOR(FanSpeed, unsigned* percent)
+__LW_NO_SENSOR(Temperature, nvmlTemperatureSensors_t sensor, unsigned* degrees)
+__LW_NO_SENSOR(TemperatureThreshold, nvmlTemperatureThresholds_t which, unsigned* degrees)
+__LW_NO_SENSOR(CurrentClocksThrottleReasons, unsigned long long* reasons)
+__LW_NO_SENSOR(Samples, nvmlSamplingType_t which, unsigned long long since, nvmlValueType_t* type,
+               unsigned* count, nvmlSample_t* samples)
+#undef __LW_NO_SENSOR
+#pragma GCC diagnostic pop
+
+#define nvmlInit_v2 nvmlInit
+#define nvmlDeviceGetHandleByIndex_v2 nvmlDeviceGetHandleByIndex
 // The runtime knows only the peak.
 #define nvmlDeviceGetClockInfo nvmlDeviceGetMaxClockInfo

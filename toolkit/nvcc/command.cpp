@@ -28,7 +28,6 @@ constexpr const char* help_text =
     "usage: nvcc [OPTION]... FILE...\n\n"
     "Compiles and links CUDA programs for a CPU or a GPU, and takes the options of NVIDIA's nvcc.\n"
     "LANEWISE_DEVICE=cpu or cuda chooses the device when the program runs.\n";
-constexpr std::array known_architectures{75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120, 121};
 constexpr int most_nested_files = 16;
 
 Words split_like_a_shell(StringRef text) {
@@ -130,6 +129,9 @@ class Reader {
     if (!forwards_unknown_) {
       for (const Option& option : unknown_) frontend::throw_unknown(option);
     }
+    if (command_.suffix != ".o" && llvm::is_contained({Phase::link, Phase::compile}, command_.phase)) {
+      command_.phase = Phase::module;
+    }
     command_.code = frontend::apply_options(code_options_, nullptr);
     std::set<int>& architectures = command_.architectures;
     command_.names_only_newer = !architectures.empty() && *architectures.begin() > cpu_capability;
@@ -166,21 +168,14 @@ class Reader {
     add_each(flag, folders);
   }
 
-  // GPUs that nvcc has dropped are served by the code for the CPU's capability.
   void add_architecture(const Option& option) {
-    StringRef text = *option.value;
-    if (llvm::is_contained({"native", "all", "all-major"}, text)) {
+    if (llvm::is_contained({"native", "all", "all-major"}, *option.value)) {
       return command_.architectures.insert({80, 90, 100, 120});
     }
-    if (text.contains("arch=")) text = text.split("arch=").second;
-    text = text.split('_').second;
-    int capability = 0;
-    if (text.consumeInteger(10, capability) || capability < 10 || capability > 999) {
-      frontend::throw_bad_value(option, "an architecture such as sm_90 or compute_90");
-    }
-    command_.architectures.insert(capability < known_architectures.front() ? cpu_capability
-                                                                           : capability);
-    if (text.starts_with("a")) command_.specific_architectures.insert(capability);
+    const std::optional<frontend::Architecture> named = frontend::read_architecture(*option.value);
+    if (!named) frontend::throw_bad_value(option, "an architecture such as sm_90 or compute_90");
+    command_.architectures.insert(named->capability);
+    if (named->is_specific) command_.specific_architectures.insert(named->capability);
   }
 
   void set_standard(const Option& option) {
@@ -268,7 +263,8 @@ class Reader {
     if (is("default-stream")) {
       command_.has_per_thread_streams = choose(option, {"per-thread"}, {"legacy", "null"});
     }
-    if (is("ptx", "cubin", "fatbin", "optix-ir", "cuda")) {
+    if (is("ptx", "cubin", "fatbin")) command_.suffix = ("." + name).str();
+    if (is("optix-ir", "cuda")) {
       throw CompileError(fmt::format(
           "option '{}' is not supported: Lanewise makes a device's code when the program runs",
           option.spelling));
@@ -304,7 +300,7 @@ class Reader {
     if (is("V")) command_.text_to_print = version_text;
     if (is("h")) command_.text_to_print = help_text;
     if (is("arch-ls", "code-ls")) {
-      for (const int capability : known_architectures) {
+      for (const int capability : protocol::known_capabilities) {
         command_.text_to_print +=
             fmt::format("{}_{}\n", is("code-ls") ? "sm" : "compute", capability);
       }

@@ -6,14 +6,15 @@
 #include <vector>
 
 #include "frontend/options.h"
+#include "protocol/embedded.h"
 
 namespace lanewise::nvcc {
 
-constexpr int cpu_capability = 80;
+using protocol::cpu_capability;
 
 using Words = std::vector<std::string>;
 
-enum class Phase { link, compile, device_link, archive, preprocess, list_dependencies, run };
+enum class Phase { link, compile, module, device_link, archive, preprocess, list_dependencies, run };
 enum class Language { cuda, cpp, c, other };
 
 // A file, or an option for the linker that must keep its place among the files.
@@ -37,6 +38,7 @@ struct Command {
   std::vector<Input> inputs;
   std::string output;
   std::filesystem::path output_folder;
+  std::string suffix = ".o";  // of what a source becomes
   std::string text_to_print;  // in place of any work, as for --version
   bool is_verbose = false;
   bool is_dry_run = false;

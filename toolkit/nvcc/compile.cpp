@@ -5,6 +5,7 @@
 #include <llvm/Support/thread.h>
 
 #include "nvcc/host_pass.h"
+#include "protocol/module_text.h"
 #include "support/files.h"
 
 namespace lanewise::nvcc {
@@ -62,7 +63,12 @@ bool compile_cuda(const Command& command, const std::string& path, const std::st
   Report host;
   Report device;
   llvm::SmallString<0> object;
-  if (makes_code) {
+  if (command.phase == Phase::module) {
+    llvm::thread(stack_bytes, [&] {
+      device = compile_for_device(
+          source, [&](const DeviceCode& made) { object = protocol::write_module_text({made.bytes}); });
+    }).join();
+  } else if (makes_code) {
     std::promise<DeviceCode> code;
     llvm::thread for_host(stack_bytes, [&, future = code.get_future()]() mutable {
       host = compile_for_host(source, std::move(future), object);

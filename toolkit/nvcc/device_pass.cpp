@@ -161,7 +161,7 @@ class DeviceCompiler {
 
   // A program does this again when it runs, but errors belong to the build.
   void check_whole(Report& report) try {
-    frontend::finish(first_, command_.code, {.sources = {{"<program>", ""}}, .directory = "."});
+    frontend::settle(first_, command_.code, {.sources = {{"<program>", ""}}, .directory = "."});
   } catch (const CompileError& error) {
     report.diagnostics += error.what();
     if (!report.diagnostics.ends_with('\n')) report.diagnostics += '\n';

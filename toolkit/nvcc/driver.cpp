@@ -98,7 +98,7 @@ class Driver {
   static std::string library_option() { return "-L" + (toolkit_folder() / "lib64").string(); }
 
   bool stops_at_each_source() const {
-    return llvm::is_contained({Phase::compile, Phase::preprocess, Phase::list_dependencies},
+    return llvm::is_contained({Phase::compile, Phase::module, Phase::preprocess, Phase::list_dependencies},
                               command_.phase);
   }
 
@@ -120,6 +120,9 @@ class Driver {
       ++files;
       sources += input.language != Language::other;
       if (!command_.is_dry_run) open_for_reading(input.word);
+      if (command_.phase == Phase::module && input.language != Language::cuda) {
+        throw CompileError(fmt::format("'{}' is no CUDA source; if it is, say -x cu", input.word));
+      }
       std::error_code absent;
       if (fs::equivalent(input.word, command_.output, absent)) {
         throw CompileError(fmt::format("the output would replace the input '{}'", input.word));
@@ -144,9 +147,10 @@ class Driver {
   }
 
   std::string start_compile(const Input& input, std::size_t index, Jobs& jobs) {
-    const fs::path name = fs::path(input.word).filename().replace_extension(".o");
+    const fs::path name = fs::path(input.word).filename().replace_extension(command_.suffix);
+    const bool is_result = command_.phase == Phase::compile || command_.phase == Phase::module;
     const std::string target =
-        command_.phase == Phase::compile ? result(name) : (command_.output_folder / name).string();
+        is_result ? result(name) : (command_.output_folder / name).string();
     std::string output = target;
     if (command_.phase == Phase::preprocess) {
       output = command_.output.empty() ? "-" : command_.output;

@@ -9,7 +9,7 @@
 namespace lanewise::runtime {
 namespace {
 
-thread_local cudaError_t last_error = cudaSuccess;
+thread_local cudaError_t threads_error = cudaSuccess;
 thread_local raw::Device* threads_device = nullptr;
 
 void explain(std::string_view text) {
@@ -17,7 +17,9 @@ void explain(std::string_view text) {
   std::fputs(fmt::format("lanewise: {}{}", text, text.ends_with('\n') ? "" : "\n").c_str(), stderr);
 }
 
-Status number_exception() try { throw; } catch (const raw::Refusal& refusal) {
+}  // namespace
+
+Status number_exception() noexcept try { throw; } catch (const raw::Refusal& refusal) {
   explain(refusal.explanation);
   return refusal.status;
 } catch (const backend::HasStatus& numbered) {
@@ -38,27 +40,30 @@ Status number_exception() try { throw; } catch (const raw::Refusal& refusal) {
 }
 
 // A program that only lists devices stays silent, since CMake parses the output of one.
-void choose(raw::Device& device) {
+void choose_device(raw::Device* device) {
   static std::atomic<bool> has_told = false;
-  if (device.services) {
-    device.services->make_current();
+  threads_device = device;
+  if (!device) return;
+  if (device->services) {
+    device->services->make_current();
   } else if (!has_told.exchange(true) && setting("LANEWISE_DEVICE").empty()) {
     explain("no GPU, so kernels run on the CPU (LANEWISE_DEVICE=cpu hides this)");
   }
-  threads_device = &device;
 }
 
-}  // namespace
+raw::Device* device_if_chosen() { return threads_device; }
+
+cudaError_t& last_error() noexcept { return threads_error; }
 
 cudaError_t note_exception() noexcept {
   const auto error = static_cast<cudaError_t>(number_exception());
-  if (error != cudaErrorNotReady) last_error = error;
+  if (error != cudaErrorNotReady) threads_error = error;
   return error;
 }
 
 raw::Device& chosen_device() {
   if (!threads_device) [[unlikely]]
-    choose(raw::Device::at(0));
+    choose_device(&raw::Device::at(0));
   return *threads_device;
 }
 
@@ -78,16 +83,16 @@ const char* cudaGetErrorName(cudaError_t error) { return __lanewise::describe<tr
 const char* cudaGetErrorString(cudaError_t error) { return __lanewise::describe<false>(error); }
 
 cudaError_t cudaPeekAtLastError() {
-  const bool may_be_sticky = last_error == cudaSuccess && threads_device;
-  return may_be_sticky ? static_cast<cudaError_t>(threads_device->fault()) : last_error;
+  const bool may_be_sticky = threads_error == cudaSuccess && threads_device;
+  return may_be_sticky ? static_cast<cudaError_t>(threads_device->fault()) : threads_error;
 }
 
 cudaError_t cudaGetLastError() {
   const cudaError_t error = cudaPeekAtLastError();
-  last_error = cudaSuccess;
+  threads_error = cudaSuccess;
   return error;
 }
 
 cudaError_t cudaSetDevice(int device) {
-  return call([&] { choose(raw::Device::at(device)); });
+  return call([&] { choose_device(&raw::Device::at(device)); });
 }

@@ -20,8 +20,15 @@ using raw::Status;
   throw raw::Refusal{static_cast<Status>(error)};
 }
 
-// Gives the number of the exception in flight, and keeps it as the thread's last error.
+inline void check(cudaError_t error) {
+  if (error != cudaSuccess) refuse(error);
+}
+
+// Gives the number of the exception in flight, and prints its explanation if it has one.
+LANEWISE_API Status number_exception() noexcept;
+// The same, and keeps the number as the thread's last error.
 cudaError_t note_exception() noexcept;
+LANEWISE_API cudaError_t& last_error() noexcept;
 
 cudaError_t call(const auto& body) noexcept {
   try {
@@ -44,12 +51,15 @@ T& at(T* pointer) {
 }
 
 // The calling thread's device. The second refuses one that has faulted.
-raw::Device& chosen_device();
-raw::Device& current_device();
+LANEWISE_API raw::Device& chosen_device();
+LANEWISE_API raw::Device& current_device();
+// A thread has none until it needs one.
+LANEWISE_API raw::Device* device_if_chosen();
+LANEWISE_API void choose_device(raw::Device* device);
 
 // While this is set, the calling thread's null stream is its own.
-extern thread_local bool is_default_per_thread;
-raw::Stream& stream_at(cudaStream_t handle);
+LANEWISE_API extern thread_local bool is_default_per_thread;
+LANEWISE_API raw::Stream& stream_at(cudaStream_t handle);
 std::shared_ptr<raw::Event> event_at(cudaEvent_t handle);
 
 // The objects that a program has made and not yet destroyed.

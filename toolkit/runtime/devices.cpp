@@ -1,5 +1,7 @@
+#include "client/compiler_process.h"
 #include "raw/capture.h"
 #include "runtime/call.h"
+#include "support/shared_library.h"
 
 using namespace lanewise;
 using namespace lanewise::runtime;
@@ -142,9 +144,22 @@ cudaError_t cudaDeviceGetP2PAttribute(int* value, cudaDeviceP2PAttr attribute, i
 cudaError_t cudaProfilerStart() { return call(current_device); }
 cudaError_t cudaProfilerStop() { return call(current_device); }
 
-cudaError_t cudaGetDriverEntryPoint(const char*, void**, unsigned long long,
-                                    cudaDriverEntryPointQueryResult*) {
-  return lacking(__func__);
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function, unsigned version,
+                                             unsigned long long flags,
+                                             cudaDriverEntryPointQueryResult* result) {
+  return call([&] {
+    const SharedLibrary driver(protocol::private_folder() / "cuda/lib64/liblanewise_cuda.so");
+    cudaError_t (*const find)(const char*, void**, unsigned, unsigned long long, void*) =
+        driver["cuGetProcAddress"];
+    const bool is_per_thread = flags == cudaEnableDefault && is_default_per_thread;
+    check(find(name, function, version, is_per_thread ? cudaEnablePerThreadDefaultStream : flags,
+               result));
+  });
+}
+
+cudaError_t cudaGetDriverEntryPoint(const char* name, void** function, unsigned long long flags,
+                                    cudaDriverEntryPointQueryResult* result) {
+  return cudaGetDriverEntryPointByVersion(name, function, CUDART_VERSION, flags, result);
 }
 
 cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }

@@ -1,7 +1,8 @@
 // Allocations and pools.
 
+#include "runtime/memory.h"
+
 #include "raw/capture.h"
-#include "runtime/call.h"
 #include "support/aligned_bytes.h"
 
 using namespace lanewise;
@@ -13,15 +14,9 @@ namespace {
 
 using Pools = Handles<Pool, Status::invalid_value>;
 
-constexpr size_t pitch_alignment = 512;
-
-void* allocate(size_t bytes, Memory memory, unsigned flags = 0) {
-  raw::Device& device = current_device();
-  raw::Capture::forbid_unsafe_call();
-  if (bytes == 0) return nullptr;
-  const auto block = std::make_shared<Block>(device, bytes, memory, flags);
-  raw::hand_out(block);
-  return block->address();
+void* allocate_range(size_t bytes, Memory memory, unsigned flags = 0) {
+  current_device();
+  return bytes == 0 ? nullptr : allocate(bytes, memory, flags)->address();
 }
 
 cudaError_t release(void* address, bool is_pinned) {
@@ -64,22 +59,36 @@ void check_pool_attribute(cudaMemPoolAttr attribute, const void* value) {
 
 }  // namespace
 
+std::shared_ptr<Block> runtime::allocate(size_t bytes, Memory memory, unsigned flags) {
+  raw::Device& device = current_device();
+  raw::Capture::forbid_unsafe_call();
+  auto block = std::make_shared<Block>(device, bytes, memory, flags);
+  raw::hand_out(block);
+  return block;
+}
+
+size_t runtime::pitch_for(size_t row_bytes) {
+  const size_t pitch = align_up(row_bytes, 512);
+  require(pitch >= row_bytes, Status::out_of_memory);
+  return pitch;
+}
+
 cudaError_t cudaMalloc(void** address, size_t bytes) {
   return call([&] {
     at(address) = nullptr;
-    *address = allocate(bytes, Memory::device);
+    *address = allocate_range(bytes, Memory::device);
   });
 }
 
 cudaError_t cudaMalloc3D(cudaPitchedPtr* box, cudaExtent extent) {
   return call([&] {
-    const size_t pitch = align_up(extent.width, pitch_alignment);
+    const size_t pitch = pitch_for(extent.width);
     size_t bytes = 0;
-    require(pitch >= extent.width && !__builtin_mul_overflow(pitch, extent.height, &bytes) &&
+    require(!__builtin_mul_overflow(pitch, extent.height, &bytes) &&
                 !__builtin_mul_overflow(bytes, extent.depth, &bytes),
             Status::out_of_memory);
     at(box) = {nullptr, pitch, extent.width, extent.height};
-    box->ptr = allocate(bytes, Memory::device);
+    box->ptr = allocate_range(bytes, Memory::device);
   });
 }
 
@@ -94,7 +103,7 @@ cudaError_t cudaMallocManaged(void** address, size_t bytes, unsigned flags) {
   return call([&] {
     require(flags == cudaMemAttachGlobal || flags == cudaMemAttachHost);
     at(address) = nullptr;
-    *address = allocate(bytes, Memory::managed, flags);
+    *address = allocate_range(bytes, Memory::managed, flags);
   });
 }
 
@@ -102,7 +111,7 @@ cudaError_t cudaHostAlloc(void** address, size_t bytes, unsigned flags) {
   return call([&] {
     require(flags < 2 * cudaHostAllocWriteCombined);
     at(address) = nullptr;
-    *address = allocate(bytes, Memory::pinned, flags);
+    *address = allocate_range(bytes, Memory::pinned, flags);
   });
 }
 

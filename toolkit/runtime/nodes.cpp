@@ -191,12 +191,14 @@ cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) 
       cudaGraphNodeTypeEmpty,       cudaGraphNodeTypeKernel,     cudaGraphNodeTypeMemcpy,
       cudaGraphNodeTypeMemset,      cudaGraphNodeTypeHost,       cudaGraphNodeTypeGraph,
       cudaGraphNodeTypeEventRecord, cudaGraphNodeTypeWaitEvent,  cudaGraphNodeTypeMemAlloc,
-      cudaGraphNodeTypeMemFree,     cudaGraphNodeTypeConditional};
+      cudaGraphNodeTypeMemFree,     cudaGraphNodeTypeConditional, cudaGraphNodeTypeKernel};
   return call([&] { at(type) = types.at(node_at(node).work.index()); });
 }
 
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams* launch) {
   return call([&] {
+    // CUDA's answer for a kernel that the program cannot name.
+    require(!std::holds_alternative<raw::LibraryWork>(node_at(node).work), Status::invalid_function);
     auto& [function, config, arguments, addresses] =
         at(std::get_if<raw::KernelLaunch>(&node_at(node).work));
     addresses.clear();

@@ -3,8 +3,6 @@
 
 #include "runtime/registration.h"
 
-#include "raw/module.h"
-
 namespace lanewise::runtime {
 namespace {
 
@@ -78,6 +76,17 @@ raw::Function& function_at(const void* stub, raw::Device& device) {
   return *function;
 }
 
+void add_kernel(const void* handle, raw::Module& module, const char* symbol) {
+  const std::scoped_lock lock(registry().mutex);
+  registry().kernels.try_emplace(handle, module, symbol);
+}
+
+void forget_kernel(const void* handle) {
+  const std::scoped_lock lock(registry().mutex);
+  ++unloads;
+  registry().kernels.erase(handle);
+}
+
 AnyBuffer variable_at(const void* shadow) {
   raw::Device& device = current_device();
   const Entry& variable = find(registry().variables, shadow, Status::invalid_symbol);
@@ -88,6 +97,13 @@ AnyBuffer variable_at(const void* shadow) {
 
 using namespace lanewise;
 using namespace lanewise::runtime;
+
+cudaError_t cudaGetFuncBySymbol(cudaFunction_t* function, const void* kernel) {
+  return call([&] {
+    function_at(kernel);
+    at(function) = static_cast<cudaFunction_t>(const_cast<void*>(kernel));
+  });
+}
 
 cudaError_t cudaGetSymbolAddress(void** address, const void* symbol) {
   return call([&] { at(address) = variable_at(symbol).address(); });

@@ -150,7 +150,7 @@ cudaError_t fill(cudaPitchedPtr to, int byte, cudaExtent box, Async stream) {
                                    1,
                                    box.width,
                                    box.height};
-      submit(describe_fill(plane), plane, stream);
+      submit_fill(plane, stream);
     }
   });
 }
@@ -189,6 +189,10 @@ backend::FillCommand describe_fill(const cudaMemsetParams& fill) {
   locate_side({to, pitch}, {}, {multiply_add(width, word_bytes, 0), height, 1}, true);
   if (height == 1) return {to, word, word_bytes, width, word_bytes};
   return {to, word, word_bytes, height, pitch, width};
+}
+
+void submit_fill(const cudaMemsetParams& fill, Async stream) {
+  submit(describe_fill(fill), fill, stream);
 }
 
 cudaMemcpy3DParms range_copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind) {

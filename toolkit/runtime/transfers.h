@@ -9,6 +9,9 @@ namespace lanewise::runtime {
 backend::CopyCommand describe_copy(const cudaMemcpy3DParms& copy);
 backend::FillCommand describe_fill(const cudaMemsetParams& fill);
 
+// An asynchronous call gives its stream.
+LANEWISE_API void submit_fill(const cudaMemsetParams& fill, std::optional<cudaStream_t> stream);
+
 // Simpler copies in that general form.
 cudaMemcpy3DParms range_copy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind);
 cudaMemcpy3DParms copy_to_symbol(const void* symbol, const void* from, size_t bytes, size_t offset,

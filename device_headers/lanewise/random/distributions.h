@@ -103,6 +103,30 @@ __LW_ANYWHERE T inverse_normal(Word x) {
 __LW_PSEUDORANDOM(curandStateXORWOW)
 __LW_PSEUDORANDOM(curandStatePhilox4_32_10)
 
+// Its numbers stop short of 2^32, so it scales them itself.
+__LW_ANYWHERE double curand_uniform_double(curandStateMRG32k3a* state) {
+  return __lanewise::step(state) * (1.0 / __lanewise::mrg_first);
+}
+
+__LW_ANYWHERE float curand_uniform(curandStateMRG32k3a* state) {
+  return float(curand_uniform_double(state));
+}
+
+__LW_ANYWHERE float2 curand_normal2(curandStateMRG32k3a* state) {
+  const float radius = sqrtf(-2 * logf(curand_uniform(state)));
+  const float angle = __fmul_rn(curand_uniform(state), 6.2831855f);
+  return {__fmul_rn(radius, __sinf(angle)), __fmul_rn(radius, __cosf(angle))};
+}
+
+__LW_ANYWHERE double2 curand_normal2_double(curandStateMRG32k3a* state) {
+  const double radius = sqrt(-2 * log(curand_uniform_double(state)));
+  const double half_turns = 2 * curand_uniform_double(state);
+  return {__dmul_rn(radius, sinpi(half_turns)), __dmul_rn(radius, cospi(half_turns))};
+}
+
+__LW_NORMALS(curandStateMRG32k3a, float, )
+__LW_NORMALS(curandStateMRG32k3a, double, _double)
+
 __LW_ANYWHERE double curand_uniform_double(curandStateXORWOW* state) {
   const unsigned first = curand(state);
   return __lanewise::unit_double(first, curand(state));

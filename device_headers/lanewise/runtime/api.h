@@ -19,6 +19,7 @@ extern "C++" {
 
 // clang-format off
 #include <lanewise/vector_types.h>
+#include <lanewise/driver/uuid.h>
 #include <lanewise/runtime/handles.h>
 #include <lanewise/runtime/default_stream.h>
 

@@ -4,6 +4,7 @@
 // clang-format off
 #define __LW_CALLS_WITH_STREAMS(X) \
   X(cudaEventRecord) X(cudaEventRecordWithFlags) X(cudaFreeAsync) X(cudaGraphLaunch) \
+  X(cudaGetDriverEntryPoint) X(cudaGetDriverEntryPointByVersion) \
   X(cudaGraphUpload) X(cudaLaunchCooperativeKernel) X(cudaLaunchHostFunc) X(cudaLaunchKernel) \
   X(cudaLaunchKernelExC) X(cudaMallocAsync) X(cudaMallocFromPoolAsync) X(cudaMemPrefetchAsync) \
   X(cudaMemcpy) X(cudaMemcpy2D) X(cudaMemcpy2DArrayToArray) X(cudaMemcpy2DAsync) \

@@ -185,6 +185,8 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
   protocol::CpuBinary binary;
   runner.run(stages(context, request, prepared, binary), prepared.module);
 
+  binary.lines = request.variant.code.lines;
+
   llvm::Module& module = *prepared.module;
   const auto assembly = [&] {
     return emit_code(*CloneModule(module), machine, llvm::CodeGenFileType::AssemblyFile);

@@ -13,8 +13,11 @@ namespace {
 
 namespace vfs = llvm::vfs;
 
-void add_file(vfs::InMemoryFileSystem& files, const llvm::Twine& path, std::string_view text) {
-  files.addFile(path, 0, llvm::MemoryBuffer::getMemBuffer(text));
+// In a last line that has no end, Clang searches for the start of the line from every token.
+void add_file(vfs::InMemoryFileSystem& files, const llvm::Twine& path, const std::string& text) {
+  files.addFile(path, 0,
+                text.ends_with('\n') ? llvm::MemoryBuffer::getMemBuffer(text)
+                                     : llvm::MemoryBuffer::getMemBufferCopy(text + '\n'));
 }
 
 using namespace llvm;

@@ -1,10 +1,10 @@
 #include "frontend/finish.h"
 
-#include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Linker/Linker.h>
 
 #include "analysis/parameters.h"
+#include "frontend/extract_kernels.h"
 #include "frontend/undefined_symbols.h"
 #include "frontend/variables.h"
 #include "lanewise/error.h"
@@ -101,7 +101,7 @@ void link(TranslationUnit& program, TranslationUnit unit, const std::string& pat
   program.diagnostics += unit.diagnostics;
 }
 
-protocol::ParsedProgram finish(TranslationUnit& program, const CodeOptions& options,
+protocol::ParsedProgram settle(TranslationUnit& program, const CodeOptions& options,
                                const protocol::ParseRequest& request) {
   llvm::Module& module = *program.module;
 
@@ -122,8 +122,13 @@ protocol::ParsedProgram finish(TranslationUnit& program, const CodeOptions& opti
                                  .symbols_by_expression = std::move(program.symbols_by_expression),
                                  .is_checked = request.is_checked};
   export_variables(module, program.variables_by_symbol, parsed);
-  llvm::raw_string_ostream bitcode(parsed.bitcode);
-  llvm::WriteBitcodeToFile(module, bitcode);
+  return parsed;
+}
+
+protocol::ParsedProgram finish(TranslationUnit& program, const CodeOptions& options,
+                               const protocol::ParseRequest& request) {
+  protocol::ParsedProgram parsed = settle(program, options, request);
+  extract_kernels(*program.module, parsed);
   return parsed;
 }
 

@@ -14,6 +14,9 @@ void link(TranslationUnit& program, TranslationUnit unit, const std::string& pat
 ir::Stages stages(llvm::Module& module, const CodeOptions& options);
 
 // Runs those passes, and describes the kernels and variables. Errors quote the request's sources.
+protocol::ParsedProgram settle(TranslationUnit& program, const CodeOptions& options,
+                               const protocol::ParseRequest& request);
+// The same, and each kernel gets its code.
 protocol::ParsedProgram finish(TranslationUnit& program, const CodeOptions& options,
                                const protocol::ParseRequest& request);
 

@@ -75,12 +75,13 @@ class Collector : public clang::ASTConsumer {
     } else if (declaration && declaration->hasAttr<clang::CUDAGlobalAttr>()) {
       const clang::FunctionDecl* kernel = declaration->getAsFunction()->getDefinition();
       unit_.kernels.push_back({symbol, describe_kernel(*kernel)});
-      kernel_symbols_[kernel->getCanonicalDecl()] = symbol;
+      symbols_[kernel->getCanonicalDecl()] = symbol;
     }
   }
 
   void collect_variable(const clang::VarDecl& variable, llvm::GlobalVariable& global) {
     if (is_for_the_host(variable)) {
+      symbols_[variable.getCanonicalDecl()] = global.getName();
       unit_.variables_by_symbol[global.getName().str()] = {
           describe_name(variable), describe_type(variable), global.getSection() == managed_section};
     }
@@ -102,9 +103,9 @@ class Collector : public clang::ASTConsumer {
         address && address->isLValue()
             ? address->getLValueBase().dyn_cast<const clang::ValueDecl*>()
             : nullptr;
-    const auto kernel = kernel_symbols_.find(target ? target->getCanonicalDecl() : nullptr);
-    if (kernel != kernel_symbols_.end()) {
-      unit_.symbols_by_expression[expressions_[index]] = kernel->second;
+    const auto named = symbols_.find(target ? target->getCanonicalDecl() : nullptr);
+    if (named != symbols_.end()) {
+      unit_.symbols_by_expression[expressions_[index]] = named->second;
       return;
     }
     clang::DiagnosticsEngine& diagnostics = context.getDiagnostics();
@@ -117,7 +118,7 @@ class Collector : public clang::ASTConsumer {
   std::size_t source_index_;
   std::span<const std::string> expressions_;
   TranslationUnit& unit_;
-  std::map<const clang::Decl*, std::string> kernel_symbols_;
+  std::map<const clang::Decl*, std::string> symbols_;
   std::vector<llvm::GlobalVariable*> promoted_constants_;
 };
 

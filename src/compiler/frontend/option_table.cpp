@@ -27,8 +27,8 @@ constexpr Rule rules[] = {
     {"disable-warnings", "w", Takes::none, Action::no_warnings},
     {"Werror", "Werror", Takes::separate, Action::warnings_as_errors},
 
-    {"relocatable-device-code", "rdc", Takes::separate, Action::always_on},
-    {"device-c", "dc", Takes::none, Action::always_on},
+    {"relocatable-device-code", "rdc", Takes::separate, Action::relocatable},
+    {"device-c", "dc", Takes::none, Action::relocatable},
     {"extended-lambda", "extended-lambda", Takes::none, Action::always_on},
     {"expt-extended-lambda", "expt-extended-lambda", Takes::none, Action::always_on},
     {"expt-relaxed-constexpr", "expt-relaxed-constexpr", Takes::none, Action::always_on},

@@ -30,6 +30,7 @@ enum class Action {
   no_warnings,
   warnings_as_errors,
   always_on,
+  relocatable,
   ignored,
   for_programs,  // only our nvcc knows it
 };

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "lanewise/error.h"
+#include "protocol/embedded.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -57,15 +58,6 @@ bool names_toolkit_folder(const Option& option, Disk& disk) {
           (option.value->ends_with("/cccl") && disk.status(*option.value + "/../cuda_fp16.hpp")));
 }
 
-// Notes the 90 of "sm_90a" or "arch=compute_90a,code=sm_90a".
-bool add_specific_architecture(llvm::StringRef text, Options& options) {
-  text = text.split('_').second;
-  int capability = 0;
-  if (text.consumeInteger(10, capability) || !text.starts_with("a")) return false;
-  options.specific_architectures.insert(capability);
-  return true;
-}
-
 void note_ignored(const Option& option, Options& options) {
   options.notes += fmt::format("note: option '{}' is ignored\n", option.spelling);
 }
@@ -115,8 +107,17 @@ void apply(const Option& option, Options& options) {
     case Action::always_on:
       return;
     case Action::architecture:
-      if (add_specific_architecture(*option.value, options)) return;
+      if (const std::optional<Architecture> named = read_architecture(*option.value)) {
+        options.capability = named->capability;
+        if (named->is_specific) {
+          options.specific_architectures.insert(named->capability);
+          return;
+        }
+      }
       return note_ignored(option, options);
+    case Action::relocatable:
+      options.is_relocatable = !option.value || boolean_value(option);
+      return;
     case Action::warnings_as_errors:
       if (option.value == "all-warnings") return options.clang_arguments.push_back("-Werror");
       [[fallthrough]];
@@ -128,6 +129,15 @@ void apply(const Option& option, Options& options) {
 }
 
 }  // namespace
+
+std::optional<Architecture> read_architecture(llvm::StringRef text) {
+  if (text.contains("arch=")) text = text.split("arch=").second;
+  text = text.split('_').second;
+  int capability = 0;
+  if (text.consumeInteger(10, capability) || capability < 10 || capability > 999) return {};
+  if (capability < protocol::known_capabilities.front()) capability = protocol::cpu_capability;
+  return Architecture{capability, text.starts_with("a")};
+}
 
 Options parse_options(std::span<const std::string> words, llvm::IntrusiveRefCntPtr<Disk> disk) {
   const std::vector<Option> given = recognize_options(words);

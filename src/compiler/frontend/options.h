@@ -29,9 +29,19 @@ struct Options : CodeOptions {
   bool device_by_default = false;        // functions with no execution space run on the device
   std::set<int> specific_architectures;  // whose own features the source may test for
   std::optional<OptimizationLevel> optimization;
+  // These two matter only for code that is handed out.
+  std::optional<int> capability;
+  bool is_relocatable = false;
   std::string notes;                    // one line for each option that was ignored
   llvm::IntrusiveRefCntPtr<Disk> disk;  // what their paths refer to
 };
+
+// What an option such as -arch=sm_90a or -gencode arch=compute_90,code=sm_90 names.
+struct Architecture {
+  int capability;  // the CPU's for a GPU that nvcc has dropped
+  bool is_specific;
+};
+std::optional<Architecture> read_architecture(llvm::StringRef text);
 
 // Throws CompileError for an unknown option or a bad value.
 Options parse_options(std::span<const std::string> words, llvm::IntrusiveRefCntPtr<Disk> disk);

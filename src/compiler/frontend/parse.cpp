@@ -4,8 +4,10 @@
 
 #include "frontend/finish.h"
 #include "frontend/leading_header.h"
+#include "frontend/stored_unit.h"
 #include "frontend/translation_unit.h"
 #include "lanewise/error.h"
+#include "protocol/embedded.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -117,10 +119,32 @@ TranslationUnit compile_and_link(const protocol::ParseRequest& request, const Op
   return program;
 }
 
+protocol::ParsedProgram embed(protocol::ParseRequest request) {
+  Options options;
+  try {
+    options = parse_options(request.options, llvm::makeIntrusiveRefCnt<Disk>(request));
+  } catch (const CompileError& error) {
+    throw UsageError(error.what());
+  }
+  request.compute_capability = options.capability.value_or(protocol::cpu_capability);
+  llvm::LLVMContext context;
+  TranslationUnit program = compile_and_link(request, options, context);
+  const std::string unit = store_unit(program, options, request.sources.front().path);
+  // Loading does this again, but errors belong to the compile.
+  if (!options.is_relocatable) settle(program, options, request);
+  const protocol::EmbeddedCode code{
+      options.is_relocatable, {{static_cast<std::uint32_t>(request.compute_capability), false, unit}}};
+  return {.symbols_by_expression = program.symbols_by_expression,
+          .notes = program.diagnostics,
+          .inputs = options.disk->inputs(),
+          .embedded = code.encode()};
+}
+
 }  // namespace
 
 protocol::ParsedProgram parse(const protocol::ParseRequest& request) {
   if (request.sources.empty()) throw CompileError("there is no source to compile");
+  if (request.wants_embedded) return embed(request);
   const Options options = parse_options(request.options, llvm::makeIntrusiveRefCnt<Disk>(request));
   llvm::LLVMContext context;
   TranslationUnit program = compile_and_link(request, options, context);

@@ -6,11 +6,15 @@
 
 namespace lanewise::ir {
 
+std::string source_line(const llvm::DILocation& location) {
+  return fmt::format("{}:{}", location.getFilename().str(), location.getLine());
+}
+
 std::string source_line(const llvm::Instruction& instruction) {
   std::string line = instruction.getFunction()->getName().str();
   for (const llvm::DILocation* at = instruction.getDebugLoc(); at; at = at->getInlinedAt()) {
     if (at->getLine() == 0) continue;
-    line = fmt::format("{}:{}", at->getFilename().str(), at->getLine());
+    line = source_line(*at);
     // The user cannot open our headers, so the call that led there is of more use.
     if (!line.starts_with(frontend::embedded_root)) break;
   }

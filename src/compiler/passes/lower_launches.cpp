@@ -164,7 +164,8 @@ protocol::Family find_family(const Module& module, Function& root, const Sites& 
   };
   visit(root, family.first_blocks, true);
   for (std::size_t i = 0; i < children.size(); ++i) {
-    const auto& [symbol, signature, _] = *children[i];
+    const std::string& symbol = children[i]->symbol;
+    const Signature& signature = children[i]->signature;
     visit(*module.getFunction(symbol), family.later_blocks, false);
     family.children.push_back({nested::kernel_id(function_number(symbol)), symbol, signature.name,
                                signature.argument_bytes});

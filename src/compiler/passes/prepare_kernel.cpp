@@ -62,7 +62,7 @@ void drop_restrict_in_callees(llvm::Function& kernel) {
 
 PreparedKernel prepare_kernel(llvm::LLVMContext& context, const protocol::Variant& variant,
                               ConstantMemory constant_memory, bool honor_noinline) {
-  PreparedKernel prepared{.module = load_kernel(context, variant.bitcode, variant.symbol)};
+  PreparedKernel prepared{.module = load_kernel(context, variant.code.bitcode, variant.symbol)};
   prepared.kernel = prepared.module->getFunction(variant.symbol);
   drop_restrict_in_callees(*prepared.kernel);
   inline_calls(*prepared.kernel, honor_noinline);

@@ -80,6 +80,7 @@ class Queue {
   virtual void call(std::function<void()> function) = 0;
   virtual void replay(const Replay& replay) = 0;
   virtual void multiply(const ProductCommand& command) = 0;
+  virtual void call_library(const LibraryCommand& command) = 0;
 
   // Metrics put one launch or replay between these two. The tally is null if it had no kernel that
   // launches kernels.

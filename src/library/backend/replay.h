@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "backend/library_call.h"
 #include "backend/product.h"
 #include "lanewise/kernel.h"
 #include "support/aligned_bytes.h"
@@ -61,7 +62,7 @@ struct FillCommand {
 };
 
 struct Command {
-  std::variant<LaunchCommand, CopyCommand, FillCommand, ProductCommand> work;
+  std::variant<LaunchCommand, CopyCommand, FillCommand, ProductCommand, LibraryCommand> work;
   std::vector<std::uint32_t> after;  // the earlier commands that it must wait for
 };
 

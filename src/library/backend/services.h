@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <memory>
 
+#include "backend/library_call.h"
 #include "lanewise/device.h"
 
 namespace lanewise::backend {
@@ -38,6 +39,9 @@ class Services {
   virtual NativeQueue create_queue(StreamKind kind, int priority) = 0;
   virtual int greatest_priority() = 0;
   virtual void set_stream_attribute(void* stream, int which, const void* value) = 0;
+  // What `submit` has one of NVIDIA's libraries give the stream, which does not run it now.
+  virtual std::shared_ptr<LibraryCall> capture(void* stream,
+                                               const std::function<void()>& submit) = 0;
 
   virtual void register_host(void* address, std::size_t bytes, unsigned flags) = 0;
   virtual void unregister_host(void* address) noexcept = 0;

@@ -35,8 +35,8 @@ std::filesystem::path find_library() {
 // Found at load: the library's path may be relative, and the current directory may change. Never
 // destroyed, because other static destructors may still compile.
 // NOLINTBEGIN(bugprone-throwing-static-initialization): only if memory is out at load
-std::string& executable =
-    *new std::string(find_library().parent_path() / "lanewise" / "lanewise-compiler");
+const auto& folder = *new std::filesystem::path(find_library().parent_path() / "lanewise");
+std::string& executable = *new std::string(folder / "lanewise-compiler");
 // Also read at load, because an upgrade may replace the files while this code runs.
 const std::string& identity = *new std::string(build_id(find_library()) + build_id(executable));
 // NOLINTEND(bugprone-throwing-static-initialization)
@@ -78,6 +78,8 @@ constexpr int waiting_per_processor_time = 10;
 }
 
 }  // namespace
+
+const std::filesystem::path& private_folder() { return folder; }
 
 const std::string& build_identity() { return identity; }
 

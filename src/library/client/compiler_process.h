@@ -4,9 +4,14 @@
 
 #include <chrono>
 #include <cstddef>
+#include <filesystem>
 #include <string>
+#include "lanewise/export.h"
 
 namespace lanewise::protocol {
+
+// Beside the library: where the compiler is, and what is loaded on demand.
+LANEWISE_API const std::filesystem::path& private_folder();
 
 // Tells this build of the library and its compiler from all others.
 const std::string& build_identity();

@@ -3,6 +3,7 @@
 #include "cache/store.h"
 #include "core/program_state.h"
 #include "protocol/wire.h"
+#include "support/digest.h"
 
 namespace lanewise::core {
 
@@ -73,7 +74,7 @@ KernelState::Entry* KernelState::find(const protocol::Specialization& facts) con
 
 CacheKey KernelState::winners_key(const protocol::Specialization& facts) const {
   const DeviceProperties& device = device_.properties();
-  return cache::make_key({"tuned", parsed().bitcode, info().symbol, protocol::encode(facts),
+  return cache::make_key({"tuned", bytes_of(info().code.identity), info().symbol, protocol::encode(facts),
                           program_.resolve(requested_).to_string(), device.name,
                           device.architecture, std::to_string(device.processors)});
 }

@@ -40,7 +40,7 @@ protocol::KernelOrder make_order(const protocol::ParsedProgram& parsed,
                                  const protocol::KernelInfo& kernel,
                                  const LoadedVariant::Origin& origin) {
   const auto [engine, optimization, code, dispatch, hints] = origin.choices();
-  return {{.bitcode = parsed.bitcode,
+  return {{.code = kernel.code,
            .symbol = kernel.symbol,
            .specialization = origin.facts,
            .choices = code,

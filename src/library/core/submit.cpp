@@ -45,6 +45,9 @@ Work describe(const Command& command) {
   }
   if (std::holds_alternative<backend::ProductCommand>(command.work))
     return {Kind::matmul, "matmul"};
+  if (const auto* library = std::get_if<backend::LibraryCommand>(&command.work)) {
+    return {Kind::library, library->call->name};
+  }
   const auto& fill = std::get<backend::FillCommand>(command.work);
   return {.kind = Kind::fill, .name = "fill", .bytes = fill.count * fill.width * fill.word_bytes};
 }

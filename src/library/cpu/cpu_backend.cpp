@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "cache/store.h"
+#include "cache/kernel_binary.h"
 #include "client/client.h"
 #include "cpu/code/cpu_code.h"
 #include "cpu/matmul/product.h"
@@ -55,7 +55,20 @@ class CpuBackend final : public backend::Backend {
            .optimization = order.optimization}};
     };
     if (!request.dump_folder.empty()) return {{}, std::make_shared<CacheEntry>(make())};
-    return store.obtain(cache::make_key({"cpu", protocol::encode(request)}), make);
+    protocol::CpuBinary binary;
+    const auto moves = [&] { return cache::MovedLines(binary.lines, order.variant.code); };
+    cache::Found found =
+        store.obtain(cache::binary_key("cpu", request), make, [&](const CacheEntry& entry) {
+          binary = protocol::decode<protocol::CpuBinary>(entry.bytes);
+          return moves().object_to(binary.image.bytes);
+        });
+    if (const cache::MovedLines moved = moves(); !moved.empty()) {
+      moved.follow(binary.obstacle);
+      moved.follow(binary.dispatch.block_wait);
+      for (Remark& remark : binary.remarks) moved.follow(remark.place);
+      found.entry = std::make_shared<CacheEntry>(protocol::encode(binary), found.entry->metadata);
+    }
+    return found;
   }
 
   Listing list(const protocol::KernelOrder& order) override {

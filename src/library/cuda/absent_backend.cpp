@@ -41,6 +41,9 @@ class HostQueue final : public backend::Queue {
   void multiply(const backend::ProductCommand&) override {
     throw UsageError("a matrix product cannot run: its GPU is absent");
   }
+  void call_library(const backend::LibraryCommand&) override {
+    throw UsageError("a library's call cannot run: its GPU is absent");
+  }
   void replay(const backend::Replay&) override {
     throw UsageError("a graph cannot run: its GPU is absent");
   }

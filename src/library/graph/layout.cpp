@@ -34,7 +34,10 @@ class Catalog {
 
   std::uint32_t add(const KernelState& kernel) {
     const auto [entry, is_new] = kernels_.try_emplace(&kernel.info(), kernels_.size());
-    if (is_new) description_.kernels.push_back({add_program(kernel), kernel.info().symbol});
+    if (is_new) {
+      description_.kernels.push_back(
+          {add_program(kernel), kernel.info().symbol, kernel.info().code.bitcode});
+    }
     return entry->second;
   }
 
@@ -43,7 +46,7 @@ class Catalog {
     const protocol::ParsedProgram& parsed = kernel.parsed();
     const auto [entry, is_new] = programs_.try_emplace(&parsed, programs_.size());
     if (!is_new) return entry->second;
-    protocol::GraphProgram& program = description_.programs.emplace_back(parsed.bitcode);
+    protocol::GraphProgram& program = description_.programs.emplace_back();
     for (const protocol::VariableInfo& variable : parsed.variables) {
       program.variables[variable.symbol] = variables_.size();
       variables_.push_back(kernel.program().storage(variable.symbol));

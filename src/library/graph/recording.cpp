@@ -83,7 +83,7 @@ std::string_view Node::why_opaque() const {
   if (has_part) return "it takes an array that may be a view of another";
   if (config.cooperative) return "it is a cooperative launch";
   if (state.info().family) return "it launches kernels, or calls the device runtime";
-  return state.parsed().bitcode.empty() ? "it was compiled by NVRTC" : "";
+  return state.info().code.bitcode.empty() ? "it was compiled by NVRTC" : "";
 }
 
 AnyBuffer Recording::add_scratch(std::size_t bytes) {

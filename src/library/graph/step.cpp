@@ -89,7 +89,7 @@ std::optional<protocol::Address> find_persisting(const Step& step, const std::ve
 // A fused kernel is the only one of a program that has no variables.
 std::shared_ptr<KernelState> adopt(const protocol::FusedKernel& fused, core::ProgramState& owner) {
   const auto parsed = std::make_shared<const protocol::ParsedProgram>(protocol::ParsedProgram{
-      .bitcode = fused.variant.bitcode, .kernels = {{fused.variant.symbol, fused.signature}}});
+      .kernels = {{fused.variant.symbol, fused.signature, std::nullopt, fused.variant.code}}});
   return std::make_shared<KernelState>(owner, core::Definition{parsed, parsed->kernels[0]});
 }
 

@@ -86,7 +86,7 @@ void ChromeEvents::add(Sample& sample, double start) {
 
 // Each time has its own rounding error, so parts are kept in order and within their whole.
 double ChromeEvents::add_within(const Track& stream, Sample& sample, double start, double limit) {
-  constexpr std::array categories{"launch", "graph", "copy", "fill", "matmul", "wait"};
+  constexpr std::array categories{"launch", "graph", "copy", "fill", "matmul", "library", "wait"};
   const Sample::Outcome& outcome = sample.outcome();
   const double end = std::min(limit, start + 1000 * outcome.milliseconds);
   append(span(categories.at(static_cast<std::size_t>(sample.kind)), sample.name, stream, start, end,

@@ -16,7 +16,7 @@
 
 namespace lanewise::observe {
 
-enum class Kind { launch, graph, copy, fill, matmul, wait };
+enum class Kind { launch, graph, copy, fill, matmul, library, wait };
 
 // Something that a stream is given.
 struct Work {

@@ -16,6 +16,9 @@ using backend::FillCommand;
 // Null for work that is no command of a device. A copy within the host belongs to any.
 const Device* device_of(const Work& work, const Device* current) {
   if (const auto* launch = std::get_if<KernelLaunch>(&work)) return &launch->function->device;
+  if (const auto* library = std::get_if<LibraryWork>(&work)) {
+    return library->command.call->fits_in_replay ? library->device : nullptr;
+  }
   const auto* copy = std::get_if<CopyCommand>(&work);
   const auto* fill = std::get_if<FillCommand>(&work);
   if (!copy && !fill) return nullptr;
@@ -57,6 +60,8 @@ class Stretch {
     } else if (const auto* fill = std::get_if<FillCommand>(&node.work)) {
       note_write(fill->to, /*is_repeated=*/true);
       append(*fill);
+    } else if (const auto* library = std::get_if<LibraryWork>(&node.work)) {
+      append(library->command);
     }
   }
 

@@ -37,9 +37,10 @@ Work clone_work(Work work) {
 std::string label_of(const Work& work) {
   if (const auto* launch = std::get_if<KernelLaunch>(&work))
     return launch->function->signature().name;
+  if (const auto* library = std::get_if<LibraryWork>(&work)) return library->command.call->name;
   constexpr std::array<const char*, std::variant_size_v<Work>> kinds{
       "empty",  "",     "copy",     "fill", "host function", "graph",
-      "record", "wait", "allocate", "free", "conditional"};
+      "record", "wait", "allocate", "free", "conditional", ""};
   return kinds.at(work.index());
 }
 

@@ -50,6 +50,9 @@ LANEWISE_API void release(void* address, bool is_pinned);
 LANEWISE_API std::size_t free_bytes(Device& device);
 LANEWISE_API void trim(Device& device);
 
+// Device memory that someone else maps. Addresses lead to it for as long as the block lives.
+LANEWISE_API std::shared_ptr<Block> adopt(Device& device, void* address, std::size_t bytes);
+
 LANEWISE_API void register_host(Device& device, void* address, std::size_t bytes, unsigned flags);
 LANEWISE_API void unregister_host(void* address);
 

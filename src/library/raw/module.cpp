@@ -26,6 +26,11 @@ Module::Module() {
   modules().all.push_back(this);
 }
 
+Module::~Module() {
+  const std::scoped_lock lock(modules().mutex);
+  std::erase(modules().all, this);
+}
+
 // Code that cannot be read is refused when it is needed.
 bool Module::is_relocatable(const void* embedded) try {
   return protocol::EmbeddedCode::decode(embedded).is_relocatable;
@@ -66,20 +71,27 @@ Module::Loaded& Module::load(Device& device) try {
   throw Refusal{Status::invalid_image, error.what()};
 }
 
-Function& Module::function(Device& device, const std::string& symbol) {
+void Module::prepare(Device& device) {
+  const std::scoped_lock lock(mutex_);
+  load(device);
+}
+
+Function* Module::find_function(Device& device, const std::string& symbol) {
   const std::scoped_lock lock(mutex_);
   Loaded& loaded = load(device);
-  std::shared_ptr<Function>& function = loaded.functions[symbol];
-  if (function) return *function;
   core::KernelState* kernel = loaded.program->find_kernel_by_symbol(symbol);
-  if (!kernel) {
-    throw Refusal{Status::invalid_function,
-                  fmt::format("kernel '{}' has no code for the device; its definition and its "
-                              "launch must not depend on __CUDA_ARCH__",
-                              symbol)};
-  }
-  function = std::make_shared<Function>(device, *kernel, loaded.compute_capability);
-  return *function;
+  if (!kernel) return nullptr;
+  std::shared_ptr<Function>& function = loaded.functions[symbol];
+  if (!function) function = std::make_shared<Function>(device, *kernel, loaded.compute_capability);
+  return function.get();
+}
+
+Function& Module::function(Device& device, const std::string& symbol) {
+  if (Function* found = find_function(device, symbol)) return *found;
+  throw Refusal{Status::invalid_function,
+                fmt::format("kernel '{}' has no code for the device; its definition and its "
+                            "launch must not depend on __CUDA_ARCH__",
+                            symbol)};
 }
 
 AnyBuffer Module::variable(Device& device, const std::string& symbol) {

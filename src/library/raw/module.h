@@ -11,10 +11,14 @@ namespace lanewise::raw {
 class Function;
 
 // The device code of one source, or of all the relocatable sources of an executable or a library.
-// It is linked and loaded on a device when that first needs it. It is never destroyed.
+// It is linked and loaded on a device when that first needs it.
 class LANEWISE_API Module {
  public:
   Module();
+  // None of its kernels may be running.
+  ~Module();
+  Module(const Module&) = delete;
+  Module& operator=(const Module&) = delete;
 
   // `embedded` is a protocol::EmbeddedCode, and stays readable for as long as the module is used.
   static bool is_relocatable(const void* embedded);
@@ -22,6 +26,9 @@ class LANEWISE_API Module {
 
   Function& function(Device& device, const std::string& symbol);
   AnyBuffer variable(Device& device, const std::string& symbol);
+  // These link and load it. The second is null if it has no such kernel.
+  void prepare(Device& device);
+  Function* find_function(Device& device, const std::string& symbol);
 
   static void reset_all(const Device& device);
 

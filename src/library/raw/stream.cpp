@@ -141,6 +141,23 @@ void Stream::run(const HostCall& call) {
   });
 }
 
+void Stream::run(const LibraryWork& library) {
+  observe::submit(state_, {observe::Kind::library, library.command.call->name},
+                  [&] { state_.queue->call_library(library.command); });
+}
+
+void Stream::admit(const char* name, const std::function<void()>& enqueue) {
+  if (!is_captured_) return observe::submit(begin_work(), {observe::Kind::library, name}, enqueue);
+  std::shared_ptr<backend::LibraryCall> call;
+  try {
+    call = device.services->capture(native_, enqueue);
+  } catch (const DeviceError&) {
+    Capture::spoil(*this, Status::capture_unsupported);
+  }
+  call->name = name;
+  submit(LibraryWork{&device, {std::move(call)}});
+}
+
 void Stream::transfer(const Work& work) {
   if (is_captured_) Capture::spoil(*this, Status::capture_unsupported);
   submit(work);

@@ -30,10 +30,12 @@ class LANEWISE_API Stream {
   // `values` has the address of each argument. This is the hot path, for a stream that is not
   // captured.
   void launch(Function& function, const LaunchConfig& config, const void* const* values);
-  // A copy, fill, host call, allocation or release. A capture takes any work, and `description`.
+  // A copy, fill, call, allocation or release. A capture takes any work, and `description`.
   void submit(Work work, std::any description = {});
   // Submits a copy or a fill, and waits for it unless only the device could tell.
   void transfer(const Work& work);
+  // On a GPU: `enqueue` has one of NVIDIA's libraries put work in the native stream.
+  void admit(const char* name, const std::function<void()>& enqueue);
 
   bool is_idle();
   // These throw the device's fault. The first two take the legacy stream's order into account.
@@ -54,6 +56,7 @@ class LANEWISE_API Stream {
   void run(const backend::CopyCommand& copy);
   void run(const backend::FillCommand& fill);
   void run(const HostCall& call);
+  void run(const LibraryWork& library);
 
   void* native_ = nullptr;
   const lanewise::Stream handle_;

@@ -25,6 +25,11 @@ struct HostCall {
   std::function<void()> function;
 };
 
+struct LibraryWork {
+  const Device* device;
+  backend::LibraryCommand command;
+};
+
 struct ChildGraph {
   std::shared_ptr<Graph> graph;
 };
@@ -61,7 +66,8 @@ struct Conditional {
 
 using Work =
     std::variant<std::monostate, KernelLaunch, backend::CopyCommand, backend::FillCommand, HostCall,
-                 ChildGraph, RecordEvent, WaitForEvent, Allocate, Release, Conditional>;
+                 ChildGraph, RecordEvent, WaitForEvent, Allocate, Release, Conditional,
+                 LibraryWork>;
 
 // Checks the shape, and copies the arguments, whose addresses are in `values`.
 LANEWISE_API KernelLaunch describe_launch(Function& function, const LaunchConfig& config,

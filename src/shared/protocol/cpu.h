@@ -65,10 +65,11 @@ struct CpuBinary {
   std::string ir;     // these two if they were asked for
   std::string assembly;
   std::optional<CheckTables> checks;
+  std::vector<std::string> lines;  // of the code that it was compiled from
 
   void serialize(auto& archive) {
     archive(image, engine, obstacle, variables, static_shared_bytes, scratch_bytes, made, remarks,
-            dispatch, level, ir, assembly, checks);
+            dispatch, level, ir, assembly, checks, lines);
   }
 };
 

@@ -3,12 +3,16 @@
 // The device code that our nvcc puts in an object file. Objects and executables outlive releases,
 // so this is stored data: docs/programs.md gives its layout.
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace lanewise::protocol {
+
+inline constexpr int cpu_capability = 80;
+inline constexpr std::array known_capabilities{75, 80, 86, 87, 88, 89, 90, 100, 103, 110, 120, 121};
 
 struct EmbeddedCode {
   struct Image {

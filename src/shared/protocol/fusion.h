@@ -101,17 +101,17 @@ struct FillNode {
 using GraphNode = std::variant<LaunchNode, CopyNode, FillNode, Footprint>;
 
 struct GraphProgram {
-  std::string bitcode;                             // ParsedProgram::bitcode
   std::map<std::string, std::uint32_t> variables;  // the allocation of each, by symbol
 
-  void serialize(auto& archive) { archive(bitcode, variables); }
+  void serialize(auto& archive) { archive(variables); }
 };
 
 struct GraphKernel {
   std::uint32_t program = 0;
   std::string symbol;
+  std::string bitcode;
 
-  void serialize(auto& archive) { archive(program, symbol); }
+  void serialize(auto& archive) { archive(program, symbol, bitcode); }
 };
 
 // The result is that of running the nodes one after another.

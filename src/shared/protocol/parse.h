@@ -12,6 +12,7 @@
 #include "lanewise/signature.h"
 #include "protocol/family.h"
 #include "protocol/inputs.h"
+#include "protocol/kernel_code.h"
 
 namespace lanewise::protocol {
 
@@ -26,8 +27,9 @@ struct KernelInfo {
   std::string symbol;  // the function's name in the IR
   Signature signature;
   std::optional<Family> family;  // if it calls the device runtime
+  KernelCode code;
 
-  void serialize(auto& archive) { archive(symbol, signature, family); }
+  void serialize(auto& archive) { archive(symbol, signature, family, code); }
 };
 
 // A place in a variable's initial value that holds another variable's address.
@@ -68,7 +70,6 @@ struct FunctionPointers {
 };
 
 struct ParsedProgram {
-  std::string bitcode;
   std::vector<KernelInfo> kernels;
   std::vector<VariableInfo> variables;
   std::vector<VariableInfo> constants;  // that the host can name, but that kernels have copies of
@@ -78,10 +79,11 @@ struct ParsedProgram {
   std::optional<OptimizationLevel> optimization;  // if an option gives it
   Inputs inputs;
   bool is_checked = false;
+  std::string embedded;  // an EmbeddedCode, if wanted; then there are no kernels or variables
 
   void serialize(auto& archive) {
-    archive(bitcode, kernels, variables, constants, function_pointers, symbols_by_expression, notes,
-            optimization, inputs, is_checked);
+    archive(kernels, variables, constants, function_pointers, symbols_by_expression, notes,
+            optimization, inputs, is_checked, embedded);
   }
 };
 
@@ -97,10 +99,12 @@ struct ParseRequest {
   std::vector<std::string> roots;  // see inputs.h
   bool is_checked = false;
   Files pinned_files;  // these stand in for what is on the disk
+  // As NVRTC: the options choose the capability and -rdc, and a bad one is a UsageError.
+  bool wants_embedded = false;
 
   void serialize(auto& archive) {
     archive(sources, headers, options, directory, name_expressions, compute_capability, roots,
-            is_checked, pinned_files);
+            is_checked, pinned_files, wants_embedded);
   }
 };
 

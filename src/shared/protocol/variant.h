@@ -7,6 +7,7 @@
 #include "lanewise/choices.h"
 #include "lanewise/dim3.h"
 #include "lanewise/options.h"
+#include "protocol/kernel_code.h"
 
 namespace lanewise::protocol {
 
@@ -44,7 +45,7 @@ struct Specialization {
 
 // One kernel of a parsed program, specialised: what a back end compiles.
 struct Variant {
-  std::string bitcode;
+  KernelCode code;
   std::string symbol;
   Specialization specialization;
   CodeChoices choices;
@@ -55,7 +56,7 @@ struct Variant {
   bool is_checked = false;
 
   void serialize(auto& archive) {
-    archive(bitcode, symbol, specialization, choices, children, is_padded, is_checked);
+    archive(code, symbol, specialization, choices, children, is_padded, is_checked);
   }
 };
 

@@ -184,7 +184,7 @@ void link_device_runtime(passes::PreparedKernel& prepared, int compute_capabilit
 ResidentKernel prepare_resident_kernel(LLVMContext& context, const protocol::Variant& variant,
                                        int compute_capability) {
   ResidentKernel resident{
-      {.module = passes::load_kernels(context, variant.bitcode, *variant.children),
+      {.module = passes::load_kernels(context, variant.code.bitcode, *variant.children),
        .specialization = variant.specialization}};
   Module& module = *resident.prepared.module;
   IRBuilder<> builder(context);

@@ -48,7 +48,7 @@ std::size_t parameters_start(llvm::StringRef text) {
 
 std::string instantiating_declaration(std::string_view expression, std::size_t index) {
   llvm::StringRef text = llvm::StringRef(expression).trim();
-  text.consume_front("&");
+  const bool takes_address = text.consume_front("&");
   const std::string plain = without_characters(text);
   if (!stays_an_expression(plain)) {
     throw CompileError(fmt::format("'{}' is not the name of a kernel", expression));
@@ -57,8 +57,8 @@ std::string instantiating_declaration(std::string_view expression, std::size_t i
   const std::string type = split == text.size()
                                ? "auto"
                                : fmt::format("__lanewise::type<void{}>", text.substr(split).str());
-  return fmt::format("\n\n#line 1 \"<kernel name>\"\n{}* const {}{} = (\n#line 1\n{}\n);\n", type,
-                     name_variable_prefix, index, text.take_front(split).str());
+  return fmt::format("\n\n#line 1 \"<kernel name>\"\n{}* const {}{} = {}(\n#line 1\n{}\n);\n", type,
+                     name_variable_prefix, index, takes_address ? "&" : "", text.take_front(split).str());
 }
 
 }  // namespace lanewise::frontend

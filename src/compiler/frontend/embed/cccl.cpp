@@ -22,6 +22,10 @@ struct Edit {
 
 constexpr Edit edits[] = {
     {"cuda/std/__cccl/compiler.h", "defined(__NVCC__)", "0"},
+    // Our NVRTC defines this, but has none of NVIDIA's built-ins.
+    {"cuda/std/__cccl/compiler.h", "defined(__CUDACC_RTC__)", "0"},
+    {"cuda/__ptx/ptx_helper_functions.h", "defined(__CUDACC_RTC__)", "0"},
+    {"nv/target", "defined(__CUDACC_RTC__)", "0"},
     {"cuda/std/__cccl/compiler.h", "CUDA_VERSION", "CUDART_VERSION"},
     {"cuda/std/__cccl/compiler.h", "#define __CCCL_COMPILER_H",
      "#define __CCCL_COMPILER_H\n#include <lanewise/cccl.h>"},

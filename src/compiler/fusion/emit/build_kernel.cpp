@@ -6,6 +6,7 @@
 #include "fusion/model/building.h"
 #include "passes/pipeline.h"
 #include "widen/hoist.h"
+#include "support/digest.h"
 
 namespace lanewise::fusion {
 namespace {
@@ -108,8 +109,9 @@ class KernelBuilder {
       built.launches.emplace_back(shape_of(*launch)).arguments = pack_arguments(*launch);
     }
     bound_block_indices(*module_, built.launches);
-    raw_string_ostream bitcode(variant.bitcode);
+    raw_string_ostream bitcode(variant.code.bitcode);
     WriteBitcodeToFile(*module_, bitcode);
+    variant.code.identity = digest(variant.code.bitcode);
     return built;
   }
 

@@ -133,9 +133,8 @@ Graph::Graph(LLVMContext& context, const protocol::GraphDescription& description
       find_maps_(find_maps),
       element_bytes_(description.allocations.size()),
       nodes_(description.nodes.size()) {
-  for (const auto& [program, symbol] : description.kernels) {
-    kernels_.emplace_back(
-        passes::load_kernel(context, description.programs.at(program).bitcode, symbol), symbol);
+  for (const auto& [program, symbol, bitcode] : description.kernels) {
+    kernels_.emplace_back(passes::load_kernel(context, bitcode, symbol), symbol);
   }
   for (const auto [index, node, given] : enumerate(nodes_, description.nodes)) {
     node.index = index;

@@ -1,33 +1,19 @@
 #include "cpu/matmul/product.h"
 
 #include <algorithm>
-#include <optional>
+#include <climits>
 
-#include "cpu/matmul/product_tile.h"
-#include "cpu/os/affinity.h"
+#include "cpu/matmul/gemm.h"
+#include "cpu/matmul/narrow.h"
+#include "cpu/matmul/openblas.h"
 #include "lanewise/dim3.h"
+#include "lanewise/error.h"
 #include "support/aligned_bytes.h"
-#include "support/ieee_arithmetic.h"
-#include "support/long_mutex.h"
 
 namespace lanewise::cpu {
 namespace {
 
 using backend::Product;
-
-const OneDnn& onednn() {
-  static Lazy<OneDnn> library;
-  return library.get([] {
-    const KeptAffinity affinity;
-    return new OneDnn(OneDnn::load());
-  });
-}
-
-struct OneDnnProduct final : backend::ProductCode {
-  explicit OneDnnProduct(const Product& product) : ProductCode(product, {.library = "oneDNN"}) {}
-
-  const OneDnn& library = onednn();
-};
 
 struct Tiling {
   std::int64_t rows;
@@ -37,90 +23,67 @@ struct Tiling {
 // The order of the library's sums depends on a tile's shape, so that must not depend on the number
 // of threads. Each tile reads its inputs anew, so the more there are, the larger they must be.
 Tiling choose_tiling(const Product& product) {
-  constexpr double least_operations_in_tile = 1e6;
+  constexpr double least_nanoseconds_in_tile = 4000;
   constexpr std::int64_t most_tiles = 64;
+  const double nanoseconds = nanoseconds_for(product);
   Tiling best{product.m(), product.n()};
   for (std::int64_t tiles = product.batches;
-       tiles < most_tiles && product.operations() >= 2 * tiles * least_operations_in_tile;
-       tiles *= 2) {
+       tiles < most_tiles && nanoseconds >= 2 * tiles * least_nanoseconds_in_tile; tiles *= 2) {
     std::int64_t& side = best.rows >= best.columns ? best.rows : best.columns;
     if (side <= (tiles < 2 ? 16 : tiles < 16 ? 128 : 512)) break;
     side = align_up(ceil_div(side, 2), 16);
   }
-  if (product.a.type == NumberType::float32) return best;
+  if (backend::size_of(product.a.type) >= 4) return best;
   const auto bounded = [](std::int64_t side) {
     return ceil_div(side, ceil_div(side, largest_converted_side));
   };
   return {bounded(best.rows), bounded(best.columns)};
 }
 
-class ProductJob final : public Job {
- public:
-  ProductJob(const backend::ProductCommand& command, Tiling tiling, std::int64_t down,
-             std::int64_t across)
-      : Job(command.code->product.batches * down * across, cpu::expected_work(command)),
-        code_(static_cast<const OneDnnProduct&>(*command.code)),
-        arguments_(command.arguments),
-        tiling_(tiling),
-        down_(down),
-        across_(across) {}
-
-  bool has_failed() const { return failed_; }
-
- private:
-  void run(Chunk chunk) noexcept override {
-    // This may be the user's thread, whose own OpenMP loops must keep their threads.
-    const int usual_threads = code_.library.get_threads();
-    code_.library.set_threads(1);
-    const IeeeArithmetic arithmetic;
-    std::optional<KeptAffinity> affinity;
-    if (code_.library.binds_threads() != 0) affinity.emplace();
-    try {
-      for (std::uint64_t i = 0; i < chunk.count; ++i) {
-        multiply_tile(code_.library, code_.product, arguments_, tile_at(chunk.first + i));
-      }
-    } catch (const std::bad_alloc&) {
-      failed_ = true;
-    }
-    code_.library.set_threads(usual_threads);
-  }
-
-  Tile tile_at(std::int64_t index) const {
-    const std::int64_t row = index / across_ % down_ * tiling_.rows;
-    const std::int64_t column = index % across_ * tiling_.columns;
-    return {index / (across_ * down_), row, column, std::min(tiling_.rows, code_.product.m() - row),
-            std::min(tiling_.columns, code_.product.n() - column)};
-  }
-
-  const OneDnnProduct& code_;
-  backend::ProductArguments arguments_;
-  Tiling tiling_;
-  std::int64_t down_;
-  std::int64_t across_;
-  std::atomic<bool> failed_ = false;
-};
-
 }  // namespace
 
 backend::ProductChoice choose_product(const Product& product) try {
-  if (product.a.type == NumberType::float64) return "oneDNN has no float64 product";
-  return std::make_shared<OneDnnProduct>(product);
+  const bool is_double = product.a.type == NumberType::float64;
+  if (std::max({product.a.leading_dimension, product.b.leading_dimension,
+                product.c.leading_dimension}) > INT_MAX) {
+    return "a leading dimension is too large for BLAS";
+  }
+  const bool is_vector = std::min(product.m(), product.n()) == 1;
+  const bool is_for_openblas = is_double || (is_vector && product.a.type == NumberType::float32);
+  find_in_openblas("sgemv_");  // a tile at an edge may be a vector
+  if (!is_for_openblas) load_onednn();
+  return std::make_shared<backend::ProductCode>(
+      product, MatmulPlan{.library = is_for_openblas ? "OpenBLAS" : "oneDNN"});
 } catch (const DeviceError& error) {
-  return std::string("oneDNN cannot be loaded: ") + error.what();
+  return std::string("a library cannot be loaded: ") + error.what();
 }
 
-Nanoseconds expected_work(const backend::ProductCommand& command) {
+double nanoseconds_for(const Product& product) {
   constexpr double operations_per_nanosecond = 64;
-  return Nanoseconds(command.code->product.operations() / operations_per_nanosecond);
+  constexpr double bytes_per_nanosecond = 32;
+  const auto input_bytes = static_cast<double>(product.batches * backend::size_of(product.a.type)) *
+                           static_cast<double>((product.m() + product.n()) * product.k());
+  return std::max(product.operations() / operations_per_nanosecond,
+                  input_bytes / bytes_per_nanosecond);
 }
 
-void run_product(const backend::ProductCommand& command, ThreadPool& pool, Wakeup& waiters) {
-  const Product& product = command.code->product;
+void share_tiles(const Product& product, Team& team,
+                 const std::function<void(const Tile&)>& compute) {
   const Tiling tiling = choose_tiling(product);
-  ProductJob job(command, tiling, ceil_div(product.m(), tiling.rows),
-                 ceil_div(product.n(), tiling.columns));
-  pool.run(job, waiters);
-  if (job.has_failed()) throw DeviceError("a matrix product ran out of memory");
+  const std::int64_t down = ceil_div(product.m(), tiling.rows);
+  const std::int64_t across = ceil_div(product.n(), tiling.columns);
+  team.share(product.batches * down * across, nanoseconds_for(product), [&](std::int64_t index) {
+    const std::int64_t row = index / across % down * tiling.rows;
+    const std::int64_t column = index % across * tiling.columns;
+    compute({index / (across * down), row, column, std::min(tiling.rows, product.m() - row),
+             std::min(tiling.columns, product.n() - column)});
+  });
+}
+
+void run_product(const backend::ProductCommand& command, Team& team) {
+  share_tiles(command.code->product, team, [&](const Tile& tile) {
+    multiply_tile(command.code->product, command.arguments, tile);
+  });
 }
 
 }  // namespace lanewise::cpu

@@ -1,15 +1,13 @@
-#include "cpu/matmul/product_tile.h"
-
-#include <sleef.h>
+// One tile of a product: the library's part of it, and what comes before and after.
 
 #include <algorithm>
-#include <cstring>
-#include <memory>
-#include <new>
 #include <vector>
 
+#include "cpu/matmul/activation.h"
+#include "cpu/matmul/gemm.h"
+#include "cpu/matmul/narrow.h"
+#include "cpu/matmul/product.h"
 #include "support/aligned_bytes.h"
-#include "support/narrow_floats.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -19,13 +17,6 @@ using backend::Matrix;
 // Sums of this many products of int8 are exact in a float. oneDNN's own int8 product saturates on
 // processors without VNNI.
 constexpr std::int64_t converted_depth = 256;
-
-// A row-major matrix of floats, or the transpose of one.
-struct Floats {
-  const float* data;
-  std::int64_t leading_dimension;
-  bool transposed;
-};
 
 // An odd number of cache lines.
 std::int64_t padded(std::int64_t floats) { return align_up(floats, 16) | 16; }
@@ -46,28 +37,71 @@ struct Panels {
   float* b;
 };
 
-void apply_gelu(std::span<float> values) {
-  constexpr std::size_t width = sizeof(__m128) / sizeof(float);
-  const auto apply = [](float* some, std::size_t count) {
-    __m128 x{};
-    std::memcpy(&x, some, count * sizeof(float));
-    x /= 1.0F + Sleef_expf4_u10(-1.5957691216057308F * (x + 0.044715F * x * x * x));
-    std::memcpy(some, &x, count * sizeof(float));
-  };
-  std::size_t done = 0;
-  for (; done + width <= values.size(); done += width) apply(&values[done], width);
-  if (done < values.size()) apply(&values[done], values.size() - done);
+template <class Input>
+MatrixView<float> convert(MatrixView<Input> from, std::int64_t rows, std::int64_t columns,
+                          float* to) {
+  if (from.transposed) std::swap(rows, columns);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const Input* start = from.data + row * from.leading_dimension;
+    const std::span<float> line(to + row * padded(columns), columns);
+    if constexpr (std::is_same_v<Input, float>) {
+      std::copy_n(start, columns, line.begin());
+    } else {
+      NarrowLoops<Input>::widen(start, line);
+    }
+  }
+  return {to, padded(columns), from.transposed};
+}
+
+// Adds A B to `sums`, which are m by n, and reads B once and where it lies.
+template <class Input>
+void multiply_thin(ProductShape shape, MatrixView<Input> a, MatrixView<Input> b, float* sums) {
+  using Loops = NarrowLoops<Input>;
+  const auto [m, n, k] = shape;
+  constexpr std::int64_t depth = 1024;
+  std::array<float, most_thin_vectors * depth> vectors;
+  for (std::int64_t done = 0; done < k; done += depth) {
+    const std::int64_t count = std::min(depth, k - done);
+    const auto vector = [&](std::int64_t row) { return std::span(&vectors[row * depth], count); };
+    for (std::int64_t row = 0; row < m; ++row) {
+      const Input* start = a.data + row * a.row_step() + done * a.column_step();
+      for (std::int64_t i = 0; i < count; ++i) {
+        vector(row)[i] = static_cast<float>(start[i * a.column_step()]);
+      }
+    }
+    const Input* start = b.data + done * b.row_step();
+    if (b.transposed) {
+      for (std::int64_t column = 0; column < n; ++column) {
+        for (std::int64_t row = 0; row < m; ++row) {
+          sums[row * n + column] += Loops::dot(start + column * b.leading_dimension, vector(row));
+        }
+      }
+      continue;
+    }
+    for (std::int64_t i = 0; i < count; i += 4) {
+      for (std::int64_t row = 0; row < m; ++row) {
+        Loops::add_rows(start + i * b.leading_dimension, b.leading_dimension,
+                        vector(row).subspan(i, std::min<std::int64_t>(4, count - i)),
+                        std::span(sums + row * n, n));
+      }
+    }
+  }
 }
 
 template <class Input, class Result>
 class TileProduct {
  public:
-  TileProduct(const OneDnn& library, const backend::Product& product,
-              const backend::ProductArguments& arguments, const Tile& tile)
-      : library_(library), product_(product), arguments_(arguments), tile_(tile) {}
+  TileProduct(const backend::Product& product, const backend::ProductArguments& arguments,
+              const Tile& tile)
+      : product_(product), arguments_(arguments), tile_(tile) {}
 
   void run() {
-    if constexpr (std::is_same_v<Input, float>) {
+    if (product_.k() == 0) {
+      for (std::int64_t row = 0; row < tile_.rows; ++row) {
+        std::vector<Sum> zeros(columns());
+        store(zeros, result_row(row));
+      }
+    } else if constexpr (std::is_floating_point_v<Input>) {
       run_in_place();
     } else {
       run_converted();
@@ -76,36 +110,42 @@ class TileProduct {
 
  private:
   static constexpr bool is_integer = std::is_integral_v<Result>;
-  using Factor = std::conditional_t<is_integer, Result, float>;
-  using Sum = std::conditional_t<is_integer, std::uint32_t, float>;  // which wraps
+  using Factor = std::conditional_t<std::is_arithmetic_v<Result>, Result, float>;
+  using Sum = std::conditional_t<is_integer, std::uint32_t, Factor>;  // which wraps
 
   template <class T>
   T* element(T* start, const Matrix& matrix, std::int64_t row, std::int64_t column) const {
     return start + tile_.batch * matrix.batch_stride + row * matrix.row_step() +
            column * matrix.column_step();
   }
-  const Input* left(std::int64_t inner) const {
-    return element(static_cast<const Input*>(arguments_.a), product_.a, tile_.row, inner);
+  MatrixView<Input> view(const void* start, const Matrix& matrix, std::int64_t row,
+                         std::int64_t column) const {
+    return {element(static_cast<const Input*>(start), matrix, row, column),
+            matrix.leading_dimension, matrix.transposed};
   }
-  const Input* right(std::int64_t inner) const {
-    return element(static_cast<const Input*>(arguments_.b), product_.b, inner, tile_.column);
+  MatrixView<Input> left(std::int64_t inner) const {
+    return view(arguments_.a, product_.a, tile_.row, inner);
+  }
+  MatrixView<Input> right(std::int64_t inner) const {
+    return view(arguments_.b, product_.b, inner, tile_.column);
   }
   Result* result_row(std::int64_t row) const {
     return element(static_cast<Result*>(arguments_.c), product_.c, tile_.row + row, tile_.column);
   }
 
-  void multiply(Floats a, Floats b, std::int64_t depth, float alpha, float beta, float* c,
-                std::int64_t ldc) const {
-    const auto letter = [](const Floats& matrix) { return matrix.transposed ? 'T' : 'N'; };
-    const int status =
-        library_.sgemm(letter(a), letter(b), tile_.rows, tile_.columns, depth, alpha, a.data,
-                       a.leading_dimension, b.data, b.leading_dimension, beta, c, ldc);
-    // The arguments have been checked.
-    if (status != 0) throw std::bad_alloc();
+  // Calls `use(inner, shape, a, b)` for each pair of panels.
+  void for_each_panel(const auto& use) const {
+    const Panels panels(tile_, product_.k());
+    for (std::int64_t done = 0; done < product_.k(); done += panels.depth) {
+      const std::int64_t count = std::min(panels.depth, product_.k() - done);
+      use(done, ProductShape{tile_.rows, tile_.columns, count},
+          convert(left(done), tile_.rows, count, panels.a),
+          convert(right(done), count, tile_.columns, panels.b));
+    }
   }
 
-  // The library reads a small tile's inputs where they lie, and rows that are a multiple of 4 KB
-  // apart evict each other from the caches.
+  // oneDNN reads a small tile's inputs where they lie, and rows that are a multiple of 4 KB apart
+  // evict each other from the caches.
   bool suffers_from_strides() const {
     return std::min(tile_.rows, tile_.columns) >= 64 &&
            std::max(tile_.rows, tile_.columns) <= largest_converted_side &&
@@ -113,55 +153,39 @@ class TileProduct {
   }
 
   void run_in_place() const {
-    const auto view = [](const float* data, const Matrix& matrix) {
-      return Floats{data, matrix.leading_dimension, matrix.transposed};
+    const auto multiply = [&](std::int64_t inner, ProductShape shape, auto a, auto b) {
+      gemm<Input>(shape, arguments_.alpha, a, b, inner == 0 ? arguments_.beta : 1, result_row(0),
+                  product_.c.leading_dimension);
     };
-    if (suffers_from_strides()) {
-      const Panels panels(tile_, product_.k());
-      for (std::int64_t done = 0; done < product_.k(); done += panels.depth) {
-        const std::int64_t count = std::min(panels.depth, product_.k() - done);
-        multiply(convert(left(done), product_.a, tile_.rows, count, panels.a),
-                 convert(right(done), product_.b, count, tile_.columns, panels.b), count,
-                 arguments_.alpha, done == 0 ? arguments_.beta : 1, result_row(0),
-                 product_.c.leading_dimension);
-      }
-    } else {
-      multiply(view(left(0), product_.a), view(right(0), product_.b), product_.k(),
-               arguments_.alpha, arguments_.beta, result_row(0), product_.c.leading_dimension);
+    if (std::is_same_v<Input, double> || !suffers_from_strides()) {
+      multiply(0, {tile_.rows, tile_.columns, product_.k()}, left(0), right(0));
+    } else if constexpr (std::is_same_v<Input, float>) {
+      for_each_panel(multiply);
     }
     for (std::int64_t row = 0; row < tile_.rows; ++row) finish({result_row(row), columns()});
   }
 
   void run_converted() const {
-    const Panels panels(tile_, product_.k());
-    const std::int64_t depth = panels.depth;
     std::vector<Sum> sums(tile_.rows * tile_.columns);
-    std::vector<float> part(is_integer ? sums.size() : 0);
-    for (std::int64_t done = 0; done < product_.k(); done += depth) {
-      const std::int64_t count = std::min(depth, product_.k() - done);
-      const Floats x = convert(left(done), product_.a, tile_.rows, count, panels.a);
-      const Floats y = convert(right(done), product_.b, count, tile_.columns, panels.b);
-      if constexpr (is_integer) {
-        multiply(x, y, count, 1, 0, part.data(), tile_.columns);
+    if constexpr (is_integer) {
+      std::vector<float> part(sums.size());
+      for_each_panel([&](std::int64_t, ProductShape shape, auto a, auto b) {
+        gemm<float>(shape, 1, a, b, 0, part.data(), tile_.columns);
         for (std::size_t i = 0; i < sums.size(); ++i) sums[i] += static_cast<Result>(part[i]);
-      } else {
-        multiply(x, y, count, 1, 1, sums.data(), tile_.columns);
-      }
+      });
+    } else if (tile_.rows <= most_thin_vectors) {
+      multiply_thin({tile_.rows, tile_.columns, product_.k()}, left(0), right(0), sums.data());
+    } else if (tile_.columns == 1) {
+      multiply_thin({1, tile_.rows, product_.k()}, right(0).flipped(), left(0).flipped(),
+                    sums.data());
+    } else {
+      for_each_panel([&](std::int64_t, ProductShape shape, auto a, auto b) {
+        gemm<float>(shape, 1, a, b, 1, sums.data(), tile_.columns);
+      });
     }
     for (std::int64_t row = 0; row < tile_.rows; ++row) {
       store({&sums[row * tile_.columns], columns()}, result_row(row));
     }
-  }
-
-  static Floats convert(const Input* from, const Matrix& matrix, std::int64_t rows,
-                        std::int64_t columns, float* to) {
-    if (matrix.transposed) std::swap(rows, columns);
-    for (std::int64_t row = 0; row < rows; ++row) {
-      std::ranges::transform(std::span(from + row * matrix.leading_dimension, columns),
-                             to + row * padded(columns),
-                             [](Input x) { return static_cast<float>(x); });
-    }
-    return {to, padded(columns), matrix.transposed};
   }
 
   void store(std::span<Sum> sums, Result* results) const {
@@ -191,7 +215,6 @@ class TileProduct {
 
   std::size_t columns() const { return tile_.columns; }
 
-  const OneDnn& library_;
   const backend::Product& product_;
   const backend::ProductArguments& arguments_;
   const Tile& tile_;
@@ -199,21 +222,23 @@ class TileProduct {
 
 }  // namespace
 
-void multiply_tile(const OneDnn& library, const backend::Product& product,
-                   const backend::ProductArguments& arguments, const Tile& tile) {
+void multiply_tile(const backend::Product& product, const backend::ProductArguments& arguments,
+                   const Tile& tile) {
   const auto run = [&]<class Input, class Result>(Input, Result) {
-    TileProduct<Input, Result>(library, product, arguments, tile).run();
+    TileProduct<Input, Result>(product, arguments, tile).run();
   };
-  const auto run_narrow = [&](auto input) {
-    product.c.type == NumberType::float32 ? run(input, float{}) : run(input, input);
+  const auto run_narrow = [&](auto input, auto usual_result) {
+    product.c.type == NumberType::float32 ? run(input, float{}) : run(input, usual_result);
   };
   switch (product.a.type) {
     case NumberType::float16:
-      return run_narrow(Float16(0));
+      return run_narrow(Float16(0), Float16(0));
     case NumberType::bfloat16:
-      return run_narrow(BFloat16(0));
+      return run_narrow(BFloat16(0), BFloat16(0));
     case NumberType::int8:
-      return run(std::int8_t{}, std::int32_t{});
+      return run_narrow(std::int8_t{}, std::int32_t{});
+    case NumberType::float64:
+      return run(double{}, double{});
     default:
       return run(float{}, float{});
   }

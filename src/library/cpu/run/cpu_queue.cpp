@@ -10,6 +10,7 @@
 #include "cpu/run/nested_queue.h"
 #include "cpu/run/run_grid.h"
 #include "cpu/run/transfer.h"
+#include "support/ieee_arithmetic.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -52,6 +53,12 @@ Nanoseconds expected_work(const backend::LaunchCommand& launch) {
   const CpuCode& code = code_of(launch);
   return code.may_poll ? unknown_duration : code.expected_work(launch.config);
 }
+Nanoseconds expected_work(const backend::ProductCommand& product) {
+  return Nanoseconds(nanoseconds_for(product.code->product));
+}
+Nanoseconds expected_work(const backend::LibraryCommand& library) {
+  return Nanoseconds(library.call->nanoseconds);
+}
 
 class CpuQueue final : public backend::Queue {
  public:
@@ -82,6 +89,7 @@ class CpuQueue final : public backend::Queue {
   void fill(const backend::FillCommand& command) override { submit(command); }
   void call(std::function<void()> function) override { sequence_->submit(std::move(function)); }
   void multiply(const backend::ProductCommand& command) override { submit(command); }
+  void call_library(const backend::LibraryCommand& command) override { submit(command); }
 
   // The commands are one task, so the workers wake for the first and stay awake for the rest.
   void replay(const backend::Replay& replay) override {
@@ -168,7 +176,18 @@ class CpuQueue final : public backend::Queue {
     run(code_of(launch), launch.config, launch.arguments.data(), buffers);
   }
   void run(const backend::ProductCommand& product, const Buffers&) {
-    if (!sequence_->has_fault()) run_product(product, pool_, sequence_->waiters());
+    run_on_team("a matrix product", [&](Team& team) { run_product(product, team); });
+  }
+  void run(const backend::LibraryCommand& library, const Buffers&) {
+    run_on_team(library.call->name, library.call->run);
+  }
+  void run_on_team(const char* name, const auto& work) try {
+    if (sequence_->has_fault()) return;
+    const IeeeArithmetic arithmetic;
+    Team team(pool_, sequence_->waiters());
+    work(team);
+  } catch (const std::bad_alloc&) {
+    throw DeviceError(std::string(name) + " ran out of memory");
   }
   void run(const auto& transfer, const Buffers&) {
     run_transfer(transfer, pool_, sequence_->waiters());

@@ -251,6 +251,7 @@ struct Driver {
                                    void** extra) = library["cuLaunchKernelEx"];
 
   Result (*graph_create)(GraphHandle*, unsigned) = library["cuGraphCreate"];
+  Result (*graph_clone)(GraphHandle*, GraphHandle) = library["cuGraphClone"];
   Result (*graph_destroy)(GraphHandle) = library["cuGraphDestroy"];
   // After the graph: the nodes to wait for.
   Result (*graph_add_kernel)(NodeHandle*, GraphHandle, const NodeHandle*, std::size_t,

@@ -85,13 +85,13 @@ fs::path find_in_toolkit(std::initializer_list<std::string_view> files) {
   return {};
 }
 
-fs::path find_toolkit_library(std::string_view name) {
-  const auto file = [&](std::string_view folder, int release) {
-    return fmt::format("{}/lib{}.so.{}", folder, name, release);
+fs::path find_toolkit_library(std::string_view name, int release) {
+  const auto file = [&](std::string_view folder, int age) {
+    return fmt::format("{}/lib{}.so.{}", folder, name, release - age);
   };
   constexpr std::string_view debian = "lib/x86_64-linux-gnu";
-  return find_in_toolkit({file("lib64", 13), file("lib", 13), file("lib64", 12), file("lib", 12),
-                          file(debian, 13), file(debian, 12)});
+  return find_in_toolkit({file("lib64", 0), file("lib", 0), file("lib64", 1), file("lib", 1),
+                          file(debian, 0), file(debian, 1)});
 }
 
 fs::path find_toolkit_headers() { return find_in_toolkit({"include/cuda_fp16.h"}).parent_path(); }

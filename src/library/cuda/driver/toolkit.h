@@ -5,14 +5,17 @@
 #include <string>
 #include <string_view>
 
+#include "lanewise/export.h"
+
 namespace lanewise::cuda {
 
 // The first of `files` under a CUDA toolkit or one of NVIDIA's Python wheels; empty if none is.
 // CUDA_HOME and CUDA_PATH come first, then wheels, nvcc on PATH, conda and the usual folders.
 std::filesystem::path find_in_toolkit(std::initializer_list<std::string_view> files);
 
-// The newest of NVIDIA's libraries with that name, such as "nvrtc", and the folder of its headers.
-std::filesystem::path find_toolkit_library(std::string_view name);
+// One of NVIDIA's libraries, such as "nvrtc", and the folder of its headers. `release` ends the
+// library's name in CUDA 13, and the one before will do.
+LANEWISE_API std::filesystem::path find_toolkit_library(std::string_view name, int release = 13);
 std::filesystem::path find_toolkit_headers();
 
 // Calls one of the toolkit's pairs of functions that give a size and then the bytes.

@@ -19,7 +19,7 @@ int resident_threads(const protocol::Family& family) {
 }  // namespace
 
 protocol::KernelOrder order_resident_kernel(const backend::Lineage& lineage) {
-  protocol::Variant variant{.bitcode = lineage.order.variant.bitcode,
+  protocol::Variant variant{.code = lineage.order.variant.code,
                             .specialization = {.block = resident_threads(lineage.family)},
                             .children = std::vector<std::string>()};
   for (const protocol::Child& child : lineage.family.children) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cache/kernel_binary.h"
 #include "client/client.h"
 #include "cuda/driver/tensor_cores.h"
 #include "cuda/driver/toolkit.h"
@@ -94,8 +95,11 @@ cache::Found GpuCompiler::compile(const protocol::KernelOrder& order, const std:
     if (!has_other_math && stored.assembler_release <= release) return std::nullopt;
     return protocol::encode(std::pair(ours, release));
   };
-  cache::Found found =
-      store.obtain(cache::make_key({"cuda", protocol::encode(request)}), make, has_other_tools);
+  // Only the reason why its blocks cannot be looped over names a line.
+  const CacheKey key = order.scheduling == Scheduling::standard
+                           ? cache::binary_key("cuda", request)
+                           : cache::make_key({"cuda", protocol::encode(request)});
+  cache::Found found = store.obtain(key, make, has_other_tools);
   if (found.entry->metadata.format == CacheFormat::cubin || !assembler_) return found;
   return store.obtain(
       cache::make_key({"finished PTX", bytes_of(found.key), found.entry->bytes}),

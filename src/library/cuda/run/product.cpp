@@ -9,6 +9,7 @@
 
 #include "cache/keys.h"
 #include "cuda/driver/toolkit.h"
+#include "cuda/run/library_call.h"
 #include "protocol/wire.h"
 #include "support/narrow_floats.h"
 
@@ -263,25 +264,11 @@ void ProductRunner::submit(const backend::ProductCommand& command, StreamHandle 
 }
 
 std::shared_ptr<OpaqueGraph> ProductRunner::capture(const backend::ProductCommand& command) {
-  const Driver& api = context_.api;
-  const auto check = [&](Result result) { context_.check(result, "record a matrix product"); };
   const LtProduct& code = code_of(command);
   void* workspace = reserve(code.workspace_bytes());
-  const auto owner = context_.create_stream();
-  StreamHandle stream = owner.get();
-  check(api.capture_begin(stream, CaptureMode::relaxed));
-  std::exception_ptr failure;
-  try {
-    code.run(command.arguments, workspace, stream);
-  } catch (const DeviceError&) {
-    failure = std::current_exception();
-  }
-  GraphHandle captured = nullptr;
-  const Result ended = api.capture_end(stream, &captured);
-  std::shared_ptr<OpaqueGraph> graph(captured, api.graph_destroy);
-  if (failure) std::rethrow_exception(failure);
-  check(ended);
-  return graph;
+  const auto stream = context_.create_stream();
+  return capture_work(context_, stream.get(),
+                      [&] { code.run(command.arguments, workspace, stream.get()); });
 }
 
 void* ProductRunner::reserve(std::size_t bytes) {

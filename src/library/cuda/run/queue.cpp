@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "cuda/run/library_call.h"
 #include "cuda/run/marker.h"
 #include "cuda/run/module.h"
 #include "cuda/run/nested_tally.h"
@@ -81,6 +82,11 @@ class Queue final : public backend::Queue {
   void multiply(const backend::ProductCommand& command) override {
     with_workspace(
         [&](Workspace& workspace) { workspace.products.submit(command, stream(), *log_); });
+  }
+
+  void call_library(const backend::LibraryCommand& command) override {
+    const Context::Scope scope(context_);
+    static_cast<const CapturedCall&>(*command.call).launch(stream());
   }
 
   void replay(const backend::Replay& replay) override {

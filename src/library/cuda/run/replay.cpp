@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cuda/run/library_call.h"
 #include "cuda/run/module.h"
 #include "cuda/run/textures.h"
 
@@ -13,7 +14,12 @@ using backend::Command;
 using backend::CopyCommand;
 using backend::FillCommand;
 using backend::LaunchCommand;
+using backend::LibraryCommand;
 using backend::ProductCommand;
+
+GraphHandle graph_of(const LibraryCommand& command) {
+  return static_cast<const CapturedCall&>(*command.call).graph();
+}
 
 const Function& function_of(const LaunchCommand& launch) {
   return static_cast<const Function&>(*launch.code);
@@ -122,6 +128,10 @@ void Replay::build(const std::vector<Command>& commands) try {
       check(add(api.graph_add_child, capture(nodes_.size(), *product).get()));
       const std::string* name = context_.intern("matmul");
       if (names.insert(name).second) kernel_names_.push_back(name);
+    } else if (const auto* library = std::get_if<LibraryCommand>(&command.work)) {
+      check(add(api.graph_add_child, graph_of(*library)));
+      const std::string* name = context_.intern(library->call->name);
+      if (names.insert(name).second) kernel_names_.push_back(name);
     } else if (const auto* copy = std::get_if<CopyCommand>(&command.work)) {
       const CopyNode description = describe_copy(*copy);
       check(add(api.graph_add_copy, &description, context_.handle()));
@@ -166,6 +176,8 @@ bool Replay::patch(const std::vector<Command>& commands) {
       result = api.graph_patch_kernel(executable_, nodes_[i], description.get());
     } else if (const auto* product = std::get_if<ProductCommand>(&work)) {
       result = api.graph_patch_child(executable_, nodes_[i], capture(i, *product).get());
+    } else if (const auto* library = std::get_if<LibraryCommand>(&work)) {
+      result = api.graph_patch_child(executable_, nodes_[i], graph_of(*library));
     } else if (const auto* copy = std::get_if<CopyCommand>(&work)) {
       const CopyNode description = describe_copy(*copy);
       result = api.graph_patch_copy(executable_, nodes_[i], &description, context_.handle());

@@ -1,5 +1,6 @@
 #include "cuda/run/services.h"
 
+#include "cuda/run/library_call.h"
 #include "cuda/run/queue.h"
 
 namespace lanewise::cuda {
@@ -73,6 +74,12 @@ class GpuServices final : public backend::Services {
   }
   void set_stream_attribute(void* stream, int which, const void* value) override {
     call("set a stream's attribute", api_.stream_set, stream, which, value);
+  }
+  std::shared_ptr<backend::LibraryCall> capture(void* stream,
+                                                const std::function<void()>& submit) override {
+    const Context::Scope scope(context_);
+    return std::make_shared<CapturedCall>(
+        context_, capture_work(context_, static_cast<StreamHandle>(stream), submit));
   }
 
   void register_host(void* address, std::size_t bytes, unsigned flags) override {

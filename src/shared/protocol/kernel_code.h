@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lanewise/cache_key.h"
+
+namespace lanewise::protocol {
+
+// The IR of one kernel, with only the functions, variables and child kernels that it reaches.
+struct KernelCode {
+  std::string bitcode;  // empty for a kernel of NVRTC's
+  // Stands for the bitcode in cache keys. It stays the same when the code only moves in its source.
+  CacheKey identity;
+  // Each "file:line" in the bitcode. Code of one identity has them in the same order.
+  std::vector<std::string> lines;
+
+  void serialize(auto& archive) { archive(bitcode, identity, lines); }
+};
+
+}  // namespace lanewise::protocol
