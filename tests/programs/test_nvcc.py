@@ -184,6 +184,24 @@ def test_an_error_names_its_cause_and_leaves_no_output(nvcc, write, source, opti
     assert sorted(os.listdir()) == ["app.cu", "loop.txt"]
 
 
+def test_the_host_compiler_can_be_asked_for_its_version(nvcc):
+    expected = subprocess.check_output(["g++", "-dumpfullversion"], text=True)
+    assert nvcc(".c", "-Xcompiler", "-dumpfullversion -dumpversion").stdout == expected
+
+
+def test_the_hosts_warnings_spare_the_devices_functions(nvcc, write):
+    source = """__device__ int twice(int x) {
+    #ifdef __CUDA_ARCH__
+      return 2 * x;
+    #endif
+    }
+    int on_host(int unused) { return 0; }"""
+    write({"app.cu": source})
+    warnings = nvcc("-c", "app.cu", "-Xcompiler", "-Wall,-Wextra").stderr
+    assert warnings.count("warning:") == 1
+    assert "unused parameter 'unused'" in warnings
+
+
 def test_the_output_never_replaces_a_source(nvcc, write):
     write({"app.cu": "int main() {}"})
     assert "would replace" in nvcc("app.cu", "-o", "./app.cu", status=1).stderr

@@ -119,7 +119,8 @@ class Driver {
       if (!input.is_file) continue;
       ++files;
       sources += input.language != Language::other;
-      if (!command_.is_dry_run) open_for_reading(input.word);
+      // Builds name a file that is not there to ask the host compiler for its version.
+      if (!command_.is_dry_run && input.language == Language::cuda) open_for_reading(input.word);
       if (command_.phase == Phase::module && input.language != Language::cuda) {
         throw CompileError(fmt::format("'{}' is no CUDA source; if it is, say -x cu", input.word));
       }

@@ -64,6 +64,8 @@ Words host_arguments(const Command& command, const Words& system_folders) {
   llvm::append_range(words, common_macros(command));
   llvm::append_range(words, command.preprocessing);
   llvm::copy_if(command.host_options, std::back_inserter(words), suits_clang);
+  // GCC's -Wall and -Wextra-semi do not mean these.
+  words.insert(words.end(), {"-Wno-missing-braces", "-Wno-c++98-compat-extra-semi"});
   llvm::append_range(words, frontend::lenient_arguments);
   return words;
 }

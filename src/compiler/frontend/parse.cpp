@@ -130,11 +130,12 @@ protocol::ParsedProgram embed(protocol::ParseRequest request) {
   llvm::LLVMContext context;
   TranslationUnit program = compile_and_link(request, options, context);
   const std::string unit = store_unit(program, options, request.sources.front().path);
+  const auto symbols = program.symbols_by_expression;
   // Loading does this again, but errors belong to the compile.
   if (!options.is_relocatable) settle(program, options, request);
   const protocol::EmbeddedCode code{
       options.is_relocatable, {{static_cast<std::uint32_t>(request.compute_capability), false, unit}}};
-  return {.symbols_by_expression = program.symbols_by_expression,
+  return {.symbols_by_expression = symbols,
           .notes = program.diagnostics,
           .inputs = options.disk->inputs(),
           .embedded = code.encode()};

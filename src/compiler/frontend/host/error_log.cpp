@@ -33,10 +33,24 @@ std::string ErrorLog::shown_text() const {
 void ErrorLog::HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic& diagnostic) {
   if (level != DiagnosticsEngine::Note || messages_.empty()) {
     messages_.push_back(classify(level, diagnostic));
+    if (level == DiagnosticsEngine::Warning && is_false_alarm(diagnostic.getID())) {
+      messages_.back().forgive();
+    }
     if (is_lenient_ && undo_refusal(diagnostic)) messages_.back().forgive();
   }
   printer_.HandleDiagnostic(level, diagnostic);
   messages_.back().text += std::exchange(printed_, "");
+}
+
+// The host compiler's options for warnings are not meant for the device's functions, and a return
+// may be under an #if.
+bool ErrorLog::is_false_alarm(unsigned id) const {
+  const FunctionDecl* function =
+      host_sema_ ? enclosing_device_function(host_sema_->CurContext) : nullptr;
+  if (!function || is_marked_for_both(*function)) return false;
+  DiagnosticIDs& ids = *host_sema_->Diags.getDiagnosticIDs();
+  return ids.getDefaultMapping(id).getSeverity() == diag::Severity::Ignored ||
+         ids.getWarningOptionForDiag(id) == "return-type";
 }
 
 Message ErrorLog::classify(DiagnosticsEngine::Level level, const Diagnostic& diagnostic) const {

@@ -36,6 +36,9 @@ class ErrorLog final : public clang::DiagnosticConsumer {
   // While `sema` is null, every message is shown.
   void follow(const clang::Sema* sema) { sema_ = sema; }
 
+  // For the host's pass of a program, which sees kernels without __CUDA_ARCH__.
+  void follow_host(const clang::Sema& sema) { host_sema_ = &sema; }
+
   // From now on, what nvcc accepts is done where it can be.
   void be_lenient() { is_lenient_ = true; }
 
@@ -54,10 +57,13 @@ class ErrorLog final : public clang::DiagnosticConsumer {
   Message classify(clang::DiagnosticsEngine::Level level,
                    const clang::Diagnostic& diagnostic) const;
 
+  bool is_false_alarm(unsigned id) const;
+
   std::string printed_;
   llvm::raw_string_ostream stream_{printed_};
   clang::TextDiagnosticPrinter printer_;
   const clang::Sema* sema_ = nullptr;
+  const clang::Sema* host_sema_ = nullptr;
   bool is_lenient_ = false;
   std::deque<Message> messages_;
 };

@@ -30,6 +30,11 @@ NvccDialect::NvccDialect(CompilerInstance& compiler, ErrorLog& log)
   log.be_lenient();
 }
 
+void NvccDialect::InitializeSema(Sema& sema) {
+  sema_ = &sema;
+  if (!sema.getLangOpts().CUDAIsDevice) log_.follow_host(sema);
+}
+
 bool NvccDialect::shouldSkipFunctionBody(Decl* declaration) {
   FunctionDecl* definition = declaration->getAsFunction();
   if (definition && tokens_.is_users(definition->getLocation()) &&

@@ -18,7 +18,7 @@ class NvccDialect final : public clang::SemaConsumer {
 
   const Tokens& tokens() const { return tokens_; }
 
-  void InitializeSema(clang::Sema& sema) override { sema_ = &sema; }
+  void InitializeSema(clang::Sema& sema) override;
   bool shouldSkipFunctionBody(clang::Decl* declaration) override;
   bool HandleTopLevelDecl(clang::DeclGroupRef group) override;
   void HandleInlineFunctionDefinition(clang::FunctionDecl* function) override;
