@@ -6,3 +6,12 @@ foreach(source IN LISTS programs)
   target_include_directories(lanewise-bench-${name} PRIVATE ${PROJECT_SOURCE_DIR}/src/library)
   target_link_libraries(lanewise-bench-${name} PRIVATE lanewise lanewise_shared ${CMAKE_DL_LIBS})
 endforeach()
+
+add_executable(lanewise-bench-libraries libraries/compare.cpp ${ducc_sources})
+target_include_directories(lanewise-bench-libraries PRIVATE . ${PROJECT_SOURCE_DIR}/src/library)
+target_include_directories(lanewise-bench-libraries SYSTEM PRIVATE ${LANEWISE_DUCC}/src
+  ${lanewise_toolkit}/include)
+target_compile_options(lanewise-bench-libraries PRIVATE -march=x86-64-v3)
+target_link_libraries(lanewise-bench-libraries PRIVATE lanewise lanewise_shared
+  -L${lanewise_toolkit}/lib64 -lcublas)
+add_dependencies(lanewise-bench-libraries lanewise_toolkit)

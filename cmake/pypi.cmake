@@ -52,6 +52,7 @@ configure_file(${LANEWISE_OPENBLAS}/scipy_openblas32/lib/libscipy_openblas.so ${
 
 # We use only its FFT, the successor of pocketfft, whose files are under the BSD licence.
 lanewise_fetch(LANEWISE_DUCC source ducc0==0.42.0)
+set(ducc_sources ${LANEWISE_DUCC}/src/ducc0/infra/mav.cc ${LANEWISE_DUCC}/src/ducc0/infra/threading.cc)
 
 # SciPy's wheel holds Joe and Kuo's direction numbers for Sobol's sequences, in all their dimensions.
 lanewise_fetch(LANEWISE_SCIPY wheel scipy==1.16.2)

@@ -56,8 +56,7 @@ lanewise_precompile_headers(lanewise_cumath <complex> <functional> <fmt/format.h
 
 # ducc's FFT chooses its vectors when it is compiled, so the front loads one of these.
 foreach(isa sse2 avx2)
-  add_library(fft_${isa} MODULE fft/transform/transform.cpp
-    ${LANEWISE_DUCC}/src/ducc0/infra/mav.cc ${LANEWISE_DUCC}/src/ducc0/infra/threading.cc)
+  add_library(fft_${isa} MODULE fft/transform/transform.cpp ${ducc_sources})
   target_include_directories(fft_${isa} PRIVATE . fft/transform ${PROJECT_SOURCE_DIR}/src/library)
   target_include_directories(fft_${isa} SYSTEM PRIVATE ${LANEWISE_DUCC}/src)
   target_compile_definitions(fft_${isa} PRIVATE DUCC0_CUSTOM_LOWLEVEL_THREADING)

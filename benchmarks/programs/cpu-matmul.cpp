@@ -4,9 +4,9 @@
 
 #include <thread>
 
-#include "cpu/matmul/onednn.h"
 #include "lanewise/lanewise.h"
 #include "on_device.h"
+#include "onednn.h"
 #include "timing.h"
 
 namespace lanewise::benchmarks {
@@ -15,7 +15,7 @@ namespace {
 constexpr const char* source = R"(
 __global__ void halve(float* x) { x[blockIdx.x * blockDim.x + threadIdx.x] *= 0.5f; })";
 
-void compare(const Device& device, const cpu::OneDnn& library, const Kernel& halve,
+void compare(const Device& device, const OneDnn& library, const Kernel& halve,
              std::int64_t n) {
   const Buffer<float> a = device.upload(std::vector<float>(n * n, 0.5F));
   const Buffer<float> b = device.upload(std::vector<float>(n * n, 0.25F));
@@ -52,7 +52,7 @@ void compare(const Device& device, const cpu::OneDnn& library, const Kernel& hal
 }
 
 void run(const Device& device) {
-  const cpu::OneDnn library = cpu::OneDnn::load();
+  const OneDnn library;
   library.set_threads(device.properties().processors);
   const Kernel halve = device.compile(source).kernel("halve");
   for (const std::int64_t n : {256, 1024, 2048}) compare(device, library, halve, n);

@@ -2,6 +2,10 @@
 // first in the low byte. cuda_fp8.h gives the public names.
 #pragma once
 
+#ifndef __CUDA__
+#include <lanewise/small_float_host.h>
+#endif
+
 enum cudaRoundMode { cudaRoundNearest, cudaRoundZero, cudaRoundPosInf, cudaRoundMinInf };
 
 namespace __lanewise {
@@ -9,7 +13,7 @@ namespace __lanewise {
 // Exactly, or else rounded to odd, which a second rounding to fewer bits cannot tell from exact.
 template <class T>
 __LW_ANYWHERE float as_float(T x) {
-  if constexpr (__is_integral(T)) {
+  if constexpr (T(0.5) == 0 || T(2) == T(1)) {  // an integer
     return round_to_odd(x + 0);
   } else if constexpr (sizeof(T) == 4) {
     return x;

@@ -88,6 +88,16 @@ def test_an_edit_is_seen_and_a_move_is_not(project):
     assert project.run(env=settings, cwd=project.root)["compiles"] == 0
 
 
+def test_an_edit_compiles_only_the_kernels_that_reach_it(project, target):
+    cold = project.run(*target, "--no-fuse")["compiles"]
+    source = project.job.with_name("kernel.cu")
+    text = source.read_text()
+    source.write_text("\n\n__device__ int unused(int x) { return x; }\n" + text)
+    parse = project.run(*target, "--no-fuse")["compiles"]
+    source.write_text("\n" + text.replace("2 * x[threadIdx.x]", "x[threadIdx.x] + 21"))
+    assert (cold - parse, project.run(*target, "--no-fuse")["compiles"] - parse) == (2, 1)
+
+
 def test_sixteen_cold_processes_compile_each_key_once(project, device):
     alone = project.run(*device)["compiles"]
     shutil.rmtree(project.cache)

@@ -91,12 +91,11 @@ cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* ke
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {
   return call([&] {
     raw::Function& function = function_at(kernel);
-    const CodeInfo& code = function.code();
+    const raw::Function::Resources code = function.resources();
     at(attributes) = {.sharedSizeBytes = code.static_shared_bytes,
                       .localSizeBytes = code.local_bytes,
                       .maxThreadsPerBlock = function.max_threads(),
-                      // Programs divide by this, and 32 leave room for all of a core's threads.
-                      .numRegs = function.device.services ? code.registers : 32,
+                      .numRegs = code.registers,
                       .ptxVersion = function.compute_capability,
                       .binaryVersion = function.device.properties().compute_capability,
                       .maxDynamicSharedSizeBytes = static_cast<int>(function.max_shared_bytes()),

@@ -4,6 +4,7 @@
 
 #include <llvm/IR/DebugInfo.h>
 
+#include "analysis/shared_bytes.h"
 #include "analysis/waits.h"
 #include "cpu/build_entry.h"
 #include "cpu/check_supported.h"
@@ -12,6 +13,7 @@
 #include "cpu/lower/flush_atomics.h"
 #include "cpu/lower/insert_pauses.h"
 #include "cpu/lower/keep_polls.h"
+#include "cpu/lower/limit_unrolling.h"
 #include "cpu/lower/link_library.h"
 #include "cpu/lower/lower_arithmetic.h"
 #include "cpu/lower/lower_cooperation.h"
@@ -44,6 +46,9 @@ constexpr std::string_view final_passes = "function(dce),globaldce";
 // Others would move, merge or drop the accesses that are to be checked.
 constexpr std::string_view passes_before_checks = "sccp,loop-simplify";
 
+// Beyond this, LLVM's optimising code generator is far from linear, and may take minutes.
+constexpr unsigned most_instructions_to_optimize = 80'000;
+
 // What the passes share.
 struct Job {
   const protocol::CpuRequest& request;
@@ -70,7 +75,7 @@ void load(Job& job, llvm::LLVMContext& context) {
   job.prepared = passes::prepare_kernel(
       context, job.request.variant, passes::ConstantMemory::parameters, /*honor_noinline=*/false);
   job.binary = {.variables = job.prepared.variables,
-                .static_shared_bytes = static_shared_bytes(job.module()),
+                .static_shared_bytes = analysis::static_shared_bytes(job.module()),
                 .level = job.request.target.level};
   job.parameters = lay_out_parameters(job.kernel());
 }
@@ -150,6 +155,7 @@ ir::Stages stages(llvm::LLVMContext& context, const protocol::CpuRequest& reques
           {"lower-named-barriers", [=] { lower_named_barriers(job->kernel()); }},
           {"lower-mbarrier-tests", [=] { lower_mbarrier_tests(job->module(), may_vectorize); }},
           {"lower-narrow-floats", of_module(lower_narrow_floats)},
+          {"limit-unrolling", [=] { limit_unrolling(job->kernel()); }},
           {"simplify", [=] { job->simplify(); }},
           {"drop-twins", [=] { if (!job->is_checked()) drop_twins(job->kernel(), job->block()); }},
           {"lower-coordinates", [=] { if (lower_coordinates(job->module())) job->simplify(); }},
@@ -188,6 +194,9 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
   binary.lines = request.variant.code.lines;
 
   llvm::Module& module = *prepared.module;
+  if (module.getInstructionCount() > most_instructions_to_optimize) {
+    machine.setOptLevel(llvm::CodeGenOptLevel::None);
+  }
   const auto assembly = [&] {
     return emit_code(*CloneModule(module), machine, llvm::CodeGenFileType::AssemblyFile);
   };

@@ -4,6 +4,7 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
+#include "analysis/shared_bytes.h"
 #include "ir/source_line.h"
 #include "support/digest.h"
 
@@ -117,13 +118,14 @@ protocol::KernelCode extract(const Module& module, const protocol::KernelInfo& k
                              bool is_checked) {
   Extractor extractor(module);
   extractor.add(*module.getFunction(kernel.symbol));
+  const std::uint64_t shared_bytes = analysis::static_shared_bytes(extractor.part());
   if (kernel.family) {
     for (const protocol::Child& child : kernel.family->children) {
       extractor.add(*module.getFunction(child.symbol));
     }
   }
   Module& part = extractor.part();
-  protocol::KernelCode code{.bitcode = write(part)};
+  protocol::KernelCode code{.bitcode = write(part), .static_shared_bytes = shared_bytes};
   if (is_checked) {
     // Its binary is mostly a table of lines.
     code.identity = digest(code.bitcode);

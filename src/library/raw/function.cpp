@@ -52,8 +52,11 @@ core::LoadedVariant& Function::general_variant(Dim3 block) {
       device.services ? protocol::Specialization{block} : core::Reach().facts(block), 1);
 }
 
-const CodeInfo& Function::code() {
-  return general_variant(std::min(usual_block, max_threads())).code().info;
+Function::Resources Function::resources() {
+  // Programs divide by the registers, and 32 leave room for all of a core's threads.
+  if (!device.services) return {kernel_.info().code.static_shared_bytes, 0, 32};
+  const CodeInfo& code = general_variant(std::min(usual_block, max_threads())).code().info;
+  return {code.static_shared_bytes, code.local_bytes, code.registers};
 }
 
 int Function::resident_blocks(int threads, std::size_t shared_bytes) {
@@ -85,7 +88,7 @@ int Function::resident_blocks(int compiled_threads, int threads, std::size_t sha
     return explain::describe(kernel_, general_variant(compiled_threads), config)
         .gpu->blocks_per_processor;
   }
-  const std::size_t in_all = std::max<std::size_t>(shared_bytes + code().static_shared_bytes, 1);
+  const std::size_t in_all = std::max<std::size_t>(shared_bytes + resources().static_shared_bytes, 1);
   return static_cast<int>(
       std::min<std::size_t>({cpu_resident_blocks, cpu_resident_threads / align_up(threads, 32),
                              device.properties().max_shared_bytes / in_all}));
@@ -93,12 +96,12 @@ int Function::resident_blocks(int compiled_threads, int threads, std::size_t sha
 
 std::size_t Function::max_shared_bytes() {
   if (const std::int64_t allowed = allowed_shared_bytes_; allowed >= 0) return allowed;
-  return default_shared_bytes - std::min(default_shared_bytes, code().static_shared_bytes);
+  return default_shared_bytes - std::min(default_shared_bytes, resources().static_shared_bytes);
 }
 
 void Function::allow_shared_bytes(std::size_t bytes) {
   const std::size_t most = device.properties().max_shared_bytes;
-  require(bytes <= most && code().static_shared_bytes <= most - bytes);
+  require(bytes <= most && resources().static_shared_bytes <= most - bytes);
   allowed_shared_bytes_ = static_cast<std::int64_t>(bytes);
 }
 

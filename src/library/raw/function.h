@@ -19,6 +19,11 @@ inline constexpr int cpu_resident_threads = 2048;
 // A kernel on one device.
 class LANEWISE_API Function {
  public:
+  struct Resources {
+    std::size_t static_shared_bytes, local_bytes;
+    int registers;
+  };
+
   Function(Device& device, core::KernelState& kernel, int compute_capability);
 
   Device& device;
@@ -28,8 +33,8 @@ class LANEWISE_API Function {
   const Signature& signature() const { return signature_; }
   const std::string& symbol() const;
   int max_threads() const;
-  // These compile it.
-  const CodeInfo& code();
+  // On a GPU these compile it.
+  Resources resources();
   int resident_blocks(int threads, std::size_t shared_bytes);  // on one multiprocessor
   // The largest block of those that keep the most threads resident. 0 sets no bound.
   BlockSuggestion suggest_block(const std::function<std::size_t(int threads)>& shared_bytes,

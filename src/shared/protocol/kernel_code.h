@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -14,8 +15,9 @@ struct KernelCode {
   CacheKey identity;
   // Each "file:line" in the bitcode. Code of one identity has them in the same order.
   std::vector<std::string> lines;
+  std::uint64_t static_shared_bytes = 0;  // at most, since a back end may find some unused
 
-  void serialize(auto& archive) { archive(bitcode, identity, lines); }
+  void serialize(auto& archive) { archive(bitcode, identity, lines, static_shared_bytes); }
 };
 
 }  // namespace lanewise::protocol

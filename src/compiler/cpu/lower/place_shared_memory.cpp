@@ -30,14 +30,6 @@ void move_to_scratch(GlobalVariable& global, std::uint64_t offset) {
 
 }  // namespace
 
-std::uint64_t static_shared_bytes(const Module& module) {
-  std::uint64_t end = 0;
-  for (const GlobalVariable& global : module.globals()) {
-    if (is_shared(global) && !global.isDeclaration()) reserve(global, Align(), end);
-  }
-  return end;
-}
-
 SharedMemory place_shared_memory(Function& kernel) {
   Module& module = *kernel.getParent();
   Function& placed = passes::append_parameters(kernel, PointerType::get(module.getContext(), 0));

@@ -36,6 +36,9 @@ using namespace llvm;
 
 namespace {
 
+// Written out for each lane, more than this would take LLVM most of a minute.
+constexpr unsigned most_instructions_for_speed = 8000;
+
 // LLVM takes a masked access of bfloat values apart, lane by lane, but not one of integers.
 void access_bfloats_as_bits(Function& thread) {
   for (Instruction& access : make_early_inc_range(instructions(thread))) {
@@ -117,6 +120,7 @@ std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
   Function& thread = *CloneFunction(&kernel, map);
   const scope_exit remove_copy([&] { thread.eraseFromParent(); });
   normalize(thread);
+  job.is_compact = thread.getInstructionCount() > most_instructions_for_speed;
   if (auto obstacle = find_unsupported_operation(thread)) return obstacle;
   lower_mbarrier_waits(thread, job.facts.block.volume());
   if (auto obstacle = prepare_callees(thread, job)) return obstacle;

@@ -154,7 +154,7 @@ Value* repeat_per_lane(VectorBuilder& builder, Instruction& instruction, unsigne
   };
   Type* result = instruction.use_empty() ? builder.getVoidTy() : instruction.getType();
   return for_each_lane(builder, row, lanes, to_vector(instruction.operand_values()), result, body,
-                       isa<LoadInst, StoreInst>(instruction));
+                       isa<LoadInst, StoreInst>(instruction) && !builder.job.is_compact);
 }
 
 }  // namespace lanewise::cpu

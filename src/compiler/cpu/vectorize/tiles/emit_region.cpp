@@ -141,7 +141,7 @@ class Versions {
     if (tile.lanes() == 1) return version;
     if (job_.asked.wide_access.value_or(true) && may_decline)
       unroll_row_walks(function, tile, job_);
-    if (job_.asked.speculation.value_or(true)) {
+    if (job_.asked.speculation.value_or(!job_.is_compact)) {
       auto find = [&](Instruction& instruction, const analysis::Shapes& shapes) {
         return find_assumption(instruction, shapes, tile, job_.facts.small_buffers);
       };
