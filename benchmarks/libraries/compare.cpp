@@ -37,7 +37,8 @@ struct Array {
 // Each call is waited for. A burst takes about 20 ms, or one call.
 void compare(const std::string& name, const auto& front, const auto& beneath) {
   const auto ours = [&] {
-    if (front() != 0 || cudaStreamSynchronize(nullptr) != cudaSuccess) throw Error(name + " failed");
+    if (front() != 0 || cudaStreamSynchronize(nullptr) != cudaSuccess)
+      throw Error(name + " failed");
   };
   ours();
   const int repeats = 1 + static_cast<int>(20'000 / microseconds(ours));
@@ -53,7 +54,8 @@ void compare(const std::string& name, const auto& front, const auto& beneath) {
     };
   };
   const auto [own, other] = medians(5, trial(ours), trial(beneath));
-  fmt::print("{:28} {:10.1f} µs, beneath {:10.1f} µs, ratio {:.2f}\n", name, own, other, own / other);
+  fmt::print("{:28} {:10.1f} µs, beneath {:10.1f} µs, ratio {:.2f}\n", name, own, other,
+             own / other);
   std::fflush(stdout);
 }
 
@@ -62,7 +64,8 @@ template <class T>
 void compare_products(int side, const auto& multiply) {
   const OneDnn onednn;
   onednn.set_threads(thread_count());
-  const auto set_threads = reinterpret_cast<void (*)(int)>(cpu::find_in_openblas("openblas_set_num_threads"));
+  const auto set_threads =
+      reinterpret_cast<void (*)(int)>(cpu::find_in_openblas("openblas_set_num_threads"));
   cublasHandle_t handle = nullptr;
   cublasCreate(&handle);
   const T one = 1;
@@ -74,14 +77,16 @@ void compare_products(int side, const auto& multiply) {
     const auto beneath = [&] {
       if (std::is_same_v<T, float> && rows > 1) {
         const auto floats = [](const auto& array) { return reinterpret_cast<float*>(array.data); };
-        onednn.sgemm('N', 'T', rows, side, side, 1, floats(x), side, floats(w), side, 0, floats(y), side);
+        onednn.sgemm('N', 'T', rows, side, side, 1, floats(x), side, floats(w), side, 0, floats(y),
+                     side);
         return;
       }
       set_threads(thread_count());
       if (rows == 1) {
         cpu::blas<"?gemv", T>('T', side, side, one, w.data, side, x.data, 1, zero, y.data, 1);
       } else {
-        cpu::blas<"?gemm", T>('T', 'N', side, rows, side, one, w.data, side, x.data, side, zero, y.data, side);
+        cpu::blas<"?gemm", T>('T', 'N', side, rows, side, one, w.data, side, x.data, side, zero,
+                              y.data, side);
       }
       set_threads(1);
     };
@@ -102,10 +107,12 @@ void compare_transforms(int length, bool is_plane) {
     const Array<Complex> in(size_t{1} * rows * length);
     const Array<Complex> out(size_t{1} * rows * length);
     cufftHandle plan = 0;
-    is_plane ? cufftPlan2d(&plan, rows, length, CUFFT_C2C) : cufftPlan1d(&plan, length, CUFFT_C2C, rows);
+    is_plane ? cufftPlan2d(&plan, rows, length, CUFFT_C2C)
+             : cufftPlan1d(&plan, length, CUFFT_C2C, rows);
     std::vector<size_t> shape{static_cast<size_t>(rows), static_cast<size_t>(length)};
     if (rows == 1) shape.erase(shape.begin());
-    const std::vector<size_t> axes = is_plane && rows > 1 ? std::vector<size_t>{0, 1} : std::vector{shape.size() - 1};
+    const std::vector<size_t> axes =
+        is_plane && rows > 1 ? std::vector<size_t>{0, 1} : std::vector{shape.size() - 1};
     compare(
         fmt::format("fft {} {} x {}", is_plane ? "plane" : "rows", rows, length),
         [&] {

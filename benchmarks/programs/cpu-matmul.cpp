@@ -15,8 +15,7 @@ namespace {
 constexpr const char* source = R"(
 __global__ void halve(float* x) { x[blockIdx.x * blockDim.x + threadIdx.x] *= 0.5f; })";
 
-void compare(const Device& device, const OneDnn& library, const Kernel& halve,
-             std::int64_t n) {
+void compare(const Device& device, const OneDnn& library, const Kernel& halve, std::int64_t n) {
   const Buffer<float> a = device.upload(std::vector<float>(n * n, 0.5F));
   const Buffer<float> b = device.upload(std::vector<float>(n * n, 0.25F));
   const Buffer<float> c = device.zeros<float>(n * n);

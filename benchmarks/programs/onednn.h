@@ -8,7 +8,9 @@ namespace lanewise::benchmarks {
 
 // oneDNN's row-major product, on its own threads.
 struct OneDnn {
-  static SharedLibrary load() try { return SharedLibrary("libdnnl.so.3"); } catch (const DeviceError&) {
+  static SharedLibrary load() try {
+    return SharedLibrary("libdnnl.so.3");
+  } catch (const DeviceError&) {
     return SharedLibrary("libdnnl.so.2");
   }
 

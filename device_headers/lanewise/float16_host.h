@@ -38,6 +38,21 @@ __LW_HOST_OPERATOR(__hsub, -)
 __LW_HOST_OPERATOR(__hmul, *)
 __LW_HOST_OPERATOR(__hdiv, /)
 
+#define __LW_HOST_COMPARISON(name, symbol) \
+  inline bool name(__LW_SCALAR a, __LW_SCALAR b) { return float(a) symbol float(b); }
+__LW_HOST_COMPARISON(__heq, ==)
+__LW_HOST_COMPARISON(__hlt, <)
+__LW_HOST_COMPARISON(__hle, <=)
+__LW_HOST_COMPARISON(__hgt, >)
+__LW_HOST_COMPARISON(__hge, >=)
+inline bool __hne(__LW_SCALAR a, __LW_SCALAR b) { return __hlt(a, b) || __hgt(a, b); }
+inline bool __hisnan(__LW_SCALAR a) { return !__heq(a, a); }
+inline int __hisinf(__LW_SCALAR a) { return std::isinf(float(a)) ? (float(a) < 0 ? -1 : 1) : 0; }
+inline __LW_SCALAR __habs(__LW_SCALAR a) { return std::fabs(float(a)); }
+inline __LW_SCALAR __hneg(__LW_SCALAR a) { return -float(a); }
+inline __LW_SCALAR __hmin(__LW_SCALAR a, __LW_SCALAR b) { return std::fmin(float(a), float(b)); }
+inline __LW_SCALAR __hmax(__LW_SCALAR a, __LW_SCALAR b) { return std::fmax(float(a), float(b)); }
+
 struct alignas(4) __LW_PAIR {
   __LW_SCALAR x, y;
 

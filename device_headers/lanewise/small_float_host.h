@@ -29,7 +29,10 @@ template <class T>
 T clamp_to(float x) {
   using Limits = std::numeric_limits<T>;
   if (!Limits::is_integer || std::is_same<T, bool>::value) return T(x);
-  return x != x ? 0 : x <= Limits::lowest() ? Limits::lowest() : x >= Limits::max() ? Limits::max() : T(x);
+  return x != x                  ? 0
+         : x <= Limits::lowest() ? Limits::lowest()
+         : x >= Limits::max()    ? Limits::max()
+                                 : T(x);
 }
 
 }  // namespace __lanewise

@@ -168,7 +168,11 @@ def test_dependencies_come_from_both_passes(nvcc, write):
         (CALLS_HELPER, ["-c"], "app.cu:4: error: function 'helper(int)' has no definition"),
         (CALLS_HELPER, ["-rdc=true"], "undefined reference to `helper(int)"),
         ("#include <cudnn.h>", ["-c"], "'cudnn.h' file not found"),
-        ("#include <cuda.h>\nint main() { cuGreenCtxDestroy(0); }", ["-lcuda"], "`cuGreenCtxDestroy'"),
+        (
+            "#include <cuda.h>\nint main() { cuGreenCtxDestroy(0); }",
+            ["-lcuda"],
+            "`cuGreenCtxDestroy'",
+        ),
         ("", ["--use_fast_maht"], "did you mean '--use_fast_math'"),
         ("", ["-arch=fast"], "needs an architecture"),
         ("", ["absent.cu"], "absent.cu"),

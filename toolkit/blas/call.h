@@ -164,10 +164,10 @@ class Call : public Submission {
 #define LANEWISE_BLAS_V2(name, ...) LANEWISE_BLAS_V1(name##_v2, __VA_ARGS__)
 
 // These do so for several types, with a template whose last argument is the type.
-#define LANEWISE_REAL(define, name, function, ...)                 \
+#define LANEWISE_REAL(define, name, function, ...)            \
   define(S##name, function<__VA_ARGS__ __VA_OPT__(, ) float>) \
-  define(D##name, function<__VA_ARGS__ __VA_OPT__(, ) double>)
-#define LANEWISE_COMPLEX(define, name, function, ...)                \
+      define(D##name, function<__VA_ARGS__ __VA_OPT__(, ) double>)
+#define LANEWISE_COMPLEX(define, name, function, ...)           \
   define(C##name, function<__VA_ARGS__ __VA_OPT__(, ) Complex>) \
-  define(Z##name, function<__VA_ARGS__ __VA_OPT__(, ) DoubleComplex>)
+      define(Z##name, function<__VA_ARGS__ __VA_OPT__(, ) DoubleComplex>)
 #define LANEWISE_ALL(...) LANEWISE_REAL(__VA_ARGS__) LANEWISE_COMPLEX(__VA_ARGS__)

@@ -35,8 +35,8 @@ void gemm_batched_ex(Call call, Op op_a, Op op_b, Size m, Size n, Size k, const 
                      Pointer a, cudaDataType a_type, Size lda, Pointer b, cudaDataType b_type,
                      Size ldb, const void* beta, Pointer c, cudaDataType c_type, Size ldc,
                      Size batches, cublasComputeType_t compute, cublasGemmAlgo_t) {
-  multiply(call, {m, n, k, batches}, alpha, {{a, a_type}, lda, op_a}, {{b, b_type}, ldb, op_b}, beta,
-           {{c, c_type}, ldc}, compute);
+  multiply(call, {m, n, k, batches}, alpha, {{a, a_type}, lda, op_a}, {{b, b_type}, ldb, op_b},
+           beta, {{c, c_type}, ldc}, compute);
 }
 
 void gemm_ex(Call call, Op op_a, Op op_b, Size m, Size n, Size k, const void* alpha, const void* a,
@@ -56,9 +56,9 @@ void gemm_strided_ex(Call call, Op op_a, Op op_b, Size m, Size n, Size k, const 
            {{b, b_type, b_stride}, ldb, op_b}, beta, {{c, c_type, c_stride}, ldc}, compute);
 }
 
-void sgemm_ex(Call call, Op op_a, Op op_b, Size m, Size n, Size k, const float* alpha, const void* a,
-              cudaDataType a_type, Size lda, const void* b, cudaDataType b_type, Size ldb,
-              const float* beta, void* c, cudaDataType c_type, Size ldc) {
+void sgemm_ex(Call call, Op op_a, Op op_b, Size m, Size n, Size k, const float* alpha,
+              const void* a, cudaDataType a_type, Size lda, const void* b, cudaDataType b_type,
+              Size ldb, const float* beta, void* c, cudaDataType c_type, Size ldc) {
   gemm_ex(std::move(call), op_a, op_b, m, n, k, alpha, a, a_type, lda, b, b_type, ldb, beta, c,
           c_type, ldc, CUBLAS_COMPUTE_32F, CUBLAS_GEMM_DEFAULT);
 }
@@ -74,7 +74,8 @@ void gemm_strided(Call call, Op op_a, Op op_b, Size m, Size n, Size k, const T* 
 template <class T>
 void gemm(Call call, Op op_a, Op op_b, Size m, Size n, Size k, const T* alpha, const T* a, Size lda,
           const T* b, Size ldb, const T* beta, T* c, Size ldc) {
-  gemm_strided(std::move(call), op_a, op_b, m, n, k, alpha, a, lda, 0, b, ldb, 0, beta, c, ldc, 0, 1);
+  gemm_strided(std::move(call), op_a, op_b, m, n, k, alpha, a, lda, 0, b, ldb, 0, beta, c, ldc, 0,
+               1);
 }
 
 template <class T>

@@ -67,7 +67,7 @@ const char* describe(cublasStatus_t status) {
 #define LANEWISE_MODE(name, Mode, member, most)                                 \
   LANEWISE_PLAIN(cublasSet##name, set_mode<Mode, &cublasContext::member, most>) \
   LANEWISE_PLAIN(cublasGet##name, get_mode<Mode, &cublasContext::member>)
-#define LANEWISE_COPIES(verb, kind)                          \
+#define LANEWISE_COPIES(verb, kind)                             \
   LANEWISE_DEFINE(cublas##verb##Vector, copy_vector<kind>)      \
   LANEWISE_DEFINE(cublas##verb##VectorAsync, copy_vector<kind>) \
   LANEWISE_DEFINE(cublas##verb##Matrix, copy_matrix<kind>)      \

@@ -32,7 +32,9 @@ template <class T, class... Others>
 auto with_parts(int64_t first, int64_t count, const auto& use, const Vector<T>& vector,
                 const Others&... others) {
   const auto go_on = [&](auto* start, Step step) {
-    const auto bound = [&](Size size, const auto&... rest) { return use(size, start, step, rest...); };
+    const auto bound = [&](Size size, const auto&... rest) {
+      return use(size, start, step, rest...);
+    };
     if constexpr (sizeof...(Others) == 0) {
       return bound(count);
     } else {
@@ -62,8 +64,9 @@ void update(const Call& call, const auto& use, const Vector<Ts>&... vectors) {
   const bool can_share = ((std::is_const_v<Ts> || vectors.step != 0) && ...);
   const double nanoseconds = (Call::time_for<Ts>(size) + ...);
   call.submit(nanoseconds, [=](Team& team) {
-    team.share_range(size, can_share ? piece : size, nanoseconds,
-                     [&](int64_t first, int64_t count) { with_parts(first, count, use, vectors...); });
+    team.share_range(
+        size, can_share ? piece : size, nanoseconds,
+        [&](int64_t first, int64_t count) { with_parts(first, count, use, vectors...); });
   });
 }
 
@@ -116,9 +119,10 @@ void find(Call call, int64_t n, const T* x, Step x_step, Index* result) {
 
 template <class T>
 void asum(Call call, int64_t n, const T* x, Step x_step, Real<T>* result) {
-  reduce(call, result,
-         [](auto... part) { return call_for_real<"?asum", "scasum", "dzasum", T>(part...); }, add_up,
-         Vector(call, "x", x, x_step > 0 ? n : 0, x_step));
+  reduce(
+      call, result,
+      [](auto... part) { return call_for_real<"?asum", "scasum", "dzasum", T>(part...); }, add_up,
+      Vector(call, "x", x, x_step > 0 ? n : 0, x_step));
 }
 
 template <class T>
@@ -138,8 +142,9 @@ void nrm2(Call call, int64_t n, const T* x, Step x_step, Norm<T>* result) {
 
 template <Literal routine, class T>
 void dot(Call call, int64_t n, const T* x, Step x_step, const T* y, Step y_step, T* result) {
-  reduce(call, result, [](auto... parts) { return cpu::blas<routine, Wide<T>, Wide<T>>(parts...); },
-         add_up, Vector(call, "x", x, n, x_step), Vector(call, "y", y, n, y_step));
+  reduce(
+      call, result, [](auto... parts) { return cpu::blas<routine, Wide<T>, Wide<T>>(parts...); },
+      add_up, Vector(call, "x", x, n, x_step), Vector(call, "y", y, n, y_step));
 }
 
 template <class T>
@@ -167,8 +172,9 @@ constexpr auto scal = scale<"?scal", Wide<T>, T>;
 
 template <Literal routine, class From, class T>
 void exchange(Call call, int64_t n, From* x, Step x_step, T* y, Step y_step) {
-  update(call, [](auto... parts) { cpu::blas<routine, T>(parts...); },
-         Vector(call, "x", x, n, x_step), Vector(call, "y", y, n, y_step));
+  update(
+      call, [](auto... parts) { cpu::blas<routine, T>(parts...); }, Vector(call, "x", x, n, x_step),
+      Vector(call, "y", y, n, y_step));
 }
 
 template <class T>
@@ -191,7 +197,8 @@ template <class T>
 constexpr auto rot = rotate<"?rot", T, T>;
 
 template <class T>
-void rotm(Call call, int64_t n, T* x, Step x_step, T* y, Step y_step, const std::array<T, 5>* given) {
+void rotm(Call call, int64_t n, T* x, Step x_step, T* y, Step y_step,
+          const std::array<T, 5>* given) {
   update(
       call,
       [parameters = call.scalar(given)](auto... parts) {
@@ -225,8 +232,8 @@ void dot_ex(Call call, int64_t n, const void* x, cudaDataType type, Step x_step,
   with_floating_type(type, [&]<class T> {
     require_types(type, y_type, result_type);
     require_types(data_type<Wide<T>>, compute);
-    call_converted(is_complex<T> ? dot<of_complex, T> : dot<"?dot", T>, call, n, x, x_step, y, y_step,
-                   result);
+    call_converted(is_complex<T> ? dot<of_complex, T> : dot<"?dot", T>, call, n, x, x_step, y,
+                   y_step, result);
   });
 }
 
@@ -261,7 +268,7 @@ void scal_ex(Call call, int64_t n, const void* alpha, cudaDataType alpha_type, v
 #define LANEWISE_SEARCH(name, Better, T)             \
   LANEWISE_BLAS_ONE(name##_v2, find<int, Better, T>) \
   LANEWISE_BLAS_ONE(name##_v2_64, find<int64_t, Better, T>)
-#define LANEWISE_OF_ONE_VECTOR(letter, prefix, T)       \
+#define LANEWISE_OF_ONE_VECTOR(letter, prefix, T)     \
   LANEWISE_SEARCH(I##letter##amax, std::greater<>, T) \
   LANEWISE_SEARCH(I##letter##amin, std::less<>, T)    \
   LANEWISE_BLAS_V2(prefix##asum, asum<T>)             \

@@ -67,8 +67,8 @@ void gbmv(Call call, Op op, Size m, Size n, Size below, Size above, const T* alp
 }
 
 template <Literal routine, class T>
-void ger(Call call, Size m, Size n, const T* alpha, const T* x, Step x_step, const T* y, Step y_step,
-         T* a, Size lda) {
+void ger(Call call, Size m, Size n, const T* alpha, const T* x, Step x_step, const T* y,
+         Step y_step, T* a, Size lda) {
   call.check("x", x, span_of(m, x_step));
   call.check("y", y, span_of(n, y_step));
   call.check("A", a, span_of(m, n, lda));
@@ -76,8 +76,9 @@ void ger(Call call, Size m, Size n, const T* alpha, const T* x, Step x_step, con
   const double nanoseconds = Call::time_for<T>(2 * m * n);
   call.submit(nanoseconds, [=, alpha = call.scalar(alpha)](Team& team) {
     team.share_range(n, ceil_div(1 << 16, m.value), nanoseconds, [&](int64_t first, Size count) {
-      Call::call_routine<routine, T>(m, count, alpha, x, x_step, part_of(y, n, y_step, first, count),
-                                     y_step, a + first * lda, lda);
+      Call::call_routine<routine, T>(m, count, alpha, x, x_step,
+                                     part_of(y, n, y_step, first, count), y_step, a + first * lda,
+                                     lda);
     });
   });
 }
@@ -150,7 +151,8 @@ void update_symmetric(Call& call, Fill fill, Size n, const auto* alpha, T* a, au
 }
 
 template <Literal routine, class T>
-void syr(Call call, Fill fill, Size n, const Real<T>* alpha, const T* x, Step x_step, T* a, Size lda) {
+void syr(Call call, Fill fill, Size n, const Real<T>* alpha, const T* x, Step x_step, T* a,
+         Size lda) {
   update_symmetric<routine>(call, fill, n, alpha, a, Whole{lda}, std::pair(x, x_step));
 }
 
@@ -189,8 +191,8 @@ void trmv(Call call, Fill fill, Op op, Diagonal diagonal, Size n, const T* a, Si
 }
 
 template <Literal routine, class T>
-void tbmv(Call call, Fill fill, Op op, Diagonal diagonal, Size n, Size k, const T* a, Size lda, T* x,
-          Step step) {
+void tbmv(Call call, Fill fill, Op op, Diagonal diagonal, Size n, Size k, const T* a, Size lda,
+          T* x, Step step) {
   apply_triangle<routine>(call, fill, op, diagonal, n, a, Band{k, lda}, x, step);
 }
 
@@ -204,7 +206,7 @@ void tpmv(Call call, Fill fill, Op op, Diagonal diagonal, Size n, const T* a, T*
 #define LANEWISE_NAMED(types, name, function) types(LANEWISE_BLAS_V2, name, function, "?" #name)
 #define LANEWISE_SYMMETRIC(name, hermitian_name) \
   LANEWISE_NAMED(LANEWISE_REAL, name, name) LANEWISE_NAMED(LANEWISE_COMPLEX, hermitian_name, name)
-#define LANEWISE_TRIANGULAR(start)                     \
+#define LANEWISE_TRIANGULAR(start)                   \
   LANEWISE_NAMED(LANEWISE_ALL, start##mv, start##mv) \
   LANEWISE_NAMED(LANEWISE_ALL, start##sv, start##mv)
 

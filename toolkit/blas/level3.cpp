@@ -76,8 +76,8 @@ template <Literal routine, class T>
 using FactorOf = std::conditional_t<routine.text[1] == 'h', Real<T>, T>;
 
 template <Literal routine, class T>
-void syrk(Call call, Fill fill, Op op, Size n, Size k, const FactorOf<routine, T>* alpha, const T* a,
-          Size lda, const FactorOf<routine, T>* beta, T* c, Size ldc) {
+void syrk(Call call, Fill fill, Op op, Size n, Size k, const FactorOf<routine, T>* alpha,
+          const T* a, Size lda, const FactorOf<routine, T>* beta, T* c, Size ldc) {
   update_rank<routine>(call, fill, op, n, k, alpha, beta, c, ldc, std::pair(a, lda));
 }
 
@@ -124,7 +124,8 @@ void trsm(Call call, Side side, Fill fill, Op op, Diagonal diagonal, Size m, Siz
 
 template <class T>
 void trsm_batched(Call call, Side side, Fill fill, Op op, Diagonal diagonal, Size m, Size n,
-                  const T* alpha, const T* const* a, Size lda, T* const* b, Size ldb, Size batches) {
+                  const T* alpha, const T* const* a, Size lda, T* const* b, Size ldb,
+                  Size batches) {
   apply_triangle<"?trsm">(call, side, fill, op, diagonal, m, n, alpha, a, lda, b, ldb, b, ldb,
                           batches);
 }
@@ -165,9 +166,10 @@ void geam(Call call, Op op_a, Op op_b, Size m, Size n, const T* alpha, const T* 
   call.check("C", c, span_of(m, n, ldc));
   call.submit(Call::time_for<T>(4 * m * n), [=, left = term("A", alpha, a, op_a, lda),
                                              right = term("B", beta, b, op_b, ldb)](Team& team) {
-    fill_matrix(team, m, n, c, ldc, [first = left(), second = right()](int64_t row, int64_t column) {
-      return first(row, column) + second(row, column);
-    });
+    fill_matrix(team, m, n, c, ldc,
+                [first = left(), second = right()](int64_t row, int64_t column) {
+                  return first(row, column) + second(row, column);
+                });
   });
 }
 
@@ -188,7 +190,7 @@ void dgmm(Call call, Side side, Size m, Size n, const T* a, Size lda, const T* x
 
 }  // namespace
 
-#define LANEWISE_SYMMETRIC(end)                                     \
+#define LANEWISE_SYMMETRIC(end)                                \
   LANEWISE_ALL(LANEWISE_BLAS_V2, sy##end, sy##end, "?sy" #end) \
   LANEWISE_COMPLEX(LANEWISE_BLAS_V2, he##end, sy##end, "?he" #end)
 LANEWISE_SYMMETRIC(mm)

@@ -23,7 +23,9 @@ struct Preference {
 
 Bytes bytes_of(auto& member) { return std::as_writable_bytes(std::span(&member, 1)); }
 
-[[noreturn]] void lack_attribute(int attribute) { lack("the attribute " + std::to_string(attribute)); }
+[[noreturn]] void lack_attribute(int attribute) {
+  lack("the attribute " + std::to_string(attribute));
+}
 
 // clang-format off
 Bytes member(Layout& layout, int attribute) {
@@ -94,7 +96,8 @@ struct Functions {
     std::memcpy(to.data(), value, bytes);
   }
   // With no room, it tells how much is needed.
-  static void get(Descriptor* descriptor, int attribute, void* value, size_t bytes, size_t* written) {
+  static void get(Descriptor* descriptor, int attribute, void* value, size_t bytes,
+                  size_t* written) {
     const Bytes from = member(at(descriptor), attribute);
     require(bytes == 0 ? written != nullptr : value && bytes == from.size());
     std::ranges::copy(from.first(bytes), static_cast<std::byte*>(value));
@@ -117,7 +120,7 @@ void create(cublasLtHandle_t* handle) {
 }  // namespace
 
 #define LANEWISE_PLAIN(name, ...) LANEWISE_DEFINE(name, LtEntry::plain<#name, __VA_ARGS__>)
-#define LANEWISE_DESCRIPTOR(name, Kind)                   \
+#define LANEWISE_DESCRIPTOR(name, Kind)                     \
   LANEWISE_PLAIN(cublasLt##name##Create, Kind::create)      \
   LANEWISE_PLAIN(cublasLt##name##Init_internal, Kind::init) \
   LANEWISE_PLAIN(cublasLt##name##Destroy, Kind::destroy)    \

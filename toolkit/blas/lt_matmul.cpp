@@ -22,7 +22,8 @@ struct View {
         columns(static_cast<int64_t>(layout.columns)),
         ld(layout.ld),
         is_by_rows((layout.order == CUBLASLT_ORDER_ROW) == (op == CUBLAS_OP_N)),
-        is_conjugate(op == CUBLAS_OP_C && (layout.type == CUDA_C_32F || layout.type == CUDA_C_64F)) {
+        is_conjugate(op == CUBLAS_OP_C &&
+                     (layout.type == CUDA_C_32F || layout.type == CUDA_C_64F)) {
     if (layout.order > CUBLASLT_ORDER_ROW) lack("an order of tiles");
     if (op != CUBLAS_OP_N) std::swap(rows, columns);
   }
@@ -34,7 +35,9 @@ struct View {
     return other;
   }
 
-  int64_t span() const { return is_by_rows ? span_of(columns, rows, ld) : span_of(rows, columns, ld); }
+  int64_t span() const {
+    return is_by_rows ? span_of(columns, rows, ld) : span_of(rows, columns, ld);
+  }
   int64_t row_step() const { return is_by_rows ? ld.value : 1; }
   void* address(int64_t batch, int64_t row, int64_t column) const {
     return arrays.address(batch, row * row_step() + column * (is_by_rows ? 1 : ld.value));
@@ -78,8 +81,8 @@ T gelu_slope(T x) {
 
 class Multiplication {
  public:
-  Multiplication(const Operation& operation, const View& a, const View& b, const View& c, const View& d,
-         Size batches)
+  Multiplication(const Operation& operation, const View& a, const View& b, const View& c,
+                 const View& d, Size batches)
       : operation_(operation), a_(a), b_(b), c_(c), d_(d), batches_(batches) {
     require(a.rows == d.rows.value && b.columns == d.columns.value && a.columns == b.rows.value &&
             c.rows == d.rows.value && c.columns == d.columns.value);
@@ -105,7 +108,8 @@ class Multiplication {
     product.check_inputs(call);
     call.check("D", d_.arrays, d_.span(), batches_);
     if (call.has_device_scalars || by.get() != 0.0) call.check("C", c_.arrays, c_.span(), batches_);
-    if (has(CUBLASLT_EPILOGUE_BIAS) || sums_input()) call.check("the bias", bias().arrays, bias().rows, batches_);
+    if (has(CUBLASLT_EPILOGUE_BIAS) || sums_input())
+      call.check("the bias", bias().arrays, bias().rows, batches_);
     if (has(uses_aux)) call.check("the auxiliary matrix", aux().arrays, aux().span(), batches_);
     call.submit(product.nanoseconds(),
                 [=, *this, alpha = Factor(call, alpha, operation_.scale)](Team& team) {
@@ -124,12 +128,11 @@ class Multiplication {
   bool sums_input() const { return has(CUBLASLT_EPILOGUE_BGRADA | CUBLASLT_EPILOGUE_BGRADB); }
 
   void check_epilogue() const {
-    constexpr std::array known{CUBLASLT_EPILOGUE_DEFAULT,       CUBLASLT_EPILOGUE_RELU,
-                               CUBLASLT_EPILOGUE_BIAS,          CUBLASLT_EPILOGUE_RELU_BIAS,
-                               CUBLASLT_EPILOGUE_GELU,          CUBLASLT_EPILOGUE_GELU_BIAS,
-                               CUBLASLT_EPILOGUE_GELU_AUX,      CUBLASLT_EPILOGUE_GELU_AUX_BIAS,
-                               CUBLASLT_EPILOGUE_DGELU,         CUBLASLT_EPILOGUE_BGRADA,
-                               CUBLASLT_EPILOGUE_BGRADB};
+    constexpr std::array known{
+        CUBLASLT_EPILOGUE_DEFAULT,   CUBLASLT_EPILOGUE_RELU,          CUBLASLT_EPILOGUE_BIAS,
+        CUBLASLT_EPILOGUE_RELU_BIAS, CUBLASLT_EPILOGUE_GELU,          CUBLASLT_EPILOGUE_GELU_BIAS,
+        CUBLASLT_EPILOGUE_GELU_AUX,  CUBLASLT_EPILOGUE_GELU_AUX_BIAS, CUBLASLT_EPILOGUE_DGELU,
+        CUBLASLT_EPILOGUE_BGRADA,    CUBLASLT_EPILOGUE_BGRADB};
     if (std::ranges::count(known, operation_.epilogue) == 0) {
       lack("the epilogue " + std::to_string(operation_.epilogue));
     }
@@ -141,7 +144,9 @@ class Multiplication {
   View bias() const {
     const std::uint64_t length = has(CUBLASLT_EPILOGUE_BGRADB) ? d_.columns : d_.rows;
     return {operation_.bias,
-            {.type = type_or_results(operation_.bias_type), .rows = length, .columns = 1,
+            {.type = type_or_results(operation_.bias_type),
+             .rows = length,
+             .columns = 1,
              .stride = operation_.bias_stride}};
   }
   View aux() const {
@@ -154,7 +159,8 @@ class Multiplication {
   // Whether the library's own product can do it all.
   bool is_direct() const {
     return !d_.is_by_rows && !c_.is_by_rows && !has(uses_aux) &&
-           (!has(CUBLASLT_EPILOGUE_BIAS) || type_or_results(operation_.bias_type) == d_.arrays.type);
+           (!has(CUBLASLT_EPILOGUE_BIAS) ||
+            type_or_results(operation_.bias_type) == d_.arrays.type);
   }
 
   void with_sums(const auto& use) const {
@@ -168,13 +174,13 @@ class Multiplication {
       std::memcpy(d_.address(block.batch, block.row, column),
                   c_.address(block.batch, block.row, column), block.rows * size_of(d_.arrays.type));
     }
-    product.compute(block,
-                    {d_.address(block.batch, block.row, block.column), d_.arrays.type, d_.ld, alpha,
-                     beta,
-                     has(CUBLASLT_EPILOGUE_BIAS) ? bias().address(block.batch, block.row, 0) : nullptr,
-                     has(CUBLASLT_EPILOGUE_RELU)   ? Activation::relu
-                     : has(CUBLASLT_EPILOGUE_GELU) ? Activation::gelu
-                                                   : Activation::none});
+    product.compute(
+        block,
+        {d_.address(block.batch, block.row, block.column), d_.arrays.type, d_.ld, alpha, beta,
+         has(CUBLASLT_EPILOGUE_BIAS) ? bias().address(block.batch, block.row, 0) : nullptr,
+         has(CUBLASLT_EPILOGUE_RELU)   ? Activation::relu
+         : has(CUBLASLT_EPILOGUE_GELU) ? Activation::gelu
+                                       : Activation::none});
   }
 
   template <class Sum>
@@ -230,7 +236,8 @@ struct Operand {
   cublasLtMatrixLayout_t layout;
 };
 
-Multiplication describe(cublasLtMatmulDesc_t descriptor, Operand a, Operand b, Operand c, Operand d) {
+Multiplication describe(cublasLtMatmulDesc_t descriptor, Operand a, Operand b, Operand c,
+                        Operand d) {
   const Operation& operation = at(reinterpret_cast<const Operation*>(descriptor));
   const Size batches = at(reinterpret_cast<const Layout*>(d.layout)).batches;
   const auto view = [&](Operand operand, Op op) {
@@ -261,15 +268,17 @@ void suggest(cublasLtHandle_t handle, cublasLtMatmulDesc_t product, cublasLtMatr
 
 }  // namespace
 
-LANEWISE_DEFINE(cublasLtMatmulAlgoGetHeuristic,
-                Entries<lt_library, "", cublasContext>::plain<"cublasLtMatmulAlgoGetHeuristic", suggest>)
+LANEWISE_DEFINE(
+    cublasLtMatmulAlgoGetHeuristic,
+    Entries<lt_library, "", cublasContext>::plain<"cublasLtMatmulAlgoGetHeuristic", suggest>)
 
 cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t product,
                               const void* alpha, const void* a, cublasLtMatrixLayout_t a_layout,
                               const void* b, cublasLtMatrixLayout_t b_layout, const void* beta,
                               const void* c, cublasLtMatrixLayout_t c_layout, void* d,
-                              cublasLtMatrixLayout_t d_layout, const cublasLtMatmulAlgo_t* algorithm,
-                              void* workspace, size_t workspace_bytes, cudaStream_t stream) {
+                              cublasLtMatrixLayout_t d_layout,
+                              const cublasLtMatmulAlgo_t* algorithm, void* workspace,
+                              size_t workspace_bytes, cudaStream_t stream) {
   static constexpr Literal name = "cublasLtMatmul";
   return guard<cublasStatus_t>(lt_library, name.text, [&] {
     raw::Stream& queue = runtime::stream_at(stream);
@@ -281,7 +290,8 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t prod
       });
     }
     Entry::context_at(handle);
-    const Multiplication matmul = describe(product, {a, a_layout}, {b, b_layout}, {c, c_layout}, {d, d_layout});
+    const Multiplication matmul =
+        describe(product, {a, a_layout}, {b, b_layout}, {c, c_layout}, {d, d_layout});
     Call call({name.text, queue}, reinterpret_cast<const Operation*>(product)->pointer_mode ==
                                       CUBLASLT_POINTER_MODE_DEVICE);
     matmul.submit(call, alpha, beta);

@@ -78,8 +78,8 @@ cudaDataType Product::scale_type(cudaDataType a, cudaDataType b, cudaDataType c,
         if (is(CUDA_R_32F, CUDA_R_16F, CUDA_R_16BF, CUDA_R_8I) && c == CUDA_R_32F) return c;
     }
   }
-  lack(fmt::format("a product of the types {} and {} into {} with the computation {}", int{a}, int{b},
-                   int{c}, int{compute}));
+  lack(fmt::format("a product of the types {} and {} into {} with the computation {}", int{a},
+                   int{b}, int{c}, int{compute}));
 }
 
 void Product::check_inputs(Call& call) const {
@@ -103,8 +103,10 @@ void Product::compute(const Block& block, const Destination& to) const {
   // As in BLAS, the inputs then need not hold numbers.
   if (to.alpha == 0.0) part.a.rows = part.a.columns = 0;
   const bool reads = part.k() != 0;
-  const void* a = reads ? a_.arrays.address(block.batch, block.row * part.b.column_step()) : nullptr;
-  const void* b = reads ? b_.arrays.address(block.batch, block.column * part.a.row_step()) : nullptr;
+  const void* a =
+      reads ? a_.arrays.address(block.batch, block.row * part.b.column_step()) : nullptr;
+  const void* b =
+      reads ? b_.arrays.address(block.batch, block.column * part.a.row_step()) : nullptr;
   if (to.type == CUDA_C_32F || to.type == CUDA_C_64F) {
     return with_type<Complex, DoubleComplex>(to.type, [&]<class T> {
       cpu::blas<"?gemm", T>(a_.op, b_.op, Size(block.rows), Size(block.columns), Size(part.k()),

@@ -37,7 +37,8 @@ cudaResourceDesc translate(const CUDA_RESOURCE_DESC& resource) {
   cudaResourceDesc own{static_cast<cudaResourceType>(resource.resType)};
   const auto& [address, format, channels, width, height, pitch] = resource.res.pitch2D;
   if (resource.resType == CU_RESOURCE_TYPE_LINEAR) {
-    own.res.linear = {pointer(address), format_of(format, channels), resource.res.linear.sizeInBytes};
+    own.res.linear = {pointer(address), format_of(format, channels),
+                      resource.res.linear.sizeInBytes};
   } else if (resource.resType == CU_RESOURCE_TYPE_PITCH2D) {
     own.res.pitch2D = {pointer(address), format_of(format, channels), width, height, pitch};
   } else {
@@ -86,10 +87,11 @@ cudaMemcpy3DParms translate(const CUDA_MEMCPY3D& copy) {
 }
 
 cudaMemcpy3DParms translate(const CUDA_MEMCPY2D& copy) {
-#define LANEWISE_SIDE(side)                                                           \
-  .side##XInBytes = copy.side##XInBytes, .side##Y = copy.side##Y,                     \
-  .side##MemoryType = copy.side##MemoryType, .side##Host = copy.side##Host,           \
-  .side##Device = copy.side##Device, .side##Array = copy.side##Array, .side##Pitch = copy.side##Pitch
+#define LANEWISE_SIDE(side)                                                 \
+  .side##XInBytes = copy.side##XInBytes, .side##Y = copy.side##Y,           \
+  .side##MemoryType = copy.side##MemoryType, .side##Host = copy.side##Host, \
+  .side##Device = copy.side##Device, .side##Array = copy.side##Array,       \
+  .side##Pitch = copy.side##Pitch
   return translate(CUDA_MEMCPY3D{LANEWISE_SIDE(src), LANEWISE_SIDE(dst),
                                  .WidthInBytes = copy.WidthInBytes, .Height = copy.Height,
                                  .Depth = 1});

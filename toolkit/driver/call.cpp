@@ -68,7 +68,8 @@ CUresult cuGetProcAddress(const char* name, void** function, int version, cuuint
     const bool is_per_thread = flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM;
     *function = is_per_thread ? find_function(symbol + "_ptsz") : nullptr;
     if (!*function) *function = find_function(symbol);
-    if (result) *result = *function ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+    if (result)
+      *result = *function ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
   });
 }
 

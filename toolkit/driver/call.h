@@ -91,6 +91,7 @@ CUresult call_runtime(Parameters... arguments) {
 
 }  // namespace lanewise::driver
 
-#define LANEWISE_SAME(name, ...) LANEWISE_DEFINE(name, lanewise::driver::call_runtime<__VA_ARGS__, true>)
+#define LANEWISE_SAME(name, ...) \
+  LANEWISE_DEFINE(name, lanewise::driver::call_runtime<__VA_ARGS__, true>)
 #define LANEWISE_SAME_ANYWHERE(name, ...) \
   LANEWISE_DEFINE(name, lanewise::driver::call_runtime<__VA_ARGS__, false>)

@@ -96,10 +96,14 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, voi
                           void** extra) {
   static_assert(sizeof(CUlaunchAttribute) == sizeof(cudaLaunchAttribute));
   return call([&] {
-    const auto& [x, y, z, threads_x, threads_y, threads_z, shared_bytes, stream, attributes, count] =
-        at(config);
-    const cudaLaunchConfig_t own{{x, y, z}, {threads_x, threads_y, threads_z}, shared_bytes, stream,
-                                 reinterpret_cast<cudaLaunchAttribute*>(attributes), count};
+    const auto& [x, y, z, threads_x, threads_y, threads_z, shared_bytes, stream, attributes,
+                 count] = at(config);
+    const cudaLaunchConfig_t own{{x, y, z},
+                                 {threads_x, threads_y, threads_z},
+                                 shared_bytes,
+                                 stream,
+                                 reinterpret_cast<cudaLaunchAttribute*>(attributes),
+                                 count};
     check(cudaLaunchKernelExC(&own, function, Arguments(function, arguments, extra).each()));
   });
 }
@@ -113,7 +117,8 @@ CUresult cuLaunchKernel(__LW_LAUNCH, void** extra) {
 CUresult cuLaunchCooperativeKernel(__LW_LAUNCH) {
   return call([&] {
     check(cudaLaunchCooperativeKernel(function, {grid_x, grid_y, grid_z},
-                                      {block_x, block_y, block_z}, arguments, shared_bytes, stream));
+                                      {block_x, block_y, block_z}, arguments, shared_bytes,
+                                      stream));
   });
 }
 

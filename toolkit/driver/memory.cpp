@@ -61,17 +61,17 @@ LANEWISE_SAME(cuMemHostGetDevicePointer, cudaHostGetDevicePointer)
 LANEWISE_SAME(cuMemHostGetFlags, cudaHostGetFlags)
 LANEWISE_SAME(cuMemGetInfo, cudaMemGetInfo)
 
-#define LANEWISE_COPIES(name, kind)   \
-  LANEWISE_SAME(name, copy<kind>) \
+#define LANEWISE_COPIES(name, kind) \
+  LANEWISE_SAME(name, copy<kind>)   \
   LANEWISE_SAME(name##Async, copy_async<kind>)
 LANEWISE_COPIES(cuMemcpy, cudaMemcpyDefault)
 LANEWISE_COPIES(cuMemcpyHtoD, cudaMemcpyHostToDevice)
 LANEWISE_COPIES(cuMemcpyDtoH, cudaMemcpyDeviceToHost)
 LANEWISE_COPIES(cuMemcpyDtoD, cudaMemcpyDeviceToDevice)
 
-#define LANEWISE_FILLS(bits)                      \
-  LANEWISE_DEFINE(cuMemsetD##bits, fill)          \
-  LANEWISE_DEFINE(cuMemsetD##bits##Async, fill)   \
+#define LANEWISE_FILLS(bits)                     \
+  LANEWISE_DEFINE(cuMemsetD##bits, fill)         \
+  LANEWISE_DEFINE(cuMemsetD##bits##Async, fill)  \
   LANEWISE_DEFINE(cuMemsetD2D##bits, fill_plane) \
   LANEWISE_DEFINE(cuMemsetD2D##bits##Async, fill_plane)
 LANEWISE_FILLS(8)

@@ -69,8 +69,9 @@ std::vector<std::string> read_units(const void* code) try {
   throw raw::Refusal{Status::invalid_image, error.what()};
 }
 
-std::string read_code(const char* path) try { return read_file(&at(path)); } catch (
-    const UsageError& error) {
+std::string read_code(const char* path) try {
+  return read_file(&at(path));
+} catch (const UsageError& error) {
   throw raw::Refusal{static_cast<Status>(CUDA_ERROR_FILE_NOT_FOUND), error.what()};
 }
 
@@ -103,11 +104,17 @@ CUresult find_kernel(Function* handle, Module module, const char* name) {
   });
 }
 
+// Clang mangles the name of a static variable, which NVIDIA's compilers leave as it is.
+AnyBuffer variable_named(raw::Module& code, const std::string& name) try {
+  return code.variable(runtime::current_device(), name);
+} catch (const raw::Refusal&) {
+  return code.variable(runtime::current_device(), "_ZL" + std::to_string(name.size()) + name);
+}
+
 template <class Module>
 CUresult find_variable(CUdeviceptr* address, size_t* bytes, Module module, const char* name) {
   return call([&] {
-    const AnyBuffer variable =
-        Modules::at(module)->code.variable(runtime::current_device(), &at(name));
+    const AnyBuffer variable = variable_named(Modules::at(module)->code, &at(name));
     if (address) *address = number(variable.address());
     if (bytes) *bytes = variable.size_bytes();
   });

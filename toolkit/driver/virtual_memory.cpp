@@ -95,7 +95,8 @@ class AddressSpace {
              runs.at(block.first).bytes != block.second->buffer.size_bytes();
     });
     for (const auto& [start, run] : runs) {
-      if (!blocks_.contains(start)) blocks_[start] = raw::adopt(*run.device, pointer(start), run.bytes);
+      if (!blocks_.contains(start))
+        blocks_[start] = raw::adopt(*run.device, pointer(start), run.bytes);
     }
   }
 
@@ -143,7 +144,8 @@ CUresult cuMemGetAllocationGranularity(size_t* bytes, const CUmemAllocationProp*
                                        CUmemAllocationGranularity_flags which) {
   return call_anywhere([&] {
     at(bytes) = granule;
-    if (device_for(at(properties)).services) call_nvidias("cuMemGetAllocationGranularity", bytes, properties, which);
+    if (device_for(at(properties)).services)
+      call_nvidias("cuMemGetAllocationGranularity", bytes, properties, which);
   });
 }
 
@@ -224,7 +226,8 @@ CUresult cuMemSetAccess(CUdeviceptr address, size_t bytes, const CUmemAccessDesc
     require(accesses && count != 0 && space.is_mapped(address, bytes));
     if (is_on_gpu()) return call_nvidias("cuMemSetAccess", address, bytes, accesses, count);
     static_assert(CU_MEM_ACCESS_FLAGS_PROT_READWRITE == (PROT_READ | PROT_WRITE));
-    const int most = std::ranges::max(std::span(accesses, count), {}, &CUmemAccessDesc::flags).flags;
+    const int most =
+        std::ranges::max(std::span(accesses, count), {}, &CUmemAccessDesc::flags).flags;
     const bool speaks_for_all = count >= raw::Device::all().size();
     require(mprotect(pointer(address), bytes, speaks_for_all ? most : PROT_READ | PROT_WRITE) == 0);
   });

@@ -53,7 +53,8 @@ int64_t multiply(int64_t a, int64_t b) {
 // The last axis has `length` elements, in the room for `room` if it is packed.
 fft::Array lay_out(const Description& plan, const Embedding& given, int64_t length, int64_t room) {
   const bool is_packed = given.sizes.empty();
-  fft::Array array{{plan.sizes.begin(), plan.sizes.end()}, std::vector<ptrdiff_t>(plan.sizes.size())};
+  fft::Array array{{plan.sizes.begin(), plan.sizes.end()},
+                   std::vector<ptrdiff_t>(plan.sizes.size())};
   array.sizes.back() = length;
   int64_t step = is_packed ? 1 : given.step;
   require_size(step > 0);
@@ -90,7 +91,8 @@ std::shared_ptr<const fft::Transform> describe(const Description& plan, bool is_
   };
   transform.in = side(plan.in, transform.kind == Kind::from_real);
   transform.out = side(plan.out, transform.kind == Kind::to_real);
-  const double points = std::accumulate(plan.sizes.begin(), plan.sizes.end(), 1.0, std::multiplies());
+  const double points =
+      std::accumulate(plan.sizes.begin(), plan.sizes.end(), 1.0, std::multiplies());
   transform.nanoseconds = static_cast<double>(plan.batches) * points * std::log2(2 * points) / 4;
   return std::make_shared<fft::Transform>(std::move(transform));
 }
@@ -112,7 +114,9 @@ Description many(int rank, Int* sizes, Int* in_sizes, Int in_step, Int in_distan
   return plan;
 }
 
-Plan make(const Description& plan) { return {plan.type, describe(plan, false), describe(plan, true)}; }
+Plan make(const Description& plan) {
+  return {plan.type, describe(plan, false), describe(plan, true)};
+}
 
 void add(cufftHandle* handle, Plan plan) {
   static std::atomic<int> last = 0;
@@ -190,10 +194,12 @@ void execute(const Call& call, void* in, void* out, int direction) {
   const auto& [submission, plan] = call;
   require(plan->apart != nullptr, raw::Status::invalid_handle);
   const std::shared_ptr<const fft::Transform>& transform = in == out ? plan->in_place : plan->apart;
-  const auto check = [&](const char* name, const void* start, const fft::Array& array, bool is_real) {
+  const auto check = [&](const char* name, const void* start, const fft::Array& array,
+                         bool is_real) {
     int64_t span = 1;
     for (size_t i = 0; i < array.sizes.size(); ++i) span += (array.sizes[i] - 1) * array.steps[i];
-    submission.check_array(name, start, span, (transform->is_double ? 8UL : 4UL) * (is_real ? 1 : 2));
+    submission.check_array(name, start, span,
+                           (transform->is_double ? 8UL : 4UL) * (is_real ? 1 : 2));
   };
   check("the input", in, transform->in, transform->kind == Kind::from_real);
   check("the output", out, transform->out, transform->kind == Kind::to_real);
@@ -218,16 +224,17 @@ void execute_as(const Call& call, void* in, void* out, Direction... direction) {
 }  // namespace
 
 #define LANEWISE_PLAIN(name, ...) LANEWISE_DEFINE(name, Entry::plain<#name, __VA_ARGS__>)
-#define LANEWISE_MAKES(end, Kind)                       \
+#define LANEWISE_MAKES(end, Kind)                     \
   LANEWISE_PLAIN(cufftMakePlan##end, Kind::make_plan) \
   LANEWISE_PLAIN(cufftGetSize##end, Kind::get_size)
-#define LANEWISE_PLANS(end, read)                             \
+#define LANEWISE_PLANS(end, read)                            \
   LANEWISE_PLAIN(cufftPlan##end, Family<read>::plan)         \
   LANEWISE_PLAIN(cufftEstimate##end, Family<read>::estimate) \
   LANEWISE_MAKES(end, Family<read>)
 #define LANEWISE_EXECUTES(type, ...) \
-  LANEWISE_DEFINE(cufftExec##type,   \
-                  Entry::work<"cufftExec" #type, execute_as<CUFFT_##type __VA_OPT__(, ) __VA_ARGS__>>)
+  LANEWISE_DEFINE(                   \
+      cufftExec##type,               \
+      Entry::work<"cufftExec" #type, execute_as<CUFFT_##type __VA_OPT__(, ) __VA_ARGS__>>)
 
 LANEWISE_PLANS(1d, line)
 LANEWISE_PLANS(2d, plane)

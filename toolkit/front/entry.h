@@ -5,7 +5,7 @@
 #include <type_traits>
 
 // The loader asks a resolver for the function, whose declaration gives the template its parameters.
-#define LANEWISE_DEFINE_AS(name, model, ...)                            \
+#define LANEWISE_DEFINE_AS(name, model, ...)                           \
   extern "C" decltype(&model) resolve_##name() { return __VA_ARGS__; } \
   extern "C" [[gnu::visibility("default"), gnu::ifunc("resolve_" #name)]] decltype(model) name;
 #define LANEWISE_DEFINE(name, ...) LANEWISE_DEFINE_AS(name, name, __VA_ARGS__)

@@ -48,7 +48,8 @@ int Library::guard(const char* function, const std::function<void()>& body) cons
 void* Library::find_nvidias(const char* function) {
   const std::scoped_lock lock(state().mutex);
   std::optional<SharedLibrary>& library = state().nvidias;
-  if (!library) library.emplace(cuda::find_toolkit_library(description_.name, description_.release));
+  if (!library)
+    library.emplace(cuda::find_toolkit_library(description_.name, description_.release));
   return (*library)[function].address;
 }
 
@@ -77,7 +78,7 @@ void Submission::submit(double nanoseconds, std::function<void(cpu::Team&)> work
 }
 
 void Submission::check_array(const char* name, const void* start, std::int64_t count,
-                       size_t bytes_each) const try {
+                             size_t bytes_each) const try {
   size_t bytes = 0;
   require(count >= 0 && !__builtin_mul_overflow(count, bytes_each, &bytes));
   if (bytes != 0) raw::check_range(stream.device, start, bytes, /*is_on_device=*/false);

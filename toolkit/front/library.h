@@ -65,7 +65,8 @@ struct Submission {
   void submit(double nanoseconds, std::function<void(cpu::Team&)> work) const;
 
   // Refuses an array that is null or leaves its allocation. `name` is the parameter's.
-  void check_array(const char* name, const void* start, std::int64_t count, size_t bytes_each) const;
+  void check_array(const char* name, const void* start, std::int64_t count,
+                   size_t bytes_each) const;
 
   const char* function;
   raw::Stream& stream;
@@ -137,7 +138,8 @@ struct Entries {
         const auto forward = [&] { call_nvidias<library, name>(handle, arguments...); };
         return stream.admit(name.text, std::cref(forward));
       }
-      call_converted(on_cpu, std::pair(Submission{name.text, stream}, context_at(handle)), arguments...);
+      call_converted(on_cpu, std::pair(Submission{name.text, stream}, context_at(handle)),
+                     arguments...);
     });
   }
 
@@ -179,7 +181,8 @@ struct Entries {
   // Each thread has its own stream behind cudaStreamPerThread.
   static raw::Stream& follow(auto handle, cudaStream_t name) {
     raw::Stream& stream = runtime::stream_at(name);
-    if (name == cudaStreamPerThread && stream.native_handle() != library.binding(key_of(handle)).native) {
+    if (name == cudaStreamPerThread &&
+        stream.native_handle() != library.binding(key_of(handle)).native) {
       succeed(put_stream<int>(handle, name));
     }
     return stream;

@@ -123,7 +123,8 @@ const char* cublasLtGetStatusString(cublasStatus_t status);
   cublasStatus_t cublasLt##name##Create(cublasLt##name##_t* made __LW_LIST parameters);           \
   cublasStatus_t cublasLt##name##Init_internal(cublasLt##name##_t made,                           \
                                                size_t bytes __LW_LIST parameters);                \
-  static __inline__ cublasStatus_t cublasLt##name##Init(cublasLt##name##_t made __LW_LIST parameters) { \
+  static __inline__ cublasStatus_t cublasLt##name##Init(                                          \
+      cublasLt##name##_t made __LW_LIST parameters) {                                             \
     return cublasLt##name##Init_internal(made, sizeof *made __VA_ARGS__);                         \
   }                                                                                               \
   cublasStatus_t cublasLt##name##Destroy(cublasLt##name##_t descriptor);                          \
@@ -142,13 +143,15 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t handle, cublasLtM
                                               cublasLtMatrixLayout_t a, cublasLtMatrixLayout_t b,
                                               cublasLtMatrixLayout_t c, cublasLtMatrixLayout_t d,
                                               cublasLtMatmulPreference_t preference, int wanted,
-                                              cublasLtMatmulHeuristicResult_t results[], int* found);
+                                              cublasLtMatmulHeuristicResult_t results[],
+                                              int* found);
 cublasStatus_t cublasLtMatmul(cublasLtHandle_t handle, cublasLtMatmulDesc_t product,
                               const void* alpha, const void* a, cublasLtMatrixLayout_t a_layout,
                               const void* b, cublasLtMatrixLayout_t b_layout, const void* beta,
                               const void* c, cublasLtMatrixLayout_t c_layout, void* d,
-                              cublasLtMatrixLayout_t d_layout, const cublasLtMatmulAlgo_t* algorithm,
-                              void* workspace, size_t workspace_bytes, cudaStream_t stream);
+                              cublasLtMatrixLayout_t d_layout,
+                              const cublasLtMatmulAlgo_t* algorithm, void* workspace,
+                              size_t workspace_bytes, cudaStream_t stream);
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

@@ -38,7 +38,11 @@ typedef enum { __LW_BLAS_STATUSES(__LW_STATUS) } cublasStatus_t;
 
 typedef struct cublasContext* cublasHandle_t;
 typedef cudaDataType cublasDataType_t;
-typedef enum { CUBLAS_FILL_MODE_LOWER, CUBLAS_FILL_MODE_UPPER, CUBLAS_FILL_MODE_FULL } cublasFillMode_t;
+typedef enum {
+  CUBLAS_FILL_MODE_LOWER,
+  CUBLAS_FILL_MODE_UPPER,
+  CUBLAS_FILL_MODE_FULL
+} cublasFillMode_t;
 typedef enum { CUBLAS_DIAG_NON_UNIT, CUBLAS_DIAG_UNIT } cublasDiagType_t;
 typedef enum { CUBLAS_SIDE_LEFT, CUBLAS_SIDE_RIGHT } cublasSideMode_t;
 typedef enum { CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C, CUBLAS_OP_HERMITAN = 2 } cublasOperation_t;
@@ -88,7 +92,7 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 // The symbols of most functions have _v2 in their names, which a program may write or leave out.
-#define __LW_V2_AS(name, end, ...)                  \
+#define __LW_V2_AS(name, end, ...)                    \
   cublasStatus_t cublas##name##_v2##end(__VA_ARGS__); \
   cublasStatus_t cublas##name##end(__VA_ARGS__) __asm__("cublas" #name "_v2" #end);
 
@@ -108,12 +112,13 @@ cublasStatus_t cublasGetProperty(libraryPropertyType part, int* value);
 const char* cublasGetStatusName(cublasStatus_t status);
 const char* cublasGetStatusString(cublasStatus_t status);
 
-#define __LW_TRANSFERS(name, ...)                    \
-  cublasStatus_t cublasSet##name(__VA_ARGS__);       \
-  cublasStatus_t cublasGet##name(__VA_ARGS__);       \
+#define __LW_TRANSFERS(name, ...)                                          \
+  cublasStatus_t cublasSet##name(__VA_ARGS__);                             \
+  cublasStatus_t cublasGet##name(__VA_ARGS__);                             \
   cublasStatus_t cublasSet##name##Async(__VA_ARGS__, cudaStream_t stream); \
   cublasStatus_t cublasGet##name##Async(__VA_ARGS__, cudaStream_t stream);
-__LW_TRANSFERS(Vector, int n, int element_bytes, const void* from, int from_step, void* to, int to_step)
+__LW_TRANSFERS(Vector, int n, int element_bytes, const void* from, int from_step, void* to,
+               int to_step)
 __LW_TRANSFERS(Matrix, int rows, int columns, int element_bytes, const void* from, int from_ld,
                void* to, int to_ld)
 
@@ -166,12 +171,12 @@ inline cublasComputeType_t compute_type(cudaDataType type) {
 
 #ifndef __LW_PLAIN_API
 // Before CUDA 11, a type of data named the type of the computation.
-#define __LW_OLD_GEMM(name, parameters, ...)                                                      \
-  inline cublasStatus_t name(cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, \
-                             int m, int n, int k, const void* alpha, __LW_LIST parameters,        \
-                             cudaDataType compute, cublasGemmAlgo_t algorithm) {                  \
-    return name(handle, op_a, op_b, m, n, k, alpha, __VA_ARGS__, __lanewise::compute_type(compute), \
-                algorithm);                                                                       \
+#define __LW_OLD_GEMM(name, parameters, ...)                                                       \
+  inline cublasStatus_t name(                                                                      \
+      cublasHandle_t handle, cublasOperation_t op_a, cublasOperation_t op_b, int m, int n, int k,  \
+      const void* alpha, __LW_LIST parameters, cudaDataType compute, cublasGemmAlgo_t algorithm) { \
+    return name(handle, op_a, op_b, m, n, k, alpha, __VA_ARGS__,                                   \
+                __lanewise::compute_type(compute), algorithm);                                     \
   }
 __LW_OLD_GEMM(cublasGemmEx,
               (const void* a, cudaDataType a_type, int lda, const void* b, cudaDataType b_type,

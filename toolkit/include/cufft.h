@@ -46,14 +46,14 @@ extern "C" {
 #pragma GCC visibility push(default)
 
 // The four functions that take one description of a transform.
-#define __LW_PLANS(end, ...)                                                           \
-  cufftResult cufftPlan##end(cufftHandle* plan, __VA_ARGS__);                          \
-  cufftResult cufftEstimate##end(__VA_ARGS__, size_t* work_bytes);                     \
+#define __LW_PLANS(end, ...)                                       \
+  cufftResult cufftPlan##end(cufftHandle* plan, __VA_ARGS__);      \
+  cufftResult cufftEstimate##end(__VA_ARGS__, size_t* work_bytes); \
   __LW_MAKES(end, __VA_ARGS__)
-#define __LW_MAKES(end, ...)                                                           \
-  cufftResult cufftMakePlan##end(cufftHandle plan, __VA_ARGS__, size_t* work_bytes);   \
+#define __LW_MAKES(end, ...)                                                         \
+  cufftResult cufftMakePlan##end(cufftHandle plan, __VA_ARGS__, size_t* work_bytes); \
   cufftResult cufftGetSize##end(cufftHandle plan, __VA_ARGS__, size_t* work_bytes);
-#define __LW_MANY(Int)                                                                      \
+#define __LW_MANY(Int)                                                                             \
   int rank, Int *sizes, Int *in_sizes, Int in_step, Int in_distance, Int *out_sizes, Int out_step, \
       Int out_distance, cufftType type, Int batches
 __LW_PLANS(1d, int x, cufftType type, int batches)

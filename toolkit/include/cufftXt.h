@@ -7,10 +7,10 @@
 extern "C" {
 #endif
 #pragma GCC visibility push(default)
-#define __LW_TYPED_PLAN                                                                         \
-  cufftHandle plan, int rank, long long *sizes, long long *in_sizes, long long in_step,         \
-      long long in_distance, cudaDataType in_type, long long *out_sizes, long long out_step,    \
-      long long out_distance, cudaDataType out_type, long long batches, size_t *work_bytes,     \
+#define __LW_TYPED_PLAN                                                                      \
+  cufftHandle plan, int rank, long long *sizes, long long *in_sizes, long long in_step,      \
+      long long in_distance, cudaDataType in_type, long long *out_sizes, long long out_step, \
+      long long out_distance, cudaDataType out_type, long long batches, size_t *work_bytes,  \
       cudaDataType compute
 cufftResult cufftXtMakePlanMany(__LW_TYPED_PLAN);
 cufftResult cufftXtGetSizeMany(__LW_TYPED_PLAN);

@@ -1,5 +1,5 @@
-// cuSPARSE's generic products with dense vectors and matrices, for C and C++. toolkit/sparse defines
-// them.
+// cuSPARSE's generic products with dense vectors and matrices, for C and C++. toolkit/sparse
+// defines them.
 #pragma once
 
 #include <cuComplex.h>
@@ -18,18 +18,18 @@
 #define CUSPARSE_VERSION 12000
 
 // As X(the name after CUSPARSE_STATUS_, the text), numbered from zero.
-#define __LW_SPARSE_STATUSES(X)                                     \
-  X(SUCCESS, "success")                                             \
-  X(NOT_INITIALIZED, "the handle is not valid")                     \
-  X(ALLOC_FAILED, "out of memory")                                  \
-  X(INVALID_VALUE, "invalid argument")                              \
-  X(ARCH_MISMATCH, "the device lacks a feature")                    \
-  X(MAPPING_ERROR, "the device's memory cannot be reached")         \
-  X(EXECUTION_FAILED, "the work failed on the device")              \
-  X(INTERNAL_ERROR, "internal error")                               \
+#define __LW_SPARSE_STATUSES(X)                                        \
+  X(SUCCESS, "success")                                                \
+  X(NOT_INITIALIZED, "the handle is not valid")                        \
+  X(ALLOC_FAILED, "out of memory")                                     \
+  X(INVALID_VALUE, "invalid argument")                                 \
+  X(ARCH_MISMATCH, "the device lacks a feature")                       \
+  X(MAPPING_ERROR, "the device's memory cannot be reached")            \
+  X(EXECUTION_FAILED, "the work failed on the device")                 \
+  X(INTERNAL_ERROR, "internal error")                                  \
   X(MATRIX_TYPE_NOT_SUPPORTED, "that type of matrix is not supported") \
-  X(ZERO_PIVOT, "a pivot is zero")                                  \
-  X(NOT_SUPPORTED, "operation not supported")                       \
+  X(ZERO_PIVOT, "a pivot is zero")                                     \
+  X(NOT_SUPPORTED, "operation not supported")                          \
   X(INSUFFICIENT_RESOURCES, "too few resources")
 
 #define __LW_STATUS(name, text) CUSPARSE_STATUS_##name,
@@ -102,28 +102,28 @@ __LW_SPARSE(DestroyMatDescr, cusparseMatDescr_t descriptor)
 __LW_SPARSE(SetMatType, cusparseMatDescr_t descriptor, cusparseMatrixType_t type)
 __LW_SPARSE(SetMatIndexBase, cusparseMatDescr_t descriptor, cusparseIndexBase_t base)
 
-#define __LW_COMPRESSED(name, Const, Void)                                                       \
-  __LW_SPARSE(Create##Const##name, cusparse##Const##SpMatDescr_t* matrix, int64_t rows,          \
-              int64_t columns, int64_t entries, Void* offsets, Void* indices, Void* values,      \
-              cusparseIndexType_t offset_type, cusparseIndexType_t index_type,                   \
+#define __LW_COMPRESSED(name, Const, Void)                                                  \
+  __LW_SPARSE(Create##Const##name, cusparse##Const##SpMatDescr_t* matrix, int64_t rows,     \
+              int64_t columns, int64_t entries, Void* offsets, Void* indices, Void* values, \
+              cusparseIndexType_t offset_type, cusparseIndexType_t index_type,              \
               cusparseIndexBase_t base, cudaDataType type)
-#define __LW_DESCRIPTORS(Const, Void)                                                            \
-  __LW_COMPRESSED(Csr, Const, Void)                                                              \
-  __LW_COMPRESSED(Csc, Const, Void)                                                              \
-  __LW_SPARSE(Create##Const##Coo, cusparse##Const##SpMatDescr_t* matrix, int64_t rows,           \
-              int64_t columns, int64_t entries, Void* row_indices, Void* column_indices,         \
-              Void* values, cusparseIndexType_t index_type, cusparseIndexBase_t base,            \
-              cudaDataType type)                                                                 \
-  __LW_SPARSE(Create##Const##DnVec, cusparse##Const##DnVecDescr_t* vector, int64_t size,         \
-              Void* values, cudaDataType type)                                                   \
-  __LW_SPARSE(Create##Const##DnMat, cusparse##Const##DnMatDescr_t* matrix, int64_t rows,         \
+#define __LW_DESCRIPTORS(Const, Void)                                                    \
+  __LW_COMPRESSED(Csr, Const, Void)                                                      \
+  __LW_COMPRESSED(Csc, Const, Void)                                                      \
+  __LW_SPARSE(Create##Const##Coo, cusparse##Const##SpMatDescr_t* matrix, int64_t rows,   \
+              int64_t columns, int64_t entries, Void* row_indices, Void* column_indices, \
+              Void* values, cusparseIndexType_t index_type, cusparseIndexBase_t base,    \
+              cudaDataType type)                                                         \
+  __LW_SPARSE(Create##Const##DnVec, cusparse##Const##DnVecDescr_t* vector, int64_t size, \
+              Void* values, cudaDataType type)                                           \
+  __LW_SPARSE(Create##Const##DnMat, cusparse##Const##DnMatDescr_t* matrix, int64_t rows, \
               int64_t columns, int64_t ld, Void* values, cudaDataType type, cusparseOrder_t order)
 __LW_DESCRIPTORS(, void)
 __LW_DESCRIPTORS(Const, const void)
 
-#define __LW_VALUES(Kind)                                                               \
-  __LW_SPARSE(Destroy##Kind, cusparseConst##Kind##Descr_t descriptor)                   \
-  __LW_SPARSE(Kind##GetValues, cusparse##Kind##Descr_t descriptor, void** values)       \
+#define __LW_VALUES(Kind)                                                         \
+  __LW_SPARSE(Destroy##Kind, cusparseConst##Kind##Descr_t descriptor)             \
+  __LW_SPARSE(Kind##GetValues, cusparse##Kind##Descr_t descriptor, void** values) \
   __LW_SPARSE(Kind##SetValues, cusparse##Kind##Descr_t descriptor, void* values)
 __LW_VALUES(SpMat)
 __LW_VALUES(DnVec)
@@ -139,9 +139,9 @@ __LW_SPARSE(CsrSetStridedBatch, cusparseSpMatDescr_t matrix, int batches, int64_
 __LW_SPARSE(CooSetStridedBatch, cusparseSpMatDescr_t matrix, int batches, int64_t stride)
 __LW_SPARSE(DnMatSetStridedBatch, cusparseDnMatDescr_t matrix, int batches, int64_t stride)
 
-#define __LW_PRODUCT(name, ...)                                                           \
-  __LW_SPARSE(name##_bufferSize, cusparseHandle_t handle, __VA_ARGS__, size_t* bytes)     \
-  __LW_SPARSE(name##_preprocess, cusparseHandle_t handle, __VA_ARGS__, void* buffer)      \
+#define __LW_PRODUCT(name, ...)                                                       \
+  __LW_SPARSE(name##_bufferSize, cusparseHandle_t handle, __VA_ARGS__, size_t* bytes) \
+  __LW_SPARSE(name##_preprocess, cusparseHandle_t handle, __VA_ARGS__, void* buffer)  \
   __LW_SPARSE(name, cusparseHandle_t handle, __VA_ARGS__, void* buffer)
 __LW_PRODUCT(SpMV, cusparseOperation_t op, const void* alpha, cusparseConstSpMatDescr_t a,
              cusparseConstDnVecDescr_t x, const void* beta, cusparseDnVecDescr_t y,

@@ -14,7 +14,11 @@ typedef enum cudaDataType_t {
 } cudaDataType;
 // clang-format on
 
-typedef enum libraryPropertyType_t { MAJOR_VERSION, MINOR_VERSION, PATCH_LEVEL } libraryPropertyType;
+typedef enum libraryPropertyType_t {
+  MAJOR_VERSION,
+  MINOR_VERSION,
+  PATCH_LEVEL
+} libraryPropertyType;
 
 #ifndef __cplusplus
 typedef cudaDataType cudaDataType_t;

@@ -100,9 +100,9 @@ typedef struct {
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wunused-parameter"
-#define __LW_NO_SENSOR(name, ...)                                             \
+#define __LW_NO_SENSOR(name, ...)                                                    \
   static inline nvmlReturn_t nvmlDeviceGet##name(nvmlDevice_t device, __VA_ARGS__) { \
-    return NVML_ERROR_NOT_SUPPORTED;                                          \
+    return NVML_ERROR_NOT_SUPPORTED;                                                 \
   }
 __LW_NO_SENSOR(PowerUsage, unsigned* milliwatts)
 __LW_NO_SENSOR(PowerManagementLimit, unsigned* milliwatts)

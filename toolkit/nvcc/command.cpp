@@ -129,7 +129,8 @@ class Reader {
     if (!forwards_unknown_) {
       for (const Option& option : unknown_) frontend::throw_unknown(option);
     }
-    if (command_.suffix != ".o" && llvm::is_contained({Phase::link, Phase::compile}, command_.phase)) {
+    if (command_.suffix != ".o" &&
+        llvm::is_contained({Phase::link, Phase::compile}, command_.phase)) {
       command_.phase = Phase::module;
     }
     command_.code = frontend::apply_options(code_options_, nullptr);

@@ -14,7 +14,16 @@ using protocol::cpu_capability;
 
 using Words = std::vector<std::string>;
 
-enum class Phase { link, compile, module, device_link, archive, preprocess, list_dependencies, run };
+enum class Phase {
+  link,
+  compile,
+  module,
+  device_link,
+  archive,
+  preprocess,
+  list_dependencies,
+  run
+};
 enum class Language { cuda, cpp, c, other };
 
 // A file, or an option for the linker that must keep its place among the files.

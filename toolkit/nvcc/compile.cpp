@@ -65,8 +65,9 @@ bool compile_cuda(const Command& command, const std::string& path, const std::st
   llvm::SmallString<0> object;
   if (command.phase == Phase::module) {
     llvm::thread(stack_bytes, [&] {
-      device = compile_for_device(
-          source, [&](const DeviceCode& made) { object = protocol::write_module_text({made.bytes}); });
+      device = compile_for_device(source, [&](const DeviceCode& made) {
+        object = protocol::write_module_text({made.bytes});
+      });
     }).join();
   } else if (makes_code) {
     std::promise<DeviceCode> code;

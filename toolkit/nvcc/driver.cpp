@@ -98,8 +98,9 @@ class Driver {
   static std::string library_option() { return "-L" + (toolkit_folder() / "lib64").string(); }
 
   bool stops_at_each_source() const {
-    return llvm::is_contained({Phase::compile, Phase::module, Phase::preprocess, Phase::list_dependencies},
-                              command_.phase);
+    return llvm::is_contained(
+        {Phase::compile, Phase::module, Phase::preprocess, Phase::list_dependencies},
+        command_.phase);
   }
 
   // Build systems read these lines, and find the line that links by its LIBRARIES.
@@ -150,8 +151,7 @@ class Driver {
   std::string start_compile(const Input& input, std::size_t index, Jobs& jobs) {
     const fs::path name = fs::path(input.word).filename().replace_extension(command_.suffix);
     const bool is_result = command_.phase == Phase::compile || command_.phase == Phase::module;
-    const std::string target =
-        is_result ? result(name) : (command_.output_folder / name).string();
+    const std::string target = is_result ? result(name) : (command_.output_folder / name).string();
     std::string output = target;
     if (command_.phase == Phase::preprocess) {
       output = command_.output.empty() ? "-" : command_.output;

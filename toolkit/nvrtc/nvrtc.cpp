@@ -20,9 +20,7 @@ namespace {
 using Programs = runtime::Handles<_nvrtcProgram>;
 using runtime::at;
 
-nvrtcResult call(const auto& body) noexcept try {
-  return body();
-} catch (...) {
+nvrtcResult call(const auto& body) noexcept try { return body(); } catch (...) {
   switch (runtime::number_exception()) {
     case raw::Status::invalid_handle:
       return NVRTC_ERROR_INVALID_PROGRAM;
@@ -106,7 +104,8 @@ nvrtcResult nvrtcDestroyProgram(nvrtcProgram* program) {
 
 nvrtcResult nvrtcAddNameExpression(nvrtcProgram program, const char* expression) {
   return call([&] {
-    if (Programs::at(program)->is_compiled) return NVRTC_ERROR_NO_NAME_EXPRESSIONS_AFTER_COMPILATION;
+    if (Programs::at(program)->is_compiled)
+      return NVRTC_ERROR_NO_NAME_EXPRESSIONS_AFTER_COMPILATION;
     program->request.name_expressions.emplace_back(&at(expression));
     return NVRTC_SUCCESS;
   });

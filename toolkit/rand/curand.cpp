@@ -35,13 +35,14 @@ void check_lambda(double lambda) { require(lambda > 0 && lambda <= 400'000); }
 template <Distribution distribution, Literal type, class T, class... Parameters>
 void generate(const Call& call, T* out, size_t count, Parameters... parameters) {
   if constexpr (distribution == Distribution::poisson) check_lambda(parameters...);
-  call.second->generate(call.first, {distribution, type.text, sizeof(T), out, count, parameters...});
+  call.second->generate(call.first,
+                        {distribution, type.text, sizeof(T), out, count, parameters...});
 }
 
 template <class Word>
 void get_directions(Word** vectors, curandDirectionVectorSet_t set) {
-  constexpr int plain = sizeof(Word) == 4 ? CURAND_DIRECTION_VECTORS_32_JOEKUO6
-                                          : CURAND_DIRECTION_VECTORS_64_JOEKUO6;
+  constexpr int plain =
+      sizeof(Word) == 4 ? CURAND_DIRECTION_VECTORS_32_JOEKUO6 : CURAND_DIRECTION_VECTORS_64_JOEKUO6;
   if (set == plain + 1) lack("a set of scrambled direction vectors");
   require(set == plain);
   at(vectors) = const_cast<Word*>(lanewise::rand::direction_vectors<Word>().data());
@@ -50,10 +51,11 @@ void get_directions(Word** vectors, curandDirectionVectorSet_t set) {
 }  // namespace
 
 #define LANEWISE_PLAIN(name, ...) LANEWISE_DEFINE(name, Entry::plain<#name, __VA_ARGS__>)
-#define LANEWISE_GENERATES(end, distribution, T, ...)                  \
-  LANEWISE_DEFINE(curandGenerate##end,                                 \
-                  Entry::work<"curandGenerate" #end,                   \
-                              generate<Distribution::distribution, #T, T __VA_OPT__(, ) __VA_ARGS__>>)
+#define LANEWISE_GENERATES(end, distribution, T, ...) \
+  LANEWISE_DEFINE(                                    \
+      curandGenerate##end,                            \
+      Entry::work<"curandGenerate" #end,              \
+                  generate<Distribution::distribution, #T, T __VA_OPT__(, ) __VA_ARGS__>>)
 
 LANEWISE_PLAIN(curandCreateGenerator, create<false>)
 LANEWISE_PLAIN(curandCreateGeneratorHost, create<true>)

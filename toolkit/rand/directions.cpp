@@ -10,7 +10,8 @@
 namespace lanewise::rand {
 namespace {
 
-// The tables are SciPy's, and end with their numbers: one row for each dimension, stored by columns.
+// The tables are SciPy's, and end with their numbers: one row for each dimension, stored by
+// columns.
 constexpr std::size_t rows = 21201;
 
 std::vector<std::uint64_t> read_table(const char* name, std::size_t columns) {

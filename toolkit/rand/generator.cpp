@@ -4,10 +4,10 @@
 
 #include <cstring>
 
+#include "rand/directions.h"
 #include "raw/compile.h"
 #include "raw/function.h"
 #include "raw/module.h"
-#include "rand/directions.h"
 
 namespace lanewise::rand {
 namespace {
@@ -60,7 +60,8 @@ Generator::Generator(curandRngType_t type, bool is_for_host)
             : type == CURAND_RNG_QUASI_DEFAULT ? CURAND_RNG_QUASI_SOBOL32
                                                : type),
       is_for_host_(is_for_host) {
-  if (type == CURAND_RNG_PSEUDO_MTGP32 || type == CURAND_RNG_PSEUDO_MT19937) lack("a Mersenne Twister");
+  if (type == CURAND_RNG_PSEUDO_MTGP32 || type == CURAND_RNG_PSEUDO_MT19937)
+    lack("a Mersenne Twister");
   if (type == CURAND_RNG_QUASI_SCRAMBLED_SOBOL32 || type == CURAND_RNG_QUASI_SCRAMBLED_SOBOL64) {
     lack("a scrambled Sobol generator");
   }
@@ -112,7 +113,8 @@ raw::Stream& Generator::stream_for(raw::Stream& given) {
   return *own_stream_;
 }
 
-raw::Function& Generator::kernel(raw::Device& device, const char* name, const Request& request) const {
+raw::Function& Generator::kernel(raw::Device& device, const char* name,
+                                 const Request& request) const {
   using enum Distribution;
   const bool is_wide = type_ == CURAND_RNG_QUASI_SOBOL64;
   const char* state = is_quasi()                          ? (is_wide ? "Sobol64" : "Sobol32")
@@ -120,15 +122,19 @@ raw::Function& Generator::kernel(raw::Device& device, const char* name, const Re
                       : type_ == CURAND_RNG_PSEUDO_XORWOW ? "XORWOW"
                                                           : "MRG32k3a";
   const Distribution distribution = request.distribution;
-  const std::string draw = fmt::format(
-      "-DDRAW=curand{}{}{}(state{})",
-      std::array{"", "_uniform", "_normal", "_normal", "_poisson"}.at(static_cast<size_t>(distribution)),
-      is_philox() ? "4" : is_normal(distribution) && !is_quasi() ? "2" : "",
-      std::string_view(request.type) == "double" ? "_double" : "",
-      distribution == poisson ? ", mean" : "");
+  const std::string draw =
+      fmt::format("-DDRAW=curand{}{}{}(state{})",
+                  std::array{"", "_uniform", "_normal", "_normal", "_poisson"}.at(
+                      static_cast<size_t>(distribution)),
+                  is_philox()                              ? "4"
+                  : is_normal(distribution) && !is_quasi() ? "2"
+                                                           : "",
+                  std::string_view(request.type) == "double" ? "_double" : "",
+                  distribution == poisson ? ", mean" : "");
   std::vector<std::string> options{fmt::format("-DState=curandState{}", state),
                                    fmt::format("-DNumber={}", request.type), draw};
-  if (is_normal(distribution)) options.emplace_back(distribution == normal ? "-DNORMAL" : "-DLOG_NORMAL");
+  if (is_normal(distribution))
+    options.emplace_back(distribution == normal ? "-DNORMAL" : "-DLOG_NORMAL");
   if (is_quasi()) options.emplace_back(is_wide ? "-DQUASI=unsigned long long" : "-DQUASI=unsigned");
   return compile(options).function(device, name);
 }
@@ -166,9 +172,9 @@ void Generator::generate_pseudo(raw::Stream& stream, const Request& request) {
   const auto first = static_cast<unsigned>(position_ / positions_in_turn % subsequences());
   const auto skipped = static_cast<unsigned>(position_ % positions_in_turn);
   const size_t turns = (skipped + request.count + numbers_in_turn - 1) / numbers_in_turn;
-  launch(stream, kernel(stream.device, "generate", request), std::min<size_t>(turns, subsequences()),
-         memory_->address(), subsequences(), first, skipped, request.out, request.count, request.mean,
-         request.deviation);
+  launch(stream, kernel(stream.device, "generate", request),
+         std::min<size_t>(turns, subsequences()), memory_->address(), subsequences(), first,
+         skipped, request.out, request.count, request.mean, request.deviation);
   position_ += is_philox() ? request.count : turns;
 }
 

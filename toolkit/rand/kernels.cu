@@ -30,8 +30,9 @@ __device__ Number finish(Number drawn, double mean, double deviation) {
 using Word = QUASI;
 
 // Each thread makes a run of the points of one dimension.
-extern "C" __global__ void generate(const Word* directions, Position first, unsigned run, Number* out,
-                                    size_t points, size_t dimensions, double mean, double deviation) {
+extern "C" __global__ void generate(const Word* directions, Position first, unsigned run,
+                                    Number* out, size_t points, size_t dimensions, double mean,
+                                    double deviation) {
   const size_t runs = (points + run - 1) / run;
   const size_t thread = size_t(blockIdx.x) * blockDim.x + threadIdx.x;
   const size_t dimension = thread / runs, start = thread % runs * run;

@@ -188,9 +188,9 @@ cudaError_t cudaGraphAddNode(cudaGraphNode_t* node, cudaGraph_t graph, const cud
 
 cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) {
   constexpr std::array<cudaGraphNodeType, std::variant_size_v<raw::Work>> types{
-      cudaGraphNodeTypeEmpty,       cudaGraphNodeTypeKernel,     cudaGraphNodeTypeMemcpy,
-      cudaGraphNodeTypeMemset,      cudaGraphNodeTypeHost,       cudaGraphNodeTypeGraph,
-      cudaGraphNodeTypeEventRecord, cudaGraphNodeTypeWaitEvent,  cudaGraphNodeTypeMemAlloc,
+      cudaGraphNodeTypeEmpty,       cudaGraphNodeTypeKernel,      cudaGraphNodeTypeMemcpy,
+      cudaGraphNodeTypeMemset,      cudaGraphNodeTypeHost,        cudaGraphNodeTypeGraph,
+      cudaGraphNodeTypeEventRecord, cudaGraphNodeTypeWaitEvent,   cudaGraphNodeTypeMemAlloc,
       cudaGraphNodeTypeMemFree,     cudaGraphNodeTypeConditional, cudaGraphNodeTypeKernel};
   return call([&] { at(type) = types.at(node_at(node).work.index()); });
 }
@@ -198,7 +198,8 @@ cudaError_t cudaGraphNodeGetType(cudaGraphNode_t node, cudaGraphNodeType* type) 
 cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t node, cudaKernelNodeParams* launch) {
   return call([&] {
     // CUDA's answer for a kernel that the program cannot name.
-    require(!std::holds_alternative<raw::LibraryWork>(node_at(node).work), Status::invalid_function);
+    require(!std::holds_alternative<raw::LibraryWork>(node_at(node).work),
+            Status::invalid_function);
     auto& [function, config, arguments, addresses] =
         at(std::get_if<raw::KernelLaunch>(&node_at(node).work));
     addresses.clear();

@@ -85,8 +85,8 @@ void create_coo(const void* handle, int64_t rows, int64_t columns, int64_t entri
                                      values, index_type, index_type, base, type);
 }
 
-void create_matrix(const void* handle, int64_t rows, int64_t columns, int64_t ld, const void* values,
-                   cudaDataType type, cusparseOrder_t order) {
+void create_matrix(const void* handle, int64_t rows, int64_t columns, int64_t ld,
+                   const void* values, cudaDataType type, cusparseOrder_t order) {
   const bool is_by_rows = order == CUSPARSE_ORDER_ROW;
   require(std::min(rows, columns) >= 0 && (is_by_rows || order == CUSPARSE_ORDER_COL) &&
           ld >= (is_by_rows ? columns : rows));
@@ -110,7 +110,8 @@ void set_values(const void* handle, void* values) {
 
 void get_size(const void* handle, int64_t* rows, int64_t* columns, int64_t* entries) {
   const Sparse& matrix = find<Sparse>(handle);
-  std::tie(at(rows), at(columns), at(entries)) = std::tie(matrix.rows, matrix.columns, matrix.entries);
+  std::tie(at(rows), at(columns), at(entries)) =
+      std::tie(matrix.rows, matrix.columns, matrix.entries);
 }
 
 Sparse& find_in_format(const void* handle, cusparseFormat_t format) {
@@ -129,7 +130,8 @@ template <cusparseFormat_t format>
 void set_sparse_batch(const void* handle, int batches, int64_t outer_stride, int64_t stride) {
   require(batches > 0 && std::min(outer_stride, stride) >= 0);
   Sparse& matrix = find_in_format(handle, format);
-  std::tie(matrix.batches, matrix.outer_stride, matrix.stride) = std::tie(batches, outer_stride, stride);
+  std::tie(matrix.batches, matrix.outer_stride, matrix.stride) =
+      std::tie(batches, outer_stride, stride);
 }
 
 void set_coo_batch(const void* handle, int batches, int64_t stride) {
@@ -152,13 +154,15 @@ void spmm(const Call& call, cusparseOperation_t op_a, cusparseOperation_t op_b, 
   const Product product(op_a, op_b, find<Sparse>(a), find<Dense>(b), find<Dense>(c), compute);
   if (step == Step::measure) at(static_cast<size_t*>(last)) = 0;
   if (step != Step::multiply) return;
-  product.submit(call.first, alpha, beta, call.second->pointer_mode == CUSPARSE_POINTER_MODE_DEVICE);
+  product.submit(call.first, alpha, beta,
+                 call.second->pointer_mode == CUSPARSE_POINTER_MODE_DEVICE);
 }
 
 template <Step step>
 void spmv(const Call& call, cusparseOperation_t op, const void* alpha, const void* a, const void* x,
           const void* beta, const void* y, cudaDataType compute, int algorithm, void* last) {
-  spmm<step>(call, op, CUSPARSE_OPERATION_NON_TRANSPOSE, alpha, a, x, beta, y, compute, algorithm, last);
+  spmm<step>(call, op, CUSPARSE_OPERATION_NON_TRANSPOSE, alpha, a, x, beta, y, compute, algorithm,
+             last);
 }
 
 template <bool wants_name>
@@ -179,11 +183,11 @@ const char* describe(cusparseStatus_t status) {
   LANEWISE_DEFINE(cusparse##name, Entry::work<"cusparse" #name, __VA_ARGS__>)
 #define LANEWISE_CREATES(name, ...) \
   LANEWISE_PLAIN(Create##name, __VA_ARGS__) LANEWISE_PLAIN(CreateConst##name, __VA_ARGS__)
-#define LANEWISE_VALUES(name, T)                   \
-  LANEWISE_PLAIN(Destroy##name, destroy<T>)        \
+#define LANEWISE_VALUES(name, T)                 \
+  LANEWISE_PLAIN(Destroy##name, destroy<T>)      \
   LANEWISE_PLAIN(name##GetValues, get_values<T>) \
   LANEWISE_PLAIN(name##SetValues, set_values<T>)
-#define LANEWISE_PRODUCT(name, function)                           \
+#define LANEWISE_PRODUCT(name, function)                       \
   LANEWISE_WORK(name##_bufferSize, function<Step::measure>)    \
   LANEWISE_WORK(name##_preprocess, function<Step::preprocess>) \
   LANEWISE_WORK(name, function<Step::multiply>)

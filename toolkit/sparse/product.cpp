@@ -30,7 +30,8 @@ class Loops {
         beta_(beta) {}
 
   void run(cpu::Team& team, double nanoseconds) const {
-    if (a_.format != CUSPARSE_FORMAT_COO && (a_.format == CUSPARSE_FORMAT_CSC) == product_.transposes_a) {
+    if (a_.format != CUSPARSE_FORMAT_COO &&
+        (a_.format == CUSPARSE_FORMAT_CSC) == product_.transposes_a) {
       const auto piece = static_cast<int64_t>(static_cast<double>(c_.rows) * 20'000 / nanoseconds);
       team.share_range(c_.rows, std::max<int64_t>(piece, 1), nanoseconds,
                        [&](int64_t first, int64_t count) { gather(first, first + count); });
@@ -68,7 +69,8 @@ class Loops {
   }
   void store(int64_t row, int64_t column, Sum sum) const {
     Result& result = results_[row * c_.row_step + column * c_.column_step];
-    result = Result(beta_ == Sum() ? alpha_ * sum : alpha_ * sum + beta_ * static_cast<Sum>(result));
+    result =
+        Result(beta_ == Sum() ? alpha_ * sum : alpha_ * sum + beta_ * static_cast<Sum>(result));
   }
 
   // Each line of A makes one row of C, and is read once for `width` of its columns.
@@ -91,8 +93,8 @@ class Loops {
   void gather(int64_t first, int64_t end) const {
     int64_t column = 0;
     for (; column + wide <= c_.columns && b_.column_step == 1; column += wide) {
- gather_columns<wide>(first, end, column);
-}
+      gather_columns<wide>(first, end, column);
+    }
     for (; column + 4 <= c_.columns; column += 4) gather_columns<4>(first, end, column);
     for (; column < c_.columns; ++column) gather_columns<1>(first, end, column);
   }

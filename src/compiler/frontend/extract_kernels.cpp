@@ -133,10 +133,9 @@ protocol::KernelCode extract(const Module& module, const protocol::KernelInfo& k
   }
   const std::vector<std::uint32_t> pattern = number_lines(part, code.lines);
   StripDebugInfo(part);
-  code.identity =
-      digest_parts({write(part), toStringRef(ArrayRef(
-                                     reinterpret_cast<const std::uint8_t*>(pattern.data()),
-                                     pattern.size() * sizeof(std::uint32_t)))});
+  code.identity = digest_parts(
+      {write(part), toStringRef(ArrayRef(reinterpret_cast<const std::uint8_t*>(pattern.data()),
+                                         pattern.size() * sizeof(std::uint32_t)))});
   return code;
 }
 
@@ -146,7 +145,8 @@ void extract_kernels(const Module& module, protocol::ParsedProgram& program) {
   // The instances of a template are numbered through the whole source.
   for (StructType* type : module.getIdentifiedStructTypes()) type->setName("");
   for (protocol::KernelInfo& kernel : program.kernels) {
-    if (module.getFunction(kernel.symbol)) kernel.code = extract(module, kernel, program.is_checked);
+    if (module.getFunction(kernel.symbol))
+      kernel.code = extract(module, kernel, program.is_checked);
   }
 }
 

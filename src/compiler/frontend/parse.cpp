@@ -134,7 +134,8 @@ protocol::ParsedProgram embed(protocol::ParseRequest request) {
   // Loading does this again, but errors belong to the compile.
   if (!options.is_relocatable) settle(program, options, request);
   const protocol::EmbeddedCode code{
-      options.is_relocatable, {{static_cast<std::uint32_t>(request.compute_capability), false, unit}}};
+      options.is_relocatable,
+      {{static_cast<std::uint32_t>(request.compute_capability), false, unit}}};
   return {.symbols_by_expression = symbols,
           .notes = program.diagnostics,
           .inputs = options.disk->inputs(),

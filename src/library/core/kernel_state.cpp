@@ -74,9 +74,9 @@ KernelState::Entry* KernelState::find(const protocol::Specialization& facts) con
 
 CacheKey KernelState::winners_key(const protocol::Specialization& facts) const {
   const DeviceProperties& device = device_.properties();
-  return cache::make_key({"tuned", bytes_of(info().code.identity), info().symbol, protocol::encode(facts),
-                          program_.resolve(requested_).to_string(), device.name,
-                          device.architecture, std::to_string(device.processors)});
+  return cache::make_key({"tuned", bytes_of(info().code.identity), info().symbol,
+                          protocol::encode(facts), program_.resolve(requested_).to_string(),
+                          device.name, device.architecture, std::to_string(device.processors)});
 }
 
 KernelState::Entry& KernelState::current_entry(const protocol::Specialization& facts) {

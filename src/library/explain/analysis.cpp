@@ -16,8 +16,8 @@ protocol::WorkRequest isolate(const graph::Recording& recording, const graph::La
                               protocol::LaunchNode launch) {
   const protocol::GraphDescription& whole = layout.description();
   const protocol::GraphKernel& kernel = whole.kernels[launch.kernel];
-  protocol::WorkRequest request{
-      {.programs = {whole.programs[kernel.program]}, .kernels = {{0, kernel.symbol, kernel.bitcode}}}};
+  protocol::WorkRequest request{{.programs = {whole.programs[kernel.program]},
+                                 .kernels = {{0, kernel.symbol, kernel.bitcode}}}};
   std::map<std::uint32_t, std::uint32_t> numbers;
   const auto renumber = [&](std::uint32_t& region) {
     const auto [entry, is_new] = numbers.try_emplace(region, numbers.size());

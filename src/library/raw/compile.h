@@ -5,8 +5,8 @@
 
 namespace lanewise::raw {
 
-// Compiles a source as a program runs, through the cache. The result's `embedded` is for a Module on
-// any device. Throws a UsageError for a bad option, and a CompileError for a bad source.
+// Compiles a source as a program runs, through the cache. The result's `embedded` is for a Module
+// on any device. Throws a UsageError for a bad option, and a CompileError for a bad source.
 LANEWISE_API protocol::ParsedProgram compile_source(protocol::ParseRequest request);
 
 }  // namespace lanewise::raw

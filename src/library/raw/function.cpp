@@ -88,7 +88,8 @@ int Function::resident_blocks(int compiled_threads, int threads, std::size_t sha
     return explain::describe(kernel_, general_variant(compiled_threads), config)
         .gpu->blocks_per_processor;
   }
-  const std::size_t in_all = std::max<std::size_t>(shared_bytes + resources().static_shared_bytes, 1);
+  const std::size_t in_all =
+      std::max<std::size_t>(shared_bytes + resources().static_shared_bytes, 1);
   return static_cast<int>(
       std::min<std::size_t>({cpu_resident_blocks, cpu_resident_threads / align_up(threads, 32),
                              device.properties().max_shared_bytes / in_all}));

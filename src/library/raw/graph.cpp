@@ -40,7 +40,7 @@ std::string label_of(const Work& work) {
   if (const auto* library = std::get_if<LibraryWork>(&work)) return library->command.call->name;
   constexpr std::array<const char*, std::variant_size_v<Work>> kinds{
       "empty",  "",     "copy",     "fill", "host function", "graph",
-      "record", "wait", "allocate", "free", "conditional", ""};
+      "record", "wait", "allocate", "free", "conditional",   ""};
   return kinds.at(work.index());
 }
 

@@ -117,8 +117,9 @@ std::size_t free_bytes(Device& device) {
 void trim(Device& device) { device.handle.trim(); }
 
 std::shared_ptr<Block> adopt(Device& device, void* address, std::size_t bytes) {
-  return std::make_shared<Block>(device, core::Allocation::adopt(Access::state(device.handle), address,
-                                                                 bytes, nullptr, Memory::device));
+  return std::make_shared<Block>(
+      device, core::Allocation::adopt(Access::state(device.handle), address, bytes, nullptr,
+                                      Memory::device));
 }
 
 void register_host(Device& device, void* address, std::size_t bytes, unsigned flags) {

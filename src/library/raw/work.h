@@ -64,10 +64,9 @@ struct Conditional {
   std::vector<std::shared_ptr<Graph>> bodies;
 };
 
-using Work =
-    std::variant<std::monostate, KernelLaunch, backend::CopyCommand, backend::FillCommand, HostCall,
-                 ChildGraph, RecordEvent, WaitForEvent, Allocate, Release, Conditional,
-                 LibraryWork>;
+using Work = std::variant<std::monostate, KernelLaunch, backend::CopyCommand, backend::FillCommand,
+                          HostCall, ChildGraph, RecordEvent, WaitForEvent, Allocate, Release,
+                          Conditional, LibraryWork>;
 
 // Checks the shape, and copies the arguments, whose addresses are in `values`.
 LANEWISE_API KernelLaunch describe_launch(Function& function, const LaunchConfig& config,

@@ -31,7 +31,8 @@ void multiply(cublasComputeType_t compute) {
     const Matrix<Result> c(random_model<Result>(m, n), unit);
     const Scale alpha(1), beta(rows % 2);
     DOES(cublasGemmEx(handle, op_a, op_b, m, n, k, &alpha, a.data, type<Input>, a.ld, b.data,
-                      type<Input>, b.ld, &beta, c.data, type<Result>, c.ld, compute, CUBLAS_GEMM_DEFAULT));
+                      type<Input>, b.ld, &beta, c.data, type<Result>, c.ld, compute,
+                      CUBLAS_GEMM_DEFAULT));
     CHECK(c.holds(apply(op_a, a.start) * apply(op_b, b.start) + rows % 2 * c.start));
   }
 }
@@ -41,11 +42,13 @@ void vectors() {
   const int n = 30;
   const Vector<T> x(n, 2), y(n, 1), result(1, 1);
   const float two = 2;
-  DOES(cublasDotEx(handle, n, x.data, type<T>, 2, y.data, type<T>, 1, result.data, type<T>, CUDA_R_32F));
+  DOES(cublasDotEx(handle, n, x.data, type<T>, 2, y.data, type<T>, 1, result.data, type<T>,
+                   CUDA_R_32F));
   CHECK(result.holds(apply(1, x.start) * y.start));
   DOES(cublasNrm2Ex(handle, n, x.data, type<T>, 2, result.data, type<T>, CUDA_R_32F));
   CHECK(result.holds({1, 1, {sqrt((apply(1, x.start) * x.start)(0, 0))}}, 0.01));
-  DOES(cublasAxpyEx(handle, n, &two, CUDA_R_32F, x.data, type<T>, 2, y.data, type<T>, 1, CUDA_R_32F));
+  DOES(cublasAxpyEx(handle, n, &two, CUDA_R_32F, x.data, type<T>, 2, y.data, type<T>, 1,
+                    CUDA_R_32F));
   DOES(cublasScalEx(handle, n, &two, CUDA_R_32F, y.data, type<T>, 1, CUDA_R_32F));
   CHECK(y.holds(4 * x.start + 2 * y.start));
 }
@@ -59,17 +62,22 @@ cublasLtMatrixLayout_t layout_of(const Matrix<T>& stored, bool is_by_rows = fals
   DOES(cublasLtMatrixLayoutCreate(&layout, type<T>, is_by_rows ? m.columns : m.rows,
                                   is_by_rows ? m.rows : m.columns, stored.ld));
   const cublasLtOrder_t order = is_by_rows ? CUBLASLT_ORDER_ROW : CUBLASLT_ORDER_COL;
-  DOES(cublasLtMatrixLayoutSetAttribute(layout, CUBLASLT_MATRIX_LAYOUT_ORDER, &order, sizeof order));
+  DOES(
+      cublasLtMatrixLayoutSetAttribute(layout, CUBLASLT_MATRIX_LAYOUT_ORDER, &order, sizeof order));
   return layout;
 }
 
 template <class T>
 void epilogue(cublasLtEpilogue_t which, bool is_by_rows = false) {
   const int m = 8 * between(1, 40), n = 8 * between(1, 5), k = 8 * between(1, 2);
-  const bool sums_b = which == CUBLASLT_EPILOGUE_BGRADB, is_slope = which == CUBLASLT_EPILOGUE_DGELU;
-  const auto make = [&](int rows, int columns) { return Matrix<T>(random_model<T>(rows, columns), 8); };
+  const bool sums_b = which == CUBLASLT_EPILOGUE_BGRADB,
+             is_slope = which == CUBLASLT_EPILOGUE_DGELU;
+  const auto make = [&](int rows, int columns) {
+    return Matrix<T>(random_model<T>(rows, columns), 8);
+  };
   const Matrix<T> a = make(m, k), b = make(n, k), aux = make(m, n);
-  const Matrix<T> c = is_by_rows ? make(n, m) : make(m, n), d = is_by_rows ? make(n, m) : make(m, n);
+  const Matrix<T> c = is_by_rows ? make(n, m) : make(m, n),
+                  d = is_by_rows ? make(n, m) : make(m, n);
   const Vector<T> bias(sums_b ? n : m, 1);
 
   cublasLtMatmulDescOpaque_t product;
@@ -84,8 +92,9 @@ void epilogue(cublasLtEpilogue_t which, bool is_by_rows = false) {
   set(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD, int64_t(aux.ld));
   const float alpha = 0.5, beta = is_slope ? 0 : 1;
   static void* const workspace = managed<char>(1 << 22);
-  DOES(cublasLtMatmul(lt, &product, &alpha, a.data, layout_of(a), b.data, layout_of(b), &beta, c.data,
-                      layout_of(c, is_by_rows), d.data, layout_of(d, is_by_rows), nullptr, workspace, 1 << 22, 0));
+  DOES(cublasLtMatmul(lt, &product, &alpha, a.data, layout_of(a), b.data, layout_of(b), &beta,
+                      c.data, layout_of(c, is_by_rows), d.data, layout_of(d, is_by_rows), nullptr,
+                      workspace, 1 << 22, 0));
 
   const Model plain = alpha * (a.start * apply(1, b.start)) + beta * apply(is_by_rows, c.start);
   const Model biased = model(m, n, [&](int i, int j) {
@@ -94,12 +103,16 @@ void epilogue(cublasLtEpilogue_t which, bool is_by_rows = false) {
   const Model expected = model(m, n, [&](int i, int j) {
     const double x = biased(i, j).real(), at = aux.start(i, j).real();
     if (is_slope) return x * (gelu(at + 1e-6) - gelu(at - 1e-6)) / 2e-6;
-    return which & CUBLASLT_EPILOGUE_GELU ? gelu(x) : which & CUBLASLT_EPILOGUE_RELU ? fmax(x, 0) : x;
+    return which & CUBLASLT_EPILOGUE_GELU   ? gelu(x)
+           : which & CUBLASLT_EPILOGUE_RELU ? fmax(x, 0)
+                                            : x;
   });
   CHECK(d.holds(apply(is_by_rows, expected), sizeof(T) == 4 ? 1e-4 : 1e-2) && c.holds(c.start));
   CHECK(aux.holds(which & 128 && !is_slope ? biased : aux.start));
   const Model ones = model(k, 1, [](int, int) { return 1; });
-  CHECK(bias.holds(sums_b ? b.start * ones : which == CUBLASLT_EPILOGUE_BGRADA ? a.start * ones : bias.start));
+  CHECK(bias.holds(sums_b                              ? b.start * ones
+                   : which == CUBLASLT_EPILOGUE_BGRADA ? a.start * ones
+                                                       : bias.start));
 }
 
 int main() {
@@ -126,9 +139,12 @@ int main() {
 
   const Matrix<float> a(4, 4);
   const float one = 1;
-  CHECK(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 4, 4, 4, &one, a.data, 3, a.data, 4, &one, a.data, 4) == CUBLAS_STATUS_INVALID_VALUE);
+  CHECK(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 4, 4, 4, &one, a.data, 3, a.data, 4, &one,
+                    a.data, 4) == CUBLAS_STATUS_INVALID_VALUE);
   CHECK(cublasSscal(nullptr, 4, &one, a.data, 1) == CUBLAS_STATUS_NOT_INITIALIZED);
-  CHECK(cublasGemmEx(handle, CUBLAS_OP_N, CUBLAS_OP_N, 2, 2, 2, &one, a.data, CUDA_R_32F, 2, a.data, CUDA_R_16F, 2, &one, a.data, CUDA_R_32F, 2, CUDA_R_32F, CUBLAS_GEMM_DEFAULT) == CUBLAS_STATUS_NOT_SUPPORTED);
+  CHECK(cublasGemmEx(handle, CUBLAS_OP_N, CUBLAS_OP_N, 2, 2, 2, &one, a.data, CUDA_R_32F, 2, a.data,
+                     CUDA_R_16F, 2, &one, a.data, CUDA_R_32F, 2, CUDA_R_32F,
+                     CUBLAS_GEMM_DEFAULT) == CUBLAS_STATUS_NOT_SUPPORTED);
   CHECK(a.holds(a.start) && cudaGetLastError() == cudaSuccess);
   return report();
 }

@@ -13,8 +13,9 @@ constexpr int kind = is_complex<T> ? sizeof(T) / 8 + 1 : sizeof(T) / 8;
 template <class T>
 using Real = std::conditional_t<kind<T> % 2 == 0, float, double>;
 
-#define NAMED(s, d, c, z, ...) \
-  CHECK(std::get<kind<T>>(std::tuple(&cublas##s, &cublas##d, &cublas##c, &cublas##z))(handle, __VA_ARGS__) == 0)
+#define NAMED(s, d, c, z, ...)                                                         \
+  CHECK(std::get<kind<T>>(std::tuple(&cublas##s, &cublas##d, &cublas##c, &cublas##z))( \
+            handle, __VA_ARGS__) == 0)
 #define EITHER(real, complex, ...) NAMED(S##real, D##real, C##complex, Z##complex, __VA_ARGS__)
 #define BLAS(name, ...) EITHER(name, name, __VA_ARGS__)
 
@@ -124,8 +125,10 @@ void general_matrices(int m, int n) {
   const Vector<T> x(op ? m : n), y(op ? n : m), z(op ? n : m), u(m), v(n);
   BLAS(gemv, op, m, n, alpha, a.data, a.ld, x.data, x.step, beta, y.data, y.step);
   CHECK(y.holds(alpha * (apply(op, a.start) * x.start) + beta * y.start));
-  BLAS(gbmv, op, m, n, below, above, alpha, band.data, band.ld, x.data, x.step, beta, z.data, z.step);
-  CHECK(z.holds(alpha * (apply(op, within_band(a.start, below, above)) * x.start) + beta * z.start));
+  BLAS(gbmv, op, m, n, below, above, alpha, band.data, band.ld, x.data, x.step, beta, z.data,
+       z.step);
+  CHECK(
+      z.holds(alpha * (apply(op, within_band(a.start, below, above)) * x.start) + beta * z.start));
 
   const Matrix<T> b(op ? n : m, op ? m : n), c(m, n);
   BLAS(geam, CUBLAS_OP_N, op, m, n, alpha, a.data, a.ld, beta, b.data, b.ld, c.data, c.ld);
@@ -151,12 +154,14 @@ void hermitian_matrices(int n, int k) {
   EITHER(spmv, hpmv, fill, n, alpha, list.data, x.data, x.step, beta, v.data, v.step);
   CHECK(v.holds(alpha * (h * x.start) + beta * v.start));
   const Vector<T> w(n);
-  EITHER(sbmv, hbmv, fill, n, width, alpha, band.data, band.ld, x.data, x.step, beta, w.data, w.step);
+  EITHER(sbmv, hbmv, fill, n, width, alpha, band.data, band.ld, x.data, x.step, beta, w.data,
+         w.step);
   CHECK(w.holds(alpha * (within_band(h, width, width) * x.start) + beta * w.start));
 
   const auto side = one_of<cublasSideMode_t>(2);
   const Matrix<T> b(side ? k : n, side ? n : k), c(side ? k : n, side ? n : k);
-  EITHER(symm, hemm, side, fill, b.start.rows, b.start.columns, alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
+  EITHER(symm, hemm, side, fill, b.start.rows, b.start.columns, alpha, a.data, a.ld, b.data, b.ld,
+         beta, c.data, c.ld);
   CHECK(c.holds(alpha * (side ? b.start * h : h * b.start) + beta * c.start));
 
   const Model cross = alpha * (x.start * apply(2, y.start));
@@ -176,7 +181,8 @@ void hermitian_matrices(int n, int k) {
   EITHER(syr2k, her2k, fill, op, n, k, alpha, b.data, b.ld, f.data, f.ld, real, e.data, e.ld);
   CHECK(e.holds(merge(fill, both + apply(2, both) + real * h, junk)));
   BLAS(syrk, fill, cublasOperation_t(side), n, k, alpha, b.data, b.ld, beta, g.data, g.ld);
-  CHECK(g.holds(merge(fill, alpha * (apply(side, b.start) * apply(!side, b.start)) + beta * h, junk)));
+  CHECK(g.holds(
+      merge(fill, alpha * (apply(side, b.start) * apply(!side, b.start)) + beta * h, junk)));
 }
 
 // Each solve undoes a product. A narrow band keeps the numbers small.
@@ -206,14 +212,16 @@ void triangles(int n, int k) {
   const auto side = one_of<cublasSideMode_t>(2);
   const int rows = side ? k : n, columns = side ? n : k;
   const Matrix<T> b(rows, columns), c(rows, columns);
-  BLAS(trmm, side, fill, op, diagonal, rows, columns, alpha, a.data, a.ld, b.data, b.ld, c.data, c.ld);
+  BLAS(trmm, side, fill, op, diagonal, rows, columns, alpha, a.data, a.ld, b.data, b.ld, c.data,
+       c.ld);
   CHECK(c.holds(alpha * (side ? b.start * apply(op, t) : apply(op, t) * b.start)));
   T** table = managed<T*>(2);
   table[0] = a.data, table[1] = c.data;
   if (between(0, 1)) {
     BLAS(trsm, side, fill, op, diagonal, rows, columns, alpha, a.data, a.ld, c.data, c.ld);
   } else {
-    BLAS(trsmBatched, side, fill, op, diagonal, rows, columns, alpha, table, a.ld, table + 1, c.ld, 1);
+    BLAS(trsmBatched, side, fill, op, diagonal, rows, columns, alpha, table, a.ld, table + 1, c.ld,
+         1);
   }
   CHECK(c.holds(alpha * (alpha * b.start)));
 }
@@ -224,12 +232,14 @@ void products(int m, int n, int k, int batches) {
   const Factor<T> alpha, beta;
   const auto op_a = one_of<cublasOperation_t>(3), op_b = one_of<cublasOperation_t>(3);
   const int a_columns = op_a ? m : k, b_columns = op_b ? k : n;
-  const Matrix<T> a(op_a ? k : m, a_columns * batches), b(op_b ? n : k, b_columns), c(m, n * batches);
+  const Matrix<T> a(op_a ? k : m, a_columns * batches), b(op_b ? n : k, b_columns),
+      c(m, n * batches);
   const Matrix<T> d(c.start);
   Model expected = beta * c.start;
   T** tables = managed<T*>(3 * batches);
   for (int z = 0; z < batches; ++z) {
-    const Model part = model(a.start.rows, a_columns, [&](int i, int j) { return a.start(i, z * a_columns + j); });
+    const Model part =
+        model(a.start.rows, a_columns, [&](int i, int j) { return a.start(i, z * a_columns + j); });
     const Model product = alpha * (apply(op_a, part) * apply(op_b, b.start));
     for (int i = 0; i < m * n; ++i) expected.values[z * m * n + i] += product.values[i];
     tables[z] = a.data + z * a_columns * a.ld;
@@ -239,9 +249,11 @@ void products(int m, int n, int k, int batches) {
   if (batches == 1) {
     BLAS(gemm, op_a, op_b, m, n, k, alpha, a.data, a.ld, b.data, b.ld, beta, c.data, c.ld);
   } else {
-    BLAS(gemmStridedBatched, op_a, op_b, m, n, k, alpha, a.data, a.ld, a_columns * a.ld, b.data, b.ld, 0, beta, c.data, c.ld, n * c.ld, batches);
+    BLAS(gemmStridedBatched, op_a, op_b, m, n, k, alpha, a.data, a.ld, a_columns * a.ld, b.data,
+         b.ld, 0, beta, c.data, c.ld, n * c.ld, batches);
   }
-  BLAS(gemmBatched, op_a, op_b, m, n, k, alpha, tables, a.ld, tables + batches, b.ld, beta, tables + 2 * batches, d.ld, batches);
+  BLAS(gemmBatched, op_a, op_b, m, n, k, alpha, tables, a.ld, tables + batches, b.ld, beta,
+       tables + 2 * batches, d.ld, batches);
   CHECK(c.holds(expected) && d.holds(expected));
 }
 
@@ -258,7 +270,8 @@ void factors(int n, bool pivots) {
   BLAS(getrsBatched, CUBLAS_OP_N, n, 2, table, a.ld, rows, table + 1, b.ld, &host_info, 1);
   BLAS(getriBatched, n, table, a.ld, rows, table + 2, inverse.ld, info + 1, 1);
   CHECK(b.holds(x, 1e-5) && info[0] == 0 && info[1] == 0 && host_info == 0);
-  const Model found = model(n, n, [&](int i, int j) { return widen(inverse.data[inverse.place(i, j)]); });
+  const Model found =
+      model(n, n, [&](int i, int j) { return widen(inverse.data[inverse.place(i, j)]); });
   CHECK(b.holds(found * b.start, 1e-4));
 }
 

@@ -32,10 +32,13 @@ int main() {
   CHECK(!cublasCreate(&blas) && !cublasSetStream(blas, stream));
   CHECK(!cublasSetPointerMode(blas, CUBLAS_POINTER_MODE_DEVICE));
   CHECK(!cufftPlan1d(&plan, n, CUFFT_R2C, 1) && !cufftSetStream(plan, stream));
-  CHECK(!curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_DEFAULT) && !curandSetStream(generator, stream));
+  CHECK(!curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_DEFAULT) &&
+        !curandSetStream(generator, stream));
   CHECK(!cusparseCreate(&sparse) && !cusparseSetStream(sparse, stream));
-  CHECK(!cusparseCreateCoo(&doubling, n, n, n, diagonal, diagonal, twos, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F));
-  CHECK(!cusparseCreateDnVec(&in, n, x, CUDA_R_32F) && !cusparseCreateDnVec(&out, n, y, CUDA_R_32F));
+  CHECK(!cusparseCreateCoo(&doubling, n, n, n, diagonal, diagonal, twos, CUSPARSE_INDEX_32I,
+                           CUSPARSE_INDEX_BASE_ZERO, CUDA_R_32F));
+  CHECK(!cusparseCreateDnVec(&in, n, x, CUDA_R_32F) &&
+        !cusparseCreateDnVec(&out, n, y, CUDA_R_32F));
   void* buffer = managed<char>(1 << 16);
   cudaStream_t seen = nullptr;
   CHECK(!cublasGetStream(blas, &seen) && seen == stream);
@@ -43,7 +46,8 @@ int main() {
   const auto submit = [&] {
     const float one = 1, zero = 0;
     count_up<<<1, n, 0, stream>>>(x, round);
-    CHECK(!cusparseSpMV(sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, doubling, in, &zero, out, CUDA_R_32F, CUSPARSE_SPMV_ALG_DEFAULT, buffer));
+    CHECK(!cusparseSpMV(sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, doubling, in, &zero, out,
+                        CUDA_R_32F, CUSPARSE_SPMV_ALG_DEFAULT, buffer));
     CHECK(!cufftExecR2C(plan, y, reinterpret_cast<cufftComplex*>(spectrum)));
     CHECK(!cublasSasum(blas, n + 2, spectrum, 1, sum));
     CHECK(!curandGenerateUniform(generator, noise, n));
@@ -65,6 +69,7 @@ int main() {
     OK(cudaStreamSynchronize(stream));
     CHECK(*sum == 2 * n * time && noise[0] != before);
   }
-  CHECK(!cublasDestroy(blas) && !cufftDestroy(plan) && !curandDestroyGenerator(generator) && !cusparseDestroy(sparse));
+  CHECK(!cublasDestroy(blas) && !cufftDestroy(plan) && !curandDestroyGenerator(generator) &&
+        !cusparseDestroy(sparse));
   return report();
 }

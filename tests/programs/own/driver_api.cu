@@ -16,7 +16,8 @@ struct Compiled {
   std::string log, code, symbol;
 };
 
-Compiled compile(const char* source, std::vector<const char*> options = {}, const char* expression = nullptr) {
+Compiled compile(const char* source, std::vector<const char*> options = {},
+                 const char* expression = nullptr) {
   const char *header = "#define SEVEN 7", *name = "seven.h";
   nvrtcProgram program;
   DOES(nvrtcCreateProgram(&program, source, "made.cu", 1, &header, &name));
@@ -69,10 +70,11 @@ void contexts() {
 }
 
 void modules() {
-  const Compiled made = compile(R"(#include "seven.h"
-    __device__ int total = 100;
+  const Compiled made =
+      compile(R"(#include "seven.h"
+    static __device__ int total = 100;
     template <class T> __global__ void add(char a, T b) { atomicAdd(&total, a * b + SEVEN * N); })",
-                                {"-DN=2", "--gpu-architecture=compute_80", "-lineinfo"}, "add<double>");
+              {"-DN=2", "--gpu-architecture=compute_80", "-lineinfo"}, "add<double>");
   CHECK(made.result == NVRTC_SUCCESS && made.log.empty());
   CUmodule module;
   CUfunction add;
@@ -83,13 +85,18 @@ void modules() {
   DOES(cuModuleGetGlobal(&total, &bytes, module, "total"));
   CHECK(bytes == 4 && cuModuleGetGlobal(&total, &bytes, module, "other") == CUDA_ERROR_NOT_FOUND);
 
-  struct { char a = 2; double b = 3; } packed;
+  struct {
+    char a = 2;
+    double b = 3;
+  } packed;
   size_t size = sizeof packed;
   void* each[] = {&packed.a, &packed.b};
-  void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
+  void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &packed, CU_LAUNCH_PARAM_BUFFER_SIZE, &size,
+                   CU_LAUNCH_PARAM_END};
   DOES(cuLaunchKernel(add, 1, 1, 1, 2, 1, 1, 0, nullptr, nullptr, extra));
   CHECK(read<int>(total) == 140);
-  CHECK(cuLaunchKernel(add, 1, 1, 1, 2048, 1, 1, 0, nullptr, each, nullptr) == CUDA_ERROR_INVALID_VALUE);
+  CHECK(cuLaunchKernel(add, 1, 1, 1, 2048, 1, 1, 0, nullptr, each, nullptr) ==
+        CUDA_ERROR_INVALID_VALUE);
 
   CUstream stream;
   CUgraph graph;
@@ -105,7 +112,8 @@ void modules() {
   DOES(cuModuleUnload(module));
   DOES(cuGraphExecDestroy(executable));
   DOES(cuGraphDestroy(graph));
-  CHECK(cuLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, nullptr, each, nullptr) == CUDA_ERROR_INVALID_HANDLE);
+  CHECK(cuLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, nullptr, each, nullptr) ==
+        CUDA_ERROR_INVALID_HANDLE);
 }
 
 void errors() {
@@ -121,14 +129,18 @@ void errors() {
 }
 
 void linking() {
-  Compiled parts[] = {compile(R"(__device__ int twice(int); extern "C" __global__ void k(int* p) { *p = twice(21); })", {"-rdc=true"}),
-                      compile("__device__ int twice(int x) { return 2 * x; }", {"-dc"})};
+  Compiled parts[] = {
+      compile(
+          R"(__device__ int twice(int); extern "C" __global__ void k(int* p) { *p = twice(21); })",
+          {"-rdc=true"}),
+      compile("__device__ int twice(int x) { return 2 * x; }", {"-dc"})};
   CUlinkState link;
   void* code;
   DOES(cuLinkCreate(0, nullptr, nullptr, &link));
   for (Compiled& part : parts) {
     CHECK(cuLinkComplete(link, &code, nullptr) != CUDA_SUCCESS);
-    DOES(cuLinkAddData(link, CU_JIT_INPUT_PTX, part.code.data(), part.code.size(), "", 0, nullptr, nullptr));
+    DOES(cuLinkAddData(link, CU_JIT_INPUT_PTX, part.code.data(), part.code.size(), "", 0, nullptr,
+                       nullptr));
   }
   DOES(cuLinkComplete(link, &code, nullptr));
   CUlibrary library;
@@ -147,7 +159,8 @@ __global__ void number(int* values) { values[blockIdx.x * 256 + threadIdx.x] = b
 
 // An array grows in place, and a kernel runs over the seam.
 void virtual_memory() {
-  const CUmemAllocationProp properties{CU_MEM_ALLOCATION_TYPE_PINNED, {}, {CU_MEM_LOCATION_TYPE_DEVICE, 0}};
+  const CUmemAllocationProp properties{
+      CU_MEM_ALLOCATION_TYPE_PINNED, {}, {CU_MEM_LOCATION_TYPE_DEVICE, 0}};
   const CUmemAccessDesc access{properties.location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
   size_t piece;
   CUdeviceptr start;
@@ -169,7 +182,9 @@ void virtual_memory() {
   DOES(cuMemAddressFree(start, 4 * piece));
 }
 
-__global__ void sample(cudaTextureObject_t texture, float* out) { *out = tex2D<float>(texture, 1.5, 1.5); }
+__global__ void sample(cudaTextureObject_t texture, float* out) {
+  *out = tex2D<float>(texture, 1.5, 1.5);
+}
 
 void arrays() {
   const unsigned char texels[] = {0, 0, 9, 0, 51, 9};

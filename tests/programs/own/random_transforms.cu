@@ -21,7 +21,8 @@ std::vector<Number> transform(std::vector<Number> values, const Sizes& sizes, in
     for (size_t i = 0; i < values.size(); ++i) {
       const int k = i / step % size;
       for (int j = 0; j < size; ++j) {
-        next[i] += values[i + (j - k) * step] * std::polar(1.0, sign * 2 * M_PI * (j * k % size) / size);
+        next[i] +=
+            values[i + (j - k) * step] * std::polar(1.0, sign * 2 * M_PI * (j * k % size) / size);
       }
     }
     values = next;
@@ -30,7 +31,8 @@ std::vector<Number> transform(std::vector<Number> values, const Sizes& sizes, in
 }
 
 struct Side {
-  Side(const Sizes& logical, int length, int room, bool is_packed) : sizes(logical), length(length) {
+  Side(const Sizes& logical, int length, int room, bool is_packed)
+      : sizes(logical), length(length) {
     sizes.back() = room;
     for (int& size : sizes) size += is_packed ? 0 : between(0, 2);
     step = is_packed ? 1 : between(1, 3);
@@ -58,10 +60,12 @@ struct Side {
 template <class In, class Out>
 void try_one(cufftType type, Sizes sizes, int batches) {
   const int layout = between(0, 2), whole = sizes.back(), half = whole / 2 + 1;
-  const bool is_packed = layout != 0, is_in_place = layout == 2, is_real = sizeof(In) != sizeof(Out);
+  const bool is_packed = layout != 0, is_in_place = layout == 2,
+             is_real = sizeof(In) != sizeof(Out);
   const auto side = [&](bool holds_complex) {
     const int length = is_real && holds_complex ? half : whole;
-    return Side(sizes, length, is_real && !holds_complex && is_in_place ? 2 * half : length, is_packed);
+    return Side(sizes, length, is_real && !holds_complex && is_in_place ? 2 * half : length,
+                is_packed);
   };
   Side from = side(is_complex<In>), to = side(is_complex<Out>);
   const int sign = is_real ? (is_complex<In> ? 1 : -1) : 2 * between(0, 1) - 1;

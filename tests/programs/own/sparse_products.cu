@@ -25,7 +25,8 @@ cusparseSpMatDescr_t compress(const Model& a, int format, cudaDataType type) {
   }
   cusparseSpMatDescr_t made;
   if (format == CUSPARSE_FORMAT_COO) {
-    DOES(cusparseCreateCoo(&made, a.rows, a.columns, count, rows, indices, values, width, base, type));
+    DOES(cusparseCreateCoo(&made, a.rows, a.columns, count, rows, indices, values, width, base,
+                           type));
   } else {
     DOES((format == CUSPARSE_FORMAT_CSR ? cusparseCreateCsr : cusparseCreateCsc)(
         &made, a.rows, a.columns, count, offsets, indices, values, width, width, base, type));
@@ -48,8 +49,10 @@ void multiply(cudaDataType type, cudaDataType compute) {
     cusparseDnVecDescr_t in, out;
     DOES(cusparseCreateDnVec(&in, k, x.data, type));
     DOES(cusparseCreateDnVec(&out, m, y.data, type));
-    DOES(cusparseSpMV_bufferSize(handle, op, &alpha, sparse, in, &beta, out, compute, CUSPARSE_SPMV_ALG_DEFAULT, &bytes));
-    DOES(cusparseSpMV(handle, op, &alpha, sparse, in, &beta, out, compute, CUSPARSE_SPMV_ALG_DEFAULT, managed<char>(bytes + 1)));
+    DOES(cusparseSpMV_bufferSize(handle, op, &alpha, sparse, in, &beta, out, compute,
+                                 CUSPARSE_SPMV_ALG_DEFAULT, &bytes));
+    DOES(cusparseSpMV(handle, op, &alpha, sparse, in, &beta, out, compute,
+                      CUSPARSE_SPMV_ALG_DEFAULT, managed<char>(bytes + 1)));
     CHECK(y.holds(widen(alpha) * (apply(op, a) * x.start) + widen(beta) * y.start));
 
     const bool is_by_rows = between(0, 1);
@@ -60,9 +63,12 @@ void multiply(cudaDataType type, cudaDataType compute) {
     cusparseDnMatDescr_t dense, result;
     DOES(cusparseCreateDnMat(&dense, right.rows, right.columns, b.ld, b.data, type, order));
     DOES(cusparseCreateDnMat(&result, m, n, c.ld, c.data, type, order));
-    DOES(cusparseSpMM_bufferSize(handle, op, op_b, &alpha, sparse, dense, &beta, result, compute, CUSPARSE_SPMM_ALG_DEFAULT, &bytes));
-    DOES(cusparseSpMM(handle, op, op_b, &alpha, sparse, dense, &beta, result, compute, CUSPARSE_SPMM_ALG_DEFAULT, managed<char>(bytes + 1)));
-    CHECK(c.holds(apply(is_by_rows, widen(alpha) * (apply(op, a) * apply(op_b, right)) + widen(beta) * start)));
+    DOES(cusparseSpMM_bufferSize(handle, op, op_b, &alpha, sparse, dense, &beta, result, compute,
+                                 CUSPARSE_SPMM_ALG_DEFAULT, &bytes));
+    DOES(cusparseSpMM(handle, op, op_b, &alpha, sparse, dense, &beta, result, compute,
+                      CUSPARSE_SPMM_ALG_DEFAULT, managed<char>(bytes + 1)));
+    CHECK(c.holds(apply(is_by_rows,
+                        widen(alpha) * (apply(op, a) * apply(op_b, right)) + widen(beta) * start)));
     DOES(cusparseDestroySpMat(sparse));
   }
 }

@@ -44,7 +44,8 @@ void run(const Transform& transform, void* in, void* out, bool is_forward, size_
   const auto& [kind, is_double, axes, from, to, nanoseconds] = transform;
   switch (kind) {
     case Kind::complex:
-      return ducc0::c2c(view<Complex>(in, from), view<Complex>(out, to), axes, is_forward, T(1), threads);
+      return ducc0::c2c(view<Complex>(in, from), view<Complex>(out, to), axes, is_forward, T(1),
+                        threads);
     case Kind::from_real:
       return ducc0::r2c(view<T>(in, from), view<Complex>(out, to), axes, true, T(1), threads);
     case Kind::to_real:

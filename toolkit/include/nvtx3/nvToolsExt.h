@@ -64,13 +64,15 @@ static inline nvtxRangeId_t nvtxRangeStartEx(const nvtxEventAttributes_t* event)
 static inline void nvtxRangeEnd(nvtxRangeId_t range) {}
 static inline nvtxDomainHandle_t nvtxDomainCreateA(const char* name) { return NULL; }
 static inline void nvtxDomainDestroy(nvtxDomainHandle_t domain) {}
-static inline void nvtxDomainMarkEx(nvtxDomainHandle_t domain, const nvtxEventAttributes_t* event) {}
+static inline void nvtxDomainMarkEx(nvtxDomainHandle_t domain, const nvtxEventAttributes_t* event) {
+}
 static inline nvtxRangeId_t nvtxDomainRangeStartEx(nvtxDomainHandle_t domain,
                                                    const nvtxEventAttributes_t* event) {
   return 0;
 }
 static inline void nvtxDomainRangeEnd(nvtxDomainHandle_t domain, nvtxRangeId_t range) {}
-static inline nvtxStringHandle_t nvtxDomainRegisterStringA(nvtxDomainHandle_t domain, const char* text) {
+static inline nvtxStringHandle_t nvtxDomainRegisterStringA(nvtxDomainHandle_t domain,
+                                                           const char* text) {
   return NULL;
 }
 static inline void nvtxInitialize(const void* reserved) {}

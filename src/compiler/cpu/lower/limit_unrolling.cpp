@@ -27,7 +27,8 @@ class Sizes {
   Sizes(const Function& kernel, const LoopInfo& loops, ScalarEvolution& evolution)
       : evolution_(evolution) {
     for (const BasicBlock& block : kernel) {
-      for (const Instruction& instruction : block) own_[loops.getLoopFor(&block)] += weight(instruction);
+      for (const Instruction& instruction : block)
+        own_[loops.getLoopFor(&block)] += weight(instruction);
     }
     in_all = add_up(nullptr, loops.getTopLevelLoops());
   }

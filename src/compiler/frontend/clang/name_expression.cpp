@@ -58,7 +58,8 @@ std::string instantiating_declaration(std::string_view expression, std::size_t i
                                ? "auto"
                                : fmt::format("__lanewise::type<void{}>", text.substr(split).str());
   return fmt::format("\n\n#line 1 \"<kernel name>\"\n{}* const {}{} = {}(\n#line 1\n{}\n);\n", type,
-                     name_variable_prefix, index, takes_address ? "&" : "", text.take_front(split).str());
+                     name_variable_prefix, index, takes_address ? "&" : "",
+                     text.take_front(split).str());
 }
 
 }  // namespace lanewise::frontend

@@ -5,8 +5,8 @@
 
 #include "fusion/model/building.h"
 #include "passes/pipeline.h"
-#include "widen/hoist.h"
 #include "support/digest.h"
+#include "widen/hoist.h"
 
 namespace lanewise::fusion {
 namespace {

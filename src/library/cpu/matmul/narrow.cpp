@@ -51,12 +51,14 @@ void NarrowLoops<Narrow>::add_rows(const Narrow* rows, std::int64_t step,
     run([=](auto has_f16c) __attribute__((always_inline)) {
       for (std::size_t i = 0; i < sums.size(); ++i) {
         float sum = sums[i];
-        for (std::size_t j = 0; j < count; ++j) sum += by[j] * to_float<has_f16c>(first[j * step + i]);
+        for (std::size_t j = 0; j < count; ++j)
+          sum += by[j] * to_float<has_f16c>(first[j * step + i]);
         sums[i] = sum;
       }
     });
   };
-  if (factors.size() == 4) return add(rows, std::array{factors[0], factors[1], factors[2], factors[3]});
+  if (factors.size() == 4)
+    return add(rows, std::array{factors[0], factors[1], factors[2], factors[3]});
   for (const float factor : factors) add(std::exchange(rows, rows + step), std::array{factor});
 }
 

@@ -9,7 +9,8 @@
 
 namespace lanewise::cpu {
 
-// Inputs that are not float32 or float64 are converted piece by piece, in tiles no larger than this.
+// Inputs that are not float32 or float64 are converted piece by piece, in tiles no larger than
+// this.
 inline constexpr std::int64_t largest_converted_side = 512;
 // With no more vectors than this on one side, converting the other costs more than multiplying it.
 inline constexpr std::int64_t most_thin_vectors = 4;

@@ -46,25 +46,32 @@ void series(curandRngType_t type, bool is_on_host) {
     double* doubles = static_cast<double*>(memory);
     switch (call % 7) {
       case 0:
-        print_hash<unsigned>("bits", curandGenerate(generator, static_cast<unsigned*>(memory), count), count);
+        print_hash<unsigned>(
+            "bits", curandGenerate(generator, static_cast<unsigned*>(memory), count), count);
         break;
       case 1:
         print_hash<double>("double", curandGenerateUniformDouble(generator, doubles, count), count);
         break;
       case 2:
-        print_ends<float>("normal", curandGenerateNormal(generator, floats, count / 2 * 2, 1, 2), count / 2 * 2);
+        print_ends<float>("normal", curandGenerateNormal(generator, floats, count / 2 * 2, 1, 2),
+                          count / 2 * 2);
         break;
       case 3:
         print_hash<float>("float", curandGenerateUniform(generator, floats, count), count);
         break;
       case 4:
-        print_ends<double>("normal", curandGenerateNormalDouble(generator, doubles, count, 1, 2), count);
+        print_ends<double>("normal", curandGenerateNormalDouble(generator, doubles, count, 1, 2),
+                           count);
         break;
       case 5:
-        print_ends<float>("log", curandGenerateLogNormal(generator, floats, count / 2 * 2, 0, 0.5), count / 2 * 2);
+        print_ends<float>("log", curandGenerateLogNormal(generator, floats, count / 2 * 2, 0, 0.5),
+                          count / 2 * 2);
         break;
       default:
-        print_hash<long>("long", curandGenerateLongLong(generator, static_cast<unsigned long long*>(memory), count), count);
+        print_hash<long>(
+            "long",
+            curandGenerateLongLong(generator, static_cast<unsigned long long*>(memory), count),
+            count);
     }
   }
   puts("");
@@ -103,8 +110,9 @@ void print_fit(double lambda, size_t count) {
 
 int main() {
   cudaMallocManaged(&memory, 2 * most * sizeof(double));
-  for (const auto type : {CURAND_RNG_PSEUDO_XORWOW, CURAND_RNG_PSEUDO_MRG32K3A, CURAND_RNG_PSEUDO_PHILOX4_32_10,
-                          CURAND_RNG_QUASI_SOBOL32, CURAND_RNG_QUASI_SOBOL64}) {
+  for (const auto type :
+       {CURAND_RNG_PSEUDO_XORWOW, CURAND_RNG_PSEUDO_MRG32K3A, CURAND_RNG_PSEUDO_PHILOX4_32_10,
+        CURAND_RNG_QUASI_SOBOL32, CURAND_RNG_QUASI_SOBOL64}) {
     series(type, false);
     series(type, true);
   }

@@ -120,10 +120,10 @@ CUresult cuMemSetAccess(CUdeviceptr address, size_t bytes, const CUmemAccessDesc
 #define __LW_AND_ASYNC(name, ...) \
   CUresult name(__VA_ARGS__);     \
   CUresult name##Async(__VA_ARGS__, CUstream stream);
-#define __LW_FILLS(bits, Word)                                                     \
-  __LW_AND_ASYNC(cuMemsetD##bits, CUdeviceptr to, Word value, size_t count)        \
-  __LW_AND_ASYNC(cuMemsetD2D##bits, CUdeviceptr to, size_t pitch, Word value, \
-                 size_t width, size_t height)
+#define __LW_FILLS(bits, Word)                                                              \
+  __LW_AND_ASYNC(cuMemsetD##bits, CUdeviceptr to, Word value, size_t count)                 \
+  __LW_AND_ASYNC(cuMemsetD2D##bits, CUdeviceptr to, size_t pitch, Word value, size_t width, \
+                 size_t height)
 
 __LW_AND_ASYNC(cuMemcpy, CUdeviceptr to, CUdeviceptr from, size_t bytes)
 __LW_AND_ASYNC(cuMemcpyHtoD, CUdeviceptr to, const void* from, size_t bytes)

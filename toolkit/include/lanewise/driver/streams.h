@@ -91,9 +91,9 @@ CUresult cuEventQuery(CUevent event);
 CUresult cuEventSynchronize(CUevent event);
 CUresult cuEventElapsedTime(float* milliseconds, CUevent start, CUevent end);
 
-#define __LW_LAUNCH                                                                          \
-  CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x,  \
-      unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void** arguments
+#define __LW_LAUNCH                                                                         \
+  CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z, unsigned block_x, \
+      unsigned block_y, unsigned block_z, unsigned shared_bytes, CUstream stream, void **arguments
 CUresult cuLaunchKernel(__LW_LAUNCH, void** extra);
 CUresult cuLaunchCooperativeKernel(__LW_LAUNCH);
 CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction function, void** arguments,

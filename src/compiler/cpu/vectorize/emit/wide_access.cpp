@@ -43,8 +43,9 @@ class Structs {
       pays = !needs_mask || builder.target.has_mask_registers ||
              (is_load && access.size >= 4 && builder.target.register_bits >= 256);
     } else {
-      pays = count > 1 && !builder.job.is_compact && (builder.all_active() ? is_load || count == structs.span_
-                                                : is_load && structs.is_word());
+      pays =
+          count > 1 && !builder.job.is_compact &&
+          (builder.all_active() ? is_load || count == structs.span_ : is_load && structs.is_word());
     }
     if (!pays || !builder.uses(&CodeChoices::wide_access)) return std::nullopt;
     return structs;
