@@ -7,7 +7,8 @@ foreach(source IN LISTS programs)
   target_link_libraries(lanewise-bench-${name} PRIVATE lanewise lanewise_shared ${CMAKE_DL_LIBS})
 endforeach()
 
-add_executable(lanewise-bench-libraries libraries/compare.cpp ${ducc_sources})
+add_executable(lanewise-bench-libraries libraries/compare.cpp ${ducc_sources}
+  ${LANEWISE_DUCC}/src/ducc0/infra/string_utils.cc)
 target_include_directories(lanewise-bench-libraries PRIVATE . ${PROJECT_SOURCE_DIR}/src/library)
 target_include_directories(lanewise-bench-libraries SYSTEM PRIVATE ${LANEWISE_DUCC}/src
   ${lanewise_toolkit}/include)

@@ -79,8 +79,6 @@ std::shared_ptr<const fft::Transform> describe(const Description& plan, bool is_
   if (index == std::ssize(types)) throw Failure{CUFFT_INVALID_TYPE};
   require_size(plan.batches > 0 && std::ranges::min(plan.sizes) > 0);
   fft::Transform transform{static_cast<Kind>(index % 3), index >= 3};
-  transform.axes.resize(plan.sizes.size());
-  std::iota(transform.axes.begin(), transform.axes.end(), plan.batches > 1 ? 1 : 0);
 
   const int64_t whole = plan.sizes.back();
   const int64_t half = whole / 2 + 1;
@@ -91,6 +89,17 @@ std::shared_ptr<const fft::Transform> describe(const Description& plan, bool is_
   };
   transform.in = side(plan.in, transform.kind == Kind::from_real);
   transform.out = side(plan.out, transform.kind == Kind::to_real);
+  // ducc would make a pass for an axis of one element, and has a better method for one long line.
+  for (size_t axis = transform.in.sizes.size() - 1; axis-- > 0;) {
+    if (transform.in.sizes[axis] != 1) continue;
+    for (fft::Array* array : {&transform.in, &transform.out}) {
+      array->sizes.erase(array->sizes.begin() + axis);
+      array->steps.erase(array->steps.begin() + axis);
+    }
+  }
+  const size_t first = plan.batches > 1 ? 1 : 0;
+  transform.axes.resize(transform.in.sizes.size() - first);
+  std::iota(transform.axes.begin(), transform.axes.end(), first);
   const double points =
       std::accumulate(plan.sizes.begin(), plan.sizes.end(), 1.0, std::multiplies());
   transform.nanoseconds = static_cast<double>(plan.batches) * points * std::log2(2 * points) / 4;

@@ -97,6 +97,7 @@ int main() {
     Sizes sizes(between(1, 3));
     for (int& size : sizes) size = between(2, sizes.size() == 1 ? 130 : 13);
     if (round == 0) sizes = {32, 24, 48};  // enough for threads to share
+    if (round == 1) sizes = {5, 1, 6};
     const int batches = between(1, 3);
     try_one<float2, float2>(CUFFT_C2C, sizes, batches);
     try_one<float, float2>(CUFFT_R2C, sizes, batches);

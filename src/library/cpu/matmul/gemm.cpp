@@ -41,8 +41,8 @@ const OneDnn& onednn() {
 
 char letter(const auto& matrix) { return matrix.transposed ? 'T' : 'N'; }
 
-void multiply(ProductShape shape, float alpha, MatrixView<float> a, MatrixView<float> b, float beta,
-              float* c, std::int64_t ldc) {
+void multiply_with_onednn(ProductShape shape, float alpha, MatrixView<float> a, MatrixView<float> b,
+                          float beta, float* c, std::int64_t ldc) {
   const OneDnn& library = onednn();
   // This may be the user's thread, whose own OpenMP loops must keep their threads.
   const int usual_threads = library.get_threads();
@@ -59,11 +59,12 @@ void multiply(ProductShape shape, float alpha, MatrixView<float> a, MatrixView<f
 int narrow(std::int64_t size) { return static_cast<int>(size); }
 
 // Column-major, it is the product of the transposes in the other order.
-void multiply(ProductShape shape, double alpha, MatrixView<double> a, MatrixView<double> b,
-              double beta, double* c, std::int64_t ldc) {
-  blas<"?gemm", double>(letter(b), letter(a), narrow(shape.n), narrow(shape.m), narrow(shape.k),
-                        alpha, b.data, narrow(b.leading_dimension), a.data,
-                        narrow(a.leading_dimension), beta, c, narrow(ldc));
+template <class T>
+void multiply_with_openblas(ProductShape shape, T alpha, MatrixView<T> a, MatrixView<T> b, T beta,
+                            T* c, std::int64_t ldc) {
+  blas<"?gemm", T>(letter(b), letter(a), narrow(shape.n), narrow(shape.m), narrow(shape.k), alpha,
+                   b.data, narrow(b.leading_dimension), a.data, narrow(a.leading_dimension), beta,
+                   c, narrow(ldc));
 }
 
 // y = alpha x B + beta y, where B is k by n.
@@ -78,6 +79,11 @@ void multiply_vector(std::int64_t n, std::int64_t k, T alpha, const T* x, std::i
 
 void load_onednn() { onednn(); }
 
+// Without AVX-512, oneDNN is at its best only on the largest shapes, which tiles are not.
+bool openblas_is_faster(ProductShape shape) {
+  return !__builtin_cpu_supports("avx512f") && std::min(shape.m, shape.n) >= 256 && shape.k > 256;
+}
+
 template <class T>
 void gemm(ProductShape shape, T alpha, MatrixView<T> a, MatrixView<T> b, T beta, T* c,
           std::int64_t ldc) {
@@ -85,8 +91,10 @@ void gemm(ProductShape shape, T alpha, MatrixView<T> a, MatrixView<T> b, T beta,
     multiply_vector(shape.n, shape.k, alpha, a.data, a.column_step(), b, beta, c, 1);
   } else if (shape.n == 1) {
     multiply_vector(shape.m, shape.k, alpha, b.data, b.row_step(), a.flipped(), beta, c, ldc);
-  } else {
-    multiply(shape, alpha, a, b, beta, c, ldc);
+  } else if (std::is_same_v<T, double> || openblas_is_faster(shape)) {
+    multiply_with_openblas(shape, alpha, a, b, beta, c, ldc);
+  } else if constexpr (std::is_same_v<T, float>) {
+    multiply_with_onednn(shape, alpha, a, b, beta, c, ldc);
   }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-// The libraries' products, on the calling thread: oneDNN's for float, and OpenBLAS's for double and
-// wherever one side is a vector.
+// The libraries' products, on the calling thread: oneDNN's for float, and OpenBLAS's for double,
+// wherever one side is a vector, and where it is faster.
 
 #include <cstdint>
 
@@ -25,6 +25,9 @@ struct ProductShape {
 
 // Throws a DeviceError if oneDNN is not there.
 void load_onednn();
+
+// For float.
+bool openblas_is_faster(ProductShape shape);
 
 // C = alpha A B + beta C, for float and double.
 template <class T>

@@ -49,9 +49,12 @@ backend::ProductChoice choose_product(const Product& product) try {
     return "a leading dimension is too large for BLAS";
   }
   const bool is_vector = std::min(product.m(), product.n()) == 1;
-  const bool is_for_openblas = is_double || (is_vector && product.a.type == NumberType::float32);
+  const Tiling tile = choose_tiling(product);
+  const bool is_for_openblas =
+      is_double || (product.a.type == NumberType::float32 &&
+                    (is_vector || openblas_is_faster({tile.rows, tile.columns, product.k()})));
   find_in_openblas("sgemv_");  // a tile at an edge may be a vector
-  if (!is_for_openblas) load_onednn();
+  if (!is_double && !(is_vector && is_for_openblas)) load_onednn();
   return std::make_shared<backend::ProductCode>(
       product, MatmulPlan{.library = is_for_openblas ? "OpenBLAS" : "oneDNN"});
 } catch (const DeviceError& error) {

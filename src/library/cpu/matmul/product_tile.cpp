@@ -144,10 +144,10 @@ class TileProduct {
     }
   }
 
-  // oneDNN reads a small tile's inputs where they lie, and rows that are a multiple of 4 KB apart
-  // evict each other from the caches.
+  // With AVX-512, oneDNN reads a small tile's inputs where they lie, and rows that are a multiple
+  // of 4 KB apart evict each other from the caches.
   bool suffers_from_strides() const {
-    return std::min(tile_.rows, tile_.columns) >= 64 &&
+    return __builtin_cpu_supports("avx512f") && std::min(tile_.rows, tile_.columns) >= 64 &&
            std::max(tile_.rows, tile_.columns) <= largest_converted_side &&
            (product_.a.leading_dimension % 1024 == 0 || product_.b.leading_dimension % 1024 == 0);
   }
