@@ -132,6 +132,7 @@ int main() {
   cublasHandle_t blas;
   cublasCreate(&blas);
   puts(cublasGetStatusName(cublasSscal(blas, 11, &one, x, 1)));
+  printf("%d\\n", cublasSger(blas, 3, 3, &one, x, 1, x, 1, x, /*lda=*/2));
   curandGenerator_t generator;
   printf("%d\\n", curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_MT19937));
 
@@ -149,7 +150,7 @@ def test_the_cpu_names_the_function_and_its_mistake(lanewise, start, write):
     write({"app.cu": MISTAKES})
     lanewise("nvcc", "app.cu", "-lcublas", "-lcurand", "-lcusparse")
     done = start("./a.out")
-    assert done.stdout.split() == ["CUBLAS_STATUS_INVALID_VALUE", "103", "cudaErrorIllegalAddress"]
+    assert done.stdout == "CUBLAS_STATUS_INVALID_VALUE\n7\n103\ncudaErrorIllegalAddress\n"
     assert "cublasSscal_v2: x needs 11 elements" in done.stderr
     assert "curandCreateGenerator: a Mersenne Twister is not supported" in done.stderr
     assert "cusparseSpMV: an index or an offset" in done.stderr

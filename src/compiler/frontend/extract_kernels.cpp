@@ -22,6 +22,10 @@ class Extractor final : public ValueMaterializer {
     if (const NamedMDNode* flags = whole.getModuleFlagsMetadata()) {
       for (const MDNode* flag : flags->operands()) part_.addModuleFlag(const_cast<MDNode*>(flag));
     }
+    // Code from any source may have been inlined.
+    for (DICompileUnit* unit : whole.debug_compile_units()) {
+      part_.getOrInsertNamedMetadata("llvm.dbg.cu")->addOperand(unit);
+    }
   }
 
   void add(const Function& kernel) {
@@ -75,10 +79,6 @@ class Extractor final : public ValueMaterializer {
       mapper_.remapInstruction(instruction);
       instruction.setMetadata("srcloc", nullptr);  // inline PTX's offset in the source
     }
-    const DISubprogram* scope = original.getSubprogram();
-    if (scope && units_.insert(scope->getUnit()).second) {
-      part_.getOrInsertNamedMetadata("llvm.dbg.cu")->addOperand(scope->getUnit());
-    }
   }
 
   Module part_;
@@ -86,7 +86,6 @@ class Extractor final : public ValueMaterializer {
   ValueMapper mapper_{copies_, RF_NoModuleLevelChanges, nullptr, this};
   std::vector<std::pair<const GlobalObject*, GlobalObject*>> reached_;
   std::size_t defined_ = 0;
-  SmallPtrSet<const DICompileUnit*, 2> units_;
 };
 
 std::string write(const Module& module) {

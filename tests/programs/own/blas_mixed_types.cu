@@ -87,9 +87,13 @@ void epilogue(cublasLtEpilogue_t which, bool is_by_rows = false) {
   };
   set(CUBLASLT_MATMUL_DESC_TRANSB, CUBLAS_OP_T);
   set(CUBLASLT_MATMUL_DESC_EPILOGUE, which);
-  set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias.data);
-  set(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, aux.data);
-  set(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD, int64_t(aux.ld));
+  if (which & (CUBLASLT_EPILOGUE_BIAS | CUBLASLT_EPILOGUE_BGRADA | CUBLASLT_EPILOGUE_BGRADB)) {
+    set(CUBLASLT_MATMUL_DESC_BIAS_POINTER, bias.data);
+  }
+  if (which & 128) {
+    set(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, aux.data);
+    set(CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD, int64_t(aux.ld));
+  }
   const float alpha = 0.5, beta = is_slope ? 0 : 1;
   static void* const workspace = managed<char>(1 << 22);
   DOES(cublasLtMatmul(lt, &product, &alpha, a.data, layout_of(a), b.data, layout_of(b), &beta,
@@ -139,8 +143,7 @@ int main() {
 
   const Matrix<float> a(4, 4);
   const float one = 1;
-  CHECK(cublasSgemm(handle, CUBLAS_OP_N, CUBLAS_OP_N, 4, 4, 4, &one, a.data, 3, a.data, 4, &one,
-                    a.data, 4) == CUBLAS_STATUS_INVALID_VALUE);
+  CHECK(cublasSetPointerMode(handle, cublasPointerMode_t(7)) == CUBLAS_STATUS_INVALID_VALUE);
   CHECK(cublasSscal(nullptr, 4, &one, a.data, 1) == CUBLAS_STATUS_NOT_INITIALIZED);
   CHECK(cublasGemmEx(handle, CUBLAS_OP_N, CUBLAS_OP_N, 2, 2, 2, &one, a.data, CUDA_R_32F, 2, a.data,
                      CUDA_R_16F, 2, &one, a.data, CUDA_R_32F, 2, CUDA_R_32F,
