@@ -54,7 +54,10 @@ void put_first(const char* name, const fs::path& folder) {
   setenv("CUDACXX", (toolkit / "bin/nvcc").c_str(), 1);
   put_first("PATH", toolkit / "bin");
   put_first("CPATH", toolkit / "include");
-  put_first("LIBRARY_PATH", toolkit / "lib64");
+  // CMake would take the folder for one of the compiler's own, and leave it out of later links.
+  if (fs::path(command.front()).filename() != "cmake" || std::ranges::count(command, "--build")) {
+    put_first("LIBRARY_PATH", toolkit / "lib64");
+  }
   put_first("LD_LIBRARY_PATH", toolkit / "lib64");
   become(std::move(command));
 }

@@ -230,7 +230,7 @@ CMAKE = """cmake_minimum_required(VERSION 3.25)
 project(app CXX CUDA)
 find_package(CUDAToolkit 13 REQUIRED)
 add_library(helper STATIC helper.cu)
-add_executable(app app.cu)
+add_executable(app app.cu empty.cpp)
 set_target_properties(helper app PROPERTIES CUDA_SEPARABLE_COMPILATION ON CUDA_ARCHITECTURES native)
 target_link_libraries(app helper)
 add_executable(plain plain.cpp)
@@ -250,6 +250,7 @@ def test_cmake_builds_and_tests(lanewise, start, write, generator):
         "app.cu": CALLS_HELPER,
         "helper.cu": HELPER,
         "plain.cpp": plain,
+        "empty.cpp": "",  # so that the host compiler links
     }
     write({f"mon projet/{name}": text for name, text in files.items()})
     lanewise("with", "cmake", "-S", "mon projet", "-B", "build", "-G", generator)

@@ -30,7 +30,7 @@ Tiling choose_tiling(const Product& product) {
   for (std::int64_t tiles = product.batches;
        tiles < most_tiles && nanoseconds >= 2 * tiles * least_nanoseconds_in_tile; tiles *= 2) {
     std::int64_t& side = best.rows >= best.columns ? best.rows : best.columns;
-    if (side <= (tiles < 2 ? 16 : tiles < 16 ? 128 : 512)) break;
+    if (side <= (tiles < 2 ? 16 : tiles < 4 ? 128 : tiles < 16 ? 256 : 512)) break;
     side = align_up(ceil_div(side, 2), 16);
   }
   if (backend::size_of(product.a.type) >= 4) return best;
