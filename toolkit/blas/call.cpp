@@ -18,8 +18,8 @@ void Call::check(const char* name, const Arrays& arrays, int64_t count, int64_t 
 }
 
 void Call::submit(double nanoseconds, std::function<void(Team&)> work) const {
-  if (tables_.empty()) return Submission::submit(nanoseconds, std::move(work));
-  Submission::submit(nanoseconds, [call = *this, work = std::move(work)](Team& team) {
+  if (tables_.empty()) return enqueue(nanoseconds, std::move(work));
+  enqueue(nanoseconds, [call = *this, work = std::move(work)](Team& team) {
     try {
       for (const auto& [name, arrays, count, batches] : call.tables_) {
         for (int64_t i = 0; i < batches; ++i) {

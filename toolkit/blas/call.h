@@ -60,7 +60,8 @@ struct Size : Step {
 struct Arrays {
   Arrays(const void* start, cudaDataType type, int64_t stride = 0)
       : start(start), type(type), stride(stride) {}
-  Arrays(const void* const* table, cudaDataType type) : start(table), type(type), is_table(true) {}
+  Arrays(const void* const* table, cudaDataType type)
+      : start(static_cast<const void*>(table)), type(type), is_table(true) {}
   template <class T>
   Arrays(const T* start, int64_t stride = 0) : Arrays(start, data_type<T>, stride) {}
   template <class T>

@@ -33,7 +33,7 @@ struct Description {
 };
 
 struct Plan {
-  cufftType type{};
+  cufftType type = CUFFT_C2C;
   // A packed real array has padding if it is transformed in place.
   std::shared_ptr<const fft::Transform> apart, in_place;
 };
@@ -218,10 +218,10 @@ void execute(const Call& call, void* in, void* out, int direction) {
       lack("a transform in place that changes the layout");
     }
   }
-  submission.submit(transform->nanoseconds,
-                    [=, run = load_module(submission.stream.device)](cpu::Team& team) {
-                      run(*transform, in, out, direction == CUFFT_FORWARD, team);
-                    });
+  submission.enqueue(transform->nanoseconds,
+                     [=, run = load_module(submission.stream.device)](cpu::Team& team) {
+                       run(*transform, in, out, direction == CUFFT_FORWARD, team);
+                     });
 }
 
 template <cufftType type, class... Direction>

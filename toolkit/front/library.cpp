@@ -69,7 +69,7 @@ void Library::forget(std::uintptr_t handle) {
   state().bindings.erase(handle);
 }
 
-void Submission::submit(double nanoseconds, std::function<void(cpu::Team&)> work) const {
+void Submission::enqueue(double nanoseconds, std::function<void(cpu::Team&)> work) const {
   auto call = std::make_shared<backend::LibraryCall>();
   call->name = function;
   call->run = std::move(work);

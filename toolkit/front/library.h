@@ -35,7 +35,7 @@ class Library {
     int bad_handle, bad_value, no_memory, not_supported, failed;
   };
 
-  constexpr explicit Library(const Description& description) : description_(description) {}
+  constexpr explicit Library(const Description& description) noexcept : description_(description) {}
 
   // Gives the status for what `body` throws.
   int guard(const char* function, const std::function<void()>& body) const noexcept;
@@ -62,7 +62,7 @@ class Library {
 // How a call on the CPU gives its stream work.
 struct Submission {
   // `nanoseconds` is the work's time on one thread.
-  void submit(double nanoseconds, std::function<void(cpu::Team&)> work) const;
+  void enqueue(double nanoseconds, std::function<void(cpu::Team&)> work) const;
 
   // Refuses an array that is null or leaves its allocation. `name` is the parameter's.
   void check_array(const char* name, const void* start, std::int64_t count,

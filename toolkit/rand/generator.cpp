@@ -44,7 +44,8 @@ raw::Module& compile(const std::vector<std::string>& options) {
 
 void launch(raw::Stream& stream, raw::Function& kernel, size_t threads, const auto&... arguments) {
   const LaunchConfig config{ceil_div(static_cast<std::int64_t>(threads), block), block};
-  const std::array<const void*, sizeof...(arguments)> addresses{&arguments...};
+  const std::array<const void*, sizeof...(arguments)> addresses{
+      static_cast<const void*>(&arguments)...};
   if (!stream.is_captured()) return stream.launch(kernel, config, addresses.data());
   stream.submit(raw::describe_launch(kernel, config, addresses.data()));
 }

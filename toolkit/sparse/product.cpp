@@ -187,14 +187,14 @@ void Product::submit(const Submission& call, const void* alpha, const void* beta
     const auto scalar = [&](const void* address) {
       return Scalar<Sum>(call, static_cast<const Sum*>(address), has_device_scalars);
     };
-    call.submit(each * static_cast<double>(c.batches),
-                [=, *this, function = call.function, alpha = scalar(alpha),
-                 beta = scalar(beta)](cpu::Team& team) {
-                  for (int64_t batch = 0; batch < c.batches; ++batch) {
-                    Loops<Input, Result, Index>(*this, function, batch, alpha.get(), beta.get())
-                        .run(team, each);
-                  }
-                });
+    call.enqueue(each * static_cast<double>(c.batches),
+                 [=, *this, function = call.function, alpha = scalar(alpha),
+                  beta = scalar(beta)](cpu::Team& team) {
+                   for (int64_t batch = 0; batch < c.batches; ++batch) {
+                     Loops<Input, Result, Index>(*this, function, batch, alpha.get(), beta.get())
+                         .run(team, each);
+                   }
+                 });
   };
   with_floating_type(a.type, [&]<class Input> {
     with_type<Input, Wide<Input>>(c.type, [&]<class Result> {
