@@ -221,7 +221,8 @@ TEST_P(MatrixProducts, ThatAreLargeAreSharedOutWhole) {
 
 TEST_P(MatrixProducts, UseTensorCoresOnlyAsAllowed) {
   Matmul product{.m = 512, .n = 512, .k = 512};
-  EXPECT_EQ(plan_of(product).library, on_gpu() ? "cuBLASLt" : "oneDNN");
+  const char* on_cpu = __builtin_cpu_supports("avx512f") ? "oneDNN" : "OpenBLAS";
+  EXPECT_EQ(plan_of(product).library, on_gpu() ? "cuBLASLt" : on_cpu);
   EXPECT_FALSE(plan_of(product).uses_tensor_cores);
   product.config.input = tf32;
   EXPECT_EQ(plan_of(product).uses_tensor_cores, on_gpu());
