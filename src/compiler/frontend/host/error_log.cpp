@@ -45,12 +45,14 @@ void ErrorLog::HandleDiagnostic(DiagnosticsEngine::Level level, const Diagnostic
 // The host compiler's options for warnings are not meant for the device's functions, and a return
 // may be under an #if.
 bool ErrorLog::is_false_alarm(unsigned id) const {
-  const FunctionDecl* function =
-      host_sema_ ? enclosing_device_function(host_sema_->CurContext) : nullptr;
-  if (!function || is_marked_for_both(*function)) return false;
+  if (!host_sema_) return false;
   DiagnosticIDs& ids = *host_sema_->Diags.getDiagnosticIDs();
-  return ids.getDefaultMapping(id).getSeverity() == diag::Severity::Ignored ||
-         ids.getWarningOptionForDiag(id) == "return-type";
+  const bool is_about_return = ids.getWarningOptionForDiag(id) == "return-type";
+  const DeclContext* context = host_sema_->CurContext;
+  if (is_about_return && !context->isFunctionOrMethod()) context = last_body_;
+  const FunctionDecl* function = enclosing_device_function(context);
+  return function && !is_marked_for_both(*function) &&
+         (is_about_return || ids.getDefaultMapping(id).getSeverity() == diag::Severity::Ignored);
 }
 
 Message ErrorLog::classify(DiagnosticsEngine::Level level, const Diagnostic& diagnostic) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <clang/AST/Decl.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <llvm/Support/raw_ostream.h>
 
@@ -39,6 +40,9 @@ class ErrorLog final : public clang::DiagnosticConsumer {
   // For the host's pass of a program, which sees kernels without __CUDA_ARCH__.
   void follow_host(const clang::Sema& sema) { host_sema_ = &sema; }
 
+  // Clang warns of a function's flow only after it has left it.
+  void begin_body(const clang::FunctionDecl* function) { last_body_ = function; }
+
   // From now on, what nvcc accepts is done where it can be.
   void be_lenient() { is_lenient_ = true; }
 
@@ -64,6 +68,7 @@ class ErrorLog final : public clang::DiagnosticConsumer {
   clang::TextDiagnosticPrinter printer_;
   const clang::Sema* sema_ = nullptr;
   const clang::Sema* host_sema_ = nullptr;
+  const clang::FunctionDecl* last_body_ = nullptr;
   bool is_lenient_ = false;
   std::deque<Message> messages_;
 };

@@ -37,6 +37,7 @@ void NvccDialect::InitializeSema(Sema& sema) {
 
 bool NvccDialect::shouldSkipFunctionBody(Decl* declaration) {
   FunctionDecl* definition = declaration->getAsFunction();
+  log_.begin_body(definition);
   if (definition && tokens_.is_users(definition->getLocation()) &&
       (join_declarations(*sema_, *definition) || override_built_in(*sema_, *definition))) {
     for (Message& message : log_.messages()) {

@@ -37,7 +37,8 @@ def test_the_manual_lists_the_functions_that_there_are(defined):
 
 def test_the_headers_declare_those_functions(toolkit, defined):
     def declared(text):
-        return set(re.findall(r"(?:Status_t|Result|CUresult|char\*)\s+((?:cu|nvrtc)\w+)\(", text))
+        names = re.findall(r"(?:Status_t|Result|CUresult|char\*)\s+((?:cu|nvrtc)\w+)\(", text)
+        return {name for name in names if not name.startswith("cuda")}
 
     text = subprocess.check_output(
         ["g++", "-E", "-xc++", "-I", toolkit / "include", "-"], input=INCLUDES, text=True
