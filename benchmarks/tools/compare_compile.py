@@ -38,9 +38,9 @@ Build = Callable[[str, str], object]  # of a source and its kernel's name
 
 def pocl_builder(blocks: int) -> Build:
     import pyopencl as cl
-    from compare_pocl import open_pocl
+    from compare_opencl import open_peer
 
-    queue = open_pocl()
+    queue = cl.CommandQueue(open_peer("PoCL"))
     x, y = (cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 4 * blocks * BLOCK) for _ in range(2))
 
     def build(source: str, name: str) -> object:

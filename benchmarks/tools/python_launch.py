@@ -79,9 +79,9 @@ def time_import() -> None:
 
 def pocl_cases() -> dict[str, Round]:
     import pyopencl as cl
-    from compare_pocl import open_pocl
+    from compare_opencl import open_peer
 
-    queue = open_pocl()
+    queue = cl.CommandQueue(open_peer("PoCL"))
     kernel = cl.Program(queue.context, OPENCL).build().saxpy
     kernel.set_scalar_arg_dtypes([np.int32, np.float32, None, None])
     x, y = (cl.Buffer(queue.context, cl.mem_flags.READ_WRITE, 4 * SIZE) for _ in range(2))
