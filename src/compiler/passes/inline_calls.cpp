@@ -4,6 +4,7 @@
 #include <llvm/Analysis/CallGraph.h>
 
 #include "passes/pipeline.h"
+#include "passes/split_chosen_copies.h"
 
 namespace lanewise::passes {
 namespace {
@@ -43,8 +44,10 @@ void inline_calls(Function& kernel, bool honor_noinline) {
                        (honor_noinline && function.hasFnAttribute(Attribute::NoInline));
     if (!stays) force_inlining(function);
   }
-  run_pipeline(*kernel.getParent(),
-               "always-inline,globaldce,keep-bad-accesses,function(sroa<modify-cfg>)");
+  Module& module = *kernel.getParent();
+  run_pipeline(module, "always-inline,globaldce,keep-bad-accesses,function(sroa<modify-cfg>)");
+  if (count_if(module, split_chosen_copies) != 0)
+    run_pipeline(module, "keep-bad-accesses,function(sroa<modify-cfg>)");
 }
 
 }  // namespace lanewise::passes
