@@ -24,11 +24,14 @@ bool Hoister::is_available(Value* value) const {
   return !instruction || dominators_.dominates(instruction->getParent(), block_);
 }
 
-// Whether a load runs whenever the block does, with nothing written in between.
+// Whether a load runs whenever the block does, and nothing in between can change it.
 bool Hoister::follows_at_once(const LoadInst& load) const {
   return load.isSimple() && load.getParent() == block_->getTerminator()->getSuccessor(0) &&
          std::none_of(load.getParent()->begin(), load.getIterator(),
-                      [](const Instruction& before) { return before.mayHaveSideEffects(); });
+                      [&](const Instruction& before) {
+                        return before.mayHaveSideEffects() &&
+                               !(isa<StoreInst>(before) && reads_constant(load));
+                      });
 }
 
 bool Hoister::can_hoist(Value* value, unsigned depth) const {

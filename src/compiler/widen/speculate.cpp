@@ -163,17 +163,21 @@ bool speculate_in_loops(Function& function, const Tile& tile, AssumptionFinder f
   return speculates;
 }
 
+bool is_rare_edge(const BasicBlock& from, const BasicBlock& to) {
+  SmallVector<std::uint32_t> weights;
+  if (!extractBranchWeights(*from.getTerminator(), weights) || weights.size() != 2) return false;
+  const unsigned side = from.getTerminator()->getSuccessor(0) == &to ? 0 : 1;
+  return weights[side] <= weights[1 - side] / 1000;
+}
+
 SmallVector<BasicBlock*> expected_blocks(const analysis::Linearization& flow) {
   SmallVector<BasicBlock*> expected;
   SmallPtrSet<const BasicBlock*, 32> reached{flow.steps().front().block};
   for (const auto& step : flow.steps()) {
     if (step.ends_loop || !reached.contains(step.block)) continue;
     expected.push_back(step.block);
-    // Checks, and the rare cases of math functions, carry weights.
-    SmallVector<std::uint32_t> weights;
-    const bool is_weighted = extractBranchWeights(*step.block->getTerminator(), weights);
-    for (auto [side, next] : enumerate(successors(step.block))) {
-      if (!is_weighted || weights[side] > weights[1 - side] / 1000) reached.insert(next);
+    for (const BasicBlock* next : successors(step.block)) {
+      if (!is_rare_edge(*step.block, *next)) reached.insert(next);
     }
   }
   return expected;

@@ -24,6 +24,9 @@ bool speculate_on_entry(llvm::Function& function, const Tile& tile, AssumptionFi
 bool speculate_in_loops(llvm::Function& function, const Tile& tile, AssumptionFinder find,
                         llvm::function_ref<bool(const llvm::Instruction&)> is_pinned = {});
 
+// Whether the edge is that of a failed check, or of a math function's rare case.
+bool is_rare_edge(const llvm::BasicBlock& from, const llvm::BasicBlock& to);
+
 // The blocks that may run if every check holds, in flow order.
 llvm::SmallVector<llvm::BasicBlock*> expected_blocks(const analysis::Linearization& flow);
 

@@ -1,8 +1,10 @@
 #include "widen/widen.h"
 
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/SSAUpdater.h>
 
 #include "ir/control_edits.h"
+#include "widen/speculate.h"
 
 namespace lanewise::widen {
 
@@ -30,6 +32,13 @@ void restore_dominance(Function& function) {
     updater.AddAvailableValue(definition.getParent(), &definition);
     for (Use* use : stranded) updater.RewriteUse(*use);
   }
+}
+
+// A rare case of one thread is rare in a tile too, and must not get the registers.
+MDNode* weights_of_entering(BasicBlock& block) {
+  const BasicBlock* before = block.getSinglePredecessor();
+  if (!before || !is_rare_edge(*before, block)) return nullptr;
+  return MDBuilder(block.getContext()).createUnlikelyBranchWeights();
 }
 
 // Emits the steps of the linearisation. The lanes that wait at a step, and the values that they
@@ -114,7 +123,8 @@ class FlowWidener {
       return;
     }
     BasicBlock* skip = new_block();
-    builder_.CreateCondBr(builder_.any(builder_.CreateOr(load(place.waiting))), place.body, skip);
+    builder_.CreateCondBr(builder_.any(builder_.CreateOr(load(place.waiting))), place.body, skip,
+                          weights_of_entering(*step.block));
     builder_.SetInsertPoint(skip);
     clear(index);
     go_to_earliest(step.waiting);

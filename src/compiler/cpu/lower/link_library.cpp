@@ -67,8 +67,8 @@ void mark_external_math_pure(Module& library) {
     function.setWillReturn();
     function.setNoSync();
     if (any_of(function.args(), [](Argument& a) { return a.getType()->isPointerTy(); })) continue;
+    // Not speculatable, or the call for a rare case would be made every time.
     function.setDoesNotAccessMemory();
-    function.setSpeculatable();
   }
 }
 
