@@ -87,7 +87,9 @@ void LaneAddresses::add(LaneAddress& address, std::vector<std::uint32_t>& by_thr
     const analysis::ThreadValues::Values& values = values_.of(part);
     if (shapes_.of(part).is_uniform() && !values.is_exact) {
       LaneAddress::Unknown& unknown = address.unknowns[values[0]];
-      unknown = {unknown.scale + weight, unit_of(part), std::uint32_t(values[0]), loop_of(part)};
+      unknown = {unknown.scale + weight, unit_of(part), std::uint32_t(values[0]), loop_of(part),
+                 PatternMatch::match(
+                     part, PatternMatch::m_Mul(PatternMatch::m_Value(), PatternMatch::m_Value()))};
       continue;
     }
     const unsigned bits =
@@ -206,6 +208,7 @@ bool LaneAddresses::may_meet(const LaneAddress& a, const LaneAddress& b, Proof p
       const bool is_shared =
           same != other->unknowns.end() && !(unknown.loop && advances(unknown.loop));
       const std::uint32_t scale = unknown.scale - (is_shared ? same->second.scale : 0);
+      if (scale != 0 && unknown.is_product && proof == Proof::own_rows) return false;
       unit = std::gcd(unit, magnitude(scale * unknown.unit));
       if (scale != 0) examples.append({scale * unknown.example, -scale * unknown.example});
     }

@@ -20,6 +20,7 @@ struct LaneAddress {
     std::uint32_t unit = 1;            // divides its every value
     std::uint32_t example = 0;         // a value that it may have, or step by
     const llvm::Loop* loop = nullptr;  // in which it changes
+    bool is_product = false;           // of two unknowns, as the start of a row is
   };
 
   std::int32_t size = 0;

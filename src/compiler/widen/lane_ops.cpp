@@ -14,10 +14,10 @@ using analysis::Stride;
 namespace {
 
 constexpr StringRef prefix = "lane.";
-constexpr std::array<StringRef, 23> names = {
-    "thread",  "slot",   "slots",   "warp_lane", "column",  "row",     "row_first", "first",
-    "leader",  "all",    "likely",  "stepping",  "address", "aligned", "stack",     "block_all",
-    "shuffle", "ballot", "permute", "reduce",    "pick",    "place",   "meet"};
+constexpr std::array<StringRef, 24> names = {
+    "thread",    "slot",    "slots",  "past_tile", "warp_lane", "column",  "row",     "row_first",
+    "first",     "leader",  "all",    "likely",    "stepping",  "address", "aligned", "stack",
+    "block_all", "shuffle", "ballot", "permute",   "reduce",    "pick",    "place",   "meet"};
 
 bool exchanges(LaneOp op) { return op >= LaneOp::block_all; }
 

@@ -28,6 +28,7 @@ enum class LaneOp {
   thread,     // the thread's linear index in its block
   slot,       // its place in interleaved private memory
   slots,      // how many such places there are
+  past_tile,  // a number above threadIdx.x in all of the tile
   warp_lane,  // its lane, where the tile is one warp
 
   column,     // its position in the tile

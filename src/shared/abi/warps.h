@@ -11,6 +11,8 @@ namespace lanewise::cpu::abi {
 
 inline constexpr unsigned warp_size = 32;
 inline constexpr unsigned max_warps = 32;
+// Code may read, and write back, this much on either side of a block's memory.
+inline constexpr std::int64_t scratch_slack_bytes = 4096;
 
 // One lane's part in a warp operation.
 struct WarpRequest {

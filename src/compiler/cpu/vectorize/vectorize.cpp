@@ -13,6 +13,7 @@
 #include "cpu/vectorize/emit/wide_masks.h"
 #include "cpu/vectorize/obstacles.h"
 #include "cpu/vectorize/prepare/grid_stride.h"
+#include "cpu/vectorize/prepare/group_fields.h"
 #include "cpu/vectorize/prepare/placement.h"
 #include "cpu/vectorize/prepare/private_memory.h"
 #include "cpu/vectorize/prepare/recursion.h"
@@ -137,6 +138,7 @@ std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
   lower_warp_ops(thread);
   ir::close_loops(thread);
 
+  if (job.asked.wide_access.value_or(true)) group_fields(thread, job.facts);
   mark_outputs(thread, job);
   const DeferredAtomics atomics(thread, job);
   mark_prefetches(thread, job);

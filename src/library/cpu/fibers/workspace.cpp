@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "abi/warps.h"
 #include "cpu/os/stoppable.h"
 #include "cpu/os/x86.h"
 #include "lanewise/error.h"
@@ -20,7 +21,6 @@ using boost::context::detail::make_fcontext;
 constexpr std::size_t stack_bytes = 32 << 20;
 // Each wait copies a stack, so endless recursion that waits would take hours to fill one.
 constexpr unsigned max_waiting_depth = 2048;
-constexpr std::size_t scratch_slack_bytes = 4096;
 
 // This model never allocates, so a signal handler may read it.
 [[gnu::tls_model("initial-exec")]] thread_local Workspace* running_workspace = nullptr;
@@ -51,19 +51,19 @@ Workspace& Workspace::of_this_thread() {
 Workspace* Workspace::running() { return running_workspace; }
 
 std::byte* Workspace::scratch(std::size_t bytes) {
-  const std::size_t needed = bytes + 2 * scratch_slack_bytes;
+  const std::size_t needed = bytes + 2 * abi::scratch_slack_bytes;
   if (scratch_.size() < needed) {
     scratch_ = Mapping(needed);
     // A masked access whose idle lanes lie in a page that was never touched is very slow.
     std::memset(scratch_.begin(), 0, scratch_.size());
   }
-  return scratch_.begin() + scratch_slack_bytes;
+  return scratch_.begin() + abi::scratch_slack_bytes;
 }
 
 std::byte* Workspace::extra_scratch(std::size_t stride, std::size_t index, std::size_t count) {
-  const std::size_t needed = stride * count + 2 * scratch_slack_bytes;
+  const std::size_t needed = stride * count + 2 * abi::scratch_slack_bytes;
   if (extra_scratch_.size() < needed) extra_scratch_ = Mapping(needed);
-  return extra_scratch_.begin() + scratch_slack_bytes + stride * index;
+  return extra_scratch_.begin() + abi::scratch_slack_bytes + stride * index;
 }
 
 void Workspace::start(Body body, void* argument) {

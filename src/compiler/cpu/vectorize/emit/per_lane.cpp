@@ -64,6 +64,10 @@ class LaneArray {
   std::vector<LaneArray> fields_;
 };
 
+bool is_addressing(const Value* value) {
+  return isa<ZExtInst, SExtInst, GetElementPtrInst, AddrSpaceCastInst>(value);
+}
+
 // Gives one lane's operands. Widening casts and address arithmetic are redone for each lane, where
 // they fold into the addressing mode, so only the narrow values beneath them go through the stack.
 class LaneOperands {
@@ -81,7 +85,7 @@ class LaneOperands {
   bool is_computed(Value* value) const { return builder_.shapes.of(value).x.step.has_value(); }
 
   bool is_redone(Value* value) const {
-    if (!isa<ZExtInst, SExtInst, GetElementPtrInst, AddrSpaceCastInst>(value)) return false;
+    if (!is_addressing(value)) return false;
     return count_if(cast<User>(value)->operands(), [&](Value* in) { return !is_computed(in); }) ==
            1;
   }
@@ -141,6 +145,20 @@ Value* for_each_lane(VectorBuilder& builder, unsigned row, Value* lanes, ArrayRe
     if (results) results->write(lane, value);
   });
   return results ? results->read(nullptr) : nullptr;
+}
+
+void for_each_element(VectorBuilder& builder, Value* vector, function_ref<void(Value*)> body) {
+  const LaneArray elements(builder, vector->getType()->getScalarType());
+  elements.write(nullptr, vector);
+  for (unsigned lane = 0; lane < builder.tile.width; ++lane)
+    body(elements.read(builder.getInt32(lane)));
+}
+
+Value* address_in_lane(VectorBuilder& builder, Value* pointer, unsigned row, Value* lane) {
+  if (builder.is_scalar(pointer) || !is_addressing(pointer))
+    return builder.in_lane(pointer, row, lane);
+  return builder.copy(*cast<Instruction>(pointer), false,
+                      [&](Value* in) { return address_in_lane(builder, in, row, lane); });
 }
 
 Value* repeat_per_lane(VectorBuilder& builder, Instruction& instruction, unsigned row,

@@ -5,6 +5,7 @@
 #include "cpu/vectorize/prepare/grid_stride.h"
 #include "ir/block_memory.h"
 #include "ir/operations.h"
+#include "widen/lane_ops.h"
 #include "widen/warp_ops.h"
 
 namespace lanewise::cpu {
@@ -14,7 +15,8 @@ using namespace llvm;
 
 namespace {
 
-constexpr StringRef fetch_ahead = "lanewise.fetch_ahead";  // holds a Growth
+// Holds the distance, or the block memory that does.
+constexpr StringRef fetch_ahead = "lanewise.fetch_ahead";
 constexpr std::int64_t bytes_in_flight = 8 << 10;
 constexpr std::int64_t least_distance = 256;
 constexpr std::int64_t greatest_distance = 2048;
@@ -37,6 +39,7 @@ bool moves_with_block(const Value* value, unsigned depth = 0) {
 struct Stream {
   Instruction* access;
   Growth growth;
+  const Loop* loop;
 };
 
 // For a block that steps along a row of its own, too short for the processor to notice: the
@@ -51,9 +54,9 @@ std::int64_t short_row_bytes(const AddressSum& address, const Growth& growth) {
   return 0;
 }
 
-// Accesses in other loops come back to what they have fetched, or are long enough to be noticed.
-SmallVector<Stream> find_streams(Function& thread, const VectorJob& job) {
-  const LoopInfo loops{DominatorTree(thread)};
+// Of the loops that do not jump, only those in which the block walks along memory count. The others
+// come back to what they have fetched.
+SmallVector<Stream> find_streams(Function& thread, const LoopInfo& loops, const VectorJob& job) {
   AddressSums sums(thread.getDataLayout(), job.facts.small_buffers);
   std::set<std::pair<decltype(AddressSum::terms), std::int64_t>> seen;
   SmallVector<Stream> streams;
@@ -66,12 +69,15 @@ SmallVector<Stream> find_streams(Function& thread, const VectorJob& job) {
     if (const std::int64_t row = loop ? short_row_bytes(sums.of(pointer), growth) : 0) {
       growth = {row};
     } else if (!jumps(growth)) {
-      if ((loop && !job.asked.prefetch_distance) || !moves_with_block(pointer)) continue;
+      const std::int64_t size = thread.getDataLayout().getTypeStoreSize(getLoadStoreType(&access));
+      const bool goes_on =
+          !loop || growth.bytes == size * job.facts.block.x || job.asked.prefetch_distance;
+      if (!goes_on || !moves_with_block(pointer)) continue;
       growth = {};
     }
     const AddressSum& sum = sums.of(pointer);
     const std::int64_t stretch = divideFloorSigned(std::int64_t(sum.constant) + 128, 256);
-    if (seen.emplace(sum.terms, stretch).second) streams.push_back({&access, growth});
+    if (seen.emplace(sum.terms, stretch).second) streams.push_back({&access, growth, loop});
   }
   return streams;
 }
@@ -86,8 +92,49 @@ bool is_steady(Function& thread, ArrayRef<Stream> streams, const Dim3& block) {
          });
 }
 
-std::int64_t number(const MDNode& node, unsigned index) {
-  return mdconst::extract<ConstantInt>(node.getOperand(index))->getSExtValue();
+// Whether a counted loop will go round so many more times. True where that cannot be told.
+Value* has_trips_left(IRBuilderBase& builder, const Loop& loop, std::int64_t trips) {
+  using namespace PatternMatch;
+  const auto* latch = cast<BranchInst>(loop.getLoopLatch()->getTerminator());
+  CmpPredicate predicate;
+  Instruction* next = nullptr;
+  Value* bound = nullptr;
+  if (latch->isUnconditional()) return builder.getTrue();
+  for (PHINode& counter : loop.getHeader()->phis()) {
+    Value* step = nullptr;
+    if (!match(counter.getIncomingValueForBlock(loop.getLoopLatch()),
+               m_Instruction(next, m_c_Add(m_Specific(&counter), m_Value(step)))) ||
+        !match(latch->getCondition(),
+               m_c_ICmp(predicate, m_ZExtOrSExtOrSelf(m_Specific(next)), m_Value(bound))) ||
+        !loop.isLoopInvariant(step) || !loop.isLoopInvariant(bound)) {
+      continue;
+    }
+    Value* later = builder.CreateAdd(
+        &counter, builder.CreateMul(step, ConstantInt::get(step->getType(), trips)));
+    const bool goes_on = loop.contains(latch->getSuccessor(0));
+    return builder.CreateICmp(
+        goes_on ? CmpInst::Predicate(predicate) : CmpInst::getInversePredicate(predicate),
+        builder.CreateSExt(later, bound->getType()), bound);
+  }
+  return builder.getTrue();
+}
+
+// Has each iteration note how far to fetch ahead: to a later one or, near the end, to what the next
+// blocks want. Past the buffer's end, each prefetch would search the page tables in vain.
+Constant* note_distance(const Stream& stream, std::int64_t trips, std::int64_t near) {
+  IRBuilder<> builder(&*stream.loop->getHeader()->getFirstInsertionPt());
+  Value* blocks = builder.CreateZExt(
+      builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_nctaid_x, {}), builder.getInt64Ty());
+  Value* far = builder.CreateAdd(
+      builder.CreateMul(blocks, builder.getInt64(trips * stream.growth.per_block)),
+      builder.getInt64(trips * stream.growth.bytes));
+  Value* goes_far = has_trips_left(builder, *stream.loop, trips);
+  Constant* memory = ir::allocate_block_memory(*stream.access->getModule(), 8, "distance");
+  builder.CreateStore(
+      builder.CreateSelect(emit(builder, LaneOp::first, goes_far->getType(), goes_far), far,
+                           builder.getInt64(near)),
+      memory);
+  return memory;
 }
 
 bool is_fetched_ahead(const RowAccess& access) {
@@ -98,7 +145,8 @@ bool is_fetched_ahead(const RowAccess& access) {
 }  // namespace
 
 void mark_prefetches(Function& thread, VectorJob& job) {
-  const SmallVector<Stream> streams = find_streams(thread, job);
+  const LoopInfo loops{DominatorTree(thread)};
+  const SmallVector<Stream> streams = find_streams(thread, loops, job);
   if (streams.empty() || streams.size() > max_streams) return;
   const Dim3& block = job.facts.block;
   if (!job.asked.prefetch_distance && is_steady(thread, streams, block)) return;
@@ -108,35 +156,29 @@ void mark_prefetches(Function& thread, VectorJob& job) {
       job.asked.prefetch_distance.value_or(std::clamp(share, least_distance, greatest_distance));
   if (distance == 0) return;
   job.prefetch_distance = int(distance);
-  for (auto [access, growth] : streams) {
-    const std::int64_t size = thread.getDataLayout().getTypeStoreSize(getLoadStoreType(access));
-    const std::int64_t trips = std::clamp<std::int64_t>(distance / (size * block.volume()), 1, 8);
-    const Growth ahead = jumps(growth) ? Growth{trips * growth.bytes, trips * growth.per_block}
-                                       : Growth{std::max(distance, growth.bytes)};
-    auto constant = [&](std::int64_t value) -> Metadata* {
-      return ConstantAsMetadata::get(
-          ConstantInt::getSigned(llvm::Type::getInt64Ty(thread.getContext()), value));
-    };
-    access->setMetadata(fetch_ahead, MDNode::get(thread.getContext(), {constant(ahead.bytes),
-                                                                       constant(ahead.per_block)}));
+  std::map<std::tuple<const Loop*, std::int64_t, std::int64_t, std::int64_t>, Constant*> notes;
+  for (const Stream& stream : streams) {
+    const auto& [access, growth, loop] = stream;
+    Constant* ahead = ConstantInt::get(llvm::Type::getInt64Ty(thread.getContext()),
+                                       std::max(distance, growth.bytes));
+    if (jumps(growth)) {
+      const std::int64_t size = thread.getDataLayout().getTypeStoreSize(getLoadStoreType(access));
+      const std::int64_t trips = std::clamp<std::int64_t>(distance / (size * block.volume()), 1, 8);
+      Constant*& note = notes[{loop, trips, growth.bytes, growth.per_block}];
+      ahead = note = note ? note : note_distance(stream, trips, distance);
+    }
+    access->setMetadata(fetch_ahead,
+                        MDNode::get(thread.getContext(), ConstantAsMetadata::get(ahead)));
   }
 }
 
 void prefetch_ahead(VectorBuilder& builder, const RowAccess& access, Value* start) {
   if (!is_fetched_ahead(access)) return;
   builder.job.made.prefetch_distance = builder.job.prefetch_distance;
-  const MDNode& ahead = *access.instruction.getMetadata(fetch_ahead);
-  if (number(ahead, 1) != 0) {
-    Value* blocks = builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_nctaid_x, {});
-    start = builder.CreatePtrAdd(start,
-                                 builder.CreateMul(builder.CreateZExt(blocks, builder.getInt64Ty()),
-                                                   builder.getInt64(number(ahead, 1))));
-  }
-  for (std::int64_t line = 0; line < *access.step * builder.tile.width; line += cache_line) {
-    builder.CreateIntrinsic(Intrinsic::prefetch, start->getType(),
-                            {builder.CreatePtrAdd(start, builder.getInt64(number(ahead, 0) + line)),
-                             builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});
-  }
+  Value* distance =
+      mdconst::extract<Constant>(access.instruction.getMetadata(fetch_ahead)->getOperand(0));
+  if (!isa<ConstantInt>(distance)) distance = builder.CreateLoad(builder.getInt64Ty(), distance);
+  emit_prefetch(builder, builder.CreatePtrAdd(start, distance), *access.step * builder.tile.width);
 }
 
 void prefetch_rows(VectorBuilder& builder, const RowAccess& access) {

@@ -20,6 +20,14 @@ std::optional<std::int64_t> known_step(const VectorBuilder& builder, const Value
 
 }  // namespace
 
+void emit_prefetch(IRBuilderBase& builder, Value* start, std::int64_t bytes) {
+  for (std::int64_t line = 0; line < bytes; line += cache_line) {
+    builder.CreateIntrinsic(Intrinsic::prefetch, start->getType(),
+                            {builder.CreatePtrAdd(start, builder.getInt64(line)),
+                             builder.getInt32(0), builder.getInt32(3), builder.getInt32(1)});
+  }
+}
+
 Type* accessed_type(Instruction& instruction) {
   auto* store = dyn_cast<StoreInst>(&instruction);
   return store ? store->getValueOperand()->getType() : instruction.getType();
@@ -64,7 +72,8 @@ Value* RowAccess::in_memory_order(Value* vector) const {
 // With one row, some lane is active, so the whole row lies within the slack of block memory.
 bool RowAccess::may_touch_neighbours() const {
   return builder_.tile.rows == 1 && !builder_.target.has_mask_registers &&
-         ir::is_block_memory(pointer);
+         ir::is_block_memory(pointer) &&
+         (std::abs(*step) + size) * builder_.tile.width <= abi::scratch_slack_bytes;
 }
 
 bool RowAccess::has_cheap_masked_store() const {
@@ -72,7 +81,7 @@ bool RowAccess::has_cheap_masked_store() const {
 }
 
 bool RowAccess::supports_masks() const {
-  return has_cheap_masked_store() || (size >= 4 && builder_.target.register_bits >= 256);
+  return has_cheap_masked_store() || builder_.target.has_masked_access(size);
 }
 
 Instruction* RowAccess::annotate(Instruction* access) const {
@@ -80,14 +89,37 @@ Instruction* RowAccess::annotate(Instruction* access) const {
   return access;
 }
 
+Value* RowAccess::is_readable(unsigned row, Value* lanes) const {
+  constexpr std::int64_t page = 4096;
+  // LLVM knows where a variable ends, and might drop a load past that.
+  const Value* object = getUnderlyingObject(pointer);
+  if (!isa<Argument, LoadInst>(object)) return builder_.all(lanes);
+  Value* place = builder_.CreateAnd(
+      builder_.CreatePtrToInt(builder_.CreateFreeze(lowest(row, lanes)), builder_.getInt32Ty()),
+      page - 1);
+  return builder_.CreateAnd(
+      builder_.any(lanes),
+      builder_.CreateICmpULE(place, builder_.getInt32(page - size * builder_.tile.width)));
+}
+
+Value* RowAccess::load_whole(unsigned row, Value* lanes) const {
+  return in_memory_order(
+      annotate(builder_.CreateAlignedLoad(builder_.widen(type), lowest(row, lanes), Align(1))));
+}
+
 Value* RowAccess::load(unsigned row, Value* lanes) const {
-  Type* wide = builder_.widen(type);
-  Value* address = lowest(row, lanes);
-  if (lanes == builder_.every_lane(true) || may_touch_neighbours()) {
-    return in_memory_order(annotate(builder_.CreateAlignedLoad(wide, address, Align(1))));
-  }
-  return in_memory_order(annotate(builder_.CreateMaskedLoad(
-      wide, address, Align(1), in_memory_order(lanes), Constant::getNullValue(wide))));
+  if (lanes == builder_.every_lane(true) || may_touch_neighbours()) return load_whole(row, lanes);
+  return in_memory_order(load_some(lowest(row, lanes), in_memory_order(lanes)));
+}
+
+Value* RowAccess::load_some(Value* address, Value* chosen) const {
+  Type* wide = chosen->getType()->getWithNewType(type);
+  // AMD's prefetchers do not learn from masked loads, which then run at a third of the speed.
+  if (!PatternMatch::match(chosen, PatternMatch::m_AllOnes()) && !ir::is_block_memory(pointer))
+    emit_prefetch(builder_, address,
+                  std::int64_t(instruction.getDataLayout().getTypeStoreSize(wide)));
+  return annotate(
+      builder_.CreateMaskedLoad(wide, address, Align(1), chosen, Constant::getNullValue(wide)));
 }
 
 void RowAccess::store(unsigned row, Value* lanes, Value* values) const {
@@ -95,14 +127,20 @@ void RowAccess::store(unsigned row, Value* lanes, Value* values) const {
   values = in_memory_order(values);
   if (lanes == builder_.every_lane(true)) {
     annotate(builder_.CreateAlignedStore(values, address, Align(1)));
-  } else if (may_touch_neighbours()) {
-    // Volatile, because the inactive lanes may lie in another variable than LLVM believes.
-    Value* before = builder_.CreateAlignedLoad(values->getType(), address, Align(1), true);
-    builder_.CreateAlignedStore(builder_.CreateSelect(in_memory_order(lanes), values, before),
-                                address, Align(1), true);
   } else {
-    annotate(builder_.CreateMaskedStore(values, address, Align(1), in_memory_order(lanes)));
+    store_some(address, in_memory_order(lanes), values);
   }
+}
+
+void RowAccess::store_some(Value* address, Value* chosen, Value* values) const {
+  if (!may_touch_neighbours()) {
+    annotate(builder_.CreateMaskedStore(values, address, Align(1), chosen));
+    return;
+  }
+  // Volatile, because the inactive lanes may lie in another variable than LLVM believes.
+  Value* before = builder_.CreateAlignedLoad(values->getType(), address, Align(1), true);
+  builder_.CreateAlignedStore(builder_.CreateSelect(chosen, values, before), address, Align(1),
+                              true);
 }
 
 }  // namespace lanewise::cpu

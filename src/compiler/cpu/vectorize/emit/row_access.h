@@ -34,17 +34,27 @@ class RowAccess {
   // Whether those two can take a partial mask without going lane by lane.
   bool supports_masks() const;
   bool has_cheap_masked_store() const;
+  // Where they cannot, a row that lies in one page with an active lane can still be loaded whole.
+  llvm::Value* is_readable(unsigned row, llvm::Value* lanes) const;
+  llvm::Value* load_whole(unsigned row, llvm::Value* lanes) const;
+
+  // Whether the memory between and beside the lanes' may be read, and written back. Needs a step.
+  bool may_touch_neighbours() const;
+  // These access the chosen elements of a vector that lies among the lanes' memory.
+  llvm::Value* load_some(llvm::Value* address, llvm::Value* chosen) const;
+  void store_some(llvm::Value* address, llvm::Value* chosen, llvm::Value* values) const;
 
   // Gives a new memory instruction what is known about the original's aliasing.
   llvm::Instruction* annotate(llvm::Instruction* access) const;
 
  private:
-  bool may_touch_neighbours() const;
   llvm::Value* lowest(unsigned row, llvm::Value* lanes) const;
   llvm::Value* in_memory_order(llvm::Value* vector) const;
 
   VectorBuilder& builder_;
 };
+
+void emit_prefetch(llvm::IRBuilderBase& builder, llvm::Value* start, std::int64_t bytes);
 
 // The address and type of a load, store or atomic operation.
 llvm::Value* accessed_pointer(llvm::Instruction& instruction);

@@ -27,6 +27,11 @@ struct VectorTarget {
   bool has_fast_gather = false;
   std::function<std::optional<VectorFunction>(llvm::StringRef scalar_name)> vector_function;
   llvm::TargetMachine* machine = nullptr;
+
+  // Whether one instruction loads or stores some of the values, of so many bytes, in a register.
+  bool has_masked_access(std::int64_t size) const {
+    return has_mask_registers || (size >= 4 && register_bits >= 256);
+  }
 };
 
 // What the vectoriser's passes share for one kernel: what they may rely on, and what they did.

@@ -2,6 +2,8 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include "cpu/vectorize/emit/interleave.h"
+#include "cpu/vectorize/emit/lane_offsets.h"
 #include "cpu/vectorize/emit/per_lane.h"
 #include "cpu/vectorize/emit/streams.h"
 #include "ir/block_memory.h"
@@ -40,12 +42,15 @@ class Structs {
     bool pays = false;
     if (is_array) {
       const bool needs_mask = !builder.all_active() || (!is_load && count < most);
+      // Without mask registers, a store must be of most fields to beat one lane at a time.
       pays = !needs_mask || builder.target.has_mask_registers ||
-             (is_load && access.size >= 4 && builder.target.register_bits >= 256);
+             (builder.target.has_masked_access(access.size) &&
+              (is_load ||
+               (2 * count >= most && (!builder.all_active() || access.may_touch_neighbours()))));
     } else {
-      pays =
-          count > 1 && !builder.job.is_compact &&
-          (builder.all_active() ? is_load || count == structs.span_ : is_load && structs.is_word());
+      const bool is_masked_load = structs.is_word() || LaneOffsets::applies(builder, access);
+      pays = count > 1 && !builder.job.is_compact &&
+             (builder.all_active() ? is_load || count == structs.span_ : is_load && is_masked_load);
     }
     if (!pays || !builder.uses(&CodeChoices::wide_access)) return std::nullopt;
     return structs;
@@ -55,12 +60,13 @@ class Structs {
 
   void load() {
     const unsigned rows = builder_.row_count(members_.front().instruction);
-    const Rows whole = map_to_vector<4>(
-        seq(rows), [&](unsigned row) { return is_array_ ? load_array(row) : load_apart(row); });
+    const auto fields = map_to_vector(seq(rows), [&](unsigned row) {
+      return take_apart(is_array_ ? load_array(row) : load_apart(row));
+    });
     for (const FieldAccess& member : members_) {
       builder_.define(member.instruction, [&](unsigned row) {
-        Value* values = extract(whole[rows == 1 ? 0 : row], member.field - low_);
-        return builder_.reinterpret(values, member.instruction->getType());
+        return builder_.reinterpret(fields[rows == 1 ? 0 : row][member.field - low_],
+                                    member.instruction->getType());
       });
     }
   }
@@ -72,8 +78,7 @@ class Structs {
         fields[member.field - low_] = builder_.reinterpret(
             builder_.vector(member.instruction->getOperand(0), row), access_.type);
       }
-      Value* whole = builder_.CreateShuffleVector(concatenateVectors(builder_, fields),
-                                                  createInterleaveMask(width_, pitch_));
+      Value* whole = interleave(builder_, fields);
       is_array_ ? store_array(row, whole) : store_apart(row, whole);
     }
   }
@@ -94,53 +99,86 @@ class Structs {
  private:
   Type* vector_of(unsigned count) const { return FixedVectorType::get(access_.type, count); }
 
-  // Whether each struct is one aligned word, as a uchar4 is. All of it can then be loaded.
-  bool is_word() const {
+  // Whether each struct is aligned to its size, as a float4 is. All of it can then be loaded.
+  bool is_aligned() const {
     const FieldAccess& lowest = *std::ranges::min_element(members_, {}, &FieldAccess::field);
-    return pitch_ * access_.size == 4 && getLoadStoreAlignment(lowest.instruction) >= 4;
+    return isPowerOf2_32(pitch_) &&
+           getLoadStoreAlignment(lowest.instruction) >= pitch_ * access_.size;
   }
 
-  Value* extract(Value* whole, unsigned field) const {
-    if (!is_word())
-      return builder_.CreateShuffleVector(whole, createStrideMask(field, pitch_, width_));
+  bool is_word() const { return pitch_ * access_.size == 4 && is_aligned(); }
+
+  SmallVector<Value*> take_apart(Value* whole) const {
+    if (!is_word()) return deinterleave(builder_, whole, pitch_);
     const unsigned bits = 8 * access_.size;
     Value* words = builder_.CreateBitCast(whole, builder_.widen(builder_.getInt32Ty()));
-    return builder_.CreateTrunc(builder_.CreateLShr(words, field * bits),
-                                builder_.widen(builder_.getIntNTy(bits)));
+    return map_to_vector<6>(seq(pitch_), [&](unsigned field) {
+      return builder_.CreateTrunc(builder_.CreateLShr(words, field * bits),
+                                  builder_.widen(builder_.getIntNTy(bits)));
+    });
   }
 
   Value* lowest_field(Value* address) const {
     return builder_.CreatePtrAdd(address, builder_.getInt64(low_ * access_.size));
   }
 
-  // The elements of the row's vector that belong to the members in those lanes.
-  Value* element_mask(Value* lanes) const {
-    SmallVector<int> sources(width_ * pitch_, int(width_));
-    for (const FieldAccess& member : members_) {
-      for (unsigned lane = 0; lane < width_; ++lane)
-        sources[lane * pitch_ + member.field - low_] = int(lane);
+  // LLVM takes a vector of three or five registers apart into single elements, so masked accesses
+  // are made a register at a time.
+  unsigned piece_length() const {
+    return std::min<unsigned>(builder_.target.register_bits / 8 / access_.size, width_);
+  }
+
+  // The elements of a piece of the row's vector that belong to the members in those lanes.
+  Value* element_mask(Value* lanes, unsigned first) const {
+    SmallVector<int> owners;
+    SmallVector<Constant*> is_member;
+    for (unsigned element = first; element < first + piece_length(); ++element) {
+      owners.push_back(int(element / pitch_));
+      is_member.push_back(builder_.getInt1(is_contained(
+          map_range(members_, std::mem_fn(&FieldAccess::field)), low_ + int(element % pitch_))));
     }
-    return builder_.CreateShuffleVector(lanes, builder_.every_lane(false), sources);
+    return builder_.CreateAnd(builder_.CreateShuffleVector(lanes, owners),
+                              ConstantVector::get(is_member));
+  }
+
+  Value* element_address(Value* address, unsigned element) const {
+    return builder_.CreateConstGEP1_32(access_.type, address, element);
+  }
+
+  Value* load_pieces(function_ref<Value*(unsigned first)> load) const {
+    SmallVector<Value*> pieces;
+    for (unsigned first = 0; first < pitch_ * width_; first += piece_length())
+      pieces.push_back(load(first));
+    pieces.resize(std::bit_ceil(pieces.size()), PoisonValue::get(pieces.front()->getType()));
+    return builder_.join(pieces);
   }
 
   Value* load_array(unsigned row) const {
     Value* lanes = builder_.mask_for(members_.front().instruction, row);
     Value* address = lowest_field(access_.start(row, lanes));
-    const unsigned last = is_word() ? pitch_ : span_;
-    if (builder_.all_active() && (last == pitch_ || !builder_.target.has_mask_registers)) {
-      Type* type = vector_of(pitch_ * (width_ - 1) + last);
-      return access_.annotate(builder_.CreateAlignedLoad(type, address, Align(1)));
-    }
-    Type* type = vector_of(pitch_ * width_);
-    return access_.annotate(builder_.CreateMaskedLoad(type, address, Align(1), element_mask(lanes),
-                                                      Constant::getNullValue(type)));
+    const auto load = [&](unsigned length) -> Value* {
+      return access_.annotate(builder_.CreateAlignedLoad(vector_of(length), address, Align(1)));
+    };
+    const auto load_some = [&] {
+      return load_pieces([&](unsigned first) {
+        return access_.load_some(element_address(address, first), element_mask(lanes, first));
+      });
+    };
+    const bool is_whole = is_aligned() || span_ == pitch_;
+    if (access_.may_touch_neighbours() || (is_whole && builder_.all_active()))
+      return load(pitch_ * width_);
+    if (builder_.target.has_mask_registers || !builder_.all_active()) return load_some();
+    return load(pitch_ * (width_ - 1) + span_);
   }
 
   void store_array(unsigned row, Value* whole) const {
     Value* lanes = builder_.row_mask(row);
     Value* address = lowest_field(access_.start(row, lanes));
     if (!builder_.all_active() || members_.size() < pitch_) {
-      access_.annotate(builder_.CreateMaskedStore(whole, address, Align(1), element_mask(lanes)));
+      for (unsigned first = 0; first < pitch_ * width_; first += piece_length()) {
+        access_.store_some(element_address(address, first), element_mask(lanes, first),
+                           builder_.slice(whole, first, piece_length()));
+      }
     } else if (is_streamed(builder_, *cast<StoreInst>(members_.front().instruction), access_)) {
       stream_row(builder_, access_, address, whole);
     } else {
@@ -149,6 +187,10 @@ class Structs {
   }
 
   void for_each_struct(unsigned row, function_ref<void(Value* address)> body) const {
+    if (!builder_.all_active()) {
+      return LaneOffsets(builder_, access_, row, builder_.mask_for(&access_.instruction, row))
+          .for_each_address([&](Value* address) { body(lowest_field(address)); });
+    }
     auto visit = [&](ArrayRef<Value*> in) -> Value* {
       body(lowest_field(in[0]));
       return nullptr;
@@ -168,13 +210,17 @@ class Structs {
 
   Value* load_apart(unsigned row) const {
     if (is_word()) return load_words(row);
-    SmallVector<Value*> parts;
-    for_each_struct(row, [&](Value* address) {
-      Value* part =
-          access_.annotate(builder_.CreateAlignedLoad(vector_of(span_), address, Align(1)));
-      parts.push_back(builder_.slice(part, 0, pitch_));
-    });
-    return parts.size() == 1 ? parts.front() : concatenateVectors(builder_, parts);
+    const auto load = [&] {
+      SmallVector<Value*> parts;
+      for_each_struct(row, [&](Value* address) {
+        Type* type = vector_of(is_aligned() ? pitch_ : span_);
+        Value* part = access_.annotate(builder_.CreateAlignedLoad(type, address, Align(1)));
+        parts.push_back(builder_.slice(part, 0, pitch_));
+      });
+      return builder_.join(parts);
+    };
+    return builder_.row_count(&access_.instruction) == 1 ? load()
+                                                         : builder_.if_row_active(row, load);
   }
 
   void store_apart(unsigned row, Value* whole) const {

@@ -16,7 +16,8 @@ bool is_mask(const Value* value) {
 // Whether the instruction makes a mask from other masks.
 bool combines_masks(const Instruction& instruction) {
   return is_mask(&instruction) &&
-         (instruction.isBitwiseLogicOp() || isa<PHINode, SelectInst, FreezeInst>(instruction));
+         (instruction.isBitwiseLogicOp() ||
+          isa<PHINode, SelectInst, FreezeInst, ShuffleVectorInst, InsertElementInst>(instruction));
 }
 
 class MaskWidener {
@@ -39,6 +40,7 @@ class MaskWidener {
       if (combines_masks(*instruction)) wide_[instruction] = combine(*instruction);
     }
     for (Instruction* instruction : order_) rewrite_test(*instruction);
+    for (Instruction* instruction : order_) collect_bits(*instruction);
     for (Instruction* instruction : order_) {
       if (auto* phi = dyn_cast<PHINode>(instruction); phi && is_mask(phi)) {
         for (auto [value, block] : zip(phi->incoming_values(), phi->blocks())) {
@@ -78,6 +80,12 @@ class MaskWidener {
       return builder_.CreatePHI(wide_type(&instruction), instruction.getNumOperands());
     auto operand = [&](unsigned index) { return wide(instruction.getOperand(index)); };
     if (isa<FreezeInst>(instruction)) return builder_.CreateFreeze(operand(0));
+    if (auto* shuffle = dyn_cast<ShuffleVectorInst>(&instruction))
+      return builder_.CreateShuffleVector(operand(0), operand(1), shuffle->getShuffleMask());
+    if (isa<InsertElementInst>(instruction)) {
+      Value* lane = builder_.CreateSExt(instruction.getOperand(1), builder_.getIntNTy(lane_bits_));
+      return builder_.CreateInsertElement(operand(0), lane, instruction.getOperand(2));
+    }
     if (!isa<SelectInst>(instruction)) {
       return builder_.CreateBinOp(Instruction::BinaryOps(instruction.getOpcode()), operand(0),
                                   operand(1));
@@ -113,6 +121,25 @@ class MaskWidener {
     test.setOperand(
         0, builder_.CreateBitCast(builder_.CreateIsNeg(folded), builder_.getIntNTy(lanes)));
     test.setOperand(1, builder_.getInt(bits->trunc(lanes)));
+  }
+
+  // Takes the bits from one register at a time, where LLVM would pack the registers into bytes.
+  void collect_bits(Instruction& cast) {
+    if (!isa<BitCastInst>(cast) || !is_mask(cast.getOperand(0)) || !cast.getType()->isIntegerTy())
+      return;
+    const unsigned lanes = cast.getType()->getIntegerBitWidth();
+    const unsigned step = register_bits_ / lane_bits_;
+    if (lanes <= step || lanes % step != 0 || !wide_.contains(cast.getOperand(0))) return;
+    Value* mask = wide(cast.getOperand(0));
+    builder_.SetInsertPoint(&cast);
+    Value* bits = Constant::getNullValue(cast.getType());
+    for (unsigned first = 0; first < lanes; first += step) {
+      Value* part = builder_.CreateShuffleVector(mask, createSequentialMask(first, step, 0));
+      part = builder_.CreateBitCast(builder_.CreateIsNeg(part), builder_.getIntNTy(step));
+      bits = builder_.CreateOr(builder_.CreateShl(builder_.CreateZExt(part, cast.getType()), first),
+                               bits);
+    }
+    cast.replaceAllUsesWith(bits);
   }
 
   void narrow_operands(Instruction& user) {

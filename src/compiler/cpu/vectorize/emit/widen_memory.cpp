@@ -1,6 +1,8 @@
 // The vector forms of loads and stores, best first: one scalar, one vector, a vector for several
-// fields of a struct, a gather or scatter, and lane by lane.
+// fields of a struct, one for each run of lanes that proves contiguous, a gather or scatter, and
+// lane by lane.
 
+#include "cpu/vectorize/emit/lane_offsets.h"
 #include "cpu/vectorize/emit/per_lane.h"
 #include "cpu/vectorize/emit/prefetch.h"
 #include "cpu/vectorize/emit/row_access.h"
@@ -27,20 +29,51 @@ bool has_gather(const VectorBuilder& builder, const RowAccess& access) {
   return builder.target.has_fast_gather && access.is_packed() && access.size >= 4;
 }
 
+// The lanes' offsets, if it pays to test whether they form runs.
+std::optional<LaneOffsets> likely_runs(VectorBuilder& builder, const RowAccess& access,
+                                       unsigned row, Value* lanes) {
+  if (builder.job.is_compact || !access.is_packed() || !LaneOffsets::applies(builder, access) ||
+      !(builder.all_active() || builder.target.has_masked_access(access.size)) ||
+      !may_form_runs(access.instruction, builder.shapes, builder.sums) ||
+      !builder.uses(&CodeChoices::wide_access)) {
+    return std::nullopt;
+  }
+  return LaneOffsets(builder, access, row, lanes);
+}
+
+// The processor's gathers and scatters take a base and 32-bit indices at twice the rate.
+Value* pointers_of(VectorBuilder& builder, const RowAccess& access, unsigned row, Value* lanes) {
+  const auto* address = dyn_cast<GetElementPtrInst>(access.pointer);
+  const bool is_in_that_form = address && address->getNumIndices() == 1 &&
+                               builder.shapes.of(address->getPointerOperand()).x.is_uniform() &&
+                               isa<SExtInst>(address->getOperand(1));
+  if (is_in_that_form || !LaneOffsets::applies(builder, access))
+    return builder.vector(access.pointer, row);
+  return LaneOffsets(builder, access, row, lanes).pointers();
+}
+
+Value* gather(VectorBuilder& builder, LoadInst& load, const RowAccess& access, unsigned row,
+              Value* lanes) {
+  if (!has_gather(builder, access) || (access.step && builder.all_active()))
+    return repeat_per_lane(builder, load, row, lanes);
+  Type* wide = builder.widen(access.type);
+  return access.annotate(builder.CreateMaskedGather(wide, pointers_of(builder, access, row, lanes),
+                                                    load.getAlign(), lanes,
+                                                    Constant::getNullValue(wide)));
+}
+
 Value* load_vector(VectorBuilder& builder, LoadInst& load, const RowAccess& access, unsigned row) {
   Value* lanes = builder.mask_for(&load, row);
-  auto per_lane = [&] { return repeat_per_lane(builder, load, row, lanes); };
   if (access.is_contiguous()) {
     if (builder.all_active() || access.supports_masks()) return access.load(row, lanes);
     return ir::emit_if(
-        builder, builder.all(lanes), [&] { return access.load(row, builder.every_lane(true)); },
-        per_lane);
+        builder, access.is_readable(row, lanes), [&] { return access.load_whole(row, lanes); },
+        [&] { return repeat_per_lane(builder, load, row, lanes); });
   }
-  if (!has_gather(builder, access) || (access.step && builder.all_active())) return per_lane();
-  Type* wide = builder.widen(access.type);
-  return access.annotate(builder.CreateMaskedGather(wide, builder.vector(access.pointer, row),
-                                                    load.getAlign(), lanes,
-                                                    Constant::getNullValue(wide)));
+  const auto apart = [&] { return gather(builder, load, access, row, lanes); };
+  const auto runs = likely_runs(builder, access, row, lanes);
+  if (!runs) return apart();
+  return ir::emit_if(builder, runs->are_runs(), [&] { return runs->load_runs(); }, apart);
 }
 
 // Of the lanes that write one address, any may win.
@@ -56,7 +89,7 @@ void scatter(VectorBuilder& builder, StoreInst& store, const RowAccess& access, 
   auto one_by_one = [&] { return repeat_per_lane(builder, store, row, lanes); };
   auto at_once = [&] {
     return access.annotate(builder.CreateMaskedScatter(builder.vector(store.getValueOperand(), row),
-                                                       builder.vector(access.pointer, row),
+                                                       pointers_of(builder, access, row, lanes),
                                                        store.getAlign(), lanes));
   };
   if (!builder.target.has_mask_registers || !has_gather(builder, access)) {
@@ -80,7 +113,16 @@ void store_vector(VectorBuilder& builder, StoreInst& store, const RowAccess& acc
   };
   if (!access.is_contiguous()) {
     builder.remark(store, "this store scatters");
-    scatter(builder, store, access, row);
+    const auto apart = [&]() -> Value* {
+      scatter(builder, store, access, row);
+      return nullptr;
+    };
+    const auto runs = likely_runs(builder, access, row, lanes);
+    const auto in_runs = [&]() -> Value* {
+      runs->store_runs(values());
+      return nullptr;
+    };
+    runs ? ir::emit_if(builder, runs->are_runs(), in_runs, apart) : apart();
   } else if (is_streamed(builder, store, access)) {
     stream_row(builder, access, access.start(row, lanes), values());
   } else if (builder.all_active() || access.has_cheap_masked_store()) {

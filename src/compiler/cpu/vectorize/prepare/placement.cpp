@@ -33,6 +33,8 @@ class Placement {
       index = {digit(1, block.x, space.x), digit(block.x, block.y, space.x),
                digit(block.x * block.y, block.z, space.x)};
     }
+    past_tile = space == block ? builder_.CreateAdd(origin[0], builder_.getInt32(extent.x))
+                               : builder_.getInt32(block.x);
     if (space.x % extent.x != 0) {
       inside = builder_.CreateICmpULT(along, builder_.getInt32(space.x));
       if (space.x > extent.x) inside = emit(builder_, LaneOp::likely, inside->getType(), inside);
@@ -43,6 +45,7 @@ class Placement {
   std::array<Value*, 3> index{};
   Value* thread = nullptr;
   Value* lane = nullptr;
+  Value* past_tile = nullptr;
   Value* inside = nullptr;  // null if every lane is
   Instruction* end = nullptr;
 
@@ -101,6 +104,7 @@ void place_threads(Function& function, const std::array<Value*, 3>& origin, cons
     if (auto axis = thread_axis(instruction)) return place.index[*axis];
     auto op = lane_op(&instruction);
     if (op == LaneOp::thread) return place.thread;
+    if (op == LaneOp::past_tile) return place.past_tile;
     if (op == LaneOp::warp_lane) return place.lane;
     if (op == LaneOp::slot) return private_slots ? place.thread : place.lane;
     if (op != LaneOp::slots) return nullptr;

@@ -11,6 +11,7 @@ namespace lanewise::cpu {
 struct Region {
   llvm::Function* thread;
   llvm::SmallVector<llvm::Value*> arguments;
+  llvm::Value* end = nullptr;  // if set, threadIdx.x is below it in all threads that are due
 
   std::array<llvm::Value*, 3> origin() const {
     unsigned first = arguments.size();

@@ -25,7 +25,10 @@ class StateMachine {
     starts_.push_back(&thread.getEntryBlock());
     append_range(starts_, carried_.resumes);
     if (carried_.threads_may_part) {
-      next_regions_ = ir::allocate_block_memory(*thread.getParent(), 4ULL * slots, "next_region");
+      number_type_ = IntegerType::get(thread.getContext(), starts_.size() <= UINT8_MAX ? 8 : 32);
+      next_regions_ = ir::allocate_block_memory(
+          *thread.getParent(), std::uint64_t{slots} * number_type_->getBitWidth() / 8,
+          "next_region");
     }
   }
 
@@ -36,16 +39,19 @@ class StateMachine {
     }
     for (std::size_t index = 0; index < starts_.size(); ++index) {
       states_.push_back(new_block(block_));
-      awaited_.push_back(builder.CreateAlloca(builder.getInt1Ty()));
-      builder.CreateStore(builder.getFalse(), awaited_.back());
+      awaited_.push_back(builder.CreateAlloca(builder.getInt32Ty()));
+      builder.CreateStore(builder.getInt32(0), awaited_.back());
     }
     builder.CreateBr(states_.front());
 
     for (unsigned index = 0; index < starts_.size(); ++index) {
       builder.SetInsertPoint(states_[index]);
-      builder.CreateStore(builder.getFalse(), awaited_[index]);
+      Value* end = builder.CreateLoad(builder.getInt32Ty(), awaited_[index]);
+      builder.CreateStore(builder.getInt32(0), awaited_[index]);
       BitVector followers(starts_.size() + 1, next_regions_ != nullptr);
-      run_region(builder, extract(builder, index, followers));
+      Region region = extract(builder, index, followers);
+      if (next_regions_ && index != 0) region.end = end;
+      run_region(builder, region);
       go_on(builder, followers);
     }
   }
@@ -64,8 +70,8 @@ class StateMachine {
         return;
       }
       BasicBlock* otherwise = new_block(block_);
-      builder.CreateCondBr(builder.CreateLoad(builder.getInt1Ty(), awaited_[index]), states_[index],
-                           otherwise);
+      Value* end = builder.CreateLoad(builder.getInt32Ty(), awaited_[index]);
+      builder.CreateCondBr(builder.CreateIsNotNull(end), states_[index], otherwise);
       builder.SetInsertPoint(otherwise);
     }
     builder.CreateRetVoid();
@@ -86,9 +92,13 @@ class StateMachine {
     for (const auto [branch, next] : copy.exits()) {
       followers.set(next);
       IRBuilder<> builder(branch);
-      if (next < starts_.size())
-        builder.CreateStore(builder.getTrue(), copy.function().getArg(thread_.arg_size() + next));
-      if (next_regions_) builder.CreateStore(builder.getInt32(next), own_next_region(builder));
+      const bool returns = next == starts_.size();
+      if (!returns) note_awaited(builder, copy.function().getArg(thread_.arg_size() + next));
+      // A thread that returns may keep the number of a region that never runs again.
+      const bool keeps_number =
+          next == index || (returns && index != 0 && !loops_.getLoopFor(starts_[index]));
+      if (next_regions_ && !keeps_number)
+        builder.CreateStore(ConstantInt::get(number_type_, next), own_next_region(builder));
     }
     bind_uniform_values(copy);
     const Region region = copy.finish();
@@ -96,9 +106,18 @@ class StateMachine {
     return region;
   }
 
+  void note_awaited(IRBuilderBase& builder, Value* awaited) const {
+    Value* end = builder.getInt32(1);
+    if (next_regions_) {
+      end = builder.CreateBinaryIntrinsic(Intrinsic::umax, emit_index(builder, LaneOp::past_tile),
+                                          builder.CreateLoad(end->getType(), awaited));
+    }
+    builder.CreateStore(end, awaited);
+  }
+
   Value* own_next_region(IRBuilderBase& builder) const {
     Value* thread = builder.CreateZExt(emit_index(builder, LaneOp::thread), builder.getInt64Ty());
-    return builder.CreateGEP(builder.getInt32Ty(), next_regions_, thread);
+    return builder.CreateGEP(number_type_, next_regions_, thread);
   }
 
   void bind_uniform_values(const RegionCopy& copy) {
@@ -119,17 +138,20 @@ class StateMachine {
   void skip_other_threads(Function& function, unsigned index) const {
     Instruction* start = &function.front().front();
     IRBuilder<> builder(start);
-    Value* next = builder.CreateLoad(builder.getInt32Ty(), own_next_region(builder));
-    Value* is_due = builder.CreateICmpEQ(next, builder.getInt32(index));
+    Value* next = builder.CreateLoad(number_type_, own_next_region(builder));
+    Value* is_due = builder.CreateICmpEQ(next, ConstantInt::get(number_type_, index));
     ir::return_unless(cpu::emit(builder, LaneOp::likely, is_due->getType(), is_due), start);
   }
 
   Function& thread_;
   Function& block_;
   CarriedValues carried_;
+  LoopInfo loops_{DominatorTree(thread_)};
   SmallVector<BasicBlock*> starts_;
   Value* next_regions_ = nullptr;  // for each thread, if they may part
+  IntegerType* number_type_ = nullptr;
   SmallVector<BasicBlock*> states_;
+  // For each region, 0 if no thread waits for it. If threads may part, where along x those end.
   SmallVector<AllocaInst*> awaited_;
   SmallVector<AllocaInst*> shared_values_;
 };

@@ -2,10 +2,13 @@
 
 #include <bit>
 #include <numeric>
+#include "cpu/vectorize/emit/lane_offsets.h"
 #include "cpu/vectorize/emit/row_access.h"
 #include "cpu/vectorize/prepare/recursion.h"
 #include "cpu/vectorize/prepare/split_runs.h"
+#include "cpu/vectorize/tiles/own_loops.h"
 #include "ir/operations.h"
+#include "ir/rewrite.h"
 #include "widen/speculate.h"
 
 namespace lanewise::cpu {
@@ -26,10 +29,13 @@ unsigned registers_per_value(const RegionProfile& profile, const VectorTarget& t
     const unsigned fitting = target.registers * 3 / 2 / std::max(profile.pressure, 1U);
     count = std::min(fitting, profile.rows_share_loads ? 8 : count);
     count = std::min(count, (target.registers - spare_registers) / std::max(profile.carried, 1U));
+    // Spills cost less than waiting for each result in turn.
+    count = std::max(count, std::min(profile.chains_wanted, usual_registers_per_value));
   }
   if (profile.has_divergent_loop)
     count = std::min(count, widen::warp_size / register_lanes(target));
-  count = std::min(count, code_budget / std::max(profile.vector_operations, 1U));
+  count = std::min(count, (profile.has_loop ? 2 * code_budget : code_budget) /
+                              std::max(profile.vector_operations, 1U));
   return std::bit_floor(std::max(count, 1U));
 }
 
@@ -68,6 +74,7 @@ BlockTile probe_tile(const Dim3& block, const VectorTarget& target) {
 }
 
 BlockTile choose_tile(const RegionProfile& profile, const Dim3& block, const VectorTarget& target) {
+  if (block.volume() == 1) return fit_tile(block, 1, 1, target);
   // Every call saves the live vectors, and lanes soon part.
   if (profile.recurses && profile.vector_cost < profile.scalar_cost)
     return fit_tile(block, register_lanes(target), register_lanes(target), target);
@@ -91,9 +98,11 @@ namespace {
 constexpr double loop_iterations = 8;
 constexpr double divergent_loop_waste = 2;  // lanes idle while the longest one finishes
 constexpr double runs_in_row = 2;
+constexpr double own_loop_gain = 2;  // less than a register's lanes, as the loop may be short
 constexpr double division_operations = 12;
 constexpr double operation_cost = 0.35;
-constexpr double lane_access_cost = 1.3;  // of one element of a gather or scatter
+constexpr double lane_access_cost = 1.5;  // of one element of a gather or scatter
+constexpr double run_access_cost = 0.6;   // the same, where lanes often prove contiguous
 
 class Profiler {
  public:
@@ -110,6 +119,9 @@ class Profiler {
       double runs = 1;
       double waste = 1;
       double passes = 1;
+      const Loop* innermost = loops().getLoopFor(block);
+      const bool is_own_loop = innermost && has_vector_iterations(*innermost, sums_);
+      profile_.has_own_loop |= is_own_loop;
       for (const Loop* loop = loops().getLoopFor(block); loop; loop = loop->getParentLoop()) {
         if (is_run_loop(*loop)) {
           profile_.splits_runs = true;
@@ -127,8 +139,13 @@ class Profiler {
         order_.push_back(&instruction);
         if (auto* call = dyn_cast<CallInst>(&instruction); call && calls_own_function(*call))
           add_callee(*call, runs * loop_iterations);
+        const bool is_free_alone =
+            is_check(instruction) || (runs == 1 && shapes_.of(&instruction).x.is_uniform() &&
+                                      !instruction.getType()->isVoidTy());
         if (lane_op(&instruction) && !needs_lockstep(instruction)) continue;
-        profile_.scalar_cost += runs * operations(instruction) * operation_cost;
+        if (!is_free_alone)
+          profile_.scalar_cost +=
+              runs * operations(instruction) * operation_cost / (is_own_loop ? own_loop_gain : 1);
         profile_.vector_cost += runs * waste * passes * vector_cost(instruction, runs);
       }
     }
@@ -138,6 +155,18 @@ class Profiler {
 
  private:
   const LoopInfo& loops() const { return shapes_.flow().loops(); }
+
+  // Whether it only serves to check an assumption, which a single thread need not.
+  bool is_check(const Instruction& instruction) {
+    const auto op = lane_op(&instruction);
+    const bool uses_check =
+        any_of(instruction.operands(), [&](Value* in) { return checks_.contains(in); });
+    if (op != LaneOp::first && op != LaneOp::row_first &&
+        !(uses_check && shapes_.of(&instruction).x.is_uniform()))
+      return false;
+    checks_.insert(&instruction);
+    return true;
+  }
 
   // One level of the recursion stands for all.
   void add_callee(const CallInst& call, double runs) {
@@ -190,6 +219,7 @@ class Profiler {
     if (grouped_.contains(&instruction)) return 8 * register_cost;
     profile_.vector_operations += 4;
     const bool is_masked = shapes_.flow().step_of(instruction.getParent()).waiting.any();
+    if (may_form_runs(instruction, shapes_, sums_)) return run_access_cost;
     if (is_masked) return lane_access_cost;
     const auto group = neighbouring_fields(instruction, max_fields, sums_);
     for (const FieldAccess& member : group) grouped_.insert(member.instruction);
@@ -220,6 +250,28 @@ class Profiler {
     return end;
   }
 
+  // How many copies of an iteration keep the units busy while its longest chain of results runs.
+  unsigned count_chains_wanted(const Loop& loop) const {
+    constexpr double started_per_cycle = 4;
+    DenseMap<const Value*, unsigned> ready;
+    unsigned longest = 0;
+    unsigned started = 1;
+    for (const Instruction* instruction : order_) {
+      if (!loop.contains(instruction) || vectors(*instruction) == 0) continue;
+      unsigned time = 0;
+      for (const Value* operand : instruction->operands())
+        time = std::max(time, ready.lookup(operand));
+      if (operations(*instruction) > 0 && !instruction->mayReadOrWriteMemory()) {
+        const bool divides = instruction->getOpcode() == Instruction::FDiv ||
+                             ir::intrinsic_of(*instruction) == Intrinsic::sqrt;
+        time += divides ? 16 : instruction->getType()->isFloatingPointTy() ? 4 : 1;
+      }
+      started += vectors(*instruction);
+      longest = std::max(longest, ready[instruction] = time);
+    }
+    return unsigned(longest * started_per_cycle / started);
+  }
+
   void measure_pressure() {
     std::vector<unsigned> dying(order_.size() + 1);
     std::pair<unsigned, unsigned> worst;  // loop depth first
@@ -237,6 +289,7 @@ class Profiler {
       unsigned carried = 0;
       for (const PHINode& phi : loop->getHeader()->phis()) carried += vectors(phi);
       profile_.carried = std::max(profile_.carried, carried);
+      profile_.chains_wanted = std::max(profile_.chains_wanted, count_chains_wanted(*loop));
     }
   }
 
@@ -249,6 +302,7 @@ class Profiler {
   RegionProfile profile_;
   std::pair<double, unsigned> largest_struct_;  // how often it runs comes first
   SmallPtrSet<const Instruction*, 16> grouped_;
+  SmallPtrSet<const Value*, 16> checks_;
   std::vector<Instruction*> order_;
   DenseMap<const Instruction*, std::size_t> positions_;
 };

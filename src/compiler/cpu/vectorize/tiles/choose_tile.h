@@ -13,10 +13,12 @@ struct RegionProfile {
   double scalar_cost = 0;
   double vector_cost = 0;
   unsigned vector_operations = 0;  // in the code, for 32-bit lanes
-  unsigned pressure = 0;  // the most such vectors that are live at once in the hottest loop
-  unsigned carried = 0;   // those of them that it changes in every iteration
+  unsigned pressure = 0;       // the most such vectors that are live at once in the hottest loop
+  unsigned carried = 0;        // those of them that it changes in every iteration
+  unsigned chains_wanted = 0;  // independent copies of that loop, to hide its latencies
   bool has_loop = false;
   bool has_divergent_loop = false;
+  bool has_own_loop = false;      // see own_loops.h
   bool rows_share_loads = false;  // in a loop, as in a matrix product
   bool uses_columns = false;      // neighbouring rows, not lanes, reach neighbouring addresses
   bool recurses = false;

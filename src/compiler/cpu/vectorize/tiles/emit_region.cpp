@@ -2,7 +2,10 @@
 
 #include "cpu/vectorize/prepare/split_runs.h"
 #include "cpu/vectorize/tiles/choose_tile.h"
+#include "cpu/vectorize/tiles/own_loops.h"
 #include "cpu/vectorize/tiles/unroll_loops.h"
+#include "cpu/vectorize/tiles/working_threads.h"
+#include "cpu/x86/x86.h"
 #include "ir/control_edits.h"
 #include "passes/pipeline.h"
 #include "widen/guard_division.h"
@@ -19,23 +22,36 @@ using namespace llvm;
 namespace {
 
 using Origin = std::array<Value*, 3>;
+constexpr std::array axes{&Dim3::x, &Dim3::y, &Dim3::z};
 
-// Emits a loop nest over the tiles that cover `size` threads from `start`, but stay within `space`.
-void for_each_tile(IRBuilderBase& builder, const Origin& start, const Dim3& size, const Dim3& space,
-                   const BlockTile& tile, function_ref<void(const Origin&)> body) {
-  auto along = [&](Value* first, std::int64_t Dim3::* axis, function_ref<void(Value*)> inner) {
-    std::int64_t step = tile.extent().*axis;
-    if (size.*axis <= step) return inner(first);
-    Value* end = builder.CreateNUWAdd(first, builder.getInt32(size.*axis));
-    if (space.*axis % size.*axis != 0) {
-      end = builder.CreateBinaryIntrinsic(Intrinsic::umin, end, builder.getInt32(space.*axis));
-    }
-    ir::emit_loop(builder, first, end, step, inner);
+// Emits a loop nest over the tiles that cover `size` threads from `start`, but stay below `ends`.
+void for_each_tile(IRBuilderBase& builder, const Origin& start, const Dim3& size,
+                   const Origin& ends, const BlockTile& tile,
+                   function_ref<void(const Origin&)> body) {
+  auto along = [&](unsigned axis, function_ref<void(Value*)> inner) {
+    const std::int64_t step = tile.extent().*axes[axis];
+    if (size.*axes[axis] <= step) return inner(start[axis]);
+    Value* end = builder.CreateNUWAdd(start[axis], builder.getInt32(size.*axes[axis]));
+    if (ends[axis]) end = builder.CreateBinaryIntrinsic(Intrinsic::umin, end, ends[axis]);
+    ir::emit_loop(builder, start[axis], end, step, inner);
   };
-  along(start[2], &Dim3::z, [&](Value* z) {
-    along(start[1], &Dim3::y,
-          [&](Value* y) { along(start[0], &Dim3::x, [&](Value* x) { body({x, y, z}); }); });
+  along(2, [&](Value* z) {
+    along(1, [&](Value* y) { along(0, [&](Value* x) { body({x, y, z}); }); });
   });
+}
+
+// Where the threads with work end in the tiles' space, on the axes for which that is known.
+Origin find_ends(IRBuilderBase& builder, const Region& region, const BlockTile& tile,
+                 const Dim3& block) {
+  Origin ends{};
+  if (tile.space(block) != block) return ends;
+  for (auto [axis, extent] : enumerate(axes)) {
+    if (block.*extent <= tile.extent().*extent) continue;
+    ends[axis] = axis == 0 && region.end
+                     ? region.end
+                     : count_working_threads(builder, region, axis, block.*extent);
+  }
+  return ends;
 }
 
 // A region's code, placed on a tile.
@@ -44,6 +60,7 @@ struct Version {
   BlockTile tile;
   bool may_decline = false;  // and then the fallback must run
   bool speculates = false;
+  bool has_own_loop = false;
 };
 
 class Versions {
@@ -88,6 +105,7 @@ class Versions {
       version.function->eraseFromParent();
       version = place(best, true);
     }
+    version.has_own_loop = profile.has_own_loop && best.lanes() == 1 && job_.asked.lanes != 1;
     job_.note_region(best, profile.scalar_cost, version.speculates, *region_.thread);
     return version;
   }
@@ -165,6 +183,11 @@ Function* widen_and_erase(const Version& version, VectorJob& job, bool is_fallba
   widen::guard_division(*version.function);
   VectorBuilder builder(*version.function, version.tile, job, is_fallback);
   Function* result = widen_function(builder);
+  if (version.has_own_loop && !job.is_compact) {
+    result->copyAttributesFrom(version.function);
+    set_target_attributes(*result);
+    vectorize_own_loops(*result, job.target);
+  }
   version.function->eraseFromParent();
   return result;
 }
@@ -185,12 +208,14 @@ SmallVector<CallInst*> emit_region(IRBuilderBase& builder, const Region& region,
 
   Value* zero = builder.getInt32(0);
   const Dim3 space = main.tile.space(job.facts.block);
-  for_each_tile(builder, {zero, zero, zero}, space, space, main.tile, [&](const Origin& origin) {
+  const Origin ends = find_ends(builder, region, main.tile, job.facts.block);
+  for_each_tile(builder, {zero, zero, zero}, space, ends, main.tile, [&](const Origin& origin) {
     Value* ran = call(main, origin);
     if (!main.may_decline) return;
     ir::emit_if(builder, builder.CreateNot(ran), [&] {
       const Version fallback = versions.fallback(main.tile);
-      for_each_tile(builder, origin, main.tile.extent(), space, fallback.tile,
+      const Origin edge{space.x % main.tile.extent().x != 0 ? builder.getInt32(space.x) : nullptr};
+      for_each_tile(builder, origin, main.tile.extent(), edge, fallback.tile,
                     [&](const Origin& part) { call(fallback, part); });
       return nullptr;
     });

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "cpu/vectorize/emit/row_access.h"
+
+namespace lanewise::cpu {
+
+// The addresses of an access with no known step, as that of one active lane and a 32-bit offset for
+// each lane. Those take half the registers that pointers do, and can be compared cheaply.
+class LaneOffsets {
+ public:
+  // Whether the lanes differ only by 32-bit indices, into a buffer that is small.
+  static bool applies(VectorBuilder& builder, const RowAccess& access);
+
+  // If no lane is active, the addresses are of no use.
+  LaneOffsets(VectorBuilder& builder, const RowAccess& access, unsigned row, llvm::Value* lanes);
+
+  llvm::Value* pointers() const;
+  // Emits `body` for every lane. An inactive one gets the address of an active one.
+  void for_each_address(llvm::function_ref<void(llvm::Value*)> body) const;
+
+  // Whether the active lanes of each register's worth are contiguous.
+  llvm::Value* are_runs() const;
+  // These two need that.
+  llvm::Value* load_runs() const;
+  void store_runs(llvm::Value* values) const;
+
+ private:
+  unsigned run_lanes() const;
+  llvm::Value* address_of_lane(unsigned lane) const;
+
+  VectorBuilder& builder_;
+  const RowAccess& access_;
+  llvm::Value* lanes_;
+  llvm::Value* leader_ = nullptr;
+  llvm::Value* offsets_ = nullptr;
+};
+
+// Whether an address with no known step is likely to be contiguous in most runs of lanes all the
+// same, as `a[t ^ gap]` and `a[min(i, n - 1)]` are. That is then worth a test at run time.
+bool may_form_runs(llvm::Instruction& access, const analysis::Shapes& shapes,
+                   widen::AddressSums& sums);
+
+}  // namespace lanewise::cpu
