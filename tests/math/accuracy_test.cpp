@@ -52,6 +52,19 @@ TEST_P(Accuracy, Powers) {
   check("pow{f}(fabs{f}(x), y)", {4, 2}, REFERENCE(powl(fabsl(x), y)));
 }
 
+// Programs cast these to integers.
+TEST_P(Accuracy, WholePowersAndFactorialsAreExactOnTheCpu) {
+  if (device().properties().kind != DeviceKind::cpu) GTEST_SKIP() << "a GPU does not promise it";
+  std::vector<Operands<double>> powers;
+  for (int base = 2; base < 200; ++base) {
+    for (int n = 1; powl(base, n) < 0x1p53L; ++n) powers.push_back({double(base), double(n), 0});
+  }
+  expect_within<double>(0, "pow(x, y)", powers, REFERENCE(powl(x, y)));
+  std::vector<Operands<float>> counts;
+  for (int n = 1; n < 12; ++n) counts.push_back({float(n), 0, 0});
+  expect_within<float>(0, "tgammaf(x)", counts, REFERENCE(tgammal(x)));
+}
+
 TEST_P(Accuracy, Trigonometry) {
   check("sin{f}(x)", {2, 2}, REFERENCE(sinl(x)));
   check("cos{f}(x)", {2, 2}, REFERENCE(cosl(x)));

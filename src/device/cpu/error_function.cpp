@@ -5,6 +5,7 @@
 namespace lanewise::math {
 namespace {
 
+constexpr Wide<double> root_half{0.7071067811865476, -4.833646656726457e-17};
 constexpr double half_root_pi = 0.886226925452758;
 constexpr double inverse_root_pi = 0.5641895835477563;
 
@@ -20,8 +21,36 @@ double erfcx_far(double x) {
 
 // SLEEF's erfc is not accurate where its result is denormal.
 double erfc(double x) { return rarely(x > 26) ? libm::erfc(x) : sleef::erfc(x); }
-float erfc(float x) {
-  return rarely(x > 9) ? static_cast<float>(sleef::erfc(double{x})) : sleef::erfc(x);
+
+// erfcx(|x|), as accurately as a float needs.
+double rough_erfcx(double x) {
+  const double t = 3 / (3 + abs(x));
+  return t * polynomial(t, 0.18806319187365048, 0.1880637882482174, 0.17759377395529252,
+                        0.15700675227851538, 0.125327098106319, 0.09747392892237428,
+                        0.05397657291313107, 0.003119684790504544, 0.07280166825880252,
+                        -0.08834478476959748, 0.02491833947154182);
+}
+
+double rough_erfc(double x) {
+  const double tail = rough_erfcx(x) * exp(-x * x);
+  return select(x < 0, 2 - tail, tail);
+}
+
+double erf(double x) {
+  const double a = at_most(abs(x), 6.0);
+  const double near =
+      polynomial(a * a, 0.1283791670955126, -0.37612638903184087, 0.11283791670970018,
+                 -0.02686617064771434, 0.00522397764828745, -0.000854832818789242,
+                 0.00012055369130113633, -1.4926338038390224e-05, 1.6469636599166127e-06,
+                 -1.6400020989660082e-07, 1.465438247374298e-08, -9.765905412542885e-10);
+  const double log_erfcx = polynomial(
+      a - 2, -1.364941264616638, -0.4181608059944211, 0.076249158176224, -0.0164651181366458,
+      0.003570756346007289, -0.0007323993882189897, 0.00013530933358706277, -2.070642226850608e-05,
+      1.9522019236784933e-06, 2.0362190624012e-07, -1.7322241592486263e-07, 5.782059594352567e-08,
+      -1.3933620224346133e-08, 2.522586245649687e-09, -2.8170901494051874e-10,
+      -3.599393285736771e-11, 3.812818568436699e-11, -1.1514538652156045e-11,
+      1.2901268844409838e-12);
+  return times_sign_of(select(a < 0.92, fma(a, near, a), 1 - exp(fma(-a, a, log_erfcx))), x);
 }
 
 double erfcx(double x) {
@@ -31,12 +60,9 @@ double erfcx(double x) {
 
 // erfc(-x / root 2) / 2. The rounding error of the argument is magnified in the tail, by about the
 // slope of -log(erfc), and is taken out again.
-template <class T>
-T normcdf(T x) {
-  constexpr Wide<T> root_half{T(0.7071067811865476),
-                              is_float<T> ? T(1.21016171e-08) : T(-4.833646656726457e-17)};
-  const auto [z, error] = root_half * Wide<T>{-x, 0};
-  const T slope = select(z > 0, z + sqrt(fma(z, z, T(1.5))), T(0));
+double normcdf(double x) {
+  const auto [z, error] = root_half * Wide<double>{-x, 0};
+  const double slope = select(z > 0, z + sqrt(fma(z, z, 1.5)), 0.0);
   return corrected(erfc(z), -slope * error) / 2;
 }
 
@@ -71,7 +97,7 @@ double estimate_inverse(Quantile at) {
 double inverse(Quantile at) {
   const double x = abs(estimate_inverse(at));
   const double growth = exp(0.5 * x * x);  // its square may overflow
-  const double from_erf = (abs(at.y) - sleef::erf(x)) * growth * growth;
+  const double from_erf = (abs(at.y) - erf(x)) * growth * growth;
   const double from_erfc = erfcx(x) - at.q * growth * growth;
   const double newton = half_root_pi * select(at.q > 0.5, from_erf, from_erfc);
   return copysign(select(is_finite(x), x + newton / fma(-x, newton, 1.0), x), at.y);
@@ -99,16 +125,18 @@ float __nv_erff(float x) {
   return times_sign_of(select(a < 0.92f, fma(a, near, a), by_erfc), x);
 }
 
-float __nv_erfcf(float x) { return erfc(x); }
-float __nv_erfcxf(float x) { return erfcx(x); }
-float __nv_normcdff(float x) { return normcdf(x); }
+float __nv_erfcf(float x) { return rough_erfc(x); }
+float __nv_erfcxf(float x) {
+  return select(x < 0, 2 * exp(double{x} * x) - rough_erfcx(x), rough_erfcx(x));
+}
+float __nv_normcdff(float x) { return rough_erfc(x * -root_half.high) / 2; }
 float __nv_erfinvf(float y) { return estimate_inverse(Quantile::of_erf(y)); }
 float __nv_erfcinvf(float q) { return estimate_inverse(Quantile::of_erfc(q)); }
 float __nv_normcdfinvf(float p) {
   return erfcinv_to_normcdfinv(estimate_inverse(Quantile::of_erfc(2.0 * p)));
 }
 
-double __nv_erf(double x) { return sleef::erf(x); }
+double __nv_erf(double x) { return erf(x); }
 double __nv_erfc(double x) { return erfc(x); }
 double __nv_erfcx(double x) { return erfcx(x); }
 double __nv_normcdf(double x) { return normcdf(x); }

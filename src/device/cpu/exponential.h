@@ -5,6 +5,7 @@
 namespace lanewise::math {
 
 constexpr double log2_e = 1.4426950408889634;
+constexpr Wide<double> log_two{0.6931471805599453, 2.3190468138462996e-17};
 
 // 2^r for |r| <= 1/2, within 2 ULP.
 inline float reduced_exp2(float r) {
@@ -32,19 +33,23 @@ T scale(T value, T rounded) {
   return value * from_bits(half) * from_bits((to_bits(rounded) << shift) - half);
 }
 
+// (e^r - 1 - r) / r^2 for |r| <= log(2) / 2.
+inline double exp_tail(double r) {
+  return polynomial(r, 0.5000000000000012, 0.166666666666667, 0.041666666666518845,
+                    0.00833333333330726, 0.0013888888946268032, 0.0001984126991722437,
+                    2.4801490614084886e-05, 2.755721645899216e-06, 2.7631066721757227e-07,
+                    2.5117808628408207e-08);
+}
+
 // e^x * 2^exponent within 1 ULP, for a small exponent.
 inline double scaled_exp(double x, int exponent) {
   x = clamp(x, -1000.0, 1000.0);
   const double rounded = fma(x, log2_e, scaling_rounder<double> + exponent);
   const double n = rounded - (scaling_rounder<double> + exponent);
-  const double high = fma(n, -0.6931471805599453, x);
-  const double low = n * -2.3190468138462996e-17;
+  const double high = fma(n, -log_two.high, x);
+  const double low = n * -log_two.low;
   const double r = high + low;
-  const double tail = polynomial(r, 0.5000000000000012, 0.166666666666667, 0.041666666666518845,
-                                 0.00833333333330726, 0.0013888888946268032, 0.0001984126991722437,
-                                 2.4801490614084886e-05, 2.755721645899216e-06,
-                                 2.7631066721757227e-07, 2.5117808628408207e-08);
-  return scale(1.0 + (high + fma(r * r, tail, low)), rounded);
+  return scale(1.0 + (high + fma(r * r, exp_tail(r), low)), rounded);
 }
 
 inline double exp(double x) { return scaled_exp(x, 0); }

@@ -9,23 +9,16 @@
 #define LANEWISE_SLEEF_UNARY(name, bound)      \
   LANEWISE_SLEEF(name, float, f, bound, float) \
   LANEWISE_SLEEF(name, double, d, bound, double)
-#define LANEWISE_SLEEF_BINARY(name, bound)            \
-  LANEWISE_SLEEF(name, float, f, bound, float, float) \
-  LANEWISE_SLEEF(name, double, d, bound, double, double)
 
 namespace lanewise::math::sleef {
 
-LANEWISE_SLEEF_UNARY(acos, 10)
 LANEWISE_SLEEF_UNARY(acosh, 10)
-LANEWISE_SLEEF_UNARY(asin, 10)
 LANEWISE_SLEEF_UNARY(asinh, 10)
-LANEWISE_SLEEF_UNARY(atan, 10)
 LANEWISE_SLEEF_UNARY(atanh, 10)
 LANEWISE_SLEEF_UNARY(cbrt, 10)
 LANEWISE_SLEEF_UNARY(cos, 10)
 LANEWISE_SLEEF_UNARY(cosh, 10)
 LANEWISE_SLEEF_UNARY(cospi, 05)
-LANEWISE_SLEEF_UNARY(erf, 10)
 LANEWISE_SLEEF_UNARY(erfc, 15)
 LANEWISE_SLEEF_UNARY(exp10, 10)
 LANEWISE_SLEEF_UNARY(exp2, 10)
@@ -40,8 +33,6 @@ LANEWISE_SLEEF_UNARY(sinpi, 05)
 LANEWISE_SLEEF_UNARY(tan, 10)
 LANEWISE_SLEEF_UNARY(tanh, 10)
 LANEWISE_SLEEF_UNARY(tgamma, 10)
-LANEWISE_SLEEF_BINARY(atan2, 10)
-LANEWISE_SLEEF_BINARY(pow, 10)
 
 }  // namespace lanewise::math::sleef
 

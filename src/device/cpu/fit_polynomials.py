@@ -1,4 +1,4 @@
-"""Prints the coefficients of the polynomials in functions/, lowest power first.
+"""Prints the coefficients of the polynomials in this folder, lowest power first.
 
 usage: fit_polynomials.py [NAME...]. Needs NumPy, SciPy and mpmath.
 """
@@ -99,6 +99,10 @@ def inverse_erf(w: mpf) -> mpf:
     return mp.findroot(lambda x: mp.log(mp.erfc(x) * (1 + mp.erf(x))) + w, (w**0.5, 0.9 * w**0.5))
 
 
+def erfcx(x: mpf) -> mpf:
+    return mp.erfc(x) * mp.exp(x**2)
+
+
 def relative(low: float, high: float, terms: int, target: Callable[[mpf], mpf]) -> Fit:
     return Fit(low, high, terms, target, lambda x: 1 / target(x), np.float64)
 
@@ -114,9 +118,22 @@ FITS = {
     "fast_log2f": logarithm(mpf(2), 9, 0, 1),
     "sinf": odd(mp.sin, 0.79, 3),
     "cosf": Fit(0, 0.79**2, 4, lambda s: (mp.cos(s**0.5) - 1) / s, lambda s: s),
+    "sin": in_double(odd(mp.sin, 0.79, 6)),
+    "cos": Fit(0, 0.79**2, 7, lambda s: (mp.cos(s**0.5) - 1) / s, lambda s: s, np.float64),
+    "atanf": odd(mp.atan, 1, 8),
+    "atan": in_double(odd(mp.atan, 1, 20)),
+    "asinf": odd(mp.asin, 0.575, 6),
+    "asin": in_double(odd(mp.asin, 0.575, 14)),
     "tanhf": odd(mp.tanh, 0.625, 5),
     "erff_near": odd(mp.erf, 0.92, 6, power=1),
     "erff_far": Fit(0.92, 4, 7, lambda x: mp.log(mp.erfc(x), 2) / x + 1, lambda x: x * mp.erfc(x)),
+    "erf_near": in_double(odd(mp.erf, 0.92, 12, power=1)),
+    "erf_far": in_double(
+        Fit(-1.08, 4, 19, lambda t: mp.log(mp.erfc(t + 2)) + (t + 2) ** 2, lambda t: mp.erfc(t + 2))
+    ),
+    "erfcxf": relative(0, 1, 11, lambda t: erfcx(3 / t - 3) / t),
+    "lgammaf": relative(-0.5, 0.5, 10, lambda r: mp.loggamma(2 + r) / r),
+    "pow_log": in_double(odd(lambda u: mp.atanh(u) - u**3 / 3, ATANH_REACH, 7, power=5)),
     "powf_log": in_double(odd(lambda u: mp.atanh(u) * 2 / mp.ln2, ATANH_REACH, 5, power=1)),
     "powf_exp": in_double(exponential(mpf(2), 7)),
     "exp": Fit(-0.3466, 0.3466, 10, lambda r: (mp.expm1(r) - r) / r**2, lambda r: r**2, np.float64),

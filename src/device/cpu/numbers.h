@@ -81,11 +81,28 @@ T unless_tiny(T x, T result) {
   return select(abs(x) < T(0x1p-60), x, result);
 }
 
+// Takes every other coefficient.
+template <class T, class... Rest>
+T every_other_term(T square, T first, Rest... rest) {
+  if constexpr (sizeof...(rest) < 2) {
+    return first;
+  } else {
+    return fma([&](T, auto... later) { return every_other_term(square, later...); }(rest...),
+               square, first);
+  }
+}
+
 // Lowest power first. fit_polynomials.py derives the coefficients that are not a Taylor series'.
 template <class T, class... Rest>
 T polynomial(T x, T first, Rest... rest) {
   if constexpr (sizeof...(rest) == 0) {
     return first;
+  } else if constexpr (sizeof...(rest) > 9 && !is_float<T>) {
+    // Even and odd powers apart, as two chains that take half as long as one.
+    const auto tail = [&](T second, auto... later) {
+      return fma(every_other_term(x * x, later...), x, every_other_term(x * x, second, later...));
+    };
+    return fma(tail(rest...), x, first);
   } else {
     return fma(polynomial(x, rest...), x, first);
   }
@@ -107,6 +124,13 @@ Wide<T> exact_sum(T a, T b) {
   const T sum = a + b;
   const T from_b = sum - a;
   return {sum, (a - (sum - from_b)) + (b - from_b)};
+}
+
+// Dekker's, for an `a` that is 0 or no smaller than `b`.
+template <class T>
+Wide<T> ordered_sum(T a, T b) {
+  const T sum = a + b;
+  return {sum, b - (sum - a)};
 }
 
 template <class T>

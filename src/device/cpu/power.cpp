@@ -1,5 +1,4 @@
 #include "exponential.h"
-#include "external.h"
 #include "logarithm.h"
 
 namespace lanewise::math {
@@ -23,15 +22,53 @@ float power_of_magnitude(float magnitude, double y) {
   return static_cast<float>(reduced * normal_power_of_two(rounded));
 }
 
+// For a positive and finite x, to about 64 bits: 2 atanh(u), as in `log`.
+Wide<double> wide_log(double x) {
+  const auto [exponent, f] = decompose(x);
+  const double sum = 2 + f;
+  const double reciprocal = 1 / sum;
+  const double high = f * reciprocal;
+  const Wide<double> u{high, fma(-high, f - (sum - 2), fma(-high, sum, f)) * reciprocal};
+  const Wide<double> square = u * u;
+  const double tail =
+      square.high * polynomial(square.high, 0.20000000000001128, 0.1428571428504982,
+                               0.11111111259953281, 0.09090892184447848, 0.07693378618567939,
+                               0.06628410081673668, 0.06598152328988546);
+  const Wide<double> third = ordered_sum(1.0 / 3, tail);
+  const Wide<double> cubic =
+      square * u * Wide<double>{third.high, third.low + 1.850371707708594e-17};
+  const Wide<double> lead = ordered_sum(u.high, cubic.high);
+  const Wide<double> whole = log_two * Wide<double>{exponent, 0};
+  const Wide<double> total = ordered_sum(whole.high, 2 * lead.high);
+  return {total.high, fma(2.0, lead.low + (u.low + cubic.low), total.low + whole.low)};
+}
+
+// The only large rounding is the last, so exact powers come out exactly.
+double power_of_magnitude(double magnitude, double y) {
+  constexpr double limit = 1000;
+  const Wide<double> logarithm = wide_log(magnitude);
+  const Wide<double> z =
+      Wide<double>{with_special_logarithms(magnitude, logarithm.high), logarithm.low} *
+      Wide<double>{y, 0};
+  const double x = clamp(z.high, -limit, limit);
+  const double rounded = fma(x, log2_e, scaling_rounder<double>);
+  const double n = rounded - scaling_rounder<double>;
+  const double high = fma(n, -log_two.high, x);
+  const double low = fma(n, -log_two.low, select(abs(x) < limit, z.low, 0.0));
+  const double r = high + low;
+  const Wide<double> lead = ordered_sum(1.0, high);
+  return scale(lead.high + fma(r * r, exp_tail(r), lead.low + low), rounded);
+}
+
 // Squares are so common that they are picked out, which leaves one multiplication when y is known.
-template <class Exponent>
-float power(float x, Exponent y) {
+template <class T, class Exponent>
+T power(T x, Exponent y) {
   const bool is_integer = trunc(y) == y;
   const bool is_odd = all(is_integer, trunc(y / 2) != y / 2);
-  float result = power_of_magnitude(abs(x), y);
+  T result = power_of_magnitude(abs(x), y);
   result = select(is_odd, copysign(result, x), result);
-  result = select(all(x<0, x> - infinity<float>, !is_integer), not_a_number<float>, result);
-  result = select(any(y == 0, x == 1, all(x == -1, abs(y) == infinity<Exponent>)), 1.0f, result);
+  result = select(all(x < 0, is_finite(x), !is_integer), not_a_number<T>, result);
+  result = select(any(y == 0, x == 1, all(x == -1, abs(y) == infinity<Exponent>)), T(1), result);
   return select(y == 2, x * x, result);
 }
 
@@ -43,7 +80,7 @@ float __nv_powf(float x, float y) { return power(x, y); }
 float __nv_powif(float x, int n) { return power(x, static_cast<double>(n)); }
 float __nv_fast_powf(float x, float y) { return exp2(y * fast_log2(x)); }
 
-double __nv_pow(double x, double y) { return y == 2 ? x * x : sleef::pow(x, y); }
+double __nv_pow(double x, double y) { return power(x, y); }
 double __nv_powi(double x, int n) { return __nv_pow(x, n); }
 }
 
