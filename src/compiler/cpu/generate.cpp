@@ -21,6 +21,7 @@
 #include "cpu/lower/lower_named_barriers.h"
 #include "cpu/lower/lower_narrow_floats.h"
 #include "cpu/lower/lower_system.h"
+#include "cpu/lower/merge_equal_values.h"
 #include "cpu/lower/place_shared_memory.h"
 #include "cpu/lower/retarget.h"
 #include "cpu/lower/share_fetches.h"
@@ -159,6 +160,7 @@ ir::Stages stages(llvm::LLVMContext& context, const protocol::CpuRequest& reques
           {"simplify", [=] { job->simplify(); }},
           {"drop-twins", [=] { if (!job->is_checked()) drop_twins(job->kernel(), job->block()); }},
           {"lower-coordinates", [=] { if (lower_coordinates(job->module())) job->simplify(); }},
+          {"merge-equal-values", [=] { if (!job->is_checked()) merge_equal_values(job->kernel()); }},
           {"lower-matrices", of_job(lower_matrices)},
           {"lower-arithmetic", of_module(lower_arithmetic)},
           {"flush-atomic-operands", of_module(flush_atomic_operands)},

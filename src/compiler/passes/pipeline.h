@@ -18,7 +18,7 @@ inline constexpr std::string_view thread_passes =
     "early-cse<memssa>,simplifycfg,combine,"
     "loop-mssa(loop-rotate,licm<allowspeculation>),simplifycfg,"
     "loop(loop-deletion,loop-unroll-full),sroa<modify-cfg>,gvn<no-pre;no-load-pre>,"
-    "combine,simplifycfg,adce";
+    "loop-mssa(licm<allowspeculation>),combine,simplifycfg,adce";
 
 // Unrolls loops by the counts in their metadata, and others only fully.
 inline constexpr std::string_view unroll_as_asked =

@@ -15,6 +15,13 @@ constexpr std::int64_t shortest_row = 8;
 
 std::uint32_t magnitude(std::uint32_t value) { return std::min(value, -value); }
 
+// No two such rows lie in one warp, so no program can count on their being in step.
+bool rows_straddle_warps(const Dim3& block) {
+  constexpr std::int64_t longest_row = 4 * std::int64_t{warp_size};
+  return block.volume() > block.x && 2 * block.x > warp_size && block.x < longest_row &&
+         block.x % warp_size != 0;
+}
+
 // If `a` lies `distance` past `b`, give or take any multiple of the unit.
 bool may_overlap(const LaneAddress& a, const LaneAddress& b, std::int64_t distance,
                  std::int64_t unit) {
@@ -25,9 +32,11 @@ bool may_overlap(const LaneAddress& a, const LaneAddress& b, std::int64_t distan
 }  // namespace
 
 LaneAddresses::LaneAddresses(Function& function, const Dim3& block)
-    : threads_(block.volume()),
-      shapes_(block_shapes(function)),
-      values_(block),
+    : by_row_(rows_straddle_warps(block)),
+      threads_(by_row_ ? block.x : block.volume()),
+      loops_(function),
+      shapes_(by_row_ ? row_shapes(function) : block_shapes(function)),
+      values_(by_row_ ? analysis::ThreadValues::of_row(block) : analysis::ThreadValues(block)),
       sums_(function.getDataLayout(), /*small_buffers=*/true) {}
 
 const Loop* LaneAddresses::loop_of(const Value* value) const {
@@ -37,6 +46,17 @@ const Loop* LaneAddresses::loop_of(const Value* value) const {
 
 std::uint32_t LaneAddresses::unit_of(const Value* value) const {
   return 1U << std::min(shapes_.of(value).zeros, 12U);
+}
+
+ConstantRange LaneAddresses::range_of(const Value* value, unsigned widening) {
+  if (!value->getType()->isIntegerTy()) return ConstantRange::getFull(32);
+  const SCEV* expression = loops_.evolution.getSCEV(const_cast<Value*>(value));
+  const bool is_signed = widening != Instruction::ZExt;
+  const ConstantRange range =
+      computeConstantRange(value, is_signed)
+          .intersectWith(is_signed ? loops_.evolution.getSignedRange(expression)
+                                   : loops_.evolution.getUnsignedRange(expression));
+  return is_signed ? range.sextOrTrunc(32) : range.zextOrTrunc(32);
 }
 
 LaneAddress LaneAddresses::of(const Value* pointer, std::int32_t size, const BasicBlock* block) {
@@ -87,7 +107,11 @@ void LaneAddresses::add(LaneAddress& address, std::vector<std::uint32_t>& by_thr
     const analysis::ThreadValues::Values& values = values_.of(part);
     if (shapes_.of(part).is_uniform() && !values.is_exact) {
       LaneAddress::Unknown& unknown = address.unknowns[values[0]];
-      unknown = {unknown.scale + weight, unit_of(part), std::uint32_t(values[0]), loop_of(part),
+      unknown = {unknown.scale + weight,
+                 unit_of(part),
+                 std::uint32_t(values[0]),
+                 loop_of(part),
+                 range_of(part, widening),
                  PatternMatch::match(
                      part, PatternMatch::m_Mul(PatternMatch::m_Value(), PatternMatch::m_Value()))};
       continue;
@@ -128,7 +152,13 @@ bool LaneAddresses::add_induction(LaneAddress& address, std::vector<std::uint32_
   const std::uint64_t order = shapes_.flow().index_of(loop->getHeader()) + 1;
   LaneAddress::Unknown& progress = address.unknowns[order << 32 | step];
   address.pitch = std::gcd(address.pitch, magnitude(scale * unit));
+  const bool has_known_step = next.terms.size() == 1;
   progress = {progress.scale + scale, unit, step, loop};
+  if (const unsigned trips =
+          loops_.evolution.getSmallConstantMaxTripCount(loops_.loops.getLoopFor(loop->getHeader()));
+      trips != 0 && has_known_step) {
+    progress.range = ConstantRange(APInt(32, 0), APInt(32, trips)).multiply(APInt(32, step));
+  }
   add(address, by_thread, phi->getIncomingValueForBlock(loop->getLoopPreheader()), scale);
   return true;
 }
@@ -164,8 +194,9 @@ const std::vector<std::int32_t>& LaneAddresses::gaps(const LaneAddress& a, const
   if (!is_new) return found;
   const std::vector<std::uint32_t>& to = *a.by_thread;
   const std::vector<std::uint32_t>& from = *b.by_thread;
-  for (std::size_t first = 0; first < threads_; first += warp_size) {
-    const auto lanes = seq(first, std::min(threads_, first + warp_size));
+  const std::size_t together = by_row_ ? threads_ : warp_size;
+  for (std::size_t first = 0; first < threads_; first += together) {
+    const auto lanes = seq(first, std::min(threads_, first + together));
     const auto is_as_in_first_warp = [&](std::size_t thread) {
       const std::uint32_t shift = to[first] - to[0];
       const std::size_t lane = thread - first;
@@ -176,7 +207,8 @@ const std::vector<std::int32_t>& LaneAddresses::gaps(const LaneAddress& a, const
     if (first != 0 && all_of(lanes, is_as_in_first_warp)) continue;
     for (const std::size_t one : lanes) {
       for (const std::size_t other : lanes) {
-        if (one != other && (*a.may_run)[one] && (*b.may_run)[other])
+        const bool are_mostly_parted = by_row_ && 2 * AbsoluteDifference(one, other) > warp_size;
+        if (one != other && !are_mostly_parted && (*a.may_run)[one] && (*b.may_run)[other])
           found.push_back(std::int32_t(to[one] - from[other]));
       }
     }
@@ -202,6 +234,7 @@ bool LaneAddresses::may_meet(const LaneAddress& a, const LaneAddress& b, Proof p
   if (proof == Proof::full && !a.inexact.empty()) return true;
   std::int64_t unit = 0;
   SmallVector<std::uint32_t> examples;
+  ConstantRange shifts(APInt(32, a.constant - b.constant));
   for (const auto& [one, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
     for (const auto& [name, unknown] : one->unknowns) {
       const auto same = other->unknowns.find(name);
@@ -209,11 +242,19 @@ bool LaneAddresses::may_meet(const LaneAddress& a, const LaneAddress& b, Proof p
           same != other->unknowns.end() && !(unknown.loop && advances(unknown.loop));
       const std::uint32_t scale = unknown.scale - (is_shared ? same->second.scale : 0);
       if (scale != 0 && unknown.is_product && proof == Proof::own_rows) return false;
+      const ConstantRange shift = unknown.range.multiply(APInt(32, scale));
+      if (one == &a) shifts = shifts.add(shift);
+      if (one != &a && !is_shared) shifts = shifts.sub(shift);
       unit = std::gcd(unit, magnitude(scale * unknown.unit));
       if (scale != 0) examples.append({scale * unknown.example, -scale * unknown.example});
     }
   }
   const std::vector<std::int32_t>& between = gaps(a, b);
+  const auto is_within_reach = [&](std::int32_t gap) {
+    const ConstantRange overlap(APInt(32, 1U - gap - a.size), APInt(32, 0U - gap + b.size));
+    return !shifts.intersectWith(overlap).isEmptySet();
+  };
+  if (a.inexact.empty() && none_of(between, is_within_reach)) return false;
   const auto overlap_at = [&](std::uint32_t shift) {
     const std::int64_t offset = std::int32_t(a.constant - b.constant + shift);
     const auto nearest = upper_bound(between, -a.size - offset);

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/loop_analyses.h"
 #include "analysis/shapes.h"
 #include "analysis/thread_values.h"
 #include "widen/address_sums.h"
@@ -20,7 +21,8 @@ struct LaneAddress {
     std::uint32_t unit = 1;            // divides its every value
     std::uint32_t example = 0;         // a value that it may have, or step by
     const llvm::Loop* loop = nullptr;  // in which it changes
-    bool is_product = false;           // of two unknowns, as the start of a row is
+    llvm::ConstantRange range{32, /*isFullSet=*/true};
+    bool is_product = false;  // of two unknowns, as the start of a row is
   };
 
   std::int32_t size = 0;
@@ -77,7 +79,11 @@ class LaneAddresses {
   const llvm::Loop* loop_of(const llvm::Value* value) const;
   const std::vector<std::int32_t>& gaps(const LaneAddress& a, const LaneAddress& b);
 
+  llvm::ConstantRange range_of(const llvm::Value* value, unsigned widening);
+
+  bool by_row_;  // only lanes of one row are compared
   std::size_t threads_;
+  analysis::LoopAnalyses loops_;
   analysis::Shapes shapes_;
   analysis::ThreadValues values_;
   AddressSums sums_;

@@ -18,7 +18,28 @@ auto varying_terms(const AddressSum& sum, const analysis::Shapes& shapes) {
   });
 }
 
-// Whether only the lane's place, and integer arithmetic that keeps neighbours near, make it vary.
+// The low 32 bits of an address or an index, less some part that all the row's lanes share.
+Value* varying_bits(VectorBuilder& builder, Value* value, unsigned row) {
+  Type* words = builder.widen(builder.getInt32Ty());
+  if (builder.shapes.of(value).x.is_uniform()) return Constant::getNullValue(words);
+  SmallMapVector<Value*, APInt, 4> indices;
+  APInt constant(64, 0);
+  auto* address = dyn_cast<GEPOperator>(value);
+  if (!address || !address->collectOffset(builder.thread.getDataLayout(), 64, indices, constant)) {
+    Value* whole = builder.vector(value, row);
+    return value->getType()->isPointerTy() ? builder.CreatePtrToInt(whole, words)
+                                           : builder.CreateSExtOrTrunc(whole, words);
+  }
+  Value* sum = varying_bits(builder, address->getPointerOperand(), row);
+  for (const auto& [index, scale] : indices) {
+    sum = builder.CreateAdd(sum, builder.CreateMul(varying_bits(builder, index, row),
+                                                   ConstantInt::get(words, scale.trunc(32))));
+  }
+  return sum;
+}
+
+}  // namespace
+
 bool is_index_arithmetic(const Value* index, const analysis::Shapes& shapes) {
   constexpr std::size_t most_values = 48;
   SmallSetVector<const Value*, 16> sources;
@@ -43,28 +64,6 @@ bool is_index_arithmetic(const Value* index, const analysis::Shapes& shapes) {
   }
   return true;
 }
-
-// The low 32 bits of an address or an index, less some part that all the row's lanes share.
-Value* varying_bits(VectorBuilder& builder, Value* value, unsigned row) {
-  Type* words = builder.widen(builder.getInt32Ty());
-  if (builder.shapes.of(value).x.is_uniform()) return Constant::getNullValue(words);
-  SmallMapVector<Value*, APInt, 4> indices;
-  APInt constant(64, 0);
-  auto* address = dyn_cast<GEPOperator>(value);
-  if (!address || !address->collectOffset(builder.thread.getDataLayout(), 64, indices, constant)) {
-    Value* whole = builder.vector(value, row);
-    return value->getType()->isPointerTy() ? builder.CreatePtrToInt(whole, words)
-                                           : builder.CreateSExtOrTrunc(whole, words);
-  }
-  Value* sum = varying_bits(builder, address->getPointerOperand(), row);
-  for (const auto& [index, scale] : indices) {
-    sum = builder.CreateAdd(sum, builder.CreateMul(varying_bits(builder, index, row),
-                                                   ConstantInt::get(words, scale.trunc(32))));
-  }
-  return sum;
-}
-
-}  // namespace
 
 bool may_form_runs(Instruction& access, const analysis::Shapes& shapes, AddressSums& sums) {
   Value* pointer = accessed_pointer(access);
@@ -98,12 +97,6 @@ LaneOffsets::LaneOffsets(VectorBuilder& builder, const RowAccess& access, unsign
 }
 
 Value* LaneOffsets::pointers() const { return builder_.CreatePtrAdd(leader_, offsets_); }
-
-void LaneOffsets::for_each_address(function_ref<void(Value*)> body) const {
-  Value* safe = builder_.blend(lanes_, offsets_, Constant::getNullValue(offsets_->getType()));
-  for_each_element(builder_, safe,
-                   [&](Value* offset) { body(builder_.CreatePtrAdd(leader_, offset)); });
-}
 
 unsigned LaneOffsets::run_lanes() const {
   return std::min(builder_.tile.width, builder_.target.register_bits / 32);
@@ -140,6 +133,22 @@ void LaneOffsets::store_runs(Value* values) const {
                                                 address_of_lane(first), Align(1),
                                                 builder_.slice(lanes_, first, run_lanes())));
   }
+}
+
+void for_each_safe_address(VectorBuilder& builder, const RowAccess& access, unsigned row,
+                           function_ref<void(Value*)> body) {
+  Value* lanes = builder.mask_for(&access.instruction, row);
+  if (!LaneOffsets::applies(builder, access)) {
+    Value* leader = address_in_lane(builder, access.pointer, row, builder.first_active(lanes));
+    return for_each_element(builder,
+                            builder.blend(lanes, builder.vector(access.pointer, row),
+                                          builder.CreateVectorSplat(builder.tile.width, leader)),
+                            body);
+  }
+  const LaneOffsets split(builder, access, row, lanes);
+  Value* none = Constant::getNullValue(split.offsets()->getType());
+  for_each_element(builder, builder.blend(lanes, split.offsets(), none),
+                   [&](Value* offset) { body(builder.CreatePtrAdd(split.leader(), offset)); });
 }
 
 }  // namespace lanewise::cpu

@@ -15,8 +15,8 @@ class LaneOffsets {
   LaneOffsets(VectorBuilder& builder, const RowAccess& access, unsigned row, llvm::Value* lanes);
 
   llvm::Value* pointers() const;
-  // Emits `body` for every lane. An inactive one gets the address of an active one.
-  void for_each_address(llvm::function_ref<void(llvm::Value*)> body) const;
+  llvm::Value* leader() const { return leader_; }
+  llvm::Value* offsets() const { return offsets_; }
 
   // Whether the active lanes of each register's worth are contiguous.
   llvm::Value* are_runs() const;
@@ -34,6 +34,13 @@ class LaneOffsets {
   llvm::Value* leader_ = nullptr;
   llvm::Value* offsets_ = nullptr;
 };
+
+// Emits `body` for every lane of a row with an active one, whose address the inactive ones get.
+void for_each_safe_address(VectorBuilder& builder, const RowAccess& access, unsigned row,
+                           llvm::function_ref<void(llvm::Value*)> body);
+
+// Whether only the lane's place, and integer arithmetic that keeps neighbours near, make it vary.
+bool is_index_arithmetic(const llvm::Value* index, const analysis::Shapes& shapes);
 
 // Whether an address with no known step is likely to be contiguous in most runs of lanes all the
 // same, as `a[t ^ gap]` and `a[min(i, n - 1)]` are. That is then worth a test at run time.

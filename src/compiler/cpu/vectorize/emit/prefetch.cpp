@@ -59,6 +59,8 @@ std::int64_t short_row_bytes(const AddressSum& address, const Growth& growth) {
 SmallVector<Stream> find_streams(Function& thread, const LoopInfo& loops, const VectorJob& job) {
   AddressSums sums(thread.getDataLayout(), job.facts.small_buffers);
   std::set<std::pair<decltype(AddressSum::terms), std::int64_t>> seen;
+  const auto grid_loops =
+      filter_to_vector(loops, [&](const Loop* loop) { return strides_grid(*loop, sums); });
   SmallVector<Stream> streams;
   for (Instruction& access : instructions(thread)) {
     const Value* pointer = getLoadStorePointerOperand(&access);
@@ -70,8 +72,9 @@ SmallVector<Stream> find_streams(Function& thread, const LoopInfo& loops, const 
       growth = {row};
     } else if (!jumps(growth)) {
       const std::int64_t size = thread.getDataLayout().getTypeStoreSize(getLoadStoreType(&access));
-      const bool goes_on =
-          !loop || growth.bytes == size * job.facts.block.x || job.asked.prefetch_distance;
+      const bool goes_on = !loop || growth.bytes == size * job.facts.block.x ||
+                           job.asked.prefetch_distance ||
+                           (growth == Growth{} && is_contained(grid_loops, loop));
       if (!goes_on || !moves_with_block(pointer)) continue;
       growth = {};
     }
@@ -92,8 +95,10 @@ bool is_steady(Function& thread, ArrayRef<Stream> streams, const Dim3& block) {
          });
 }
 
-// Whether a counted loop will go round so many more times. True where that cannot be told.
+// Whether a counted loop is a long one, and will go round so many more times. True where that
+// cannot be told.
 Value* has_trips_left(IRBuilderBase& builder, const Loop& loop, std::int64_t trips) {
+  constexpr std::int64_t trips_of_long_loop = 32;
   using namespace PatternMatch;
   const auto* latch = cast<BranchInst>(loop.getLoopLatch()->getTerminator());
   CmpPredicate predicate;
@@ -109,17 +114,23 @@ Value* has_trips_left(IRBuilderBase& builder, const Loop& loop, std::int64_t tri
         !loop.isLoopInvariant(step) || !loop.isLoopInvariant(bound)) {
       continue;
     }
-    Value* later = builder.CreateAdd(
-        &counter, builder.CreateMul(step, ConstantInt::get(step->getType(), trips)));
-    const bool goes_on = loop.contains(latch->getSuccessor(0));
-    return builder.CreateICmp(
-        goes_on ? CmpInst::Predicate(predicate) : CmpInst::getInversePredicate(predicate),
-        builder.CreateSExt(later, bound->getType()), bound);
+    const auto goes_on = loop.contains(latch->getSuccessor(0))
+                             ? CmpInst::Predicate(predicate)
+                             : CmpInst::getInversePredicate(predicate);
+    const auto goes_on_after = [&](Value* from, std::int64_t count) {
+      Value* later = builder.CreateAdd(
+          from, builder.CreateMul(step, ConstantInt::get(step->getType(), count)));
+      return builder.CreateICmp(goes_on, builder.CreateSExt(later, bound->getType()), bound);
+    };
+    return builder.CreateAnd(
+        goes_on_after(&counter, trips),
+        goes_on_after(counter.getIncomingValueForBlock(loop.getLoopPreheader()),
+                      trips_of_long_loop));
   }
   return builder.getTrue();
 }
 
-// Has each iteration note how far to fetch ahead: to a later one or, near the end, to what the next
+// Has each iteration note how far to fetch ahead: to a later one or else to what the next
 // blocks want. Past the buffer's end, each prefetch would search the page tables in vain.
 Constant* note_distance(const Stream& stream, std::int64_t trips, std::int64_t near) {
   IRBuilder<> builder(&*stream.loop->getHeader()->getFirstInsertionPt());

@@ -34,7 +34,11 @@ void mark_outputs(Function& thread, VectorJob& job) {
                     thread.getDataLayout().getTypeStoreSize(accessed_type(instruction));
   }
   for (const auto& [object, output] : outputs) {
-    if (output.is_read || !isa<Argument>(object)) continue;
+    // A lambda's captures are a struct parameter.
+    const auto* field = dyn_cast<LoadInst>(object);
+    if (output.is_read ||
+        !isa<Argument>(field ? getUnderlyingObject(field->getPointerOperand()) : object))
+      continue;
     job.output_bytes += output.bytes;
     for (Instruction* store : output.stores)
       store->setMetadata(writes_output, MDNode::get(thread.getContext(), {}));

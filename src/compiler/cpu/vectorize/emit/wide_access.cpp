@@ -48,9 +48,8 @@ class Structs {
               (is_load ||
                (2 * count >= most && (!builder.all_active() || access.may_touch_neighbours()))));
     } else {
-      const bool is_masked_load = structs.is_word() || LaneOffsets::applies(builder, access);
       pays = count > 1 && !builder.job.is_compact &&
-             (builder.all_active() ? is_load || count == structs.span_ : is_load && is_masked_load);
+             (is_load || (builder.all_active() && count == structs.span_));
     }
     if (!pays || !builder.uses(&CodeChoices::wide_access)) return std::nullopt;
     return structs;
@@ -188,8 +187,8 @@ class Structs {
 
   void for_each_struct(unsigned row, function_ref<void(Value* address)> body) const {
     if (!builder_.all_active()) {
-      return LaneOffsets(builder_, access_, row, builder_.mask_for(&access_.instruction, row))
-          .for_each_address([&](Value* address) { body(lowest_field(address)); });
+      return for_each_safe_address(builder_, access_, row,
+                                   [&](Value* address) { body(lowest_field(address)); });
     }
     auto visit = [&](ArrayRef<Value*> in) -> Value* {
       body(lowest_field(in[0]));

@@ -10,15 +10,6 @@ using namespace llvm;
 
 namespace {
 
-bool strides_grid(const Loop& loop, AddressSums& sums) {
-  return any_of(loop.blocks(), [&](const BasicBlock* block) {
-    return any_of(*block, [&](const Instruction& instruction) {
-      const Value* pointer = getLoadStorePointerOperand(&instruction);
-      return pointer && jumps(sums.growth(pointer, loop));
-    });
-  });
-}
-
 // The first block after the loop that all threads reach together, if none cooperate before it. The
 // other side of a uniform branch may come next in the order, but the loop does not lead there.
 BasicBlock* meeting_place(const Loop& loop, const analysis::Linearization& flow) {
@@ -45,6 +36,19 @@ void add_barrier(BasicBlock& block) {
 bool jumps(const Growth& growth) {
   constexpr std::int64_t far = 32 << 10;
   return growth.per_block > 0 || growth.bytes >= far;
+}
+
+bool strides_grid(const Loop& loop, AddressSums& sums) {
+  const auto counts_by_grids = [&](const PHINode& counter) {
+    return counter.getType()->isIntegerTy() && sums.growth(&counter, loop).per_block > 0;
+  };
+  return any_of(loop.getHeader()->phis(), counts_by_grids) ||
+         any_of(loop.blocks(), [&](const BasicBlock* block) {
+           return any_of(*block, [&](const Instruction& instruction) {
+             const Value* pointer = getLoadStorePointerOperand(&instruction);
+             return pointer && jumps(sums.growth(pointer, loop));
+           });
+         });
 }
 
 bool reorder_grid_stride_loops(Function& thread, const protocol::Specialization& facts) {
