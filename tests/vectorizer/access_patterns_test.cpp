@@ -21,6 +21,16 @@ KERNEL(flat_index_in_loop) {
 KERNEL(pooling) { FLAT; if (i < n && i % 5) out[2 * i] = max(in[i / width * 4 + i % width * 2], in[i / width * 4 + i % width * 2 + 1]); }
 KERNEL(row_walk) { FLAT; unsigned sum = 0; if (i < n) { for (int j = 0; j < width; ++j) sum = sum * 3 + in[i * 9 + j]; out[i] = sum; } }
 KERNEL(scattered_structs) { FLAT; if (i < n) ((uint3*)out)[n - 1 - i] = ((const uint3*)in)[in[i] % n]; }
+KERNEL(long_structs) {
+  FLAT;
+  struct Six { unsigned long long fields[6]; };
+  if (i < n / 2 && in[i] % 50) { Six six = ((const Six*)in)[i]; six.fields[1] += six.fields[4]; ((Six*)out)[i] = six; }
+}
+KERNEL(partners) { FLAT; int j = i ^ width; if (i < j && j < n) { out[i] = min(in[i], in[j]); out[j] = max(in[i], in[j]); } }
+KERNEL(own_chunk) { FLAT; if (i < 300) { memcpy(out + i * 250, in + i, 3 * width); memset(out + 80000 + 9 * i, i, width % 36); } }
+KERNEL(own_row) { FLAT; if (i < 300) for (int j = 0; j < width; ++j) out[i * width + j] = in[i * width + j] * 3 + i; }
+KERNEL(first_threads) { FLAT; int t = threadIdx.x; if (t + 2147483600u < 2147483600u + width) out[i] = 1; if (t == width) out[i] += 2; }
+KERNEL(wrapping_guard) { FLAT; if (threadIdx.x - width < 5u) out[i] = 1; }
 KERNEL(column_walk) { FLAT; unsigned sum = 0; for (int j = 0; j < 360; ++j) sum = sum * 3 + in[j * 200 + i]; out[i] = sum; }
 KERNEL(many_counters) { FLAT; if (i < n) for (int j = 0; j < 3; ++j) atomicAdd(&out[in[i + j] % (width * 100)], in[i]); }
 KERNEL(falling_counters) { FLAT; if (i < n) atomicSub(out + i % width, in[i]); }
@@ -56,6 +66,33 @@ TEST_P(AccessPatterns, AgreeWithFibers) {
           << kernel.name << ", width " << width;
     }
   }
+}
+
+// More places than a thread's table holds, also before the parameter and past the private copy.
+TEST_P(AccessPatterns, SumsIntoManyPlacesAllArrive) {
+  const Program program = compile(R"(
+      template <class T> __global__ void scatter(T* sums, const int* places, int sign) {
+        int i = blockIdx.x * blockDim.x + threadIdx.x;
+        atomicAdd(sums + places[i], T(sign * (i % 3)));
+      })");
+  constexpr int count = 1 << 20, margin = 64, length = 5'000'000;
+  std::vector<int> places(count);
+  std::mt19937 random(2);
+  for (int& place : places) place = int(random() % (random() % 8 ? 30'000 : length)) - margin;
+  const auto check = [&]<class T>(const char* name, T) {
+    std::vector<T> expected(length);
+    const Buffer<T> sums = device().zeros<T>(length);
+    for (const int sign : {2, -1}) {
+      for (int i = 0; i < count; ++i) expected[margin + places[i]] += T(sign * (i % 3));
+      program.kernel(name).launch({count / 256, 256}, sums.slice(margin, length - margin),
+                                  device().upload(places), sign);
+      EXPECT_TRUE(sums.download() == expected) << name << " " << sign;
+    }
+  };
+  check("scatter<int>", int{});
+  check("scatter<unsigned long long>", std::uint64_t{});
+  check("scatter<float>", float{});
+  check("scatter<double>", double{});
 }
 
 }  // namespace

@@ -51,6 +51,22 @@ TEST_P(Lockstep, EndsAReduction) {
   }
 }
 
+TEST_P(Lockstep, EndsAReductionInRowsThatStraddleWarps) {
+  expect(R"(
+      s[t] = x[t];
+      __syncthreads();
+      for (int gap = 16 * one; gap > 0; gap /= 2) if (t < gap) s[t] += s[t + gap];
+      if (t == 0) x[0] = s[0];)",
+         {24, 4}, {32 * 33 / 2});
+}
+
+TEST_P(Lockstep, AddsRowsOfARunTimeLength) {
+  expect(
+      "for (int gap = 4 * one; gap > 0; gap /= 2) if (t < gap * (3 + one)) x[t] += x[t + gap * (3 "
+      "+ one)];",
+      64, {120, 128, 136, 144});
+}
+
 TEST_P(Lockstep, ScansGlobalMemory) {
   std::vector<int> sums(32);
   for (int i = 0; i < 32; ++i) sums[i] = (i + 1) * (i + 2) / 2;

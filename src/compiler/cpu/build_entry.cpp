@@ -52,6 +52,8 @@ Function& declare_entry(Module& module) {
       GlobalValue::ExternalLinkage, entry_symbol, module);
   entry->setDoesNotThrow();
   set_target_attributes(*entry);
+  // Without it the stack cannot be aligned, and spilled vectors straddle cache lines.
+  entry->addFnAttr("frame-pointer", "all");
   return *entry;
 }
 

@@ -234,6 +234,7 @@ bool LaneAddresses::may_meet(const LaneAddress& a, const LaneAddress& b, Proof p
   if (proof == Proof::full && !a.inexact.empty()) return true;
   std::int64_t unit = 0;
   SmallVector<std::uint32_t> examples;
+  SmallPtrSet<const LaneAddress*, 2> in_other_rows;
   ConstantRange shifts(APInt(32, a.constant - b.constant));
   for (const auto& [one, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
     for (const auto& [name, unknown] : one->unknowns) {
@@ -241,7 +242,7 @@ bool LaneAddresses::may_meet(const LaneAddress& a, const LaneAddress& b, Proof p
       const bool is_shared =
           same != other->unknowns.end() && !(unknown.loop && advances(unknown.loop));
       const std::uint32_t scale = unknown.scale - (is_shared ? same->second.scale : 0);
-      if (scale != 0 && unknown.is_product && proof == Proof::own_rows) return false;
+      if (scale != 0 && unknown.is_product) in_other_rows.insert(one);
       const ConstantRange shift = unknown.range.multiply(APInt(32, scale));
       if (one == &a) shifts = shifts.add(shift);
       if (one != &a && !is_shared) shifts = shifts.sub(shift);
@@ -249,6 +250,7 @@ bool LaneAddresses::may_meet(const LaneAddress& a, const LaneAddress& b, Proof p
       if (scale != 0) examples.append({scale * unknown.example, -scale * unknown.example});
     }
   }
+  if (proof == Proof::own_rows && in_other_rows.size() == 2) return false;
   const std::vector<std::int32_t>& between = gaps(a, b);
   const auto is_within_reach = [&](std::int32_t gap) {
     const ConstantRange overlap(APInt(32, 1U - gap - a.size), APInt(32, 0U - gap + b.size));

@@ -93,8 +93,6 @@ VectorTarget vector_target(const protocol::CpuTarget& target) {
 void set_target_attributes(Function& function) {
   function.addFnAttr("prefer-vector-width", "512");
   function.addFnAttr("min-legal-vector-width", "512");
-  // Without it the stack cannot be aligned, and spilled vectors straddle cache lines.
-  function.addFnAttr("frame-pointer", "all");
   // A large frame must not step over the stack's guard.
   function.addFnAttr("probe-stack", "inline-asm");
 }

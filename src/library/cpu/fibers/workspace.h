@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "abi/cpu.h"
+#include "abi/totals.h"
 #include "cpu/fibers/crash_handler.h"
 #include "cpu/fibers/sanitized_stack.h"
 #include "cpu/os/mapping.h"
@@ -44,6 +45,14 @@ class Workspace {
   // The same for one of up to `count` more blocks, which are resident beside the first.
   std::byte* extra_scratch(std::size_t stride, std::size_t index, std::size_t count);
   void release_extra_scratch() { extra_scratch_ = Mapping(); }
+
+  // A private copy of a buffer, for atomic sums; see abi/totals.h.
+  struct Totals {
+    std::byte* buffer = nullptr;  // null if it is free, and then all zeros
+    abi::TotalType type{};
+    Mapping memory;
+  };
+  std::array<Totals, 4> totals;
 
   std::span<const std::byte> stack() const { return {stack_.begin(), stack_.size()}; }
 

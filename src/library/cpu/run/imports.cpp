@@ -13,6 +13,7 @@
 #include "cpu/os/clock.h"
 #include "cpu/run/device_printf.h"
 #include "cpu/run/device_runtime.h"
+#include "cpu/run/private_totals.h"
 #include "cpu/run/resident_block.h"
 #include "cpu/run/warp_scheduler.h"
 #include "lanewise/error.h"
@@ -62,6 +63,7 @@ void* find_in_runtime(std::string_view name) {
   if (name == LANEWISE_FAIL_SURFACE) return address(fail_surface);
   if (name == abi::clock) return address(read_clock);
   if (name == abi::memory_kind) return address(memory_kind);
+  if (name == abi::private_totals) return address(PrivateTotals::take);
   if (name == "vprintf") return address(device_printf);
   if (name == "__assertfail") return address(fail_assertion);
   if (name == "__truncsfbf2") return address(round_to_bfloat16);

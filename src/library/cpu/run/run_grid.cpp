@@ -5,6 +5,7 @@
 #include "cpu/run/block_job.h"
 #include "cpu/run/block_runner.h"
 #include "cpu/run/cooperative_grid.h"
+#include "cpu/run/private_totals.h"
 #include "cpu/run/waiting_grid.h"
 
 namespace lanewise::cpu {
@@ -20,7 +21,14 @@ class alignas(64) GridJob final : public BlockJob {
         order_(dispatch.order) {}
 
  private:
+  void leave() noexcept override {
+    if (!PrivateTotals::are_pending()) return;
+    attempt([&] { return &code_; }, /*streams=*/false, PrivateTotals::apply);
+    if (PrivateTotals::are_pending()) PrivateTotals::discard();
+  }
+
   void run(Chunk chunk) noexcept override {
+    const PrivateTotals::Allowed allowed;
     attempt([&] { return &code_; }, runner_.streams(),
             [&] {
               if (order_ == BlockOrder::tiled) return run_tiles(chunk);

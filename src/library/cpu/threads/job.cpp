@@ -29,6 +29,7 @@ bool Job::finish_alone_if_tiny(int pool_size) {
     }
   }
   run({sampled_, count_ - sampled_});
+  leave();
   measured_ = Clock::now() - start;
   return true;
 }

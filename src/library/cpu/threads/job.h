@@ -57,6 +57,7 @@ class Job {
       so_far = Clock::now() - start;
       after_each(so_far);
     }
+    leave();
     return so_far;
   }
   // Does nothing if the job has all the threads that it may have.
@@ -66,6 +67,8 @@ class Job {
   ~Job() = default;
 
   virtual void run(Chunk chunk) noexcept = 0;
+  // Called by each thread after its last chunk.
+  virtual void leave() noexcept {}
 
   void cancel() { is_cancelled_ = true; }
 

@@ -1,9 +1,12 @@
 #include "cpu/vectorize/emit/deferred_atomics.h"
 
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
+#include "abi/totals.h"
 #include "ir/block_memory.h"
 #include "ir/control_edits.h"
+#include "ir/rewrite.h"
 
 namespace lanewise::cpu {
 
@@ -21,11 +24,12 @@ constexpr std::size_t max_tables = 4;
 // if it is below the count and the entry names the same offset.
 class Table {
  public:
+  static constexpr std::uint64_t copy_at = 8;  // of the pointer to a private copy of the buffer
   static constexpr std::uint64_t numbers_at = 64;
   static constexpr std::uint64_t offsets_at = numbers_at + 2ULL * slots;
   static constexpr std::uint64_t totals_at = offsets_at + 4ULL * capacity;
 
-  Table(IRBuilderBase& builder, const AtomicRMWInst& atomic)
+  Table(IRBuilder<>& builder, const AtomicRMWInst& atomic)
       : builder_(builder), atomic_(atomic), type_(atomic.getType()) {
     const MDNode& mark = *atomic.getMetadata(deferred_to);
     buffer_ = builder.GetInsertBlock()->getParent()->getArg(
@@ -33,7 +37,49 @@ class Table {
     memory_ = mdconst::extract<Constant>(mark.getOperand(1));
   }
 
-  void clear() const { builder_.CreateStore(builder_.getInt32(0), memory_); }
+  void clear() const {
+    builder_.CreateStore(builder_.getInt32(0), memory_);
+    builder_.CreateStore(Constant::getNullValue(builder_.getPtrTy()), copy_slot());
+  }
+
+  // The private copy of the buffer, which is null until the table is full.
+  Value* copy() const {
+    if (!total_type()) return nullptr;
+    return builder_.CreateLoad(builder_.getPtrTy(), copy_slot());
+  }
+
+  void add_to_copy(Value* copy, Value* address, Value* operand) const {
+    Value* offset = builder_.CreatePtrDiff(builder_.getInt8Ty(), address, buffer_);
+    const auto accumulate = [&]() -> Value* {
+      Value* total = builder_.CreatePtrAdd(copy, offset);
+      Value* old = builder_.CreateLoad(type_, total);
+      Value* sum = type_->isIntegerTy()
+                       ? buildAtomicRMWValue(atomic_.getOperation(), builder_, old, operand)
+                       : builder_.CreateFNeg(builder_.CreateFSub(operand, old));
+      builder_.CreateStore(sum, total);
+      Value* marks = builder_.CreatePtrAdd(copy, builder_.getInt64(abi::totals_bytes));
+      builder_.CreateStore(
+          builder_.getInt8(1),
+          builder_.CreatePtrAdd(marks, builder_.CreateLShr(offset, Log2_32(abi::bytes_per_mark))));
+      return nullptr;
+    };
+    ir::emit_if(builder_, builder_.CreateICmpULT(offset, builder_.getInt64(abi::totals_bytes)),
+                accumulate, [&] { return apply(address, operand); });
+  }
+
+  // A sum asks for a private copy of the buffer once the table is full.
+  void ask_for_copy_if_full() const {
+    ir::emit_if(
+        builder_, builder_.CreateICmpEQ(count(), builder_.getInt32(capacity)),
+        [&] {
+          Value* copy =
+              ir::call_runtime(builder_, abi::private_totals, builder_.getPtrTy(),
+                               {buffer_, builder_.getInt32(std::uint32_t(*total_type()))});
+          builder_.CreateStore(copy, copy_slot());
+          return nullptr;
+        },
+        {}, MDBuilder(builder_.getContext()).createUnlikelyBranchWeights());
+  }
 
   void add(Value* address, Value* operand) const {
     llvm::Type* word = builder_.getInt32Ty();
@@ -83,6 +129,16 @@ class Table {
   }
 
  private:
+  std::optional<abi::TotalType> total_type() const {
+    using enum abi::TotalType;
+    using enum AtomicRMWInst::BinOp;
+    if (!is_contained({Add, Sub, FAdd}, atomic_.getOperation())) return std::nullopt;
+    if (type_->isIntegerTy()) return type_->isIntegerTy(32) ? int32 : int64;
+    return type_->isFloatTy() ? float32 : float64;
+  }
+
+  Value* copy_slot() const { return builder_.CreatePtrAdd(memory_, builder_.getInt64(copy_at)); }
+
   Value* count() const { return builder_.CreateLoad(builder_.getInt32Ty(), memory_); }
 
   Value* at(std::uint64_t start, llvm::Type* type, Value* index) const {
@@ -96,7 +152,7 @@ class Table {
     return nullptr;
   }
 
-  IRBuilderBase& builder_;
+  IRBuilder<>& builder_;
   const AtomicRMWInst& atomic_;
   llvm::Type* type_;
   Value* buffer_;
@@ -175,8 +231,25 @@ void DeferredAtomics::surround(Function& block) const {
 
 bool is_deferred(const AtomicRMWInst& atomic) { return atomic.hasMetadata(deferred_to); }
 
-void defer(IRBuilderBase& builder, const AtomicRMWInst& atomic, Value* address, Value* operand) {
+void defer(IRBuilder<>& builder, const AtomicRMWInst& atomic, Value* address, Value* operand) {
   Table(builder, atomic).add(address, operand);
+}
+
+void defer_row(IRBuilder<>& builder, const AtomicRMWInst& atomic,
+               function_ref<void(DeferredLane)> for_each_lane) {
+  const Table table(builder, atomic);
+  Value* copy = table.copy();
+  const auto in_table = [&]() -> Value* {
+    for_each_lane([&](Value* address, Value* operand) { table.add(address, operand); });
+    if (copy) table.ask_for_copy_if_full();
+    return nullptr;
+  };
+  const auto in_copy = [&]() -> Value* {
+    for_each_lane(
+        [&](Value* address, Value* operand) { table.add_to_copy(copy, address, operand); });
+    return nullptr;
+  };
+  copy ? ir::emit_if(builder, builder.CreateIsNull(copy), in_table, in_copy) : in_table();
 }
 
 }  // namespace lanewise::cpu

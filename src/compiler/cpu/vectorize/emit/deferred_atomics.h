@@ -30,7 +30,13 @@ class DeferredAtomics {
 bool is_deferred(const llvm::AtomicRMWInst& atomic);
 
 // Emits a marked atomic's effect for one lane, in a function that starts with the same parameters.
-void defer(llvm::IRBuilderBase& builder, const llvm::AtomicRMWInst& atomic, llvm::Value* address,
+void defer(llvm::IRBuilder<>& builder, const llvm::AtomicRMWInst& atomic, llvm::Value* address,
            llvm::Value* operand);
+
+// The same for lanes whose addresses may be many. Sums that outgrow the table go on in a private
+// copy of the buffer; see abi/totals.h.
+using DeferredLane = llvm::function_ref<void(llvm::Value* address, llvm::Value* operand)>;
+void defer_row(llvm::IRBuilder<>& builder, const llvm::AtomicRMWInst& atomic,
+               llvm::function_ref<void(DeferredLane)> for_each_lane);
 
 }  // namespace lanewise::cpu

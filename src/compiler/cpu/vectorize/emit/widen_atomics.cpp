@@ -122,6 +122,17 @@ Value* update_row(VectorBuilder& builder, AtomicRMWInst& atomic, unsigned row) {
     access.store(row, lanes, buildAtomicRMWValue(atomic.getOperation(), builder, old, operand));
     return old;
   }
+  if (is_deferred(atomic) && builder.uses(&CodeChoices::private_atomics)) {
+    defer_row(builder, atomic, [&](DeferredLane defer_lane) {
+      const auto body = [&](ArrayRef<Value*> in) -> Value* {
+        defer_lane(in[0], in[1]);
+        return nullptr;
+      };
+      for_each_lane(builder, row, lanes, {access.pointer, atomic.getValOperand()},
+                    builder.getVoidTy(), body, false);
+    });
+    return nullptr;
+  }
   auto one_lane = [&](ArrayRef<Value*> in) { return update(builder, atomic, in[0], in[1]); };
   return for_each_lane(builder, row, lanes, {access.pointer, atomic.getValOperand()},
                        atomic.use_empty() ? builder.getVoidTy() : atomic.getType(), one_lane,

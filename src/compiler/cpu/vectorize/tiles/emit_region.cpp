@@ -5,7 +5,6 @@
 #include "cpu/vectorize/tiles/own_loops.h"
 #include "cpu/vectorize/tiles/unroll_loops.h"
 #include "cpu/vectorize/tiles/working_threads.h"
-#include "cpu/x86/x86.h"
 #include "ir/control_edits.h"
 #include "passes/pipeline.h"
 #include "widen/guard_division.h"
@@ -185,7 +184,6 @@ Function* widen_and_erase(const Version& version, VectorJob& job, bool is_fallba
   Function* result = widen_function(builder);
   if (version.has_own_loop && !job.is_compact) {
     result->copyAttributesFrom(version.function);
-    set_target_attributes(*result);
     vectorize_own_loops(*result, job.target);
   }
   version.function->eraseFromParent();

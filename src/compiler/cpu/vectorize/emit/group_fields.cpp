@@ -1,4 +1,4 @@
-#include "cpu/vectorize/prepare/group_fields.h"
+#include "cpu/vectorize/emit/group_fields.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 
