@@ -27,7 +27,18 @@ KERNEL(long_structs) {
   if (i < n / 2 && in[i] % 50) { Six six = ((const Six*)in)[i]; six.fields[1] += six.fields[4]; ((Six*)out)[i] = six; }
 }
 KERNEL(partners) { FLAT; int j = i ^ width; if (i < j && j < n) { out[i] = min(in[i], in[j]); out[j] = max(in[i], in[j]); } }
+KERNEL(strides) { FLAT; if (i < 300) out[i * width] = in[i * (width % 4) + blockIdx.x * n / 9] + in[i * width]; }
 KERNEL(own_chunk) { FLAT; if (i < 300) { memcpy(out + i * 250, in + i, 3 * width); memset(out + 80000 + 9 * i, i, width % 36); } }
+KERNEL(own_row_recurrence) { FLAT; unsigned sum = 0; if (i < 300) for (int j = 0; j < width; ++j) out[i * width + j] += sum = sum * 3 + in[i * width + j]; }
+KERNEL(scattered_pixels) { FLAT; const unsigned char* p = (const unsigned char*)in + in[i] % n * 3; if (i % width) out[i] = p[0] + p[1] * 3 + p[2] * 5; }
+KERNEL(large_quotients) { FLAT; if (i < n) out[i] = in[i] / width * 3 + (in[i] / width * width) / width + (int)in[i] / -width + ~0u / (i % 2 + width) + (int)(in[i] << 31) / width; }
+KERNEL(tables) {
+  FLAT;
+  const int steps[9] = {0, 1, 0, -1, 0, 1, -1, -1, 1};
+  unsigned own[9], sum = 0;
+  for (int q = 0; q < 9; ++q) sum += own[q] = in[(i + steps[q] + width) % width + q * 500] / (q + width);
+  for (int q = 0; q < 9 && i < n; ++q) out[q * n + i] = own[8 - q] ^ sum;
+}
 KERNEL(own_row) { FLAT; if (i < 300) for (int j = 0; j < width; ++j) out[i * width + j] = in[i * width + j] * 3 + i; }
 KERNEL(first_threads) { FLAT; int t = threadIdx.x; if (t + 2147483600u < 2147483600u + width) out[i] = 1; if (t == width) out[i] += 2; }
 KERNEL(wrapping_guard) { FLAT; if (threadIdx.x - width < 5u) out[i] = 1; }

@@ -169,6 +169,7 @@ const std::map<char, Rule>& grammar() {
           "for (int @ = i; @ < 2000; @ += gridDim.x * threads) {` v1 += in[@]; $S }",
           "for (int @ = i; @ < 3 * total - n % total; @ += total) {` out[13 * total + @] += $E; }",
           "for (int @ = -1; @ <= 1; ++@) {` $L }",
+          "for (int @ = 0; @ < 8; ++@) {` own[@] += $E; $L }",
           "for (int @ = 0; @ < width % 7; ++@) {` $L }",
           "{ int @ = 0; for (; @ < 6 && $C; ++@) {` $L } $V += mid[@]; }",
           "{ int @ = 0; do {` $L } while (++@ < 4 && $C); $V += @; }",

@@ -25,6 +25,7 @@
 #include "cpu/lower/place_shared_memory.h"
 #include "cpu/lower/retarget.h"
 #include "cpu/lower/share_fetches.h"
+#include "cpu/lower/unroll_over_arrays.h"
 #include "cpu/matrix/lower_wmma.h"
 #include "cpu/ptx/lower_inline_ptx.h"
 #include "cpu/ptx/mbarrier_waits.h"
@@ -64,6 +65,9 @@ struct Job {
   llvm::Function& kernel() const { return *prepared.kernel; }
   const Dim3& block() const { return request.variant.specialization.block; }
   bool is_checked() const { return request.variant.is_checked; }
+  bool is_for_speed() const {
+    return !is_checked() && request.optimization == OptimizationLevel::o3;
+  }
 
   void simplify(std::string_view list) const {
     if (is_checked()) list = passes_before_checks;
@@ -158,6 +162,7 @@ ir::Stages stages(llvm::LLVMContext& context, const protocol::CpuRequest& reques
           {"lower-narrow-floats", of_module(lower_narrow_floats)},
           {"limit-unrolling", [=] { limit_unrolling(job->kernel()); }},
           {"simplify", [=] { job->simplify(); }},
+          {"unroll-over-arrays", [=] { if (job->is_for_speed() && unroll_over_arrays(job->kernel())) job->simplify(); }},
           {"drop-twins", [=] { if (!job->is_checked()) drop_twins(job->kernel(), job->block()); }},
           {"lower-coordinates", [=] { if (lower_coordinates(job->module())) job->simplify(); }},
           {"merge-equal-values", [=] { if (!job->is_checked()) merge_equal_values(job->kernel()); }},

@@ -83,6 +83,28 @@ bool follows_row(const Value* value, unsigned depth = 0) {
          any_of(instruction->operands(), [&](Value* in) { return follows_row(in, depth + 1); });
 }
 
+bool is_sum_of_products(const Value* value, unsigned depth = 0) {
+  const auto* operation = dyn_cast<BinaryOperator>(value);
+  if (!operation || depth > 4) return false;
+  if (operation->getOpcode() == Instruction::Mul) return !isa<Constant>(operation->getOperand(1));
+  return operation->getOpcode() == Instruction::Add &&
+         all_of(operation->operands(),
+                [&](Value* in) { return is_sum_of_products(in, depth + 1); });
+}
+
+// Whether the value only leads to addresses in which every index has a stride.
+bool is_strided_term(const Value& value, unsigned depth = 0) {
+  return depth < 6 && all_of(
+                          value.users(),
+                          [&](const User* user) {
+                            if (const auto* address = dyn_cast<GetElementPtrInst>(user))
+                              return !isa<GetElementPtrInst>(address->getPointerOperand()) &&
+                                     all_of(address->users(), IsaPred<LoadInst, StoreInst>);
+                            return (isa<SExtInst, ZExtInst>(user) || is_sum_of_products(user)) &&
+                                   is_strided_term(*user, depth + 1);
+                          });
+}
+
 class Finder {
  public:
   Finder(const Shapes& shapes, const Tile& tile) : shapes_(shapes), tile_(tile) {}
@@ -161,6 +183,19 @@ class Finder {
                         return {builder.CreateICmpULE(changed, run),
                                 stepping(builder, builder.CreateAnd(span->index, kept), *span)};
                       }};
+  }
+
+  // In `x[i * incx]` or `a[row * s0 + column * s1]`, the stride along the row is most often 1.
+  std::optional<Assumption> unit_stride(BinaryOperator& product) const {
+    const auto index_is_first = stepping_side(product.getOperand(0), product.getOperand(1));
+    if (!index_is_first || !is_strided_term(product)) return std::nullopt;
+    Value* index = product.getOperand(*index_is_first ? 0 : 1);
+    Value* stride = product.getOperand(*index_is_first ? 1 : 0);
+    if (shapes_.of(index).x.step != 1) return std::nullopt;
+    return Assumption{
+        {stride}, [=](IRBuilderBase& builder) -> Checked {
+          return {builder.CreateICmpEQ(stride, ConstantInt::get(stride->getType(), 1)), index};
+        }};
   }
 
   std::optional<Assumption> extension(CastInst& extend) const {
@@ -326,6 +361,8 @@ std::optional<Assumption> find_assumption(Instruction& instruction, const Shapes
   }
   if (auto* call = dyn_cast<MinMaxIntrinsic>(&instruction)) return finder.clamp(*call);
   if (instruction.isIntDivRem()) return finder.division(cast<BinaryOperator>(instruction));
+  if (instruction.getOpcode() == Instruction::Mul)
+    return finder.unit_stride(cast<BinaryOperator>(instruction));
   if (instruction.getOpcode() == Instruction::And)
     return finder.wraparound(cast<BinaryOperator>(instruction));
   if (isa<ZExtInst, SExtInst>(instruction) && (!small_buffers || feeds_decisions(instruction))) {

@@ -60,7 +60,15 @@ ConstantRange LaneAddresses::range_of(const Value* value, unsigned widening) {
 }
 
 LaneAddress LaneAddresses::of(const Value* pointer, std::int32_t size, const BasicBlock* block) {
-  LaneAddress address{.size = size, .may_run = &threads_at(block)};
+  return fill({.size = size, .may_run = &threads_at(block)}, pointer);
+}
+
+LaneAddress LaneAddresses::loosely(const Value* pointer, std::int32_t size,
+                                   const BasicBlock* block) {
+  return fill({.size = size, .is_loose = true, .may_run = &threads_at(block)}, pointer);
+}
+
+LaneAddress LaneAddresses::fill(LaneAddress address, const Value* pointer) {
   std::vector<std::uint32_t> by_thread(threads_);
   add(address, by_thread, pointer, 1);
   address.by_thread = &*thread_parts_.insert(std::move(by_thread)).first;
@@ -114,6 +122,10 @@ void LaneAddresses::add(LaneAddress& address, std::vector<std::uint32_t>& by_thr
                  range_of(part, widening),
                  PatternMatch::match(
                      part, PatternMatch::m_Mul(PatternMatch::m_Value(), PatternMatch::m_Value()))};
+      continue;
+    }
+    if (address.is_loose && !values.is_exact) {
+      address.unknowns[++loose_unknowns_] = {.scale = weight, .range = range_of(part, widening)};
       continue;
     }
     const unsigned bits =

@@ -26,6 +26,7 @@ struct LaneAddress {
   };
 
   std::int32_t size = 0;
+  bool is_loose = false;
   std::uint32_t constant = 0;
   std::uint32_t pitch = 0;  // divides all the rest
   const std::vector<std::uint32_t>* by_thread = nullptr;
@@ -43,6 +44,9 @@ class LaneAddresses {
   LaneAddresses(llvm::Function& function, const Dim3& block);
 
   LaneAddress of(const llvm::Value* pointer, std::int32_t size, const llvm::BasicBlock* block);
+  // The same, with whatever is not known exactly as an unknown of its own. Such addresses can
+  // always be compared: `s[bin][t]` is apart in all lanes, whatever their bins.
+  LaneAddress loosely(const llvm::Value* pointer, std::int32_t size, const llvm::BasicBlock* block);
   // Equal for pointers that are computed, or loaded, in the same way.
   std::uint64_t identity(const llvm::Value* value) { return values_.of(value)[0]; }
 
@@ -68,6 +72,7 @@ class LaneAddresses {
   bool may_meet(const LaneAddress& a, const LaneAddress& b, Proof proof, Advances advances);
 
  private:
+  LaneAddress fill(LaneAddress address, const llvm::Value* pointer);
   void add(LaneAddress& address, std::vector<std::uint32_t>& by_thread, const llvm::Value* value,
            std::uint32_t scale);
   bool add_induction(LaneAddress& address, std::vector<std::uint32_t>& by_thread,
@@ -83,6 +88,7 @@ class LaneAddresses {
 
   bool by_row_;  // only lanes of one row are compared
   std::size_t threads_;
+  std::uint64_t loose_unknowns_ = 0;
   analysis::LoopAnalyses loops_;
   analysis::Shapes shapes_;
   analysis::ThreadValues values_;

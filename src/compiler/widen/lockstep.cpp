@@ -86,6 +86,7 @@ struct Access {
   bool is_shared = false;
   unsigned stretch = 0;
   std::optional<LaneAddress> address;
+  std::optional<LaneAddress> loose_address;
 };
 
 class Marker {
@@ -177,6 +178,14 @@ class Marker {
         addresses_.of(access.pointer, at.getDataLayout().getTypeStoreSize(type), at.getParent()));
   }
 
+  const LaneAddress& loose_address_of(Access& access) {
+    const LaneAddress& usual = address_of(access);
+    if (usual.inexact.empty()) return usual;
+    if (access.loose_address) return *access.loose_address;
+    return access.loose_address.emplace(
+        addresses_.loosely(access.pointer, usual.size, access.instruction->getParent()));
+  }
+
   std::function<bool(const Loop*)> advancing(const Access& a, const Access& b) {
     return [&, this](const Loop* loop) {
       return stretches_.may_go_round(*loop, a.stretch, b.stretch);
@@ -205,6 +214,10 @@ class Marker {
     using enum LaneAddresses::Proof;
     const bool is_shared = write.is_shared || other.is_shared;
     if (LaneAddresses::are_other_fields(a, b)) return;
+    if (is_shared && !(a.inexact.empty() && b.inexact.empty()) &&
+        !addresses_.may_meet(loose_address_of(write), loose_address_of(other), full, advances)) {
+      return;
+    }
     if (only_store && addresses_.overlap_as_neighbours(a, b)) mark({overwrites});
     if (!LaneAddresses::are_comparable(a, b, advances)) {
       mark({in_step});

@@ -12,10 +12,7 @@ using namespace llvm;
 
 namespace {
 
-constexpr unsigned max_unrolled_instructions = 600;
-constexpr unsigned max_function_instructions = 1000;
-
-bool unroll_one(Function& function, LoopChoice is_wanted) {
+bool unroll_one(Function& function, LoopChoice is_wanted, UnrollBudget budget) {
   ir::close_loops(function);
   auto [_, dominators, loops, no_library, library, assumptions, evolution] =
       analysis::LoopAnalyses{function};
@@ -25,8 +22,7 @@ bool unroll_one(Function& function, LoopChoice is_wanted) {
     std::size_t size = 0;
     for (const BasicBlock* block : loop->blocks()) size += block->size() * count;
     if (!loop->isInnermost() || count == 0 || !is_wanted(*loop, evolution, count) ||
-        size > max_unrolled_instructions ||
-        size + function.getInstructionCount() > max_function_instructions) {
+        size > budget.loop || size + function.getInstructionCount() > budget.function) {
       continue;
     }
     const UnrollLoopOptions options{.Count = count};
@@ -40,9 +36,9 @@ bool unroll_one(Function& function, LoopChoice is_wanted) {
 
 }  // namespace
 
-bool unroll_fully(Function& function, LoopChoice is_wanted) {
+bool unroll_fully(Function& function, LoopChoice is_wanted, UnrollBudget budget) {
   bool changed = false;
-  while (unroll_one(function, is_wanted)) changed = true;
+  while (unroll_one(function, is_wanted, budget)) changed = true;
   return changed;
 }
 

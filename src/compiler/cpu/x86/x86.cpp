@@ -1,6 +1,7 @@
 #include "cpu/x86/x86.h"
 
 #include <llvm/ExecutionEngine/JITLink/x86_64.h>
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
@@ -87,7 +88,10 @@ VectorTarget vector_target(const protocol::CpuTarget& target) {
           .has_fast_gather = has(machine, "+fast-gather"),
           .vector_function =
               [bits, fma = target.has_fma](StringRef name) { return vector_math(name, bits, fma); },
-          .machine = &machine};
+          .machine = &machine,
+          .permute = avx512        ? Intrinsic::ID{Intrinsic::x86_avx512_permvar_si_512}
+                     : bits == 256 ? Intrinsic::ID{Intrinsic::x86_avx2_permd}
+                                   : Intrinsic::ID{Intrinsic::not_intrinsic}};
 }
 
 void set_target_attributes(Function& function) {

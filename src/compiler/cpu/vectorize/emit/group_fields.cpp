@@ -56,10 +56,10 @@ class Grouper {
 
   // Whether neighbouring threads cannot reach neighbouring values with it.
   bool is_of_field(const Instruction& access) {
-    return is_movable(access) && none_of(sum_of(access).terms, [&](const auto& term) {
-             return term.first.first->getType()->isIntegerTy() &&
-                    std::abs(std::int64_t(term.second)) <= size_of(access);
-           });
+    return none_of(sum_of(access).terms, [&](const auto& term) {
+      return term.first.first->getType()->isIntegerTy() &&
+             std::abs(std::int64_t(term.second)) <= size_of(access);
+    });
   }
 
  private:
@@ -109,10 +109,14 @@ class Grouper {
 
 }  // namespace
 
-void group_fields(Function& thread, const protocol::Specialization& facts) {
+void group_fields(Function& thread, const protocol::Specialization& facts,
+                  function_ref<bool(const Value*)> is_scattered) {
   Grouper grouper(thread, facts);
-  const auto accesses = filter_to_vector(make_pointer_range(instructions(thread)),
-                                         [&](Instruction* at) { return grouper.is_of_field(*at); });
+  const auto accesses =
+      filter_to_vector(make_pointer_range(instructions(thread)), [&](Instruction* at) {
+        return is_movable(*at) && (grouper.is_of_field(*at) ||
+                                   (is_scattered && is_scattered(getLoadStorePointerOperand(at))));
+      });
   for (Instruction* load : make_filter_range(accesses, IsaPred<LoadInst>)) grouper.raise(*load);
   for (Instruction* store : make_filter_range(reverse(accesses), IsaPred<StoreInst>))
     grouper.lower(*store);

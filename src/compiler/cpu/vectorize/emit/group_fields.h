@@ -11,7 +11,9 @@ namespace lanewise::cpu {
 //
 //   p[i].x += v[i].x; p[i].y += v[i].y;      loads p[i] and v[i], and then stores p[i]
 //
-// Needs marks from mark_lockstep.
-void group_fields(llvm::Function& thread, const protocol::Specialization& facts);
+// Neighbouring values count as fields too where the address `is_scattered` over the lanes. Needs
+// marks from mark_lockstep.
+void group_fields(llvm::Function& thread, const protocol::Specialization& facts,
+                  llvm::function_ref<bool(const llvm::Value* pointer)> is_scattered = {});
 
 }  // namespace lanewise::cpu

@@ -111,8 +111,12 @@ SmallVector<Value*> deinterleave(VectorBuilder& builder, Value* structs, unsigne
 Value* interleave(VectorBuilder& builder, ArrayRef<Value*> fields) {
   const Squares squares(builder, fields.front()->getType()->getScalarType(), fields.size());
   if (squares.pay()) return squares.put_together(fields);
-  return builder.CreateShuffleVector(builder.join(fields),
-                                     createInterleaveMask(builder.tile.width, fields.size()));
+  // LLVM shuffles other lengths than powers of two element by element.
+  SmallVector<Value*> padded(fields);
+  padded.resize(std::bit_ceil(fields.size()), PoisonValue::get(fields.front()->getType()));
+  auto sources = createInterleaveMask(builder.tile.width, fields.size());
+  sources.resize(padded.size() * builder.tile.width, PoisonMaskElem);
+  return builder.CreateShuffleVector(builder.join(padded), sources);
 }
 
 }  // namespace lanewise::cpu

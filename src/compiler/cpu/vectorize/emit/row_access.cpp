@@ -18,6 +18,13 @@ std::optional<std::int64_t> known_step(const VectorBuilder& builder, const Value
   return is_small && is_short ? stride.step : std::nullopt;
 }
 
+// The variable of block memory that an address lies in, as a generic pointer.
+Constant* shared_variable(Value* pointer) {
+  auto* variable = dyn_cast<GlobalVariable>(getUnderlyingObject(pointer));
+  if (!variable || !ir::is_block_memory(variable)) return nullptr;
+  return ConstantExpr::getPointerBitCastOrAddrSpaceCast(variable, pointer->getType());
+}
+
 }  // namespace
 
 void emit_prefetch(IRBuilderBase& builder, Value* start, std::int64_t bytes) {
@@ -51,6 +58,13 @@ bool RowAccess::is_packed() const {
 }
 
 Value* RowAccess::start(unsigned row, Value* lanes) const {
+  if (Constant* variable = builder_.all_active() ? nullptr : shared_variable(pointer)) {
+    // An inactive lane's index may have wrapped, which leaves the low bits right.
+    Value* offset = builder_.CreatePtrDiff(builder_.getInt8Ty(),
+                                           builder_.in_first_lane(pointer, row), variable);
+    return builder_.CreatePtrAdd(
+        variable, builder_.CreateTrunc(builder_.CreateFreeze(offset), builder_.getInt32Ty()));
+  }
   if (builder_.is_scalar(pointer)) return builder_.in_first_lane(pointer, row);
   // An inactive lane's index may have wrapped, so count back from an active one.
   Value* lane = builder_.first_active(lanes);
@@ -69,11 +83,14 @@ Value* RowAccess::in_memory_order(Value* vector) const {
   return *step > 0 ? vector : builder_.CreateVectorReverse(vector);
 }
 
-// With one row, some lane is active, so the whole row lies within the slack of block memory.
+// Some lane of the tile is active, so all lanes near it lie within the slack of block memory.
 bool RowAccess::may_touch_neighbours() const {
-  return builder_.tile.rows == 1 && !builder_.target.has_mask_registers &&
-         ir::is_block_memory(pointer) &&
-         (std::abs(*step) + size) * builder_.tile.width <= abi::scratch_slack_bytes;
+  if (builder_.target.has_mask_registers || !ir::is_block_memory(pointer)) return false;
+  const std::int64_t row_bytes = (std::abs(*step) + size) * builder_.tile.width;
+  if (builder_.tile.rows == 1) return row_bytes <= abi::scratch_slack_bytes;
+  const auto down = builder_.shapes.of(pointer).y.step;
+  return down && shared_variable(pointer) &&
+         std::abs(*down) <= (abi::scratch_slack_bytes - row_bytes) / builder_.tile.rows;
 }
 
 bool RowAccess::has_cheap_masked_store() const {

@@ -54,31 +54,40 @@ bool is_streamed(VectorBuilder& builder, const StoreInst& store, const RowAccess
   return can_stream(builder, store, access) && builder.uses(&CodeChoices::streaming_stores);
 }
 
-void stream_row(VectorBuilder& builder, const RowAccess& access, Value* start, Value* values) {
+void stream_row(VectorBuilder& builder, const RowAccess& access, Value* start,
+                ArrayRef<Value*> pieces) {
   Value* is_large = builder.CreateIsNotNull(builder.CreateIntrinsic(streams_register, {}));
   // One test for both: in a small launch the mask also keeps bits that every address has some of.
   Value* mask =
       builder.CreateSelect(is_large, builder.getInt64(cache_line - 1), builder.getInt64(-1));
   Value* streams = builder.CreateIsNull(
       builder.CreateAnd(builder.CreatePtrToInt(start, builder.getInt64Ty()), mask));
+  const std::int64_t bytes = *access.step * builder.tile.width / std::ssize(pieces);
+  const auto store = [&](std::size_t index, Value* piece, Align alignment) {
+    const std::int64_t offset = bytes * std::int64_t(index);
+    return access.annotate(
+        builder.CreateAlignedStore(piece, builder.CreatePtrAdd(start, builder.getInt64(offset)),
+                                   commonAlignment(alignment, offset)));
+  };
   auto past_caches = [&]() -> Value* {
     // LLVM streams no vector of halves, and would fold a plain cast back into the store.
-    auto* floats =
-        FixedVectorType::get(builder.getFloatTy(), *access.step * builder.tile.width / 4);
-    Value* bits = access.size > 2 ? values
-                                  : builder.CreateArithmeticFence(
-                                        builder.CreateBitCast(values, floats), floats);
-    access.annotate(builder.CreateAlignedStore(bits, start, Align(cache_line)))
-        ->setMetadata(
-            LLVMContext::MD_nontemporal,
-            MDNode::get(builder.getContext(), ConstantAsMetadata::get(builder.getInt32(1))));
+    auto* floats = FixedVectorType::get(builder.getFloatTy(), bytes / 4);
+    for (const auto [index, piece] : enumerate(pieces)) {
+      Value* bits = access.size > 2 ? piece
+                                    : builder.CreateArithmeticFence(
+                                          builder.CreateBitCast(piece, floats), floats);
+      store(index, bits, Align(cache_line))
+          ->setMetadata(
+              LLVMContext::MD_nontemporal,
+              MDNode::get(builder.getContext(), ConstantAsMetadata::get(builder.getInt32(1))));
+    }
     // Or LLVM would merge the two branches' stores into a plain one.
     builder.CreateIntrinsic(Intrinsic::sideeffect, {});
     return nullptr;
   };
   ir::emit_if(builder, streams, past_caches, [&]() -> Value* {
     prefetch_ahead(builder, access, start);
-    access.annotate(builder.CreateAlignedStore(values, start, Align(1)));
+    for (const auto [index, piece] : enumerate(pieces)) store(index, piece, Align(1));
     return nullptr;
   });
 }

@@ -21,6 +21,6 @@ bool can_stream(const VectorBuilder& builder, const llvm::StoreInst& store,
 bool is_streamed(VectorBuilder& builder, const llvm::StoreInst& store, const RowAccess& access);
 // Stores past the caches if the dispatch says so and the row fills whole cache lines.
 void stream_row(VectorBuilder& builder, const RowAccess& access, llvm::Value* start,
-                llvm::Value* values);
+                llvm::ArrayRef<llvm::Value*> pieces);
 
 }  // namespace lanewise::cpu

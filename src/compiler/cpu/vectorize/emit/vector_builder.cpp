@@ -13,15 +13,28 @@ using namespace llvm;
 
 namespace {
 
-// No processor divides vectors of integers, but a quotient of doubles is exact to 32 bits.
-Value* divide_as_doubles(VectorBuilder& builder, unsigned opcode, Value* dividend, Value* divisor) {
-  bool is_signed = opcode == Instruction::SDiv || opcode == Instruction::SRem;
-  auto to_double = [&](Value* value) {
+// No processor divides vectors of integers, but a quotient of doubles is exact to 32 bits. So is a
+// product with a reciprocal that is a little too large.
+Value* divide_as_doubles(VectorBuilder& builder, Instruction& division, unsigned row) {
+  const unsigned opcode = division.getOpcode();
+  const bool is_signed = opcode == Instruction::SDiv || opcode == Instruction::SRem;
+  const auto to_double = [&](Value* value) {
     return builder.CreateCast(is_signed ? Instruction::SIToFP : Instruction::UIToFP, value,
-                              builder.widen(builder.getDoubleTy()));
+                              value->getType()->getWithNewType(builder.getDoubleTy()));
   };
-  Value* quotient = builder.CreateCast(is_signed ? Instruction::FPToSI : Instruction::FPToUI,
-                                       builder.CreateFDiv(to_double(dividend), to_double(divisor)),
+  Value* dividend = builder.vector(division.getOperand(0), row);
+  Value* divisor = builder.vector(division.getOperand(1), row);
+  Value* real = nullptr;
+  if (builder.shapes.of(division.getOperand(1)).x.is_uniform()) {
+    Value* reciprocal =
+        builder.CreateFDiv(ConstantFP::get(builder.getDoubleTy(), 1 + 0x1p-40),
+                           to_double(builder.in_first_lane(division.getOperand(1), row)));
+    real = builder.CreateFMul(to_double(dividend),
+                              builder.CreateVectorSplat(builder.tile.width, reciprocal));
+  } else {
+    real = builder.CreateFDiv(to_double(dividend), to_double(divisor));
+  }
+  Value* quotient = builder.CreateCast(is_signed ? Instruction::FPToSI : Instruction::FPToUI, real,
                                        dividend->getType());
   if (opcode == Instruction::SDiv || opcode == Instruction::UDiv) return quotient;
   return builder.CreateSub(dividend, builder.CreateMul(quotient, divisor));
@@ -92,11 +105,7 @@ bool VectorBuilder::widen_for_target(Instruction& instruction) {
   } else if (instruction.isIntDivRem() && !is_scalar(&instruction) &&
              !isa<Constant>(instruction.getOperand(1)) &&
              instruction.getType()->getIntegerBitWidth() <= 32) {
-    define(&instruction, [&](unsigned row) {
-      return divide_as_doubles(*this, instruction.getOpcode(),
-                               vector(instruction.getOperand(0), row),
-                               vector(instruction.getOperand(1), row));
-    });
+    define(&instruction, [&](unsigned row) { return divide_as_doubles(*this, instruction, row); });
   } else {
     return false;
   }
@@ -111,6 +120,17 @@ bool VectorBuilder::uses(std::optional<bool> CodeChoices::* choice) {
 
 void VectorBuilder::remark(const Instruction& instruction, std::string text) {
   if (!is_fallback && tile.lanes() > 1) job.remark(instruction, std::move(text));
+}
+
+bool VectorBuilder::can_permute(Type* element) const {
+  return target.permute != Intrinsic::not_intrinsic && element->getPrimitiveSizeInBits() == 32 &&
+         tile.width % (target.register_bits / 32) == 0;
+}
+
+Value* VectorBuilder::permute(Value* source, Value* indices) {
+  Value* words =
+      CreateIntrinsic(target.permute, {}, {CreateBitCast(source, indices->getType()), indices});
+  return CreateBitCast(words, source->getType());
 }
 
 Value* VectorBuilder::join(ArrayRef<Value*> vectors) {

@@ -25,6 +25,10 @@ class VectorBuilder final : public widen::LaneBuilder {
   bool uses(std::optional<bool> CodeChoices::* choice);
   void remark(const llvm::Instruction& instruction, std::string text);
 
+  // Whether `permute` can take rows of this type, a register at a time.
+  bool can_permute(llvm::Type* element) const;
+  llvm::Value* permute(llvm::Value* source, llvm::Value* indices);
+
   llvm::Value* join(llvm::ArrayRef<llvm::Value*> vectors);
   llvm::Value* to_bits(llvm::Value* lanes);
   // The lowest active lane, or the last lane if there is none.

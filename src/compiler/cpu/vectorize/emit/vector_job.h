@@ -27,6 +27,8 @@ struct VectorTarget {
   bool has_fast_gather = false;
   std::function<std::optional<VectorFunction>(llvm::StringRef scalar_name)> vector_function;
   llvm::TargetMachine* machine = nullptr;
+  // Picks a register's 32-bit lanes by the low bits of another's. Not every processor has one.
+  llvm::Intrinsic::ID permute = llvm::Intrinsic::not_intrinsic;
 
   // Whether one instruction loads or stores some of the values, of so many bytes, in a register.
   bool has_masked_access(std::int64_t size) const {

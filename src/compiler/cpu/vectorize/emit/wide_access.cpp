@@ -105,7 +105,8 @@ class Structs {
            getLoadStoreAlignment(lowest.instruction) >= pitch_ * access_.size;
   }
 
-  bool is_word() const { return pitch_ * access_.size == 4 && is_aligned(); }
+  // Whether each struct is loaded as one integer, from which shifts take the fields.
+  bool is_word() const { return pitch_ * access_.size == 4 && (is_aligned() || !is_array_); }
 
   SmallVector<Value*> take_apart(Value* whole) const {
     if (!is_word()) return deinterleave(builder_, whole, pitch_);
@@ -121,8 +122,8 @@ class Structs {
     return builder_.CreatePtrAdd(address, builder_.getInt64(low_ * access_.size));
   }
 
-  // LLVM takes a vector of three or five registers apart into single elements, so masked accesses
-  // are made a register at a time.
+  // LLVM takes a vector of three or five registers apart into single elements, so such accesses,
+  // and masked ones, are made a register at a time.
   unsigned piece_length() const {
     return std::min<unsigned>(builder_.target.register_bits / 8 / access_.size, width_);
   }
@@ -155,8 +156,9 @@ class Structs {
   Value* load_array(unsigned row) const {
     Value* lanes = builder_.mask_for(members_.front().instruction, row);
     Value* address = lowest_field(access_.start(row, lanes));
-    const auto load = [&](unsigned length) -> Value* {
-      return access_.annotate(builder_.CreateAlignedLoad(vector_of(length), address, Align(1)));
+    const auto load = [&](unsigned first, unsigned length) -> Value* {
+      return access_.annotate(
+          builder_.CreateAlignedLoad(vector_of(length), element_address(address, first), Align(1)));
     };
     const auto load_some = [&] {
       return load_pieces([&](unsigned first) {
@@ -164,24 +166,39 @@ class Structs {
       });
     };
     const bool is_whole = is_aligned() || span_ == pitch_;
-    if (access_.may_touch_neighbours() || (is_whole && builder_.all_active()))
-      return load(pitch_ * width_);
-    if (builder_.target.has_mask_registers || !builder_.all_active()) return load_some();
-    return load(pitch_ * (width_ - 1) + span_);
+    const bool needs_mask =
+        !builder_.all_active() || (!is_whole && builder_.target.has_mask_registers);
+    if (needs_mask && !access_.may_touch_neighbours()) return load_some();
+    const unsigned length = is_whole || access_.may_touch_neighbours()
+                                ? pitch_ * width_
+                                : pitch_ * (width_ - 1) + span_;
+    if (isPowerOf2_32(length) || access_.size < 4) return load(0, length);
+    return load_pieces([&](unsigned first) {
+      if (first + piece_length() <= length) return load(first, piece_length());
+      return access_.load_some(element_address(address, first), element_mask(lanes, first));
+    });
   }
 
   void store_array(unsigned row, Value* whole) const {
     Value* lanes = builder_.row_mask(row);
     Value* address = lowest_field(access_.start(row, lanes));
-    if (!builder_.all_active() || members_.size() < pitch_) {
-      for (unsigned first = 0; first < pitch_ * width_; first += piece_length()) {
-        access_.store_some(element_address(address, first), element_mask(lanes, first),
-                           builder_.slice(whole, first, piece_length()));
+    const bool is_masked = !builder_.all_active() || members_.size() < pitch_;
+    const unsigned length = is_masked || (access_.size >= 4 && !isPowerOf2_32(pitch_))
+                                ? piece_length()
+                                : pitch_ * width_;
+    SmallVector<Value*> pieces;
+    for (unsigned first = 0; first < pitch_ * width_; first += length)
+      pieces.push_back(builder_.slice(whole, first, length));
+    if (!is_masked &&
+        is_streamed(builder_, *cast<StoreInst>(members_.front().instruction), access_))
+      return stream_row(builder_, access_, address, pieces);
+    for (const auto [index, piece] : enumerate(pieces)) {
+      Value* place = element_address(address, index * length);
+      if (is_masked) {
+        access_.store_some(place, element_mask(lanes, index * length), piece);
+      } else {
+        access_.annotate(builder_.CreateAlignedStore(piece, place, Align(1)));
       }
-    } else if (is_streamed(builder_, *cast<StoreInst>(members_.front().instruction), access_)) {
-      stream_row(builder_, access_, address, whole);
-    } else {
-      access_.annotate(builder_.CreateAlignedStore(whole, address, Align(1)));
     }
   }
 
@@ -201,7 +218,9 @@ class Structs {
   Value* load_words(unsigned row) const {
     Type* word = builder_.getInt32Ty();
     auto load = [&](ArrayRef<Value*> in) -> Value* {
-      return access_.annotate(builder_.CreateLoad(word, lowest_field(in[0])));
+      Type* part = is_aligned() ? word : builder_.getIntNTy(8 * span_ * access_.size);
+      return builder_.CreateZExt(
+          access_.annotate(builder_.CreateAlignedLoad(part, lowest_field(in[0]), Align(1))), word);
     };
     Value* lanes = builder_.mask_for(members_.front().instruction, row);
     return for_each_lane(builder_, row, lanes, access_.pointer, word, load, builder_.all_active());

@@ -41,6 +41,26 @@ Constant* fold(Value* value, const DataLayout& layout, unsigned depth = 0) {
   return ConstantFoldInstOperands(instruction, operands, layout);
 }
 
+// Each register of the result is a choice among permutes of the warp's registers.
+Value* permute_registers(VectorBuilder& builder, Value* source, Value* lanes) {
+  const unsigned step = builder.target.register_bits / 32;
+  SmallVector<Value*> parts;
+  for (unsigned first = 0; first < builder.tile.width; first += step) {
+    Value* indices = builder.slice(lanes, first, step);
+    SmallVector<Value*> choices;
+    for (unsigned from = 0; from < warp_size; from += step)
+      choices.push_back(builder.permute(builder.slice(source, from, step), indices));
+    for (unsigned bit = step; bit < warp_size; bit *= 2) {
+      Value* is_upper = builder.CreateIsNotNull(builder.CreateAnd(indices, bit));
+      for (std::size_t pair = 0; pair < choices.size() / 2; ++pair)
+        choices[pair] = builder.CreateSelect(is_upper, choices[2 * pair + 1], choices[2 * pair]);
+      choices.resize(choices.size() / 2);
+    }
+    parts.push_back(choices.front());
+  }
+  return builder.join(parts);
+}
+
 void permute(VectorBuilder& builder, CallInst& call) {
   Type* type = call.getType();
   Value* index = call.getArgOperand(1);
@@ -54,6 +74,8 @@ void permute(VectorBuilder& builder, CallInst& call) {
     if (Constant* known = fold(lanes, call.getDataLayout()); known && !isa<ConstantExpr>(known)) {
       return builder.CreateShuffleVector(source, PoisonValue::get(source->getType()), known);
     }
+    if (builder.can_permute(type))
+      return permute_registers(builder, source, builder.CreateFreeze(lanes));
     if (!staged) {
       staged = ir::emit_variable(builder, source->getType());
       builder.CreateStore(source, staged);

@@ -44,11 +44,16 @@ std::optional<LaneOffsets> likely_runs(VectorBuilder& builder, const RowAccess& 
 // The processor's gathers and scatters take a base and 32-bit indices at twice the rate.
 Value* pointers_of(VectorBuilder& builder, const RowAccess& access, unsigned row, Value* lanes) {
   const auto* address = dyn_cast<GetElementPtrInst>(access.pointer);
-  const bool is_in_that_form = address && address->getNumIndices() == 1 &&
-                               builder.shapes.of(address->getPointerOperand()).x.is_uniform() &&
-                               isa<SExtInst>(address->getOperand(1));
-  if (is_in_that_form || !LaneOffsets::applies(builder, access))
-    return builder.vector(access.pointer, row);
+  Value* index = nullptr;
+  if (address && address->getNumIndices() == 1 &&
+      builder.shapes.of(address->getOperand(0)).x.is_uniform() &&
+      PatternMatch::match(address->getOperand(1),
+                          PatternMatch::m_SExtLike(PatternMatch::m_Value(index)))) {
+    return builder.CreateGEP(address->getSourceElementType(),
+                             builder.in_first_lane(address->getOperand(0), row),
+                             builder.vector(index, row));
+  }
+  if (!LaneOffsets::applies(builder, access)) return builder.vector(access.pointer, row);
   return LaneOffsets(builder, access, row, lanes).pointers();
 }
 

@@ -2,10 +2,12 @@
 
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
+#include "cpu/vectorize/emit/group_fields.h"
 #include "cpu/vectorize/emit/row_access.h"
 #include "ir/control_edits.h"
 #include "passes/pipeline.h"
 #include "widen/lane_ops.h"
+#include "widen/lockstep.h"
 
 namespace lanewise::cpu {
 
@@ -44,18 +46,19 @@ void unroll_row_walks(Function& function, const widen::Tile& tile, const VectorJ
   widen::AddressSums sums(function.getDataLayout(), job.facts.small_buffers);
   bool found = false;
   for (BasicBlock& body : make_filter_range(function, is_short_loop)) {
-    if (shapes.flow().step_of(&body).diverges ||
-        any_of(body, [](const Instruction& step) { return step.mayWriteToMemory(); })) {
-      continue;
-    }
+    const auto is_plain = [](const Instruction& step) {
+      return !step.mayWriteToMemory() || (isa<StoreInst>(step) && !widen::is_in_step(step));
+    };
+    if (shapes.flow().step_of(&body).diverges || !all_of(body, is_plain)) continue;
     Loop& loop = *shapes.flow().loops().getLoopFor(&body);
     for (const Instruction& instruction : body) {
-      auto* load = dyn_cast<LoadInst>(&instruction);
-      if (!load) continue;
-      const std::int64_t size = body.getDataLayout().getTypeStoreSize(load->getType());
-      const auto step = shapes.of(load->getPointerOperand()).x.step;
+      const Value* pointer = getLoadStorePointerOperand(&instruction);
+      if (!pointer) continue;
+      const std::int64_t size =
+          body.getDataLayout().getTypeStoreSize(getLoadStoreType(&instruction));
+      const auto step = shapes.of(pointer).x.step;
       if ((step && std::abs(*step) <= max_fields * size) ||
-          sums.growth(load->getPointerOperand(), loop) != widen::Growth{size}) {
+          sums.growth(pointer, loop) != widen::Growth{size}) {
         continue;
       }
       ask_to_unroll(loop, std::min(max_fields, bytes_at_once / size));
@@ -65,6 +68,10 @@ void unroll_row_walks(Function& function, const widen::Tile& tile, const VectorJ
   if (!found) return;
   passes::run_pipeline(function, passes::unroll_as_asked, job.target.machine);
   ir::close_loops(function);
+  const analysis::Shapes unrolled = widen::tile_shapes(function, tile);
+  // A region's parameters may point into each other's buffers.
+  group_fields(function, {.small_buffers = job.facts.small_buffers},
+               [&](const Value* pointer) { return !unrolled.of(pointer).x.step; });
 }
 
 }  // namespace lanewise::cpu

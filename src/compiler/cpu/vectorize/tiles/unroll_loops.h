@@ -9,7 +9,7 @@ namespace lanewise::cpu {
 int unroll_loops(llvm::Function& function, std::optional<int> asked, const VectorTarget& target);
 
 // Unrolls the short loops in which each thread walks along memory of its own, such as a matrix's
-// row. Neighbouring iterations then load the fields of a struct, and need no gathers.
+// row. Neighbouring iterations then access the fields of a struct, and need no gathers.
 // Needs placed threads and closed loops.
 void unroll_row_walks(llvm::Function& function, const widen::Tile& tile, const VectorJob& job);
 
