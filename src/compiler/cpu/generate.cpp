@@ -42,8 +42,9 @@
 namespace lanewise::cpu {
 namespace {
 
-// The vectoriser has chosen its instructions, which instcombine would undo.
-constexpr std::string_view final_passes = "function(dce),globaldce";
+// The vectoriser has chosen its instructions, which instcombine would undo. Unused hidden
+// parameters would take a quarter of each frame of a recursion.
+constexpr std::string_view final_passes = "function(dce),globaldce,deadargelim";
 
 // Others would move, merge or drop the accesses that are to be checked.
 constexpr std::string_view passes_before_checks = "sccp,loop-simplify";
