@@ -102,8 +102,12 @@ unsigned LaneOffsets::run_lanes() const {
   return std::min(builder_.tile.width, builder_.target.register_bits / 32);
 }
 
-Value* LaneOffsets::address_of_lane(unsigned lane) const {
-  return builder_.CreatePtrAdd(leader_, builder_.CreateExtractElement(offsets_, lane));
+// An idle run gets the leader's address, because even a masked access to no page is very slow.
+Value* LaneOffsets::start_of_run(unsigned first) const {
+  Value* offset =
+      builder_.CreateSelect(builder_.any(builder_.slice(lanes_, first, run_lanes())),
+                            builder_.CreateExtractElement(offsets_, first), builder_.getInt32(0));
+  return builder_.CreatePtrAdd(leader_, offset);
 }
 
 Value* LaneOffsets::are_runs() const {
@@ -123,14 +127,14 @@ Value* LaneOffsets::load_runs() const {
   SmallVector<Value*> runs;
   for (unsigned first = 0; first < builder_.tile.width; first += run_lanes())
     runs.push_back(
-        access_.load_some(address_of_lane(first), builder_.slice(lanes_, first, run_lanes())));
+        access_.load_some(start_of_run(first), builder_.slice(lanes_, first, run_lanes())));
   return builder_.join(runs);
 }
 
 void LaneOffsets::store_runs(Value* values) const {
   for (unsigned first = 0; first < builder_.tile.width; first += run_lanes()) {
     access_.annotate(builder_.CreateMaskedStore(builder_.slice(values, first, run_lanes()),
-                                                address_of_lane(first), Align(1),
+                                                start_of_run(first), Align(1),
                                                 builder_.slice(lanes_, first, run_lanes())));
   }
 }

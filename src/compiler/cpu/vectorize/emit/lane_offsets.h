@@ -26,7 +26,7 @@ class LaneOffsets {
 
  private:
   unsigned run_lanes() const;
-  llvm::Value* address_of_lane(unsigned lane) const;
+  llvm::Value* start_of_run(unsigned first) const;
 
   VectorBuilder& builder_;
   const RowAccess& access_;

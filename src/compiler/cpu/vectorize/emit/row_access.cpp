@@ -129,11 +129,11 @@ Value* RowAccess::load(unsigned row, Value* lanes) const {
   return in_memory_order(load_some(lowest(row, lanes), in_memory_order(lanes)));
 }
 
-Value* RowAccess::load_some(Value* address, Value* chosen) const {
+Value* RowAccess::load_some(Value* address, Value* chosen, bool starts_line) const {
   Type* wide = chosen->getType()->getWithNewType(type);
   // AMD's prefetchers do not learn from masked loads, which then run at a third of the speed.
-  if (!PatternMatch::match(chosen, PatternMatch::m_AllOnes()) && !ir::is_block_memory(pointer) &&
-      builder_.job.asked.prefetch_distance != 0)
+  if (starts_line && !PatternMatch::match(chosen, PatternMatch::m_AllOnes()) &&
+      !ir::is_block_memory(pointer) && builder_.job.asked.prefetch_distance != 0)
     emit_prefetch(builder_, address,
                   std::int64_t(instruction.getDataLayout().getTypeStoreSize(wide)));
   return annotate(

@@ -15,7 +15,8 @@ class Placement {
  public:
   Placement(Function& function, const std::array<Value*, 3>& origin, const Dim3& block,
             const BlockTile& tile)
-      : builder_(function.getContext(), InstSimplifyFolder(function.getDataLayout())) {
+      : builder_(function.getContext(), InstSimplifyFolder(function.getDataLayout())),
+        is_one_thread_(tile.lanes() == 1) {
     builder_.SetInsertPointPastAllocas(&function);
     Dim3 space = tile.space(block);
     Dim3 extent = tile.extent();
@@ -59,6 +60,7 @@ class Placement {
 
   // Masking changes nothing, but tells later analyses the origin's alignment and range.
   Value* corner(Value* origin, std::int64_t size, std::int64_t extent) {
+    if (is_one_thread_) return origin;  // whose loop LLVM then sees through
     return builder_.CreateAnd(origin, (PowerOf2Ceil(size) - 1) & -extent);
   }
 
@@ -74,6 +76,7 @@ class Placement {
   }
 
   IRBuilder<InstSimplifyFolder> builder_;
+  bool is_one_thread_;
 };
 
 }  // namespace

@@ -85,7 +85,8 @@ class Profiler {
       const bool is_free_alone = is_check(instruction) || is_shared;
       if (lane_op(&instruction) && !needs_lockstep(instruction)) continue;
       if (!is_free_alone)
-        alone.iteration += scalar_cost(instruction) * (is_own_loop ? runs / own_loop_gain : 1);
+        alone.iteration +=
+            scalar_cost(instruction, waste > 1) * (is_own_loop ? runs / own_loop_gain : 1);
       profile_.vector_cost += runs * waste * passes * vector_cost(instruction, runs);
     }
   }
@@ -156,9 +157,11 @@ class Profiler {
     return ir::operation_count(instruction);
   }
 
-  double scalar_cost(const Instruction& instruction) const {
+  // In a divergent loop, such a branch leaves as many lanes idle as it costs one thread cycles.
+  double scalar_cost(const Instruction& instruction, bool in_divergent_loop) const {
     const auto* branch = dyn_cast<BranchInst>(&instruction);
-    if (branch && branch->isConditional() && !is_index_arithmetic(branch->getCondition(), shapes_))
+    if (branch && branch->isConditional() && !in_divergent_loop &&
+        !is_index_arithmetic(branch->getCondition(), shapes_))
       return unpredictable_branch_cost;
     return operations(instruction) * scalar_operation_cost;
   }
@@ -236,7 +239,7 @@ class Profiler {
       for (const Value* operand : instruction->operands())
         time = std::max(time, ready.lookup(operand));
       if (!instruction->mayReadOrWriteMemory()) time += latency(*instruction);
-      started += vectors(*instruction);
+      if (operations(*instruction) > 0) started += vectors(*instruction);
       longest = std::max(longest, ready[instruction] = time);
     }
     return unsigned(longest * started_per_cycle / started);
