@@ -10,6 +10,7 @@ namespace {
 constexpr unsigned narrowest = 4;
 constexpr unsigned usual_registers_per_value = 4;
 constexpr unsigned spare_registers = 2;
+constexpr unsigned operations_per_spill = 12;
 constexpr unsigned code_budget = 1200;  // vector instructions for one region
 
 unsigned register_lanes(const VectorTarget& target) { return target.register_bits / 32; }
@@ -19,7 +20,9 @@ unsigned registers_per_value(const RegionProfile& profile, const VectorTarget& t
   if (profile.has_loop) {
     // Values that only wait for the loop to end, or are only read in it, can stay in memory.
     const unsigned fitting = target.registers * 3 / 2 / std::max(profile.pressure, 1U);
-    count = std::min(fitting, profile.rows_share_loads ? 8 : count);
+    const bool spills_are_few =
+        profile.vector_operations >= operations_per_spill * profile.pressure;
+    count = std::min(spills_are_few ? count : fitting, profile.rows_share_loads ? 8 : count);
     count = std::min(count, (target.registers - spare_registers) / std::max(profile.carried, 1U));
     // Spills cost less than waiting for each result in turn.
     count = std::max(count, std::min(profile.chains_wanted, usual_registers_per_value));
