@@ -178,5 +178,15 @@ TEST(AssemblerWorkarounds, NoLoopHasTwoEntries) {
   EXPECT_TRUE(is_reducible(ptx)) << ptx;
 }
 
+TEST(PtxLocals, AStructThatAConditionChoosesStaysInRegisters) {
+  EXPECT_THAT(ptx_of(R"(
+      __global__ void k(float* out, const float* p) {
+        float3 own{p[0], p[1], p[2]}, other{p[3], p[4], p[5]};
+        other = other.x == 0 ? own : other;
+        *out = (other.x - own.x) * (other.y - own.y) * (other.z - own.z);
+      })"),
+              Not(HasSubstr(".local")));
+}
+
 }  // namespace
 }  // namespace lanewise
