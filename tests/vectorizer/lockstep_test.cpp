@@ -60,6 +60,17 @@ TEST_P(Lockstep, EndsAReductionInRowsThatStraddleWarps) {
          {24, 4}, {32 * 33 / 2});
 }
 
+TEST_P(Lockstep, PassesValuesBetweenRowsThatStraddleWarps) {
+  expect("s[t] = x[t]; if (t < 4) x[t] = s[t + 24 * one];", {24, 4}, {25, 26, 27, 28});
+}
+
+TEST_P(Lockstep, RunsFromOneRowIntoTheNext) {
+  expect(R"(
+      const int n = one + 1, k = one / 2;
+      if (t < 24) x[(k + 1) * n + t] = x[k * n + t];)",
+         32, {1, 2, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10});
+}
+
 TEST_P(Lockstep, AddsRowsOfARunTimeLength) {
   expect(
       "for (int gap = 4 * one; gap > 0; gap /= 2) if (t < gap * (3 + one)) x[t] += x[t + gap * (3 "

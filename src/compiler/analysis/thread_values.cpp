@@ -89,7 +89,6 @@ const ThreadValues::Values& ThreadValues::find(const Value* value, unsigned dept
 }
 
 ThreadValues::Values ThreadValues::thread_index(unsigned axis) const {
-  if (axis >= known_axes_) return {{stand_in({~std::uint64_t{axis}})}};
   const std::array extents{block_.x, block_.y, block_.z};
   const std::array units{std::int64_t{1}, block_.x, block_.x * block_.y};
   Values index{.is_exact = true};

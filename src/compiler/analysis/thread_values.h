@@ -25,12 +25,6 @@ class ThreadValues {
   };
 
   explicit ThreadValues(const Dim3& block) : block_(block) {}
-  // For any one row of the block, whose other indices are not known.
-  static ThreadValues of_row(const Dim3& block) {
-    ThreadValues values(block.x);
-    values.known_axes_ = 1;
-    return values;
-  }
 
   const Values& of(const llvm::Value* value) { return find(value, 0); }
   // Only if that is proved.
@@ -42,7 +36,6 @@ class ThreadValues {
   Values thread_index(unsigned axis) const;
 
   Dim3 block_;
-  unsigned known_axes_ = 3;
   std::map<const llvm::Value*, Values> known_;
 };
 

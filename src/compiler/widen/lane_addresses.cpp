@@ -15,13 +15,6 @@ constexpr std::int64_t shortest_row = 8;
 
 std::uint32_t magnitude(std::uint32_t value) { return std::min(value, -value); }
 
-// No two such rows lie in one warp, so no program can count on their being in step.
-bool rows_straddle_warps(const Dim3& block) {
-  constexpr std::int64_t longest_row = 4 * std::int64_t{warp_size};
-  return block.volume() > block.x && 2 * block.x > warp_size && block.x < longest_row &&
-         block.x % warp_size != 0;
-}
-
 // If `a` lies `distance` past `b`, give or take any multiple of the unit.
 bool may_overlap(const LaneAddress& a, const LaneAddress& b, std::int64_t distance,
                  std::int64_t unit) {
@@ -32,11 +25,10 @@ bool may_overlap(const LaneAddress& a, const LaneAddress& b, std::int64_t distan
 }  // namespace
 
 LaneAddresses::LaneAddresses(Function& function, const Dim3& block)
-    : by_row_(rows_straddle_warps(block)),
-      threads_(by_row_ ? block.x : block.volume()),
+    : threads_(block.volume()),
       loops_(function),
-      shapes_(by_row_ ? row_shapes(function) : block_shapes(function)),
-      values_(by_row_ ? analysis::ThreadValues::of_row(block) : analysis::ThreadValues(block)),
+      shapes_(block_shapes(function)),
+      values_(block),
       sums_(function.getDataLayout(), /*small_buffers=*/true) {}
 
 const Loop* LaneAddresses::loop_of(const Value* value) const {
@@ -115,13 +107,8 @@ void LaneAddresses::add(LaneAddress& address, std::vector<std::uint32_t>& by_thr
     const analysis::ThreadValues::Values& values = values_.of(part);
     if (shapes_.of(part).is_uniform() && !values.is_exact) {
       LaneAddress::Unknown& unknown = address.unknowns[values[0]];
-      unknown = {unknown.scale + weight,
-                 unit_of(part),
-                 std::uint32_t(values[0]),
-                 loop_of(part),
-                 range_of(part, widening),
-                 PatternMatch::match(
-                     part, PatternMatch::m_Mul(PatternMatch::m_Value(), PatternMatch::m_Value()))};
+      unknown = {unknown.scale + weight, unit_of(part), std::uint32_t(values[0]), loop_of(part),
+                 range_of(part, widening)};
       continue;
     }
     if (address.is_loose && !values.is_exact) {
@@ -206,9 +193,8 @@ const std::vector<std::int32_t>& LaneAddresses::gaps(const LaneAddress& a, const
   if (!is_new) return found;
   const std::vector<std::uint32_t>& to = *a.by_thread;
   const std::vector<std::uint32_t>& from = *b.by_thread;
-  const std::size_t together = by_row_ ? threads_ : warp_size;
-  for (std::size_t first = 0; first < threads_; first += together) {
-    const auto lanes = seq(first, std::min(threads_, first + together));
+  for (std::size_t first = 0; first < threads_; first += warp_size) {
+    const auto lanes = seq(first, std::min(threads_, first + warp_size));
     const auto is_as_in_first_warp = [&](std::size_t thread) {
       const std::uint32_t shift = to[first] - to[0];
       const std::size_t lane = thread - first;
@@ -219,8 +205,7 @@ const std::vector<std::int32_t>& LaneAddresses::gaps(const LaneAddress& a, const
     if (first != 0 && all_of(lanes, is_as_in_first_warp)) continue;
     for (const std::size_t one : lanes) {
       for (const std::size_t other : lanes) {
-        const bool are_mostly_parted = by_row_ && 2 * AbsoluteDifference(one, other) > warp_size;
-        if (one != other && !are_mostly_parted && (*a.may_run)[one] && (*b.may_run)[other])
+        if (one != other && (*a.may_run)[one] && (*b.may_run)[other])
           found.push_back(std::int32_t(to[one] - from[other]));
       }
     }
@@ -246,7 +231,6 @@ bool LaneAddresses::may_meet(const LaneAddress& a, const LaneAddress& b, Proof p
   if (proof == Proof::full && !a.inexact.empty()) return true;
   std::int64_t unit = 0;
   SmallVector<std::uint32_t> examples;
-  SmallPtrSet<const LaneAddress*, 2> in_other_rows;
   ConstantRange shifts(APInt(32, a.constant - b.constant));
   for (const auto& [one, other] : {std::pair(&a, &b), std::pair(&b, &a)}) {
     for (const auto& [name, unknown] : one->unknowns) {
@@ -254,7 +238,6 @@ bool LaneAddresses::may_meet(const LaneAddress& a, const LaneAddress& b, Proof p
       const bool is_shared =
           same != other->unknowns.end() && !(unknown.loop && advances(unknown.loop));
       const std::uint32_t scale = unknown.scale - (is_shared ? same->second.scale : 0);
-      if (scale != 0 && unknown.is_product) in_other_rows.insert(one);
       const ConstantRange shift = unknown.range.multiply(APInt(32, scale));
       if (one == &a) shifts = shifts.add(shift);
       if (one != &a && !is_shared) shifts = shifts.sub(shift);
@@ -262,7 +245,6 @@ bool LaneAddresses::may_meet(const LaneAddress& a, const LaneAddress& b, Proof p
       if (scale != 0) examples.append({scale * unknown.example, -scale * unknown.example});
     }
   }
-  if (proof == Proof::own_rows && in_other_rows.size() == 2) return false;
   const std::vector<std::int32_t>& between = gaps(a, b);
   const auto is_within_reach = [&](std::int32_t gap) {
     const ConstantRange overlap(APInt(32, 1U - gap - a.size), APInt(32, 0U - gap + b.size));

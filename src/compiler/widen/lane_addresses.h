@@ -22,7 +22,6 @@ struct LaneAddress {
     std::uint32_t example = 0;         // a value that it may have, or step by
     const llvm::Loop* loop = nullptr;  // in which it changes
     llvm::ConstantRange range{32, /*isFullSet=*/true};
-    bool is_product = false;  // of two unknowns, as the start of a row is
   };
 
   std::int32_t size = 0;
@@ -86,7 +85,6 @@ class LaneAddresses {
 
   llvm::ConstantRange range_of(const llvm::Value* value, unsigned widening);
 
-  bool by_row_;  // only lanes of one row are compared
   std::size_t threads_;
   std::uint64_t loose_unknowns_ = 0;
   analysis::LoopAnalyses loops_;

@@ -76,16 +76,6 @@ bool gives_all_lanes_one_result(const Instruction& instruction, const Shapes& sh
          match(instruction.getOperand(3), m_SpecificInt(warp_size - 1));
 }
 
-Shapes shapes_over_axes(Function& function, unsigned axes) {
-  auto rule = [&](const Instruction& instruction, const Shapes&) -> std::optional<Shape> {
-    auto op = lane_op(&instruction);
-    bool per_thread = (op && op != LaneOp::slots) || thread_axis(instruction).value_or(axes) < axes;
-    if (per_thread || instruction.isVolatile() || instruction.isAtomic()) return Shape::varying();
-    return ir::is_barrier(instruction) ? std::optional(Shape{}) : std::nullopt;
-  };
-  return {function, 1, rule};
-}
-
 }  // namespace
 
 Value* emit(IRBuilderBase& builder, LaneOp op, Type* result, ArrayRef<Value*> arguments) {
@@ -135,9 +125,15 @@ Shapes tile_shapes(Function& function, const Tile& tile) {
   return {function, tile.width, rule, varying};
 }
 
-Shapes block_shapes(Function& function) { return shapes_over_axes(function, 3); }
-
-Shapes row_shapes(Function& function) { return shapes_over_axes(function, 1); }
+Shapes block_shapes(Function& function) {
+  auto rule = [](const Instruction& instruction, const Shapes&) -> std::optional<Shape> {
+    auto op = lane_op(&instruction);
+    bool per_thread = (op && op != LaneOp::slots) || thread_axis(instruction);
+    if (per_thread || instruction.isVolatile() || instruction.isAtomic()) return Shape::varying();
+    return ir::is_barrier(instruction) ? std::optional(Shape{}) : std::nullopt;
+  };
+  return {function, 1, rule};
+}
 
 Shapes warp_shapes(Function& function, const Dim3& block) {
   analysis::ThreadValues values(block);

@@ -83,8 +83,6 @@ analysis::Shapes tile_shapes(llvm::Function& function, const Tile& tile);
 
 // Shapes over a whole block, in which only uniformity has meaning.
 analysis::Shapes block_shapes(llvm::Function& function);
-// The same over each row of the block.
-analysis::Shapes row_shapes(llvm::Function& function);
 
 // Shapes over each warp, for threads that are not placed yet.
 analysis::Shapes warp_shapes(llvm::Function& function, const Dim3& block);

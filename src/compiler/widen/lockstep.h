@@ -9,8 +9,8 @@
 //
 // Shared memory is marked unless the lanes are proved to keep apart. For global memory, two things
 // are taken on trust. Pointers that come from different places are to different arrays, unless the
-// launch's buffers are known to overlap. And a thread stays in its row: in its own, as in
-// `a[i * n + j]`, or in the one that it names, as in `a[k * n + i]` and `a[(k + 1) * n + i]`.
+// launch's buffers are known to overlap. And a thread that walks along a row of its own, as in
+// `a[i * n + j]`, stays in that row.
 
 #include <llvm/IR/Function.h>
 
