@@ -27,6 +27,43 @@ KERNEL(long_structs) {
   if (i < n / 2 && in[i] % 50) { Six six = ((const Six*)in)[i]; six.fields[1] += six.fields[4]; ((Six*)out)[i] = six; }
 }
 KERNEL(partners) { FLAT; int j = i ^ width; if (i < j && j < n) { out[i] = min(in[i], in[j]); out[j] = max(in[i], in[j]); } }
+KERNEL(butterflies) {
+  FLAT;
+  __shared__ unsigned s[256];
+  const int t = threadIdx.x;
+  s[t] = in[i], s[t + 128] = in[i + n];
+  for (int gap = 64; gap > 0; gap /= 2) {
+    __syncthreads();
+    const int j = 2 * t - (t & (gap - 1));
+    const unsigned a = s[j], b = s[j + gap];
+    if ((a > b) == ((t & width) == 0)) s[j] = b, s[j + gap] = a;
+  }
+  __syncthreads();
+  out[2 * i] = s[t], out[2 * i + 1] = s[t + 128];
+}
+KERNEL(near_neighbours) { FLAT; out[i] = in[(i ^ width % 16) + width] + 3 * in[(i >> (width & 3)) + n]; }
+KERNEL(listed_rows) { FLAT; unsigned sum = 0; const int first = in[i] % n, end = first + in[i + 1] % width; for (int j = first; j < end; ++j) sum = sum * 3 + in[in[j] % n]; out[i] = sum; }
+KERNEL(marks) { FLAT; const int first = in[i] % n, end = first + in[i + 1] % 4; for (int j = first; j < end; ++j) if (in[in[j] % n] % 3 == 0) out[in[j] % (9 * n)] = width; }
+KERNEL(rare_roots) {
+  FLAT;
+  float sum = 0;
+  for (int j = 0; j < width; ++j) { const float x = in[i + j] % 64 - 61.f, y = 9 - x; sum += (x > 0 ? 1 - sqrtf(x) : -1) + (y < 69 ? 2 : 1 / y); }
+  out[i] = __float_as_uint(sum);
+}
+KERNEL(late_returns) {
+  FLAT;
+  __shared__ unsigned s[128];
+  const int t = threadIdx.x;
+  s[t] = in[i];
+  if (t >= 120) return;
+  for (int round = 0; round < 4; ++round) {
+    __syncthreads();
+    const unsigned next = s[(t + width) % 120];
+    __syncthreads();
+    out[i] += s[t] += next;
+    if (t >= 100 - round * width || next % 16 == 0) return;
+  }
+}
 KERNEL(strides) { FLAT; if (i < 300) out[i * width] = in[i * (width % 4) + blockIdx.x * n / 9] + in[i * width]; }
 KERNEL(own_chunk) { FLAT; if (i < 300) { memcpy(out + i * 250, in + i, 3 * width); memset(out + 80000 + 9 * i, i, width % 36); } }
 KERNEL(own_row_recurrence) { FLAT; unsigned sum = 0; if (i < 300) for (int j = 0; j < width; ++j) out[i * width + j] += sum = sum * 3 + in[i * width + j]; }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <numeric>
+#include <random>
 
 #include "support/device_test.h"
 
@@ -103,6 +104,48 @@ TEST_P(Lockstep, FollowsLoadedIndicesInOneWarp) {
   // Each of three steps doubles how far back an entry points.
   expect("x[t] = max(t - 1, 0); __syncthreads(); for (int i = 0; i < 3 * one; ++i) x[t] = x[x[t]];",
          32, {0, 0, 0, 0, 0, 0, 0, 0, 0, 1, 2, 3});
+}
+
+// Some of these steps keep lanes apart in every iteration, and some only in most.
+TEST_P(Lockstep, AgreesWithAWarpWhateverThePivot) {
+  constexpr std::array tests{"<", ">", "==", "!="};
+  std::mt19937 random(5);
+  const auto below = [&](int limit) { return int(random() % limit); };
+  for (int round = 0; round < 24; ++round) {
+    const int test = below(4), edge = below(2), shift = below(2), own = below(2),
+              last = 3 + below(2);
+    std::vector<int> s(64);
+    std::iota(s.begin(), s.end(), 1);
+    for (int p = 0; p <= last; ++p) {
+      const std::vector<int> before = s;
+      for (int t = 0; t < 30; ++t) {
+        const int column = t % 6, row = t / 6;
+        if (std::array{row<p + edge, row> p + edge, row == p + edge, row != p + edge}[test])
+          s[column * 10 + row] += before[column * 10 + p + own * row + shift];
+      }
+    }
+    SCOPED_TRACE(round);
+    expect(fmt::format(R"(
+        for (int i = t; i < 64; i += 30) s[i] = x[i];
+        const int column = threadIdx.x, row = (blockIdx.y * 5 + threadIdx.y) % 5;
+        __syncthreads();
+        #pragma unroll 1
+        for (int p = 0; p <= {}; ++p) {{
+          if (row {} p + {}) s[column * 10 + row] += s[column * 10 + p + {} * row + {}];
+          __syncthreads();
+        }}
+        for (int i = t; i < 64; i += 30) x[i] = s[i];)",
+                       last, tests[test], edge, own, shift),
+           {6, 5}, s);
+  }
+}
+
+TEST_P(Lockstep, ReachesTheLastThreadThatAGuardOnTheGridLeaves) {
+  expect("const int i = blockIdx.x * 48 + t; if (i < 21) x[i + 20] = x[i] + 100;", 48, [] {
+    std::vector<int> x(41);
+    for (int i = 0; i < 41; ++i) x[i] = i < 20 ? i + 1 : i + 81;
+    return x;
+  }());
 }
 
 }  // namespace

@@ -24,7 +24,11 @@ class ThreadValues {
     std::uint64_t operator[](std::size_t thread) const { return all[all.size() == 1 ? 0 : thread]; }
   };
 
-  explicit ThreadValues(const Dim3& block) : block_(block) {}
+  using Known = std::map<const llvm::Value*, Values>;
+
+  // `given` has values that are taken as they are, such as a loop's counters in one iteration.
+  explicit ThreadValues(const Dim3& block, Known given = {})
+      : block_(block), known_(std::move(given)) {}
 
   const Values& of(const llvm::Value* value) { return find(value, 0); }
   // Only if that is proved.
@@ -36,7 +40,7 @@ class ThreadValues {
   Values thread_index(unsigned axis) const;
 
   Dim3 block_;
-  std::map<const llvm::Value*, Values> known_;
+  Known known_;
 };
 
 }  // namespace lanewise::analysis

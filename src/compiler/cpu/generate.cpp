@@ -36,6 +36,7 @@
 #include "passes/flushes.h"
 #include "passes/inline_calls.h"
 #include "passes/pipeline.h"
+#include "passes/split_digits.h"
 #include "widen/guard_division.h"
 #include "widen/lockstep.h"
 
@@ -163,6 +164,7 @@ ir::Stages stages(llvm::LLVMContext& context, const protocol::CpuRequest& reques
           {"lower-narrow-floats", of_module(lower_narrow_floats)},
           {"limit-unrolling", [=] { limit_unrolling(job->kernel()); }},
           {"simplify", [=] { job->simplify(); }},
+          {"split-digits", [=] { if (job->is_for_speed() && passes::split_digits(job->kernel())) job->simplify(); }},
           {"unroll-over-arrays", [=] { if (job->is_for_speed() && unroll_over_arrays(job->kernel())) job->simplify(); }},
           {"drop-twins", [=] { if (!job->is_checked()) drop_twins(job->kernel(), job->block()); }},
           {"lower-coordinates", [=] { if (lower_coordinates(job->module())) job->simplify(); }},

@@ -7,7 +7,6 @@
 #include "cuda/coarsen/coarsen.h"
 #include "cuda/loops/block_loop_obstacles.h"
 #include "cuda/loops/loop_over_blocks.h"
-#include "cuda/loops/share_bases.h"
 #include "cuda/loops/unroll_counted_loops.h"
 #include "cuda/loops/unroll_strided_loops.h"
 #include "cuda/lower/address_matrices.h"
@@ -28,6 +27,7 @@
 #include "passes/pipeline.h"
 #include "widen/lockstep.h"
 #include "widen/normalize.h"
+#include "widen/share_bases.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -137,7 +137,7 @@ void declare_entry(Job& job) {
 void tune_loops(Job& job) {
   if (job.request.optimization != OptimizationLevel::o3) return;
   lengthen_counted_loops(job.kernel());
-  share_bases_in_loops(job.kernel(), job.prepared.specialization.small_buffers);
+  widen::share_bases_in_loops(job.kernel(), job.prepared.specialization.small_buffers);
 }
 
 ir::Stages stages_of(const std::shared_ptr<Job>& job, LLVMContext& context) {

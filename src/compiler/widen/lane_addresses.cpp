@@ -1,7 +1,11 @@
 #include "widen/lane_addresses.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 #include <numeric>
 
+#include "analysis/iterations.h"
+#include "ir/operations.h"
 #include "widen/lane_ops.h"
 
 namespace lanewise::widen {
@@ -12,6 +16,7 @@ namespace {
 
 // Threads that lie this many of an index's steps apart have rows of their own.
 constexpr std::int64_t shortest_row = 8;
+constexpr std::size_t most_iterations = 16;
 
 std::uint32_t magnitude(std::uint32_t value) { return std::min(value, -value); }
 
@@ -24,11 +29,13 @@ bool may_overlap(const LaneAddress& a, const LaneAddress& b, std::int64_t distan
 
 }  // namespace
 
-LaneAddresses::LaneAddresses(Function& function, const Dim3& block)
-    : threads_(block.volume()),
+LaneAddresses::LaneAddresses(Function& function, const protocol::Specialization& facts)
+    : block_(facts.block),
+      is_small_grid_(facts.small_buffers),
+      threads_(block_.volume()),
       loops_(function),
       shapes_(block_shapes(function)),
-      values_(block),
+      always_{.values = analysis::ThreadValues(block_)},
       sums_(function.getDataLayout(), /*small_buffers=*/true) {}
 
 const Loop* LaneAddresses::loop_of(const Value* value) const {
@@ -42,6 +49,9 @@ std::uint32_t LaneAddresses::unit_of(const Value* value) const {
 
 ConstantRange LaneAddresses::range_of(const Value* value, unsigned widening) {
   if (!value->getType()->isIntegerTy()) return ConstantRange::getFull(32);
+  if (is_small_grid_ && ir::op_of(*value) == ir::Op::block_index &&
+      ir::axis_of(*cast<Instruction>(value)) == 0)
+    return {APInt(32, 0), APInt(32, INT32_MAX / block_.x)};
   const SCEV* expression = loops_.evolution.getSCEV(const_cast<Value*>(value));
   const bool is_signed = widening != Instruction::ZExt;
   const ConstantRange range =
@@ -51,13 +61,29 @@ ConstantRange LaneAddresses::range_of(const Value* value, unsigned widening) {
   return is_signed ? range.sextOrTrunc(32) : range.zextOrTrunc(32);
 }
 
-LaneAddress LaneAddresses::of(const Value* pointer, std::int32_t size, const BasicBlock* block) {
-  return fill({.size = size, .may_run = &threads_at(block)}, pointer);
+std::span<LaneAddresses::Moment> LaneAddresses::iterations(const BasicBlock* a, const BasicBlock* b,
+                                                           Advances advances) {
+  const Loop* loop = shapes_.flow().loops().getLoopFor(a);
+  while (loop && (!loop->contains(b) || advances(loop))) loop = loop->getParentLoop();
+  if (!loop) return {};
+  const auto [entry, is_new] = iterations_.try_emplace(loop);
+  if (is_new) {
+    for (auto& counters : analysis::list_iterations(*loop, block_, most_iterations))
+      entry->second.push_back({counters, analysis::ThreadValues(block_, counters)});
+  }
+  return entry->second;
+}
+
+LaneAddress LaneAddresses::of(const Value* pointer, std::int32_t size, const BasicBlock* block,
+                              Moment* moment) {
+  const SaveAndRestore then(now_, moment ? moment : &always_);
+  return fill({.size = size, .block = block, .may_run = &threads_at(block)}, pointer);
 }
 
 LaneAddress LaneAddresses::loosely(const Value* pointer, std::int32_t size,
                                    const BasicBlock* block) {
-  return fill({.size = size, .is_loose = true, .may_run = &threads_at(block)}, pointer);
+  return fill({.size = size, .block = block, .is_loose = true, .may_run = &threads_at(block)},
+              pointer);
 }
 
 LaneAddress LaneAddresses::fill(LaneAddress address, const Value* pointer) {
@@ -68,7 +94,8 @@ LaneAddress LaneAddresses::fill(LaneAddress address, const Value* pointer) {
 }
 
 const std::vector<bool>& LaneAddresses::threads_at(const BasicBlock* block) {
-  if (const auto* known = threads_by_block_.lookup(block)) return *known;
+  const std::vector<bool>*& known = now_->threads_by_block[block];
+  if (known) return *known;
   std::vector<bool> threads(threads_, true);
   for (auto* node = shapes_.flow().dominators().getNode(block); node; node = node->getIDom()) {
     const BasicBlock* before = node->getBlock()->getSinglePredecessor();
@@ -76,21 +103,45 @@ const std::vector<bool>& LaneAddresses::threads_at(const BasicBlock* block) {
     if (branch && branch->isConditional())
       keep_threads(threads, branch->getCondition(), branch->getSuccessor(0) == node->getBlock());
   }
-  return *(threads_by_block_[block] = &*thread_sets_.insert(std::move(threads)).first);
+  return *(known = &*thread_sets_.insert(std::move(threads)).first);
 }
 
 void LaneAddresses::keep_threads(std::vector<bool>& threads, const Value* condition, bool value) {
   using namespace PatternMatch;
   const Value* a = nullptr;
   const Value* b = nullptr;
+  const APInt* bound = nullptr;
   if (value ? match(condition, m_LogicalAnd(m_Value(a), m_Value(b)))
             : match(condition, m_LogicalOr(m_Value(a), m_Value(b)))) {
     keep_threads(threads, a, value);
     keep_threads(threads, b, value);
-  } else if (const auto& values = values_.of(condition); values.is_exact) {
+  } else if (const auto& values = now_->values.of(condition); values.is_exact) {
     for (std::size_t thread = 0; thread < threads_; ++thread)
       threads[thread] = threads[thread] && (values[thread] != 0) == value;
+  } else if (CmpPredicate predicate;
+             match(condition, m_ICmp(predicate, m_Value(a), m_APInt(bound))) &&
+             bound->getBitWidth() == 32) {
+    const auto holds = ConstantRange::makeExactICmpRegion(predicate, *bound);
+    keep_threads_in(threads, a, value ? holds : holds.inverse());
   }
+}
+
+// Whatever the block, `blockIdx.x * 32 + threadIdx.x < 20` fails in the last 12 threads.
+void LaneAddresses::keep_threads_in(std::vector<bool>& threads, const Value* index,
+                                    ConstantRange allowed) {
+  const AddressSum& sum = sums_.of(index);
+  std::vector<std::uint32_t> known(threads_, sum.constant);
+  for (const auto& [term, factor] : sum.terms) {
+    const auto& values = now_->values.of(term.first);
+    if (!values.is_exact || !term.first->getType()->isIntegerTy(32)) {
+      allowed =
+          allowed.sub(range_of(term.first, term.second).multiply(APInt(32, std::uint32_t(factor))));
+      continue;
+    }
+    for (auto [thread, total] : enumerate(known)) total += factor * values[thread];
+  }
+  for (const auto [thread, total] : enumerate(known))
+    threads[thread] = threads[thread] && allowed.contains(APInt(32, total));
 }
 
 void LaneAddresses::add(LaneAddress& address, std::vector<std::uint32_t>& by_thread,
@@ -102,9 +153,11 @@ void LaneAddresses::add(LaneAddress& address, std::vector<std::uint32_t>& by_thr
     const std::uint32_t weight = scale * factor;
     const bool is_base =
         part->getType()->isPointerTy() && isa<Argument, GlobalVariable>(part->stripPointerCasts());
-    if (is_base || add_induction(address, by_thread, part, weight)) continue;
+    if (is_base ||
+        (!now_->counters.contains(part) && add_induction(address, by_thread, part, weight)))
+      continue;
     address.pitch = std::gcd(address.pitch, magnitude(weight));
-    const analysis::ThreadValues::Values& values = values_.of(part);
+    const analysis::ThreadValues::Values& values = now_->values.of(part);
     if (shapes_.of(part).is_uniform() && !values.is_exact) {
       LaneAddress::Unknown& unknown = address.unknowns[values[0]];
       unknown = {unknown.scale + weight, unit_of(part), std::uint32_t(values[0]), loop_of(part),
@@ -117,6 +170,10 @@ void LaneAddresses::add(LaneAddress& address, std::vector<std::uint32_t>& by_thr
     }
     const unsigned bits =
         widening == Instruction::SExt ? part->getType()->getIntegerBitWidth() : 64;
+    if (values.is_exact && values.all.size() == 1) {
+      address.constant += weight * SignExtend64(values[0], bits);
+      continue;
+    }
     for (auto [thread, total] : enumerate(by_thread))
       total += weight * SignExtend64(values[thread], bits);
     if (values.is_exact) continue;
@@ -141,7 +198,7 @@ bool LaneAddresses::add_induction(LaneAddress& address, std::vector<std::uint32_
     if (term.first == phi && factor == 1) {
       counts = true;
     } else if (loop->isLoopInvariant(term.first) && shapes_.of(term.first).is_uniform()) {
-      step += factor * values_.of(term.first)[0];
+      step += factor * now_->values.of(term.first)[0];
       unit = std::gcd(unit, magnitude(factor * unit_of(term.first)));
     } else {
       return false;
@@ -153,9 +210,13 @@ bool LaneAddresses::add_induction(LaneAddress& address, std::vector<std::uint32_
   address.pitch = std::gcd(address.pitch, magnitude(scale * unit));
   const bool has_known_step = next.terms.size() == 1;
   progress = {progress.scale + scale, unit, step, loop};
-  if (const unsigned trips =
-          loops_.evolution.getSmallConstantMaxTripCount(loops_.loops.getLoopFor(loop->getHeader()));
-      trips != 0 && has_known_step) {
+  unsigned trips =
+      loops_.evolution.getSmallConstantMaxTripCount(loops_.loops.getLoopFor(loop->getHeader()));
+  // A loop that tests first leaves before its last trip has come to the body.
+  if (trips > 1 && loop->getExitingBlock() == loop->getHeader() &&
+      address.block != loop->getHeader() && loop->contains(address.block))
+    --trips;
+  if (trips != 0 && has_known_step) {
     progress.range = ConstantRange(APInt(32, 0), APInt(32, trips)).multiply(APInt(32, step));
   }
   add(address, by_thread, phi->getIncomingValueForBlock(loop->getLoopPreheader()), scale);
@@ -250,7 +311,9 @@ bool LaneAddresses::may_meet(const LaneAddress& a, const LaneAddress& b, Proof p
     const ConstantRange overlap(APInt(32, 1U - gap - a.size), APInt(32, 0U - gap + b.size));
     return !shifts.intersectWith(overlap).isEmptySet();
   };
-  if (a.inexact.empty() && none_of(between, is_within_reach)) return false;
+  // What is evident in the examples need not be sure.
+  const bool trusts_gaps = a.inexact.empty() || proof == Proof::all_but_evident;
+  if (trusts_gaps && none_of(between, is_within_reach)) return false;
   const auto overlap_at = [&](std::uint32_t shift) {
     const std::int64_t offset = std::int32_t(a.constant - b.constant + shift);
     const auto nearest = upper_bound(between, -a.size - offset);
@@ -258,11 +321,13 @@ bool LaneAddresses::may_meet(const LaneAddress& a, const LaneAddress& b, Proof p
   };
   const bool is_near = a.by_thread == b.by_thread && unit < std::int64_t{warp_size} * a.size;
   if (proof == Proof::all_but_evident && unit != 0 && !is_near) return false;
+  // A full proof needs no examples, which may lie outside an unknown's range.
+  if (proof == Proof::full) examples.clear();
   if (overlap_at(0) || any_of(examples, overlap_at)) return true;
   if (unit == 0 || proof == Proof::own_rows_and_unknowns) return false;
   return any_of(between, [&](std::int32_t gap) {
     const std::int64_t distance = std::int32_t(gap + a.constant - b.constant);
-    return may_overlap(a, b, distance, unit) &&
+    return may_overlap(a, b, distance, unit) && (!trusts_gaps || is_within_reach(gap)) &&
            (proof == Proof::full || std::abs(std::int64_t{gap}) < shortest_row * unit);
   });
 }

@@ -6,10 +6,12 @@
 
 #include <map>
 #include <set>
+#include <span>
 
 #include "analysis/loop_analyses.h"
 #include "analysis/shapes.h"
 #include "analysis/thread_values.h"
+#include "protocol/variant.h"
 #include "widen/address_sums.h"
 
 namespace lanewise::widen {
@@ -25,6 +27,7 @@ struct LaneAddress {
   };
 
   std::int32_t size = 0;
+  const llvm::BasicBlock* block = nullptr;
   bool is_loose = false;
   std::uint32_t constant = 0;
   std::uint32_t pitch = 0;  // divides all the rest
@@ -40,14 +43,29 @@ struct LaneAddress {
 class LaneAddresses {
  public:
   // Needs normalised code.
-  LaneAddresses(llvm::Function& function, const Dim3& block);
+  LaneAddresses(llvm::Function& function, const protocol::Specialization& facts);
 
-  LaneAddress of(const llvm::Value* pointer, std::int32_t size, const llvm::BasicBlock* block);
+  // What is known of the threads: always, or in one iteration of a loop.
+  struct Moment {
+    analysis::ThreadValues::Known counters;
+    analysis::ThreadValues values;
+    std::map<const llvm::BasicBlock*, const std::vector<bool>*> threads_by_block;
+  };
+  // `advances` says whether a loop may go round between two accesses.
+  using Advances = llvm::function_ref<bool(const llvm::Loop*)>;
+
+  // One for each iteration of the innermost loop that holds both blocks and does not advance,
+  // if that is a short one.
+  std::span<Moment> iterations(const llvm::BasicBlock* a, const llvm::BasicBlock* b,
+                               Advances advances);
+
+  LaneAddress of(const llvm::Value* pointer, std::int32_t size, const llvm::BasicBlock* block,
+                 Moment* moment = nullptr);
   // The same, with whatever is not known exactly as an unknown of its own. Such addresses can
   // always be compared: `s[bin][t]` is apart in all lanes, whatever their bins.
   LaneAddress loosely(const llvm::Value* pointer, std::int32_t size, const llvm::BasicBlock* block);
   // Equal for pointers that are computed, or loaded, in the same way.
-  std::uint64_t identity(const llvm::Value* value) { return values_.of(value)[0]; }
+  std::uint64_t identity(const llvm::Value* value) { return always_.values.of(value)[0]; }
 
   // How much is left to trust.
   enum class Proof {
@@ -56,8 +74,6 @@ class LaneAddresses {
     own_rows_and_unknowns,
     all_but_evident,  // such as `s[t]` and `s[t + gap]`, but not two halves of a double buffer
   };
-  // `advances` says whether a loop may go round between the two accesses.
-  using Advances = llvm::function_ref<bool(const llvm::Loop*)>;
 
   // Whether they are different fields of an array of structs, whatever its indices.
   static bool are_other_fields(const LaneAddress& a, const LaneAddress& b);
@@ -79,21 +95,26 @@ class LaneAddresses {
   void find_unsteady_loops(const llvm::Value* value, LaneAddress& address) const;
   const std::vector<bool>& threads_at(const llvm::BasicBlock* block);
   void keep_threads(std::vector<bool>& threads, const llvm::Value* condition, bool value);
+  void keep_threads_in(std::vector<bool>& threads, const llvm::Value* index,
+                       llvm::ConstantRange allowed);
   std::uint32_t unit_of(const llvm::Value* value) const;
   const llvm::Loop* loop_of(const llvm::Value* value) const;
   const std::vector<std::int32_t>& gaps(const LaneAddress& a, const LaneAddress& b);
 
   llvm::ConstantRange range_of(const llvm::Value* value, unsigned widening);
 
+  Dim3 block_;
+  bool is_small_grid_;
   std::size_t threads_;
   std::uint64_t loose_unknowns_ = 0;
   analysis::LoopAnalyses loops_;
   analysis::Shapes shapes_;
-  analysis::ThreadValues values_;
+  Moment always_;
+  Moment* now_ = &always_;  // of the address that is being found
+  std::map<const llvm::Loop*, std::vector<Moment>> iterations_;
   AddressSums sums_;
   std::set<std::vector<std::uint32_t>> thread_parts_;
   std::set<std::vector<bool>> thread_sets_;
-  llvm::DenseMap<const llvm::BasicBlock*, const std::vector<bool>*> threads_by_block_;
   std::map<std::array<const void*, 4>, std::vector<std::int32_t>> gaps_;
 };
 

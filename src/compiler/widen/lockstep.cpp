@@ -87,12 +87,13 @@ struct Access {
   unsigned stretch = 0;
   std::optional<LaneAddress> address;
   std::optional<LaneAddress> loose_address;
+  std::map<const LaneAddresses::Moment*, LaneAddress> in_iterations;
 };
 
 class Marker {
  public:
   Marker(Function& function, const protocol::Specialization& facts)
-      : facts_(facts), stretches_(function), addresses_(function, facts.block) {
+      : facts_(facts), stretches_(function), addresses_(function, facts) {
     shared_escapes_ = any_of(instructions(function), [](const Instruction& instruction) {
       return isa<StoreInst, PtrToIntInst>(instruction) &&
              instruction.getOperand(0)->getType()->isPointerTy() &&
@@ -192,6 +193,24 @@ class Marker {
     };
   }
 
+  // A guard such as `if (row != pivot)` may keep lanes apart, whichever the pivot is.
+  bool are_apart_in_each_iteration(Access& a, Access& b, LaneAddresses::Advances advances) {
+    const auto moments =
+        addresses_.iterations(a.instruction->getParent(), b.instruction->getParent(), advances);
+    compared_ += moments.size();
+    return !moments.empty() && all_of(moments, [&](LaneAddresses::Moment& moment) {
+      const auto then = [&](Access& access) -> const LaneAddress& {
+        const auto [entry, is_new] = access.in_iterations.try_emplace(&moment);
+        if (is_new)
+          entry->second = addresses_.of(access.pointer, address_of(access).size,
+                                        access.instruction->getParent(), &moment);
+        return entry->second;
+      };
+      return then(a).inexact.empty() && then(b).inexact.empty() &&
+             !addresses_.may_meet(then(a), then(b), LaneAddresses::Proof::full, advances);
+    });
+  }
+
   void compare(Access& write, Access& other) {
     Instruction& one = *write.instruction;
     Instruction& two = *other.instruction;
@@ -219,14 +238,13 @@ class Marker {
       return;
     }
     if (only_store && addresses_.overlap_as_neighbours(a, b)) mark({overwrites});
-    if (!LaneAddresses::are_comparable(a, b, advances)) {
-      mark({in_step});
-      if (is_shared || facts_.block.volume() <= warp_size) mark({strictly_in_step});
-      return;
-    }
+    const bool are_comparable = LaneAddresses::are_comparable(a, b, advances);
     // Two stores pass no value, and `out[i]` and `out[i + n]` are all but always separate planes.
     const auto proof = is_shared ? full : only_store ? own_rows_and_unknowns : own_rows;
-    if (addresses_.may_meet(a, b, proof, advances)) mark({in_step, strictly_in_step});
+    if (are_comparable && !addresses_.may_meet(a, b, proof, advances)) return;
+    if (is_shared && are_apart_in_each_iteration(write, other, advances)) return;
+    mark({in_step});
+    if (are_comparable || is_shared || facts_.block.volume() <= warp_size) mark({strictly_in_step});
   }
 
   const protocol::Specialization& facts_;

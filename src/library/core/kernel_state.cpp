@@ -38,6 +38,7 @@ LoadedVariant& KernelState::variant(protocol::Specialization facts, const Dim3& 
   constexpr std::int64_t large = protocol::threads_in_large_grid;
   facts.large_grid = device_.properties().kind == DeviceKind::cuda && !requested_.code.coarsening &&
                      std::min(grid.volume(), large) * facts.block.volume() >= large;
+  facts.small_buffers &= grid.x * facts.block.x <= INT32_MAX;
   program_.drop_unusable_facts(facts);
   const int size_class = cache::size_class(grid);
   if (const Entry* entry = find(facts); entry && entry->winners_seen == cache::winners_stored) {

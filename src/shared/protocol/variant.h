@@ -27,7 +27,7 @@ struct TextureFact {
 struct Specialization {
   Dim3 block;
   // Every buffer that the kernel can reach is under 2 GiB, so two addresses within one are equal
-  // if they agree in their low 32 bits.
+  // if they agree in their low 32 bits. And an int can number the grid's threads along x.
   bool small_buffers = false;
   // Every pointer parameter is a multiple of 16.
   bool aligned = false;

@@ -1,5 +1,7 @@
 #include "cpu/run/private_totals.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -77,7 +79,11 @@ std::byte* PrivateTotals::take(std::byte* buffer, abi::TotalType type) noexcept 
     return !each.buffer || (each.buffer == buffer && each.type == type);
   });
   if (copy == copies.end()) return nullptr;
-  if (copy->memory.size() == 0) copy->memory = Mapping(abi::totals_bytes + mark_count);
+  if (copy->memory.size() == 0) {
+    copy->memory = Mapping(abi::totals_bytes + mark_count);
+    // Scattered sums would miss the TLB almost every time.
+    madvise(copy->memory.begin(), abi::totals_bytes, MADV_HUGEPAGE);
+  }
   copy->buffer = buffer;
   copy->type = type;
   is_any_taken = true;

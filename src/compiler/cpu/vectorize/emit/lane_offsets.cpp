@@ -139,6 +139,63 @@ void LaneOffsets::store_runs(Value* values) const {
   }
 }
 
+// Each lane's offset from a place before the leader's that is aligned as a window is.
+Value* LaneOffsets::places() const {
+  Value* misalignment = builder_.CreateAnd(builder_.CreatePtrToInt(leader_, builder_.getInt32Ty()),
+                                           window_bytes() - 1);
+  return builder_.CreateAdd(offsets_,
+                            builder_.CreateVectorSplat(builder_.tile.width, misalignment));
+}
+
+Value* LaneOffsets::are_in_windows() const {
+  const auto starts = map_to_vector(seq(builder_.tile.width),
+                                    [&](unsigned lane) { return int(lane - lane % run_lanes()); });
+  Value* all = places();
+  Value* apart = builder_.CreateXor(all, builder_.CreateShuffleVector(all, starts));
+  return builder_.CreateNot(
+      builder_.any(builder_.CreateIsNotNull(builder_.CreateAnd(apart, -window_bytes()))));
+}
+
+Value* LaneOffsets::load_windows() const {
+  Value* all = places();
+  Type* type = FixedVectorType::get(access_.type, run_lanes());
+  SmallVector<Value*> runs;
+  for (unsigned first = 0; first < builder_.tile.width; first += run_lanes()) {
+    Value* window = builder_.CreateIntrinsic(
+        Intrinsic::ptrmask, {leader_->getType(), builder_.getInt64Ty()},
+        {builder_.CreatePtrAdd(leader_, builder_.CreateExtractElement(offsets_, first)),
+         builder_.getInt64(-window_bytes())});
+    Value* indices = builder_.CreateLShr(builder_.slice(all, first, run_lanes()), 2);
+    const auto half = [&](unsigned which) {
+      Value* address = builder_.CreateConstGEP1_32(type, window, which);
+      return builder_.permute(access_.annotate(builder_.CreateAlignedLoad(type, address, Align(1))),
+                              indices);
+    };
+    Value* is_upper = builder_.CreateIsNotNull(builder_.CreateAnd(indices, run_lanes()));
+    Value* lower = half(0);
+    runs.push_back(builder_.CreateSelect(is_upper, half(1), lower));
+  }
+  return builder_.join(runs);
+}
+
+// The idle lanes repeat the last active one's store, so it still comes last.
+void LaneOffsets::store_in_every_lane(Value* values) const {
+  const unsigned width = builder_.tile.width;
+  Value* zeros =
+      builder_.CreateBinaryIntrinsic(Intrinsic::ctlz, builder_.to_bits(lanes_), builder_.getTrue());
+  Value* last = builder_.CreateSub(builder_.getInt32(width - 1),
+                                   builder_.CreateZExtOrTrunc(zeros, builder_.getInt32Ty()));
+  const auto filled = [&](Value* vector) {
+    return builder_.blend(
+        lanes_, vector,
+        builder_.CreateVectorSplat(width, builder_.CreateExtractElement(vector, last)));
+  };
+  for_each_element(builder_, {filled(offsets_), filled(values)}, [&](ArrayRef<Value*> in) {
+    access_.annotate(
+        builder_.CreateAlignedStore(in[1], builder_.CreatePtrAdd(leader_, in[0]), Align(1)));
+  });
+}
+
 void for_each_safe_address(VectorBuilder& builder, const RowAccess& access, unsigned row,
                            function_ref<void(Value*)> body) {
   Value* lanes = builder.mask_for(&access.instruction, row);
@@ -147,12 +204,13 @@ void for_each_safe_address(VectorBuilder& builder, const RowAccess& access, unsi
     return for_each_element(builder,
                             builder.blend(lanes, builder.vector(access.pointer, row),
                                           builder.CreateVectorSplat(builder.tile.width, leader)),
-                            body);
+                            [&](ArrayRef<Value*> address) { body(address[0]); });
   }
   const LaneOffsets split(builder, access, row, lanes);
   Value* none = Constant::getNullValue(split.offsets()->getType());
-  for_each_element(builder, builder.blend(lanes, split.offsets(), none),
-                   [&](Value* offset) { body(builder.CreatePtrAdd(split.leader(), offset)); });
+  for_each_element(
+      builder, builder.blend(lanes, split.offsets(), none),
+      [&](ArrayRef<Value*> offset) { body(builder.CreatePtrAdd(split.leader(), offset[0])); });
 }
 
 }  // namespace lanewise::cpu

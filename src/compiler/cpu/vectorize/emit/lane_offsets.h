@@ -24,7 +24,17 @@ class LaneOffsets {
   llvm::Value* load_runs() const;
   void store_runs(llvm::Value* values) const;
 
+  // Whether each register's worth of lanes, which must all be active, stays within an aligned
+  // window of two registers. A permute then picks their values from it.
+  llvm::Value* are_in_windows() const;
+  llvm::Value* load_windows() const;
+
+  // Scatters with no branch, which is faster unless few lanes are active. One must be.
+  void store_in_every_lane(llvm::Value* values) const;
+
  private:
+  std::int64_t window_bytes() const { return builder_.target.register_bits / 4; }
+  llvm::Value* places() const;
   unsigned run_lanes() const;
   llvm::Value* start_of_run(unsigned first) const;
 

@@ -147,11 +147,14 @@ Value* for_each_lane(VectorBuilder& builder, unsigned row, Value* lanes, ArrayRe
   return results ? results->read(nullptr) : nullptr;
 }
 
-void for_each_element(VectorBuilder& builder, Value* vector, function_ref<void(Value*)> body) {
-  const LaneArray elements(builder, vector->getType()->getScalarType());
-  elements.write(nullptr, vector);
+void for_each_element(VectorBuilder& builder, ArrayRef<Value*> vectors,
+                      function_ref<void(ArrayRef<Value*>)> body) {
+  std::vector<LaneArray> arrays;
+  for (Value* vector : vectors)
+    arrays.emplace_back(builder, vector->getType()->getScalarType()).write(nullptr, vector);
   for (unsigned lane = 0; lane < builder.tile.width; ++lane)
-    body(elements.read(builder.getInt32(lane)));
+    body(map_to_vector(arrays,
+                       [&](const LaneArray& array) { return array.read(builder.getInt32(lane)); }));
 }
 
 Value* address_in_lane(VectorBuilder& builder, Value* pointer, unsigned row, Value* lane) {

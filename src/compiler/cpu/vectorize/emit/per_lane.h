@@ -13,9 +13,9 @@ llvm::Value* for_each_lane(VectorBuilder& builder, unsigned row, llvm::Value* la
                            llvm::ArrayRef<llvm::Value*> operands, llvm::Type* result, LaneBody body,
                            bool unroll);
 
-// Emits `body` for each element of a row's vector in turn.
-void for_each_element(VectorBuilder& builder, llvm::Value* vector,
-                      llvm::function_ref<void(llvm::Value*)> body);
+// Emits `body` for each lane in turn, with that lane's elements of a row's vectors.
+void for_each_element(VectorBuilder& builder, llvm::ArrayRef<llvm::Value*> vectors,
+                      llvm::function_ref<void(llvm::ArrayRef<llvm::Value*>)> body);
 
 // One lane's address, computed from its indices so that no vector of pointers is needed.
 llvm::Value* address_in_lane(VectorBuilder& builder, llvm::Value* pointer, unsigned row,

@@ -17,6 +17,8 @@ namespace {
 
 // Holds the distance, or the block memory that does.
 constexpr StringRef fetch_ahead = "lanewise.fetch_ahead";
+// On an access of a block with several rows, which the next blocks go on along.
+constexpr StringRef in_band = "lanewise.in_band";
 constexpr std::int64_t bytes_in_flight = 8 << 10;
 constexpr std::int64_t least_distance = 256;
 constexpr std::int64_t greatest_distance = 2048;
@@ -28,12 +30,13 @@ bool is_block_index(const Value* value) {
   return call && call->getIntrinsicID() == Intrinsic::nvvm_read_ptx_sreg_ctaid_x;
 }
 
-bool moves_with_block(const Value* value, unsigned depth = 0) {
+bool moves_with_block(const Value* value, bool through_loads, unsigned depth = 0) {
   auto* instruction = dyn_cast<Instruction>(value);
-  if (!instruction || depth > 12 || isa<LoadInst>(value)) return false;
+  if (!instruction || depth > 12 || (isa<LoadInst>(value) && !through_loads)) return false;
   if (is_block_index(value)) return true;
   const unsigned next = depth + (isa<PHINode>(value) ? 4 : 1);
-  return any_of(instruction->operands(), [&](Value* in) { return moves_with_block(in, next); });
+  return any_of(instruction->operands(),
+                [&](Value* in) { return moves_with_block(in, through_loads, next); });
 }
 
 struct Stream {
@@ -72,10 +75,11 @@ SmallVector<Stream> find_streams(Function& thread, const LoopInfo& loops, const 
       growth = {row};
     } else if (!jumps(growth)) {
       const std::int64_t size = thread.getDataLayout().getTypeStoreSize(getLoadStoreType(&access));
-      const bool goes_on = !loop || growth.bytes == size * job.facts.block.x ||
-                           job.asked.prefetch_distance ||
+      // A block that loads where its row starts most often finds it after that of the block before.
+      const bool walks_row = growth.bytes == size * job.facts.block.x;
+      const bool goes_on = !loop || walks_row || job.asked.prefetch_distance ||
                            (growth == Growth{} && is_contained(grid_loops, loop));
-      if (!goes_on || !moves_with_block(pointer)) continue;
+      if (!goes_on || !moves_with_block(pointer, /*through_loads=*/walks_row)) continue;
       growth = {};
     }
     const AddressSum& sum = sums.of(pointer);
@@ -130,14 +134,17 @@ Value* has_trips_left(IRBuilderBase& builder, const Loop& loop, std::int64_t tri
   return builder.getTrue();
 }
 
+Value* count_blocks(IRBuilderBase& builder) {
+  return builder.CreateZExt(builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_nctaid_x, {}),
+                            builder.getInt64Ty());
+}
+
 // Has each iteration note how far to fetch ahead: to a later one or else to what the next
 // blocks want. Past the buffer's end, each prefetch would search the page tables in vain.
 Constant* note_distance(const Stream& stream, std::int64_t trips, std::int64_t near) {
   IRBuilder<> builder(&*stream.loop->getHeader()->getFirstInsertionPt());
-  Value* blocks = builder.CreateZExt(
-      builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_nctaid_x, {}), builder.getInt64Ty());
   Value* far = builder.CreateAdd(
-      builder.CreateMul(blocks, builder.getInt64(trips * stream.growth.per_block)),
+      builder.CreateMul(count_blocks(builder), builder.getInt64(trips * stream.growth.per_block)),
       builder.getInt64(trips * stream.growth.bytes));
   Value* goes_far = has_trips_left(builder, *stream.loop, trips);
   Constant* memory = ir::allocate_block_memory(*stream.access->getModule(), 8, "distance");
@@ -146,6 +153,15 @@ Constant* note_distance(const Stream& stream, std::int64_t trips, std::int64_t n
                            builder.getInt64(near)),
       memory);
   return memory;
+}
+
+// In an array with short rows, what lies a little ahead is the block's own next row. This gives the
+// distance to the rows of the next blocks along y instead.
+Value* skip_own_rows(VectorBuilder& builder, Value* distance, std::int64_t step) {
+  const Dim3& block = builder.job.facts.block;
+  Value* row = builder.CreateMul(count_blocks(builder), builder.getInt64(block.x * step));
+  return builder.CreateSelect(builder.CreateICmpULE(row, builder.getInt64(2 * greatest_distance)),
+                              builder.CreateMul(row, builder.getInt64(block.y)), distance);
 }
 
 bool is_fetched_ahead(const RowAccess& access) {
@@ -178,6 +194,8 @@ void mark_prefetches(Function& thread, VectorJob& job) {
       Constant*& note = notes[{loop, trips, growth.bytes, growth.per_block}];
       ahead = note = note ? note : note_distance(stream, trips, distance);
     }
+    if (loops.empty() && block.y > 1 && !job.asked.prefetch_distance)
+      access->setMetadata(in_band, MDNode::get(thread.getContext(), {}));
     access->setMetadata(fetch_ahead,
                         MDNode::get(thread.getContext(), ConstantAsMetadata::get(ahead)));
   }
@@ -188,7 +206,11 @@ void prefetch_ahead(VectorBuilder& builder, const RowAccess& access, Value* star
   builder.job.made.prefetch_distance = builder.job.prefetch_distance;
   Value* distance =
       mdconst::extract<Constant>(access.instruction.getMetadata(fetch_ahead)->getOperand(0));
-  if (!isa<ConstantInt>(distance)) distance = builder.CreateLoad(builder.getInt64Ty(), distance);
+  if (!isa<ConstantInt>(distance)) {
+    distance = builder.CreateLoad(builder.getInt64Ty(), distance);
+  } else if (access.instruction.hasMetadata(in_band)) {
+    distance = skip_own_rows(builder, distance, *access.step);
+  }
   emit_prefetch(builder, builder.CreatePtrAdd(start, distance), *access.step * builder.tile.width);
 }
 

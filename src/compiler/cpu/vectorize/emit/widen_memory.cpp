@@ -9,6 +9,7 @@
 #include "cpu/vectorize/emit/streams.h"
 #include "cpu/vectorize/emit/vector_builder.h"
 #include "cpu/vectorize/emit/wide_access.h"
+#include "ir/block_memory.h"
 #include "ir/control_edits.h"
 
 namespace lanewise::cpu {
@@ -78,7 +79,15 @@ Value* load_vector(VectorBuilder& builder, LoadInst& load, const RowAccess& acce
   const auto apart = [&] { return gather(builder, load, access, row, lanes); };
   const auto runs = likely_runs(builder, access, row, lanes);
   if (!runs) return apart();
-  return ir::emit_if(builder, runs->are_runs(), [&] { return runs->load_runs(); }, apart);
+  const bool may_permute =
+      builder.all_active() && builder.can_permute(access.type) && load.getAlign() >= 4;
+  const auto near_or_apart = [&] {
+    return may_permute
+               ? ir::emit_if(
+                     builder, runs->are_in_windows(), [&] { return runs->load_windows(); }, apart)
+               : apart();
+  };
+  return ir::emit_if(builder, runs->are_runs(), [&] { return runs->load_runs(); }, near_or_apart);
 }
 
 // Of the lanes that write one address, any may win.
@@ -92,17 +101,25 @@ void store_scalar(VectorBuilder& builder, StoreInst& store, unsigned row) {
 void scatter(VectorBuilder& builder, StoreInst& store, const RowAccess& access, unsigned row) {
   Value* lanes = builder.row_mask(row);
   auto one_by_one = [&] { return repeat_per_lane(builder, store, row, lanes); };
-  auto at_once = [&] {
-    return access.annotate(builder.CreateMaskedScatter(builder.vector(store.getValueOperand(), row),
-                                                       pointers_of(builder, access, row, lanes),
-                                                       store.getAlign(), lanes));
+  const bool has_scatter = builder.target.has_mask_registers && has_gather(builder, access);
+  auto at_once = [&]() -> Value* {
+    Value* values = builder.vector(store.getValueOperand(), row);
+    if (has_scatter)
+      return access.annotate(builder.CreateMaskedScatter(
+          values, pointers_of(builder, access, row, lanes), store.getAlign(), lanes));
+    LaneOffsets(builder, access, row, lanes).store_in_every_lane(values);
+    return nullptr;
   };
-  if (!builder.target.has_mask_registers || !has_gather(builder, access)) {
+  const bool may_unroll = !builder.all_active() &&
+                          (!builder.is_fallback || ir::is_block_memory(access.pointer)) &&
+                          !builder.job.is_compact && store.isSimple() && access.is_packed() &&
+                          LaneOffsets::applies(builder, access);
+  if (!has_scatter && !may_unroll) {
     one_by_one();
   } else if (builder.all_active()) {
     at_once();
   } else {
-    // A scatter takes as long for one lane as for all.
+    // Those take as long for one lane as for all.
     Value* count = builder.CreateUnaryIntrinsic(Intrinsic::ctpop, builder.to_bits(lanes));
     Value* few = ConstantInt::get(count->getType(), builder.tile.width / 4);
     ir::emit_if(builder, builder.CreateICmpULE(count, few), one_by_one, at_once);

@@ -133,7 +133,8 @@ class Carrier {
     for (const auto& step : shapes_.flow().steps()) {
       if (step.ends_loop || !resumes_.contains(step.block)) continue;
       result_.resumes.push_back(step.block);
-      result_.threads_may_part |= step.waiting.any();
+      for (const unsigned place : step.waiting.set_bits())
+        result_.others = std::max(result_.others, fate_from(shapes_.flow().steps()[place].block));
     }
     recompute_indices();
     for (Instruction* value : to_vector(make_pointer_range(instructions(function_)))) {
@@ -143,6 +144,12 @@ class Carrier {
   }
 
  private:
+  CarriedValues::Others fate_from(BasicBlock* block) const {
+    const auto is_resume = [&](BasicBlock* later) { return resumes_.contains(later); };
+    return any_of(depth_first(block), is_resume) ? CarriedValues::Others::at_other_barriers
+                                                 : CarriedValues::Others::returned;
+  }
+
   // The barriers that may lie between a value and its use.
   BlockSet barriers_before(const Use& use) const {
     BasicBlock* home = cast<Instruction>(use.get())->getParent();

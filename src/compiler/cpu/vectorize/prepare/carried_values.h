@@ -17,7 +17,8 @@ struct CarriedValues {
 
   std::vector<llvm::BasicBlock*> resumes;  // the block that follows each barrier, in flow order
   std::vector<Uniform> uniforms;
-  bool threads_may_part = false;  // some may have returned, or be waiting at another barrier
+  // Where a block's other threads may be while some wait at a barrier.
+  enum class Others { there_too, returned, at_other_barriers } others = Others::there_too;
 };
 
 // Removes the barriers, and deals with each value that is live across one: indices are computed

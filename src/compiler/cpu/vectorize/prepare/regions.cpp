@@ -15,16 +15,18 @@ namespace {
 // Region 0 starts the kernel, and region i + 1 follows barrier i.
 //
 // It has been proved that all threads which have not returned reach the same barrier. If none can
-// have returned, a region runs for every thread. Otherwise each thread records its next region. The
-// earliest region for which any waits runs next, which is all that the barriers of
-// reorder_grid_stride_loops need.
+// have returned, a region runs for every thread. Otherwise each thread records whether it has. Only
+// at the barriers of reorder_grid_stride_loops do threads wait in different places. Each then
+// records its next region, and the earliest for which any waits runs next.
 class StateMachine {
+  using enum CarriedValues::Others;
+
  public:
   StateMachine(Function& thread, Function& block, unsigned slots)
       : thread_(thread), block_(block), carried_(carry_values_across_barriers(thread, slots)) {
     starts_.push_back(&thread.getEntryBlock());
     append_range(starts_, carried_.resumes);
-    if (carried_.threads_may_part) {
+    if (carried_.others != there_too) {
       number_type_ = IntegerType::get(thread.getContext(), starts_.size() <= UINT8_MAX ? 8 : 32);
       next_regions_ = ir::allocate_block_memory(
           *thread.getParent(), std::uint64_t{slots} * number_type_->getBitWidth() / 8,
@@ -48,8 +50,8 @@ class StateMachine {
       builder.SetInsertPoint(states_[index]);
       Value* end = builder.CreateLoad(builder.getInt32Ty(), awaited_[index]);
       builder.CreateStore(builder.getInt32(0), awaited_[index]);
-      BitVector followers(starts_.size() + 1, next_regions_ != nullptr);
-      Region region = extract(builder, index, followers);
+      BitVector followers(starts_.size() + 1, carried_.others == at_other_barriers);
+      Region region = extract(builder, index, end, followers);
       if (next_regions_ && index != 0) region.end = end;
       run_region(builder, region);
       go_on(builder, followers);
@@ -77,28 +79,37 @@ class StateMachine {
     builder.CreateRetVoid();
   }
 
-  // The region's function takes the kernel's parameters, the flags of the regions, and for each
-  // uniform value its variable and a copy of it, since tiles that have finished may have changed
-  // it.
-  Region extract(IRBuilderBase& caller, unsigned index, BitVector& followers) {
+  // The region's function takes the kernel's parameters, the flags of the regions and what its own
+  // was, and for each uniform value its variable and a copy of it, since tiles that have finished
+  // may have changed it.
+  Region extract(IRBuilderBase& caller, unsigned index, Value* end, BitVector& followers) {
     SmallVector<Value*> arguments(make_pointer_range(block_.args()));
     append_range(arguments, awaited_);
+    arguments.push_back(end);
     for (AllocaInst* variable : shared_values_) {
       arguments.append({variable, caller.CreateLoad(variable->getAllocatedType(), variable)});
     }
     const auto variables =
         map_to_vector(carried_.uniforms, std::mem_fn(&CarriedValues::Uniform::variable));
     RegionCopy copy(thread_, starts_, index, arguments, variables);
+    for (const auto [branch, next] : copy.exits()) followers.set(next);
+    const auto flag = [&](unsigned region) {
+      return copy.function().getArg(thread_.arg_size() + region);
+    };
+    const bool may_thin_out = index == 0 || followers.back();
     for (const auto [branch, next] : copy.exits()) {
-      followers.set(next);
       IRBuilder<> builder(branch);
-      const bool returns = next == starts_.size();
-      if (!returns) note_awaited(builder, copy.function().getArg(thread_.arg_size() + next));
-      // A thread that returns may keep the number of a region that never runs again.
-      const bool keeps_number =
-          next == index || (returns && index != 0 && !loops_.getLoopFor(starts_[index]));
-      if (next_regions_ && !keeps_number)
-        builder.CreateStore(ConstantInt::get(number_type_, next), own_next_region(builder));
+      if (next != starts_.size()) {
+        Value* next_end = next_regions_ ? flag(starts_.size()) : cast<Value>(builder.getInt32(1));
+        if (next_regions_ && may_thin_out) {
+          next_end =
+              builder.CreateBinaryIntrinsic(Intrinsic::umax, emit_index(builder, LaneOp::past_tile),
+                                            builder.CreateLoad(next_end->getType(), flag(next)));
+        }
+        builder.CreateStore(next_end, flag(next));
+      }
+      if (next_regions_ && must_record(index, next, followers))
+        builder.CreateStore(number_of(next), own_next_region(builder));
     }
     bind_uniform_values(copy);
     const Region region = copy.finish();
@@ -106,13 +117,18 @@ class StateMachine {
     return region;
   }
 
-  void note_awaited(IRBuilderBase& builder, Value* awaited) const {
-    Value* end = builder.getInt32(1);
-    if (next_regions_) {
-      end = builder.CreateBinaryIntrinsic(Intrinsic::umax, emit_index(builder, LaneOp::past_tile),
-                                          builder.CreateLoad(end->getType(), awaited));
-    }
-    builder.CreateStore(end, awaited);
+  // What a thread records while it waits for that region.
+  Constant* number_of(unsigned region) const {
+    return ConstantInt::get(number_type_,
+                            carried_.others == returned ? region != starts_.size() : region);
+  }
+
+  bool must_record(unsigned from, unsigned to, const BitVector& followers) const {
+    if (from == 0) return true;
+    if (to != starts_.size()) return number_of(from) != number_of(to);
+    // A thread that returns may keep its number if no region that asks for it runs again.
+    return carried_.others == returned ? followers.count() > 1
+                                       : loops_.getLoopFor(starts_[from]) != nullptr;
   }
 
   Value* own_next_region(IRBuilderBase& builder) const {
@@ -121,7 +137,7 @@ class StateMachine {
   }
 
   void bind_uniform_values(const RegionCopy& copy) {
-    Argument* parameter = copy.function().getArg(thread_.arg_size() + starts_.size());
+    Argument* parameter = copy.function().getArg(thread_.arg_size() + starts_.size() + 1);
     for (const auto& uniform : carried_.uniforms) {
       Value* shared = parameter++;
       Value* value = parameter++;
@@ -139,7 +155,7 @@ class StateMachine {
     Instruction* start = &function.front().front();
     IRBuilder<> builder(start);
     Value* next = builder.CreateLoad(number_type_, own_next_region(builder));
-    Value* is_due = builder.CreateICmpEQ(next, ConstantInt::get(number_type_, index));
+    Value* is_due = builder.CreateICmpEQ(next, number_of(index));
     ir::return_unless(cpu::emit(builder, LaneOp::likely, is_due->getType(), is_due), start);
   }
 

@@ -3,6 +3,7 @@
 #include "cpu/vectorize/prepare/split_runs.h"
 #include "cpu/vectorize/tiles/choose_tile.h"
 #include "cpu/vectorize/tiles/own_loops.h"
+#include "cpu/vectorize/tiles/single_threads.h"
 #include "cpu/vectorize/tiles/unroll_loops.h"
 #include "cpu/vectorize/tiles/working_threads.h"
 #include "ir/control_edits.h"
@@ -182,9 +183,10 @@ Function* widen_and_erase(const Version& version, VectorJob& job, bool is_fallba
   widen::guard_division(*version.function);
   VectorBuilder builder(*version.function, version.tile, job, is_fallback);
   Function* result = widen_function(builder);
-  if (version.has_own_loop && !job.is_compact) {
+  if (version.tile.lanes() == 1 && !job.is_compact) {
     result->copyAttributesFrom(version.function);
-    vectorize_own_loops(*result, job.target);
+    version.has_own_loop ? vectorize_own_loops(*result, job.target)
+                         : tune_single_thread(*result, job);
   }
   version.function->eraseFromParent();
   return result;
