@@ -57,11 +57,16 @@ class Table {
                        ? buildAtomicRMWValue(atomic_.getOperation(), builder_, old, operand)
                        : builder_.CreateFNeg(builder_.CreateFSub(operand, old));
       builder_.CreateStore(sum, total);
+      // A total that is not zero has its mark already.
       Value* marks = builder_.CreatePtrAdd(copy, builder_.getInt64(abi::totals_bytes));
-      builder_.CreateStore(
-          builder_.getInt8(1),
-          builder_.CreatePtrAdd(marks, builder_.CreateLShr(offset, Log2_32(abi::bytes_per_mark))));
-      return nullptr;
+      Value* bits =
+          builder_.CreateBitCast(old, builder_.getIntNTy(type_->getPrimitiveSizeInBits()));
+      return ir::emit_if(builder_, builder_.CreateIsNull(bits), [&] {
+        builder_.CreateStore(builder_.getInt8(1),
+                             builder_.CreatePtrAdd(
+                                 marks, builder_.CreateLShr(offset, Log2_32(abi::bytes_per_mark))));
+        return nullptr;
+      });
     };
     ir::emit_if(builder_, builder_.CreateICmpULT(offset, builder_.getInt64(abi::totals_bytes)),
                 accumulate, [&] { return apply(address, operand); });
