@@ -9,6 +9,7 @@
 #include "front/entry.h"
 #include "runtime/call.h"
 #include "support/literal.h"
+#include "window/watchdog.h"
 
 namespace lanewise::front {
 
@@ -124,8 +125,9 @@ struct Entries {
   template <Literal name, auto on_cpu, class Status, class... Parameters>
   static Status plain(Parameters... arguments) {
     return guard<Status>(library, name.text, [&] {
-      if (is_on_gpu()) return call_nvidias<library, name>(arguments...);
-      call_converted(on_cpu, arguments...);
+      if (!is_on_gpu()) return call_converted(on_cpu, arguments...);
+      window::release_all();
+      call_nvidias<library, name>(arguments...);
     });
   }
 

@@ -6,6 +6,7 @@
 
 #include "runtime/arrays.h"
 #include "runtime/registration.h"
+#include "window/watchdog.h"
 
 namespace lanewise::runtime {
 namespace {
@@ -130,6 +131,7 @@ cudaError_t cudaBindSurfaceToArray(const surfaceReference* surface, cudaArray_co
 cudaError_t cudaUnbindTexture(const textureReference* texture) {
   return call([&] {
     variable_at(texture);
+    window::release_all();
     const std::scoped_lock lock(bindings().mutex);
     bindings().by_reference.erase({current_device().ordinal, texture});
   });

@@ -194,4 +194,24 @@ std::string find_block_wait(const Module& module) {
   return "";
 }
 
+bool may_signal(Module& module) {
+  const auto signals = [](const Instruction& instruction) {
+    if (const Value* pointer = getLoadStorePointerOperand(&instruction)) {
+      return (instruction.isVolatile() || instruction.isAtomic()) &&
+             !ir::is_block_memory(pointer) && !isa<AllocaInst>(getUnderlyingObject(pointer));
+    }
+    return isa<FenceInst>(instruction) || ir::has(instruction, ir::fence | ir::sleeps);
+  };
+  return any_of(module, [&](Function& function) {
+    if (function.isDeclaration()) return false;
+    const DominatorTree dominators(function);
+    const LoopInfo loops(dominators);
+    return any_of(instructions(function), signals) ||
+           any_of(loops.getLoopsInPreorder(), [&](const Loop* loop) {
+             const Wait wait = find_wait(*loop, dominators);
+             return wait && !wait.is_within_block;
+           });
+  });
+}
+
 }  // namespace lanewise::analysis

@@ -31,4 +31,8 @@ bool decides_exit(const llvm::Instruction& instruction, const llvm::Loop& loop,
 // is none, in which case blocks may run in any order.
 std::string find_block_wait(const llvm::Module& module);
 
+// Whether code that need not be inlined yet may wait for a store from outside its launch, or make
+// one that is waited for.
+bool may_signal(llvm::Module& module);
+
 }  // namespace lanewise::analysis

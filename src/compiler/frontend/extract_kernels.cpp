@@ -5,6 +5,7 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include "analysis/shared_bytes.h"
+#include "analysis/waits.h"
 #include "ir/source_line.h"
 #include "support/digest.h"
 
@@ -124,7 +125,9 @@ protocol::KernelCode extract(const Module& module, const protocol::KernelInfo& k
     }
   }
   Module& part = extractor.part();
-  protocol::KernelCode code{.bitcode = write(part), .static_shared_bytes = shared_bytes};
+  protocol::KernelCode code{.bitcode = write(part),
+                            .static_shared_bytes = shared_bytes,
+                            .may_signal = analysis::may_signal(part)};
   if (is_checked) {
     // Its binary is mostly a table of lines.
     code.identity = digest(code.bitcode);

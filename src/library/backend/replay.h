@@ -46,6 +46,7 @@ struct CopyCommand {
   Pitch to_pitch;
   Pitch from_pitch;
 
+  std::size_t total_bytes() const { return bytes * rows * slices; }
   bool operator==(const CopyCommand&) const = default;
 };
 
@@ -58,6 +59,7 @@ struct FillCommand {
   std::size_t stride = 1;
   std::size_t width = 1;
 
+  std::size_t total_bytes() const { return count * width * word_bytes; }
   bool operator==(const FillCommand&) const = default;
 };
 

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <utility>
 
+#include "support/scope_exit.h"
+
 namespace lanewise {
 namespace {
 
@@ -18,11 +20,7 @@ Submitter Submitter::current() {
 }
 
 void Submitter::act_for(const std::function<void()>& function) const {
-  struct Restore {
-    ~Restore() { own_id = id; }
-    std::uint64_t id;
-  };
-  const Restore restore{std::exchange(own_id, id_)};
+  const ScopeExit restore([before = std::exchange(own_id, id_)] { own_id = before; });
   function();
 }
 

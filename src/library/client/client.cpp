@@ -10,6 +10,7 @@
 #include "client/compiler_process.h"
 #include "lanewise/error.h"
 #include "protocol/channel.h"
+#include "support/background.h"
 #include "support/compile_count.h"
 #include "support/fork_safe_mutex.h"
 #include "support/long_mutex.h"
@@ -93,8 +94,9 @@ Message ask(std::string_view request_type, std::string_view request) {
 }  // namespace
 
 std::string exchange(std::string_view request_type, std::string_view request) {
-  ++compiler_runs;
   const LongMutex::Waiting waiting;
+  Background::wait_to_compile();
+  ++compiler_runs;
   Message reply = ask(request_type, request);
   if (reply.label == label::reply) return std::move(reply.body);
   if (reply.label == label::usage_error) throw UsageError(reply.body);

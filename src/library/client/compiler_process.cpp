@@ -19,6 +19,7 @@
 
 #include "lanewise/error.h"
 #include "protocol/channel.h"
+#include "support/background.h"
 #include "support/build_id.h"
 #include "support/settings.h"
 
@@ -147,6 +148,7 @@ CompileBudget::CompileBudget(const CompilerProcess& process)
 void CompileBudget::wait_for_reply() const {
   // Counting intervals leaves out the time for which the program is suspended.
   for (auto waited = interval; !process_.wait_until_readable(interval); waited += interval) {
+    Background::check();
     if (process_.resident_bytes() > max_bytes_) {
       refuse(fmt::format("{} MiB of memory", max_bytes_ >> 20), "LANEWISE_COMPILE_MAX_BYTES");
     }

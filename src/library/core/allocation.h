@@ -9,6 +9,7 @@
 
 #include "core/access.h"
 #include "core/device_state.h"
+#include "core/known_value.h"
 
 namespace lanewise::core {
 
@@ -67,6 +68,7 @@ class Allocation {
   bool is_variable = false;
   std::atomic<std::uint32_t> host_writes = 0;
   std::atomic<bool> may_change_unseen = false;
+  std::unique_ptr<KnownValue> value;
 
  private:
   std::shared_ptr<const void> owner_;

@@ -41,7 +41,7 @@ Work describe(const Command& command) {
     return {Kind::launch, launch->code->name, launch->config};
   }
   if (const auto* copy = std::get_if<backend::CopyCommand>(&command.work)) {
-    return {.kind = Kind::copy, .name = "copy", .bytes = copy->bytes * copy->rows * copy->slices};
+    return {.kind = Kind::copy, .name = "copy", .bytes = copy->total_bytes()};
   }
   if (std::holds_alternative<backend::ProductCommand>(command.work))
     return {Kind::matmul, "matmul"};
@@ -49,7 +49,7 @@ Work describe(const Command& command) {
     return {Kind::library, library->call->name};
   }
   const auto& fill = std::get<backend::FillCommand>(command.work);
-  return {.kind = Kind::fill, .name = "fill", .bytes = fill.count * fill.width * fill.word_bytes};
+  return {.kind = Kind::fill, .name = "fill", .bytes = fill.total_bytes()};
 }
 
 // A replay of its own can run any command, but takes a GPU far longer to make than a launch.

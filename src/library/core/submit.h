@@ -21,6 +21,16 @@ inline void submit(core::StreamState& stream, const Work& work, const auto& enqu
   enqueue();
 }
 
+inline void transfer(core::StreamState& stream, const backend::CopyCommand& copy) {
+  submit(stream, {.kind = Kind::copy, .name = "copy", .bytes = copy.total_bytes()},
+         [&] { stream.queue->copy(copy); });
+}
+
+inline void transfer(core::StreamState& stream, const backend::FillCommand& fill) {
+  submit(stream, {.kind = Kind::fill, .name = "fill", .bytes = fill.total_bytes()},
+         [&] { stream.queue->fill(fill); });
+}
+
 inline void wait(core::StreamState& stream, const std::shared_ptr<backend::Marker>& marker) {
   submit(stream, {Kind::wait, "wait"}, [&] { stream.queue->wait(marker); });
 }

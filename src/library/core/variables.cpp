@@ -41,8 +41,8 @@ void Variables::add(const protocol::ParsedProgram& parsed, const Variables* else
 
 void Variables::reset(const protocol::ParsedProgram& parsed) {
   for (const auto& info : parsed.variables) {
-    initialize(info, storage(info.symbol));
     ++Access::allocation(storage(info.symbol))->host_writes;
+    initialize(info, storage(info.symbol));
   }
 }
 
@@ -123,7 +123,8 @@ AnyBuffer Variables::allocate(const protocol::VariableInfo& info) {
 
 void Variables::initialize(const protocol::VariableInfo& info, const AnyBuffer& buffer) {
   void* to = Access::address(buffer);
-  if (info.initial_bytes.empty() && info.relocations.empty())
+  const bool is_followed = info.in_constant_memory && info.size <= KnownValue::most_bytes;
+  if (info.initial_bytes.empty() && info.relocations.empty() && !is_followed)
     return device_.zero_now(to, info.size);
   std::string bytes = info.initial_bytes;
   bytes.resize(info.size);
@@ -133,6 +134,12 @@ void Variables::initialize(const protocol::VariableInfo& info, const AnyBuffer& 
     std::memcpy(&bytes.at(relocation.offset), &address, sizeof address);
   }
   device_.copy_now(to, bytes.data(), bytes.size());
+  Allocation& allocation = *Access::allocation(buffer);
+  if (allocation.value) {
+    allocation.value->write(0, bytes);
+  } else if (is_followed) {
+    allocation.value = std::make_unique<KnownValue>(bytes, allocation.host_writes);
+  }
 }
 
 }  // namespace lanewise::core

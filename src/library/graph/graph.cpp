@@ -32,7 +32,8 @@ class graph::GraphState final : public core::Recorder {
 
   void add_launch(const Kernel& kernel, const LaunchConfig& config,
                   std::span<const std::byte> packed, const core::References& references) override {
-    locked(&Recording::add_launch, kernel, config, packed, references);
+    locked(&Recording::add_launch, kernel, config, packed, references,
+           std::map<std::string, std::uint32_t>());
   }
   void add_copy(const AnyBuffer& to, const AnyBuffer& from) override {
     locked(&Recording::add_copy, to, from);

@@ -32,11 +32,12 @@ class Catalog {
   Catalog(protocol::GraphDescription& description, std::vector<AnyBuffer>& variables)
       : description_(description), variables_(variables) {}
 
-  std::uint32_t add(const KernelState& kernel) {
+  std::uint32_t add(const Node& node) {
+    const KernelState& kernel = Access::state(*node.kernel);
     const auto [entry, is_new] = kernels_.try_emplace(&kernel.info(), kernels_.size());
     if (is_new) {
       description_.kernels.push_back(
-          {add_program(kernel), kernel.info().symbol, kernel.info().code.bitcode});
+          {add_program(kernel), kernel.info().symbol, kernel.info().code.bitcode, node.constants});
     }
     return entry->second;
   }
@@ -63,11 +64,12 @@ class Catalog {
 }  // namespace
 
 Layout::Layout(const Recording& recording, std::span<const AnyBuffer> buffers) {
+  description_.has_raw_pointers = recording.has_raw_pointers();
   Catalog catalog(description_, variables_);
   std::vector<std::uint32_t> kernels;
   for (const Node& node : recording.nodes()) {
     const bool has_ir = node.kernel && node.why_opaque().empty();
-    kernels.push_back(has_ir ? catalog.add(Access::state(*node.kernel)) : 0);
+    kernels.push_back(has_ir ? catalog.add(node) : 0);
   }
   std::vector<AnyBuffer> all(buffers.begin(), buffers.end());
   all.insert(all.end(), variables_.begin(), variables_.end());

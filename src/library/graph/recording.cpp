@@ -125,11 +125,14 @@ const Label* Recording::label_of(const AnyBuffer& buffer) const {
 }
 
 void Recording::add_launch(const Kernel& kernel, const LaunchConfig& config,
-                           std::span<const std::byte> packed, const core::References& references) {
+                           std::span<const std::byte> packed, const core::References& references,
+                           std::map<std::string, std::uint32_t> constants) {
   for (const auto& pointer : references.pointers) check_usable(pointer.buffer);
   Node node{.kernel = kernel,
             .config = config,
-            .bytes = to_string(packed.first(kernel.signature().argument_bytes)),
+            .bytes = to_string(constants.empty() ? packed.first(kernel.signature().argument_bytes)
+                                                 : packed),
+            .constants = std::move(constants),
             .reaches_further = references.reaches_further};
   for (const auto& [place, buffer, may_write] : references.pointers) {
     take(node.bytes, place, sizeof(void*));

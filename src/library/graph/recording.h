@@ -27,6 +27,7 @@ struct Node {
   std::string bytes;  // packed arguments with zeros for what may change, or a fill's pattern
   std::vector<Use> uses;
   std::map<std::uint32_t, protocol::RunTimeBytes> run_time;
+  std::map<std::string, std::uint32_t> constants;  // as in protocol::GraphKernel
   bool reaches_further = false;  // through raw addresses, or pointers in its buffers
   bool has_part = false;         // a buffer that lies in more memory, of unknown extent
   bool copies_array = false;
@@ -66,7 +67,8 @@ struct Label {
 // A graph as it was given. Not thread-safe.
 class Recording {
  public:
-  explicit Recording(core::DeviceState& device) : device_(&device) {}
+  explicit Recording(core::DeviceState& device, bool has_raw_pointers = false)
+      : device_(&device), has_raw_pointers_(has_raw_pointers) {}
 
   AnyBuffer add_scratch(std::size_t bytes);
   void treat_as_scratch(const AnyBuffer& buffer);
@@ -74,7 +76,8 @@ class Recording {
 
   // A node that is refused leaves no trace.
   void add_launch(const Kernel& kernel, const LaunchConfig& config,
-                  std::span<const std::byte> packed, const core::References& references);
+                  std::span<const std::byte> packed, const core::References& references,
+                  std::map<std::string, std::uint32_t> constants = {});
   void add_copy(const AnyBuffer& to, const AnyBuffer& from);
   void add_fill(const AnyBuffer& to, std::span<const std::byte> pattern);
   void add_matmul(const matmul::BoundRequest& product);
@@ -83,6 +86,7 @@ class Recording {
   void check(const Bindings& bindings) const;
 
   core::DeviceState& device() const { return *device_; }
+  bool has_raw_pointers() const { return has_raw_pointers_; }
   const std::vector<Node>& nodes() const { return nodes_; }
   const Bindings& initial() const { return initial_; }
   const std::multimap<std::uint64_t, ParameterValue>& parameters() const { return parameters_; }
@@ -101,6 +105,7 @@ class Recording {
   std::uint32_t add_value(std::string bytes);
 
   core::DeviceState* device_;
+  bool has_raw_pointers_;
   std::vector<Node> nodes_;
   Bindings initial_;
   std::multimap<std::uint64_t, ParameterValue> parameters_;

@@ -23,6 +23,10 @@ class Schedule {
 
   // Takes new buffers and values, or else says why it cannot.
   std::optional<std::string> update(const Bindings& bindings);
+  // For bindings with the same buffers as the last.
+  void update_values(const Bindings& bindings) {
+    replay_->update(commands_for(steps_, bases_, bindings));
+  }
   void submit(core::StreamState& stream, std::string_view name);
 
   // For tuning: the commands of steps with other code, on other memory; and new code for each step.

@@ -12,6 +12,7 @@
 #include "raw/stream.h"
 #include "support/long_mutex.h"
 #include "support/settings.h"
+#include "window/settings.h"
 
 namespace lanewise::raw {
 namespace {
@@ -34,6 +35,7 @@ std::vector<lanewise::Device> open_gpus() try {
 }
 
 std::vector<lanewise::Device> open_devices() try {
+  window::mode();  // refuses a wrong setting
   const std::string_view choice = setting("LANEWISE_DEVICE");
   if (choice == "cuda" || (choice.empty() && lanewise::Device::cuda_count() > 0))
     return open_gpus();

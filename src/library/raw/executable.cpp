@@ -5,6 +5,7 @@
 #include "core/loaded_variant.h"
 #include "core/submit.h"
 #include "raw/function.h"
+#include "window/settings.h"
 
 namespace lanewise::raw {
 namespace {
@@ -33,6 +34,8 @@ class Stretch {
  public:
   const Device* device = nullptr;
   std::vector<Command> commands;
+  std::vector<window::Entry> entries;
+  bool can_fuse = true;
 
   void add(const Node& node) {
     std::vector<std::uint32_t>& last = last_[&node];
@@ -50,22 +53,32 @@ class Stretch {
     if (const auto* launch = std::get_if<KernelLaunch>(&node.work)) {
       core::LoadedVariant& variant =
           launch->function->variant(launch->config, launch->arguments.data());
+      add_entry(window::Entry::Launch{&launch->function->outline(), &variant, launch->config},
+                launch->arguments.data());
+      can_fuse &= !launch->function->outline().kernel->info().code.may_signal;
       for (const CopyCommand& refresh : variant.constant_copies()) append(refresh);
       std::ranges::copy(launch->arguments, packed_.begin());
       append(backend::LaunchCommand{&variant.code(), launch->config,
                                     AlignedBytes(variant.complete(packed_.data()))});
     } else if (const auto* copy = std::get_if<CopyCommand>(&node.work)) {
       note_write(copy->to, /*is_repeated=*/true);
+      add_entry(*copy);
       append(*copy);
     } else if (const auto* fill = std::get_if<FillCommand>(&node.work)) {
       note_write(fill->to, /*is_repeated=*/true);
+      add_entry(*fill);
       append(*fill);
     } else if (const auto* library = std::get_if<LibraryWork>(&node.work)) {
+      can_fuse = false;
       append(library->command);
     }
   }
 
  private:
+  void add_entry(const auto&... work) {
+    can_fuse &= entries.emplace_back().describe(core::Access::state(device->handle), work...);
+  }
+
   std::unordered_map<const Node*, std::vector<std::uint32_t>> last_;
   std::vector<std::byte> packed_ = std::vector<std::byte>(core::max_argument_bytes);
 };
@@ -127,6 +140,15 @@ void Executable::build() {
     if (stretch.commands.empty()) return;
     auto commands = std::make_shared<const std::vector<Command>>(std::move(stretch.commands));
     Step step{.device = stretch.device};
+    if (stretch.can_fuse && stretch.entries.size() > 1) {
+      step.entries = std::move(stretch.entries);
+      // New numbers become the plan's parameters.
+      const bool is_as_before = steps.size() < steps_.size() &&
+                                std::ranges::equal(step.entries, steps_[steps.size()].entries, {},
+                                                   &window::Entry::key, &window::Entry::key);
+      step.sequence =
+          is_as_before ? steps_[steps.size()].sequence : std::make_shared<window::Sequence>();
+    }
     if (steps.size() < steps_.size() && steps_[steps.size()].replay &&
         steps_[steps.size()].device == step.device) {
       step.replay = std::move(steps_[steps.size()].replay);
@@ -173,16 +195,25 @@ void Executable::launch(Stream& stream) {
   run(stream);
 }
 
+void Executable::replay(const Step& step, Stream& stream) {
+  if (step.device->handle != stream.device.handle) lack("a graph with work for another GPU");
+  const auto unfused = [&] {
+    observe::submit(
+        stream.state_, {observe::Kind::graph, "graph"},
+        [&] { stream.state_.queue->replay(*step.replay); }, step.replay.get());
+  };
+  if (!step.sequence || !stream.may_fuse()) return unfused();
+  step.sequence->expect(stream.state_.device, step.entries);
+  step.sequence->submit(step.entries, stream.state_, std::cref(unfused));
+}
+
 void Executable::run(Stream& stream) {
   for (const auto& [word, initial] : graph_->conditions()) {
     if (initial) stream.run(FillCommand{word->address(), *initial, 4, 1, 4});
   }
   for (const Step& step : steps_) {
     if (step.replay) {
-      if (step.device->handle != stream.device.handle) lack("a graph with work for another GPU");
-      observe::submit(
-          stream.state_, {observe::Kind::graph, "graph"},
-          [&] { stream.state_.queue->replay(*step.replay); }, step.replay.get());
+      replay(step, stream);
       continue;
     }
     const Work& work = step.node->work;

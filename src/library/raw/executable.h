@@ -4,6 +4,7 @@
 
 #include "raw/graph.h"
 #include "raw/stream.h"
+#include "window/sequence.h"
 
 namespace lanewise::raw {
 
@@ -30,12 +31,16 @@ class LANEWISE_API Executable {
   struct Step {
     std::unique_ptr<backend::Replay> replay;
     const Device* device = nullptr;
+    // The replay's work in order, unless some of it cannot be fused.
+    std::vector<window::Entry> entries;
+    std::shared_ptr<window::Sequence> sequence;
     const Node* node = nullptr;
     std::vector<std::unique_ptr<Executable>> graphs;
   };
 
   void build();
   void run(Stream& stream);
+  static void replay(const Step& step, Stream& stream);
   void run(const Step& step, const Conditional& conditional, Stream& stream);
 
   const std::shared_ptr<Graph> graph_;

@@ -9,6 +9,7 @@
 #include "raw/textures.h"
 #include "support/aligned_bytes.h"
 #include "support/types.h"
+#include "window/entry.h"
 
 namespace lanewise::raw {
 namespace {
@@ -17,25 +18,13 @@ constexpr int usual_block = 256;
 
 }  // namespace
 
-Function::Function(Device& device, core::KernelState& kernel, int compute_capability)
+Function::Function(Device& device, std::shared_ptr<core::KernelState> kernel,
+                   int compute_capability)
     : device(device),
       compute_capability(compute_capability),
-      kernel_(kernel),
-      signature_(kernel.signature()) {
-  for (const Field& parameter : signature_.parameters) {
-    visit_addresses(parameter.type, parameter.offset, [&](std::size_t place, const Type& part) {
-      using enum Word::Kind;
-      const bool is_handle =
-          part.name.ends_with("cudaTextureObject_t") || part.name.ends_with("cudaSurfaceObject_t");
-      const Word::Kind kind = part.kind == Type::Kind::pointer ? pointer
-                              : is_handle                      ? texture
-                                                               : either;
-      // The compiler sees where a plain integer becomes a pointer, but not where a struct's does.
-      if (kind == either && &part == &parameter.type) return;
-      words_.push_back({static_cast<std::uint32_t>(place), kind, parameter.is_written != false});
-    });
-  }
-}
+      kernel_(*kernel),
+      signature_(kernel->signature()),
+      outline_(std::make_shared<window::KernelOutline>(std::move(kernel))) {}
 
 const std::string& Function::symbol() const { return kernel_.info().symbol; }
 
@@ -135,15 +124,15 @@ void Function::pack(const void* const* values, std::byte* packed) const {
 
 core::LoadedVariant& Function::variant(const LaunchConfig& config, const std::byte* packed) {
   core::Reach reach;
-  for (const auto [place, kind, may_write] : words_) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, packed + place, sizeof word);
-    const auto* address = reinterpret_cast<const void*>(word);
-    if (kind == Word::Kind::texture) {
-      add_texture(reach, device, place, word);
-    } else if (kind == Word::Kind::pointer ||
-               (word >> 32 != 0 && kernel_.device().backend().addresses().find(address))) {
-      reach.add_address(kernel_.device(), address, may_write);
+  for (const core::AddressWord& word : outline_->parts.words) {
+    using enum core::AddressWord::Kind;
+    const std::uint64_t value = word.in(packed);
+    const auto* address = reinterpret_cast<const void*>(value);
+    if (word.kind == texture) {
+      add_texture(reach, device, word.place, value);
+    } else if (word.kind == pointer || (word.may_be_address(value) &&
+                                        kernel_.device().backend().addresses().find(address))) {
+      reach.add_address(kernel_.device(), address, word.may_write);
     }
   }
   core::LoadedVariant& chosen = config.cooperative && device.services

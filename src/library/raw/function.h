@@ -9,6 +9,10 @@ namespace lanewise::core {
 class LoadedVariant;
 }
 
+namespace lanewise::window {
+struct KernelOutline;
+}
+
 namespace lanewise::raw {
 
 inline constexpr std::size_t default_shared_bytes = 48 << 10;
@@ -24,7 +28,7 @@ class LANEWISE_API Function {
     int registers;
   };
 
-  Function(Device& device, core::KernelState& kernel, int compute_capability);
+  Function(Device& device, std::shared_ptr<core::KernelState> kernel, int compute_capability);
 
   Device& device;
   const int compute_capability;  // that its source saw
@@ -32,6 +36,7 @@ class LANEWISE_API Function {
 
   const Signature& signature() const { return signature_; }
   const std::string& symbol() const;
+  const window::KernelOutline& outline() const { return *outline_; }
   int max_threads() const;
   // On a GPU these compile it.
   Resources resources();
@@ -51,21 +56,12 @@ class LANEWISE_API Function {
   core::LoadedVariant& variant(const LaunchConfig& config, const std::byte* packed);
 
  private:
-  // Where the arguments may hold an address or a texture's handle.
-  struct Word {
-    enum class Kind { pointer, texture, either };
-
-    std::uint32_t place;
-    Kind kind;
-    bool may_write;
-  };
-
   core::LoadedVariant& general_variant(Dim3 block);
   int resident_blocks(int compiled_threads, int threads, std::size_t shared_bytes);
 
   core::KernelState& kernel_;
   const Signature& signature_;
-  std::vector<Word> words_;
+  const std::shared_ptr<const window::KernelOutline> outline_;
   std::atomic<std::int64_t> allowed_shared_bytes_ = -1;  // until the program sets it
   std::atomic<bool> knows_occupancy_ = false;            // the program has asked
 };

@@ -4,6 +4,7 @@
 
 #include "core/allocation.h"
 #include "cpu/os/mapping.h"
+#include "window/watchdog.h"
 
 namespace lanewise::raw {
 namespace {
@@ -67,6 +68,7 @@ Block::Block(Device& device, AnyBuffer buffer) : device(device), buffer(std::mov
 }
 
 Block::~Block() {
+  window::release_all();
   if (pool) pool->used -= buffer.size_bytes();
 }
 
@@ -166,6 +168,18 @@ void note_write(const void* address, bool is_repeated) {
   if (!written || !written->is_variable) return;
   ++written->host_writes;
   if (is_repeated) written->may_change_unseen = true;
+}
+
+void note_write(const Device& device, const backend::CopyCommand& copy) {
+  note_write(copy.to, /*is_repeated=*/false);
+  const core::Allocation* written = find_allocation(copy.to);
+  if (!written || !written->value || copy.bytes != copy.total_bytes()) return;
+  // Only the host's ordinary memory is sure to hold now what will be copied.
+  if (locate(copy.from) ||
+      (device.services && Access::state(device.handle).backend().can_reach(copy.from)))
+    return;
+  written->value->write(static_cast<std::byte*>(copy.to) - written->base,
+                        {static_cast<const char*>(copy.from), copy.bytes});
 }
 
 }  // namespace lanewise::raw

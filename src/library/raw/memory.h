@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "backend/replay.h"
 #include "raw/device.h"
 
 namespace lanewise::raw {
@@ -62,5 +63,6 @@ LANEWISE_API void check_range(const Device& device, const void* address, std::si
                               bool is_on_device);
 // For copies and fills. One that `is_repeated` writes again whenever its graph runs.
 void note_write(const void* address, bool is_repeated);
+void note_write(const Device& device, const backend::CopyCommand& copy);
 
 }  // namespace lanewise::raw

@@ -5,6 +5,7 @@
 #include "core/program_state.h"
 #include "protocol/embedded.h"
 #include "raw/function.h"
+#include "window/watchdog.h"
 
 namespace lanewise::raw {
 namespace {
@@ -27,6 +28,7 @@ Module::Module() {
 }
 
 Module::~Module() {
+  if (!by_ordinal_.empty()) window::reset_all();
   const std::scoped_lock lock(modules().mutex);
   std::erase(modules().all, this);
 }
@@ -82,7 +84,10 @@ Function* Module::find_function(Device& device, const std::string& symbol) {
   core::KernelState* kernel = loaded.program->find_kernel_by_symbol(symbol);
   if (!kernel) return nullptr;
   std::shared_ptr<Function>& function = loaded.functions[symbol];
-  if (!function) function = std::make_shared<Function>(device, *kernel, loaded.compute_capability);
+  if (!function)
+    function = std::make_shared<Function>(
+        device, std::shared_ptr<core::KernelState>(loaded.program, kernel),
+        loaded.compute_capability);
   return function.get();
 }
 

@@ -7,6 +7,9 @@
 #include "cpu/run/device_printf.h"
 #include "raw/capture.h"
 #include "raw/function.h"
+#include "window/settings.h"
+#include "window/watchdog.h"
+#include "window/window.h"
 
 namespace lanewise::raw {
 namespace {
@@ -15,11 +18,13 @@ using backend::CopyCommand;
 using backend::FillCommand;
 using backend::StreamKind;
 using core::Access;
+using window::Pace;
 
 // A larger copy from the host's ordinary memory waits for its stream, as it does on a GPU.
 constexpr std::size_t most_staged_bytes = 4 << 20;
 
 std::atomic<std::uint64_t> streams_made = 0;
+std::atomic<int> signalling_streams = 0;
 
 lanewise::Stream open(const Device& device, StreamKind kind, int priority, void*& native) {
   if (!device.services) return device.handle.create_stream();
@@ -61,23 +66,58 @@ Stream::Stream(Device& device, StreamKind kind, int priority)
       priority(priority),
       id(++streams_made),
       handle_(open(device, kind, priority, native_)),
-      state_(Access::state(handle_)) {}
-
-void Stream::follow(Stream& other) {
-  if (!other.is_idle()) observe::wait(state_, other.state_.queue->record(false));
+      state_(Access::state(handle_)),
+      window_(window::mode() == window::Mode::off ? nullptr
+                                                  : std::make_shared<window::Window>(handle_)) {
+  if (window_) window::watch(window_);
 }
 
-core::StreamState& Stream::begin_work() {
+void Stream::release(Pace pace) {
+  if (window_) window_->release(pace);
+}
+
+void Stream::follow(Stream& other, Pace pace) {
+  if (other.window_ && other.window_->holds_work()) other.release(pace);
+  // The driver orders a GPU's streams.
+  if (!device.services && !other.is_idle())
+    observe::wait(state_, other.state_.queue->record(false));
+}
+
+void Stream::follow_related_streams(Pace pace) {
   if (kind == StreamKind::legacy) Capture::forbid_legacy_stream(device);
-  if (device.services) return state_;  // the driver orders its streams
+  if (device.services && window::count_holding() == 0) return;
   if (kind == StreamKind::blocking) {
-    follow(device.legacy_stream());
+    follow(device.legacy_stream(), pace);
   } else if (kind == StreamKind::legacy && device.has_blocking_streams()) {
     for (const auto& stream : device.streams()) {
-      if (stream->kind == StreamKind::blocking) follow(*stream);
+      if (stream->kind == StreamKind::blocking) follow(*stream, pace);
     }
   }
+}
+
+core::StreamState& Stream::begin_work(Pace pace) {
+  follow_related_streams(pace);
+  release(pace);
   return state_;
+}
+
+bool Stream::may_fuse() const { return window_ && signalling_streams == int{has_signalled_}; }
+
+void Stream::note_signal() {
+  if (!window_ || has_signalled_.exchange(true)) return;
+  ++signalling_streams;
+  // One that signals itself may be waiting for this one.
+  for (const auto& other : device.streams()) {
+    if (other->has_signalled_ || !other->window_->has_met_trace()) continue;
+    other->release(Pace::at_once);
+    if (!other->is_idle()) observe::wait(begin_work(), other->state_.queue->record(false));
+  }
+}
+
+bool Stream::hold(const auto&... work) {
+  if (!may_fuse()) return false;
+  follow_related_streams(Pace::at_once);
+  return window_->take(work...);
 }
 
 void Stream::launch(Function& function, const LaunchConfig& config, const void* const* values) {
@@ -85,10 +125,12 @@ void Stream::launch(Function& function, const LaunchConfig& config, const void* 
   alignas(64) std::array<std::byte, core::max_argument_bytes> packed;
   function.pack(values, packed.data());
   core::LoadedVariant& variant = function.variant(config, packed.data());
+  if (function.outline().kernel->info().code.may_signal && !has_signalled_) note_signal();
+  if (hold(window::Entry::Launch{&function.outline(), &variant, config}, packed.data())) return;
   variant.submit(begin_work(), config, variant.complete(packed.data()));
 }
 
-void Stream::submit(Work work, std::any description) {
+void Stream::submit(Work work, std::any description, Pace pace) {
   if (is_captured_) return Capture::add(*this, std::move(work), std::move(description));
   std::visit(
       [&]<class Kind>(const Kind& each) {
@@ -98,7 +140,10 @@ void Stream::submit(Work work, std::any description) {
           // The memory is reused only after the work that was submitted until now.
           require(take_back(each.address) != nullptr);
         } else if constexpr (requires { this->run(each); }) {
-          begin_work();
+          if constexpr (std::is_same_v<Kind, CopyCommand> || std::is_same_v<Kind, FillCommand>) {
+            if (hold(each)) return;
+          }
+          begin_work(pace);
           run(each);
         } else {
           throw InternalError("only a graph holds such work");
@@ -109,12 +154,13 @@ void Stream::submit(Work work, std::any description) {
 
 // A GPU's driver has finished with the host's ordinary memory when the call returns. So must we.
 void Stream::run(const CopyCommand& copy) {
-  const std::size_t bytes = copy.bytes * copy.rows * copy.slices;
+  const std::size_t bytes = copy.total_bytes();
   const auto enqueue = [&](const CopyCommand& command) {
-    observe::submit(state_, {.kind = observe::Kind::copy, .name = "copy", .bytes = bytes},
-                    [&] { state_.queue->copy(command); });
-    note_write(command.to, /*is_repeated=*/false);
+    observe::transfer(state_, command);
+    note_write(device, copy);
   };
+  // A copy between GPUs comes after the work of both.
+  if (Device::all().size() > 1) window::release_all();
   const bool is_to_host = !device.services && !locate(copy.to);
   const bool is_from_host = !device.services && !locate(copy.from);
   if (is_from_host && !is_to_host && bytes == copy.bytes && bytes <= most_staged_bytes &&
@@ -128,9 +174,7 @@ void Stream::run(const CopyCommand& copy) {
 }
 
 void Stream::run(const FillCommand& fill) {
-  const std::size_t bytes = fill.count * fill.width * fill.word_bytes;
-  observe::submit(state_, {.kind = observe::Kind::fill, .name = "fill", .bytes = bytes},
-                  [&] { state_.queue->fill(fill); });
+  observe::transfer(state_, fill);
   note_write(fill.to, /*is_repeated=*/false);
 }
 
@@ -160,18 +204,18 @@ void Stream::admit(const char* name, const std::function<void()>& enqueue) {
 
 void Stream::transfer(const Work& work) {
   if (is_captured_) Capture::spoil(*this, Status::capture_unsupported);
-  submit(work);
   const auto* copy = std::get_if<CopyCommand>(&work);
-  if (!is_in_device_memory(copy ? copy->to : std::get<FillCommand>(work).to) ||
-      (copy && !is_in_device_memory(copy->from))) {
-    drain();
-  }
+  const bool waits = !is_in_device_memory(copy ? copy->to : std::get<FillCommand>(work).to) ||
+                     (copy && !is_in_device_memory(copy->from));
+  submit(work, {}, waits ? Pace::before_waiting : Pace::at_once);
+  if (waits) drain();
 }
 
-bool Stream::is_idle() { return state_.queue->is_idle(); }
+bool Stream::is_idle() { return !(window_ && window_->holds_work()) && state_.queue->is_idle(); }
 
 bool Stream::query() {
   if (is_captured_) Capture::spoil(*this, Status::capture_unsupported);
+  release(Pace::at_once);
   if (!is_idle()) return false;
   if (kind == StreamKind::legacy) {
     for (const auto& stream : device.streams()) {
@@ -184,23 +228,29 @@ bool Stream::query() {
 
 void Stream::synchronize() {
   if (is_captured_) Capture::spoil(*this, Status::capture_unsupported);
-  if (kind == StreamKind::legacy) begin_work();
+  if (kind == StreamKind::legacy) follow_related_streams(Pace::before_waiting);
   drain();
 }
 
 void Stream::drain() {
+  release(Pace::before_waiting);
   state_.queue->drain();
   state_.device.reclaimer().collect();
   observe_results(device, *state_.queue);
 }
 
-Event::Point Event::point() {
-  const std::scoped_lock lock(mutex_);
-  return point_;
+Event::Point Event::point(Pace pace) {
+  std::unique_lock lock(mutex_);
+  Point now = point_;
+  lock.unlock();
+  if (!now.later_marker) return now;
+  if (const auto window = now.window.lock()) window->release(pace);
+  now.marker = *now.later_marker;
+  return now;
 }
 
-Event::Point Event::point_outside_capture() {
-  Point now = point();
+Event::Point Event::point_outside_capture(Pace pace) {
+  Point now = point(pace);
   require(!now.capture, Status::captured_event);
   return now;
 }
@@ -212,8 +262,14 @@ void Event::move_to(Point point) {
 
 void Event::record(Stream& stream, bool is_external) {
   require(&stream.device == &device, Status::invalid_handle);
-  if (!stream.is_captured()) {
-    const std::shared_ptr<backend::Queue>& queue = stream.begin_work().queue;
+  const std::shared_ptr<backend::Queue>& queue = stream.state_.queue;
+  if (!stream.is_captured() && stream.window_ && stream.window_->holds_work()) {
+    stream.follow_related_streams(Pace::at_once);
+    const auto marker = std::make_shared<std::shared_ptr<backend::Marker>>();
+    stream.window_->follow_with([=, is_timed = is_timed] { *marker = queue->record(is_timed); });
+    move_to({.queue = queue, .window = stream.window_, .later_marker = marker});
+  } else if (!stream.is_captured()) {
+    stream.begin_work();
     move_to({queue->record(is_timed), queue});
   } else if (is_external) {
     stream.submit(RecordEvent{shared_from_this()});
@@ -240,7 +296,7 @@ bool Event::query() {
 }
 
 void Event::synchronize() {
-  const Point now = point_outside_capture();
+  const Point now = point_outside_capture(Pace::before_waiting);
   if (!now.marker) return;
   now.marker->wait();
   observe_results(device, *now.queue);

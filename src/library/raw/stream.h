@@ -9,6 +9,11 @@ class Marker;
 class Queue;
 }  // namespace lanewise::backend
 
+namespace lanewise::window {
+class Window;
+enum class Pace;
+}  // namespace lanewise::window
+
 namespace lanewise::raw {
 
 class Capture;
@@ -31,7 +36,7 @@ class LANEWISE_API Stream {
   // captured.
   void launch(Function& function, const LaunchConfig& config, const void* const* values);
   // A copy, fill, call, allocation or release. A capture takes any work, and `description`.
-  void submit(Work work, std::any description = {});
+  void submit(Work work, std::any description = {}, window::Pace pace = {});
   // Submits a copy or a fill, and waits for it unless only the device could tell.
   void transfer(const Work& work);
   // On a GPU: `enqueue` has one of NVIDIA's libraries put work in the native stream.
@@ -50,9 +55,15 @@ class LANEWISE_API Stream {
   friend Event;
   friend class Executable;
 
-  // Comes before all work.
-  core::StreamState& begin_work();
-  void follow(Stream& other);
+  // Comes before all work that does not go through the window.
+  core::StreamState& begin_work(window::Pace pace = {});
+  void follow_related_streams(window::Pace pace);
+  void follow(Stream& other, window::Pace pace);
+  bool hold(const auto&... work);
+  void release(window::Pace pace);
+  // For a kernel that may watch what other streams store, and so would notice their being fused.
+  void note_signal();
+  bool may_fuse() const;
   void run(const backend::CopyCommand& copy);
   void run(const backend::FillCommand& fill);
   void run(const HostCall& call);
@@ -61,6 +72,8 @@ class LANEWISE_API Stream {
   void* native_ = nullptr;
   const lanewise::Stream handle_;
   core::StreamState& state_;
+  const std::shared_ptr<window::Window> window_;  // null if fusion is off
+  std::atomic<bool> has_signalled_ = false;
 
   std::atomic<bool> is_captured_ = false;
   // Capture's lock guards these.
@@ -91,10 +104,13 @@ class LANEWISE_API Event : public std::enable_shared_from_this<Event> {
     std::shared_ptr<backend::Queue> queue;
     std::shared_ptr<Capture> capture;
     std::vector<Node*> nodes;
+    // If it lies behind work that the window holds, its marker comes to be here.
+    std::weak_ptr<window::Window> window;
+    std::shared_ptr<std::shared_ptr<backend::Marker>> later_marker;
   };
 
-  Point point();
-  Point point_outside_capture();
+  Point point(window::Pace pace = {});
+  Point point_outside_capture(window::Pace pace = {});
   void move_to(Point point);
 
   std::mutex mutex_;

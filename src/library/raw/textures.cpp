@@ -3,6 +3,7 @@
 #include "core/reach.h"
 #include "core/texture_state.h"
 #include "raw/memory.h"
+#include "window/watchdog.h"
 
 namespace lanewise::raw {
 namespace {
@@ -42,6 +43,7 @@ std::any describe_texture(const Device& device, std::uint64_t handle) {
 }
 
 void take_back_texture(const Device& device, std::uint64_t handle) {
+  window::release_all();
   std::unique_lock lock(holdings().mutex);
   const auto held = holdings().textures.extract({device.services, handle});
   lock.unlock();

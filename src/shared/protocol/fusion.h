@@ -110,8 +110,10 @@ struct GraphKernel {
   std::uint32_t program = 0;
   std::string symbol;
   std::string bitcode;
+  // The __constant__ variables whose bytes follow its launches' own arguments, and their places.
+  std::map<std::string, std::uint32_t> constants;
 
-  void serialize(auto& archive) { archive(program, symbol, bitcode); }
+  void serialize(auto& archive) { archive(program, symbol, bitcode, constants); }
 };
 
 // The result is that of running the nodes one after another.
@@ -120,8 +122,13 @@ struct GraphDescription {
   std::vector<GraphKernel> kernels;  // each once
   std::vector<Allocation> allocations;
   std::vector<GraphNode> nodes;
+  // Each pointer's allocation was found from its address. That is wrong for one such as `p -
+  // first`, which the kernel's indices bring back to where it belongs.
+  bool has_raw_pointers = false;
 
-  void serialize(auto& archive) { archive(programs, kernels, allocations, nodes); }
+  void serialize(auto& archive) {
+    archive(programs, kernels, allocations, nodes, has_raw_pointers);
+  }
 };
 
 // What a launch does through one pointer argument or variable. An unused range is empty.

@@ -16,8 +16,12 @@ struct KernelCode {
   // Each "file:line" in the bitcode. Code of one identity has them in the same order.
   std::vector<std::string> lines;
   std::uint64_t static_shared_bytes = 0;  // at most, since a back end may find some unused
+  // It may signal to, or wait for, the host or another stream through memory.
+  bool may_signal = false;
 
-  void serialize(auto& archive) { archive(bitcode, identity, lines, static_shared_bytes); }
+  void serialize(auto& archive) {
+    archive(bitcode, identity, lines, static_shared_bytes, may_signal);
+  }
 };
 
 }  // namespace lanewise::protocol

@@ -96,7 +96,8 @@ class Flattener {
  public:
   explicit Flattener(Function& kernel) : kernel_(kernel), layout_(kernel.getDataLayout()) {}
 
-  void add_parameters(ArrayRef<std::string> variables) {
+  void add_parameters(ArrayRef<std::string> variables,
+                      const std::map<std::string, std::uint32_t>& constants) {
     const unsigned declared = kernel_.arg_size() - variables.size();
     std::uint32_t place = 0;
     for (Argument& parameter : make_range(kernel_.arg_begin(), kernel_.arg_begin() + declared)) {
@@ -113,9 +114,17 @@ class Flattener {
       place += size;
     }
     for (const auto [index, symbol] : enumerate(variables)) {
-      add(*kernel_.getArg(declared + index), {.variable = symbol});
+      Argument& address = *kernel_.getArg(declared + index);
+      if (constants.contains(symbol))
+        add_fields(address, constants.at(symbol), address.getDereferenceableBytes());
+      if (!has_real_use(address)) continue;
+      add(address, {.variable = symbol});
+      uses_constant_memory |= kernel_.getAttributes().hasParamAttr(
+          address.getArgNo(), passes::constant_memory_attribute);
     }
   }
+
+  bool uses_constant_memory = false;
 
   Function& finish(std::vector<Input>& inputs) {
     SmallVector<llvm::Type*> types = map_to_vector(values_, [](Value* v) { return v->getType(); });
@@ -172,7 +181,8 @@ class Flattener {
 
   bool has_real_use(Value& pointer) const {
     return any_of(pointer.users(), [&](User* user) {
-      return isa<GetElementPtrInst>(user) ? has_real_use(*user) : !is_contained(values_, user);
+      return isa<GetElementPtrInst, AddrSpaceCastInst>(user) ? has_real_use(*user)
+                                                             : !is_contained(values_, user);
     });
   }
 
@@ -184,7 +194,8 @@ class Flattener {
 
 }  // namespace
 
-KernelCode::KernelCode(std::unique_ptr<Module> loaded, const std::string& symbol)
+KernelCode::KernelCode(std::unique_ptr<Module> loaded, const std::string& symbol,
+                       const std::map<std::string, std::uint32_t>& constants)
     : name(short_name(symbol)) {
   passes::PreparedKernel prepared{.module = std::move(loaded)};
   prepared.kernel = prepared.module->getFunction(symbol);
@@ -192,11 +203,6 @@ KernelCode::KernelCode(std::unique_ptr<Module> loaded, const std::string& symbol
   passes::pass_variables(prepared, passes::ConstantMemory::parameters);
   module = std::move(prepared.module);
   Function& kernel = *prepared.kernel;
-  uses_constant_memory = any_of(kernel.args(), [&](const Argument& parameter) {
-    return kernel.getAttributes().hasParamAttr(parameter.getArgNo(),
-                                               passes::constant_memory_attribute);
-  });
-
   forget_claims(kernel);
   copy_written_structs(kernel);
   passes::run_pipeline(kernel, "sroa<modify-cfg>");
@@ -207,7 +213,8 @@ KernelCode::KernelCode(std::unique_ptr<Module> loaded, const std::string& symbol
     if (auto* call = dyn_cast<MemIntrinsic>(&instruction)) expand_struct_assignment(*call);
   }
   Flattener flattener(kernel);
-  flattener.add_parameters(prepared.variables);
+  flattener.add_parameters(prepared.variables, constants);
+  uses_constant_memory = flattener.uses_constant_memory;
   Function& flat = flattener.finish(inputs);
   // Loops stay as they were written, with the test at the top.
   passes::run_pipeline(flat, "early-cse,instsimplify,simplifycfg,adce,loop-simplify,lcssa");

@@ -17,10 +17,12 @@ struct Input {
 };
 
 // A kernel as a plain function of its inputs and its special registers, ready to be analysed for
-// any launch and to be copied into other kernels. Struct parameters are taken apart where possible.
+// any launch and to be copied into other kernels. Struct parameters, and the variables
+// whose values are among the arguments, are taken apart where possible.
 // It makes no claim about aliasing, since such claims end at the kernel's borders.
 struct KernelCode {
-  KernelCode(std::unique_ptr<llvm::Module> module, const std::string& symbol);
+  KernelCode(std::unique_ptr<llvm::Module> module, const std::string& symbol,
+             const std::map<std::string, std::uint32_t>& constants = {});
 
   std::unique_ptr<llvm::Module> module;
   std::string name;  // without namespaces or template arguments

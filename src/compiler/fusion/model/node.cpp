@@ -54,6 +54,19 @@ void choose_space(Node& node) {
   if (node.analysis->by_thread) use_space(node, *node.analysis->by_thread);
 }
 
+// Whether a pointer may only happen to lie in its allocation, as `p - first` or another's end does.
+bool may_belong_elsewhere(const analysis::Site& site, const Address& pointer, std::int64_t size) {
+  if (site.extent) {
+    const Stripe extent = *site.extent + pointer.offset;
+    if (extent.begin >= 0 && extent.end <= size) return false;
+    if (extent.end <= 0 || extent.begin >= size) return true;
+  }
+  const auto goes_down = [](const analysis::Affine::Term& term) { return term.coefficient < 0; };
+  return pointer.offset != 0 ||
+         (site.offset && !site.offset->terms.empty() && all_of(site.offset->terms, goes_down) &&
+          site.offset->constant < 0);
+}
+
 bool cuts_a_pointer(const protocol::PackedArguments& arguments, const Input& input) {
   return std::ranges::any_of(
       std::array{input.place, input.place + input.size}, [&](std::uint32_t cut) {
@@ -133,8 +146,8 @@ Graph::Graph(LLVMContext& context, const protocol::GraphDescription& description
       find_maps_(find_maps),
       element_bytes_(description.allocations.size()),
       nodes_(description.nodes.size()) {
-  for (const auto& [program, symbol, bitcode] : description.kernels) {
-    kernels_.emplace_back(passes::load_kernel(context, bitcode, symbol), symbol);
+  for (const auto& [program, symbol, bitcode, constants] : description.kernels) {
+    kernels_.emplace_back(passes::load_kernel(context, bitcode, symbol), symbol, constants);
   }
   for (const auto [index, node, given] : enumerate(nodes_, description.nodes)) {
     node.index = index;
@@ -211,6 +224,7 @@ void Graph::add_touches(Node& node) const {
         continue;
       }
       const std::int64_t size = allocations().at(base->allocation).bytes;
+      is_anywhere |= description_.has_raw_pointers && may_belong_elsewhere(site, *base, size);
       Touch touch{&node, &site, input, {base->allocation, 0, size}, access.reads, access.writes};
       touch.bytes = access.size > 0 ? site.executions * access.size : size;
       if (site.extent) {

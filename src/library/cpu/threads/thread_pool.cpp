@@ -3,9 +3,9 @@
 #include <pthread.h>
 
 #include <algorithm>
-#include <csignal>
 #include <utility>
 #include "cpu/os/affinity.h"
+#include "support/background.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -20,14 +20,6 @@ constexpr auto patience_of_a_task = 10ms;
 // Workers sit from 1 on, and every other thread in 0.
 [[gnu::tls_model("initial-exec")]] thread_local int own_seat = 0;
 thread_local std::array<std::uint64_t, ThreadPool::most_jobs> last_tickets{};
-
-// Signals sent to the process belong to its own threads.
-void block_signals_except_faults() {
-  sigset_t signals;
-  sigfillset(&signals);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGPROF}) sigdelset(&signals, fault);
-  pthread_sigmask(SIG_SETMASK, &signals, nullptr);
-}
 
 }  // namespace
 

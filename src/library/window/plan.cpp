@@ -1,0 +1,106 @@
+#include "window/plan.h"
+
+#include <deque>
+
+#include "core/pack_arguments.h"
+
+namespace lanewise::window {
+namespace {
+
+using core::Access;
+
+class Recorder {
+ public:
+  explicit Recorder(const Pattern& pattern)
+      : pattern_(pattern), recording_(pattern.device(), /*has_raw_pointers=*/true) {}
+
+  graph::Recording record() && {
+    for (std::uint32_t index = 0; index < pattern_.entries().size(); ++index) {
+      const Entry& entry = pattern_.entries()[index];
+      const std::vector<Target>& targets = entry.arguments.targets;
+      if (const auto* copy = std::get_if<backend::CopyCommand>(&entry.work)) {
+        recording_.add_copy(view(targets[0]).slice(0, copy->bytes),
+                            view(targets[1]).slice(0, copy->bytes));
+      } else if (const auto* fill = std::get_if<backend::FillCommand>(&entry.work)) {
+        recording_.add_fill(view(targets[0]).slice(0, fill->total_bytes()),
+                            std::as_bytes(std::span(&fill->word, 1)).first(fill->word_bytes));
+      } else {
+        add_launch(index, std::get<Entry::Launch>(entry.work));
+      }
+    }
+    return std::move(recording_);
+  }
+
+ private:
+  // From the target to the end of its allocation.
+  AnyBuffer view(const Target& target) {
+    AnyBuffer& whole = wholes_[target.base];
+    if (whole.empty())
+      whole = core::Allocation::adopt(pattern_.device(), target.base, target.bytes, nullptr);
+    return whole.slice(target.address - target.base);
+  }
+
+  void add_launch(std::uint32_t index, const Entry::Launch& launch) {
+    std::string bytes;
+    core::References references;
+    append(index, bytes, references);
+    std::map<std::string, std::uint32_t> places;
+    for (const std::uint32_t constant : pattern_.constants_of(*launch.outline)) {
+      bytes.resize(align_up(bytes.size(), 16));
+      places[pattern_.constants()[constant].symbol] = bytes.size();
+      append(pattern_.entries().size() + constant, bytes, references);
+    }
+    recording_.add_launch(Access::wrap<Kernel>(launch.outline->kernel), launch.config,
+                          std::as_bytes(std::span(bytes)), references, std::move(places));
+  }
+
+  // Padding stays zero, since what it holds would make the cache miss.
+  void append(std::uint32_t owner, std::string& bytes, core::References& references) {
+    const Arguments& arguments = pattern_.arguments_of(owner, pattern_.entries());
+    const std::size_t start = bytes.size();
+    bytes.resize(start + arguments.bytes.size());
+    for (const Target& target : arguments.targets)
+      references.pointers.push_back({start + target.place, view(target), /*may_write=*/true});
+    for (const Pattern::Slot& slot :
+         std::ranges::equal_range(pattern_.slots(), owner, {}, &Pattern::Slot::owner)) {
+      const auto [place, size, kind] = slot.scalar;
+      const auto cuts = [&](const Target& target) {
+        return target.place < place + size && place < target.place + sizeof(void*);
+      };
+      if (std::ranges::any_of(arguments.targets, cuts))
+        throw UsageError("a number overlaps a pointer");
+      bytes.replace(start + place, size, arguments.bytes, place, size);
+      if (!slot.is_parameter) continue;
+      references.parameters.push_back(
+          {start + place, slot.leader, &types_.emplace_back(Type{.size = size})});
+      references.reaches_further |= kind == Scalar::Kind::pointer;
+    }
+  }
+
+  const Pattern& pattern_;
+  graph::Recording recording_;
+  std::map<std::byte*, AnyBuffer> wholes_;
+  std::deque<Type> types_;
+};
+
+}  // namespace
+
+Plan::Plan(const Pattern& pattern)
+    : recording_(Recorder(pattern).record()),
+      bindings_(recording_.initial()),
+      schedule_(recording_, bindings_, graph::Planning::fused, no_scratch_) {}
+
+void Plan::run(const Pattern& pattern, std::span<const Entry> entries, core::StreamState& stream) {
+  bool has_changed = false;
+  for (const auto& [slot, parameter] : recording_.parameters()) {
+    const std::uint64_t value = pattern.value_of(pattern.slots()[slot], entries);
+    std::string& bytes = bindings_.values[parameter.value];
+    if (std::memcmp(bytes.data(), &value, bytes.size()) == 0) continue;
+    std::memcpy(bytes.data(), &value, bytes.size());
+    has_changed = true;
+  }
+  if (has_changed) schedule_.update_values(bindings_);
+  schedule_.submit(stream, "fused launches");
+}
+
+}  // namespace lanewise::window

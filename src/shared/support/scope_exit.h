@@ -1,0 +1,19 @@
+#pragma once
+
+#include <utility>
+
+namespace lanewise {
+
+template <class Function>
+class ScopeExit {
+ public:
+  explicit ScopeExit(Function function) : function_(std::move(function)) {}
+  ~ScopeExit() { function_(); }
+  ScopeExit(const ScopeExit&) = delete;
+  ScopeExit& operator=(const ScopeExit&) = delete;
+
+ private:
+  Function function_;
+};
+
+}  // namespace lanewise
