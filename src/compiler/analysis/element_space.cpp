@@ -58,6 +58,24 @@ unsigned dimension_of(const Coordinate& coordinate) {
   return atom < dimensions.size() ? dimensions[atom] : 3;
 }
 
+// With no bounds test to tie them together, a thread's and a block's index are still one
+// coordinate.
+Axes join_axes(const Axes& axes) {
+  Axes joined;
+  for (const auto& [upper, pitch] : axes) {
+    Coordinate* lower = joined.empty() ? nullptr : &joined.back().coordinate;
+    if (!lower || lower->size() != lower->capacity() || pitch != joined.back().pitch * lower->end ||
+        (dimension_of(upper) != dimension_of(*lower) && dimension_of(upper) != 3)) {
+      joined.push_back({upper, pitch});
+      continue;
+    }
+    lower->subindices.append(upper.subindices);
+    lower->begin = upper.begin * lower->end;
+    lower->end *= upper.end;
+  }
+  return joined;
+}
+
 // Numbers elements in the order in which they lie in memory, so that kernels of any shape agree.
 std::optional<Axes> axes_like(const Affine& offset, Box box) {
   std::ranges::sort(box.coordinates, {}, [&](auto& each) { return each.slope(offset); });
@@ -67,10 +85,12 @@ std::optional<Axes> axes_like(const Affine& offset, Box box) {
   Wide span = 1;
   for (const Coordinate& coordinate : box.coordinates) {
     const Wide slope = coordinate.slope(offset);
+    // The axes so far are joined, since a padded row need be no multiple of the block's width.
     if (slope < span * unit || slope % (unit * (axes.empty() ? 1 : axes.back().pitch)) != 0) {
       return std::nullopt;
     }
     axes.push_back({coordinate, static_cast<std::int64_t>(slope / unit)});
+    axes = join_axes(axes);
     span = slope / unit * coordinate.end;
   }
   const double numbers = static_cast<double>(axes.back().pitch) * axes.back().coordinate.size();
@@ -93,24 +113,6 @@ Axes choose_axes(Box box, ArrayRef<Site> sites) {
     axes.push_back({coordinate, axes.empty() ? 1 : axes.back().pitch * axes.back().coordinate.end});
   }
   return axes;
-}
-
-// With no bounds test to tie them together, a thread's and a block's index are still one
-// coordinate.
-Axes join_axes(const Axes& axes) {
-  Axes joined;
-  for (const auto& [upper, pitch] : axes) {
-    Coordinate* lower = joined.empty() ? nullptr : &joined.back().coordinate;
-    if (!lower || lower->size() != lower->capacity() || pitch != joined.back().pitch * lower->end ||
-        (dimension_of(upper) != dimension_of(*lower) && dimension_of(upper) != 3)) {
-      joined.push_back({upper, pitch});
-      continue;
-    }
-    lower->subindices.append(upper.subindices);
-    lower->begin = upper.begin * lower->end;
-    lower->end *= upper.end;
-  }
-  return joined;
 }
 
 // The number of the element's row: the part of its number that comes from these axes.
@@ -170,7 +172,7 @@ void find_indices(const LaunchForms& launch, ElementSpace& space) {
   }
 }
 
-bool needs_coordinates(const LaunchForms& launch, const ElementSpace& space, ArrayRef<Site> sites) {
+bool uses_coordinates(const LaunchForms& launch, const ElementSpace& space, ArrayRef<Site> sites) {
   const KernelSummary& kernel = launch.kernel();
   SmallPtrSet<const Use*, 8> numbered_addresses;
   SmallSetVector<const Value*, 32> needed;
@@ -203,7 +205,7 @@ bool needs_coordinates(const LaunchForms& launch, const ElementSpace& space, Arr
       }
     }
   }
-  return !space.is_dense;
+  return false;
 }
 
 void lay_out(const Atoms& atoms, ElementSpace& space, const Box& box, ArrayRef<Site> sites) {
@@ -223,6 +225,21 @@ void lay_out(const Atoms& atoms, ElementSpace& space, const Box& box, ArrayRef<S
 }
 
 }  // namespace
+
+// Takes the number apart from the highest axis down.
+bool Elements::contains(const Atoms& atoms, Affine number, const Facts& facts) const {
+  for (const auto& [coordinate, pitch] : reverse(axes)) {
+    Affine own;
+    for (const auto& [atom, coefficient] : number.terms) {
+      if (coefficient % pitch == 0) own = own + Affine::of(atom) * (coefficient / pitch);
+    }
+    own = own + floor_div(atoms.range(number - own * pitch, facts).low, pitch);
+    const Interval range = atoms.range(own, facts);
+    if (range.low < coordinate.begin || range.high >= coordinate.end) return false;
+    number = number - own * pitch;
+  }
+  return !is_dense && number == Affine();
+}
 
 Affine Elements::number(unsigned without) const {
   return number_along(ArrayRef(axes).drop_front(without));
@@ -266,7 +283,7 @@ std::optional<ElementSpace> find_element_space(const LaunchForms& launch, ArrayR
   space.sites = describe_sites(launch, space, sites);
   space.operations = count_operations(launch, space.facts);
   find_indices(launch, space);
-  space.needs_coordinates = needs_coordinates(launch, space, sites);
+  space.uses_coordinates = uses_coordinates(launch, space, sites);
   return space;
 }
 

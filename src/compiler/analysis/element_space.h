@@ -24,6 +24,8 @@ struct Elements {
   bool is_dense = true;
 
   bool contains(const Elements& other) const;
+  // Whether a set that is not dense is proved to have the element, wherever the facts hold.
+  bool contains(const Atoms& atoms, Affine number, const Facts& facts) const;
   // The element's number. Without the first axes, the number of its row or plane.
   Affine number(unsigned without = 0) const;
 };
@@ -58,8 +60,10 @@ struct ElementSpace : Elements {
 
   std::vector<ElementSite> sites;
   llvm::MapVector<const llvm::Instruction*, IndexValue> indices;
-  double operations = 0;           // without those of the launch's idle threads
-  bool needs_coordinates = false;  // the element's number alone is not enough
+  double operations = 0;          // without those of the launch's idle threads
+  bool uses_coordinates = false;  // its code needs more than the element's number
+
+  bool needs_coordinates() const { return uses_coordinates || !is_dense; }
 };
 
 // With `open_loops`, the iterations of the loops that hold all of the kernel's effects become

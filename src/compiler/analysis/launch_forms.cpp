@@ -60,9 +60,43 @@ bool is_tracked(const Value& value) {
 LaunchForms::LaunchForms(const KernelSummary& kernel, LaunchValues values)
     : kernel_(kernel), values_(std::move(values)), thread_split_(values_.block[0]) {
   evaluate();
-  if (wanted_split_ == 0) return;
-  thread_split_ = wanted_split_;
-  evaluate();
+  if (wanted_split_ != 0) {
+    thread_split_ = wanted_split_;
+    evaluate();
+  }
+  for (const Loop* loop : kernel_.loops.getLoopsInPreorder()) {
+    if (breaks_only_at_end(*loop)) with_needless_break_.insert(loop);
+  }
+  if (!with_needless_break_.empty()) evaluate();
+}
+
+// As with a last statement `if (step >= n - i) break;`, which guards the counter against wrapping.
+bool LaunchForms::breaks_only_at_end(const Loop& loop) const {
+  SmallVector<BasicBlock*> exiting;
+  loop.getExitingBlocks(exiting);
+  const BasicBlock* exit = loop.getUniqueExitBlock();
+  const BasicBlock* latch = loop.getLoopLatch();
+  if (exiting.size() != 2 || exiting.front() != loop.getHeader() || !exit ||
+      !exit->phis().empty() || !latch || !reach(exiting.back()).is_possible ||
+      !counter(&loop).trips) {
+    return false;
+  }
+  const BasicBlock* from = exiting.back();
+  const auto does_nothing = [](const BasicBlock* block) {
+    return none_of(*block, std::mem_fn(&Instruction::mayHaveSideEffects));
+  };
+  if (kernel_.loops.getLoopFor(from) != &loop || !does_nothing(loop.getHeader()) ||
+      (from != latch &&
+       !(latch->getSinglePredecessor() == from && succ_size(from) == 2 && does_nothing(latch)))) {
+    return false;
+  }
+  const Condition breaks = edge(*from, *exit);
+  const Atom trip = counter(&loop).atom;
+  return !breaks.is_possible || any_of(loop_test(loop).facts, [&](const Affine& fact) {
+    const bool has_others = !fact.is_constant() && fact.terms.back().atom > trip;
+    return !has_others &&
+           atoms_.implies(breaks.facts, Affine(1) - fact.with(trip, Affine::of(trip) + 1));
+  });
 }
 
 std::optional<Affine> LaunchForms::form(const Value* value) const {
@@ -187,7 +221,8 @@ void LaunchForms::evaluate_header(const Loop& loop) {
   if (ends) {
     counter.trips = trips;
     counter.is_regular =
-        test.is_exact && loop.getExitingBlock() == &header &&
+        test.is_exact &&
+        (loop.getExitingBlock() == &header || with_needless_break_.contains(&loop)) &&
         all_of(test.facts, [&](const Affine& fact) {
           const bool has_others = !fact.is_constant() && fact.terms.back().atom > atom;
           return !has_others && (fact.coefficient(atom) >= 0 || atoms_.implies(facts, fact));

@@ -69,6 +69,7 @@ class LaunchForms {
   const Counter& counter(const llvm::Loop* loop) const { return counters_.at(loop); }
 
  private:
+  bool breaks_only_at_end(const llvm::Loop& loop) const;
   void evaluate();
   Affine index_subindex(std::int64_t extent);
   void evaluate_inputs();
@@ -87,6 +88,7 @@ class LaunchForms {
 
   const KernelSummary& kernel_;
   LaunchValues values_;
+  llvm::SmallPtrSet<const llvm::Loop*, 2> with_needless_break_;
   std::int64_t thread_split_ = 0;
   std::int64_t wanted_split_ = 0;
   Atoms atoms_;

@@ -3,6 +3,8 @@
 #include <llvm/ADT/Sequence.h>
 #include <llvm/Support/KnownBits.h>
 
+#include "ir/operations.h"
+
 namespace lanewise::widen {
 
 using namespace llvm;
@@ -75,12 +77,23 @@ std::optional<bool> answer_at_border(const ICmpInst& compare, bool index_is_firs
   return (asks_less == index_is_first) != is_lower_bound;
 }
 
-bool follows_row(const Value* value, unsigned depth = 0) {
+bool follows(const Value* value, function_ref<bool(const Instruction&)> is_source,
+             unsigned depth = 0) {
   auto* instruction = dyn_cast<Instruction>(value);
   if (!instruction || depth > 6) return false;
-  if (thread_axis(*instruction) > 0) return true;
-  return isa<BinaryOperator, CastInst>(value) &&
-         any_of(instruction->operands(), [&](Value* in) { return follows_row(in, depth + 1); });
+  if (is_source(*instruction)) return true;
+  return isa<BinaryOperator, CastInst>(value) && any_of(instruction->operands(), [&](Value* in) {
+           return follows(in, is_source, depth + 1);
+         });
+}
+
+bool follows_row(const Value* value) {
+  return follows(value, [](const Instruction& source) { return thread_axis(source) > 0; });
+}
+
+bool follows_block(const Value* value) {
+  return follows(
+      value, [](const Instruction& source) { return ir::op_of(source) == ir::Op::block_index; });
 }
 
 bool is_sum_of_products(const Value* value, unsigned depth = 0) {
@@ -263,7 +276,9 @@ class Finder {
     ConstantRange range =
         computeConstantRange(index, true)
             .intersectWith(ConstantRange::fromKnownBits(computeKnownBits(index, layout), true));
-    constexpr std::int64_t tiles_per_split = 32;
+    // A fused kernel knows its grid, so that a test at the end of a short row has a small range
+    // too.
+    const std::int64_t tiles_per_split = follows_block(index) ? 4 : 32;
     return range.isSizeLargerThan(0) &&
            !range.isSizeLargerThan((span.length + 1) *
                                    (isa<Constant>(bound) ? tiles_per_split : 1));

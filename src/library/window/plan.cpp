@@ -1,5 +1,7 @@
 #include "window/plan.h"
 
+#include <fmt/ranges.h>
+
 #include <deque>
 
 #include "core/pack_arguments.h"
@@ -89,6 +91,27 @@ Plan::Plan(const Pattern& pattern)
     : recording_(Recorder(pattern).record()),
       bindings_(recording_.initial()),
       schedule_(recording_, bindings_, graph::Planning::fused, no_scratch_) {}
+
+std::string Plan::explain() const {
+  std::vector<std::string> lines;
+  const auto add = [&](const std::string& line) {
+    if (std::ranges::count(lines, line) == 0) lines.push_back(line);
+  };
+  for (const graph::Step& step : schedule_.steps()) add(fmt::format("\n  runs {}", step.name()));
+  // Only for the last node that each waits for, since the others mostly follow from that.
+  std::map<std::uint32_t, const protocol::FusionRefusal*> nearest;
+  for (const protocol::FusionRefusal& refusal : schedule_.plan().refusals) {
+    const auto*& known = nearest[refusal.later];
+    if (!known || known->earlier < refusal.earlier) known = &refusal;
+  }
+  for (const auto& [node, refusal] : nearest) {
+    const auto& [earlier, later, reason, line] = *refusal;
+    add(fmt::format("\n  {} after {}: {}{}", recording_.nodes()[later].name(),
+                    recording_.nodes()[earlier].name(), reason,
+                    line.empty() ? "" : " (" + line + ")"));
+  }
+  return fmt::to_string(fmt::join(lines, ""));
+}
 
 void Plan::run(const Pattern& pattern, std::span<const Entry> entries, core::StreamState& stream) {
   bool has_changed = false;

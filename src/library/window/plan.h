@@ -12,6 +12,8 @@ class Plan {
   explicit Plan(const Pattern& pattern);
 
   std::size_t steps() const { return schedule_.steps().size(); }
+  // A line for each different step, and for each reason why two stayed apart.
+  std::string explain() const;
   // `pattern` is the one that it was made of, and has taken in the entries without widening.
   void run(const Pattern& pattern, std::span<const Entry> entries, core::StreamState& stream);
 

@@ -66,8 +66,11 @@ void Sequence::move_on() {
 }
 
 void Sequence::settle(Stage stage, std::string_view outcome) {
-  log(fmt::format("{} launches of {} {}", pattern_->entries().size(),
-                  fmt::join(kernels_of(*pattern_), ", "), outcome));
+  if (is_logging()) {
+    log(fmt::format("{} launches of {} {}{}", pattern_->entries().size(),
+                    fmt::join(kernels_of(*pattern_), ", "), outcome,
+                    order_ && order_->is_done && order_->plan ? order_->plan->explain() : ""));
+  }
   stage_ = stage;
   if (is_refused()) order_ = nullptr;
 }

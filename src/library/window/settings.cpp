@@ -15,9 +15,13 @@ Mode mode() {
   return chosen;
 }
 
-void log(std::string_view text) {
+bool is_logging() {
   const std::string_view wanted = setting("LANEWISE_FUSE_LOG");
-  if (!wanted.empty() && wanted != "0") fmt::print(stderr, "lanewise: {}\n", text);
+  return !wanted.empty() && wanted != "0";
+}
+
+void log(std::string_view text) {
+  if (is_logging()) fmt::print(stderr, "lanewise: {}\n", text);
 }
 
 }  // namespace lanewise::window

@@ -13,7 +13,8 @@ enum class Mode {
 // As LANEWISE_FUSE says. Throws a UsageError if that is no mode.
 Mode mode();
 
-// Prints a line if LANEWISE_FUSE_LOG is set.
+// As LANEWISE_FUSE_LOG says. If it is not, `log` prints nothing.
+bool is_logging();
 void log(std::string_view text);
 
 }  // namespace lanewise::window

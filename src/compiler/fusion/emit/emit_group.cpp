@@ -24,13 +24,14 @@ MapShape shape_map(const Chain& chain, const Machine& machine) {
   const std::int64_t elements = chain.elements();
   for (const Node* node : chain.nodes) {
     const analysis::ElementSpace& space = *node->space;
-    if (!space.needs_coordinates || space.axes.size() < 2) continue;
+    if (!space.needs_coordinates() || space.axes.size() < 2) continue;
     const std::int64_t pitch = space.axes[1].pitch;
     Dim3 block = machine.plane_block;
     while (block.x >= 2 * pitch) block = {block.x / 2, block.y * 2};
     // A long loop, as in a matrix product, shares data within the tile that its author chose.
     const Dim3& own = node->launch.block;
-    const bool is_heavy = node->operations > min_tiled_operations * (space.end - space.begin);
+    const bool is_heavy = !node->summary().loops.empty() &&
+                          node->operations > min_tiled_operations * (space.end - space.begin);
     if (is_heavy && own.y > 1 && own.z == 1 && own.x >= min_plane_width) block = own;
     const Dim3 grid(ceil_div(pitch, block.x), ceil_div(ceil_div(elements, pitch), block.y));
     if (pitch >= min_plane_width && isInt<31>(pitch) && grid.y <= max_grid_rows)

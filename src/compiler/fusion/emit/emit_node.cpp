@@ -203,16 +203,18 @@ class NodeCode {
   }
 
   void recompute_loads() {
-    for (const auto& [producer, loads, bounds] : node_.recomputations) {
+    for (const auto& [producer, loads, within] : node_.recomputations) {
       const Touch& first = node_.touches[loads.front().touch];
       builder_.SetInsertPoint(&twin(first));
       const std::int64_t stride = producer->cells[loads.front().cell].stripe.stride;
-      const Element element{element_at(first, loads.front().origin, stride),
-                            bounds.value_or(analysis::Interval::of_type(64, /*is_signed=*/true))};
+      const Element element{.number = element_at(first, loads.front().origin, stride),
+                            .range = within ? analysis::Interval{within->begin, within->end - 1}
+                                            : analysis::Interval::of_type(64, /*is_signed=*/true),
+                            .within = within};
       HeldCells cells(emission_, *producer);
       emit_maps(emission_, *producer, element, cells);
       for (const auto& [touch, cell, origin] : loads) {
-        cells.serve(twin(node_.touches[touch]), cell, origin, /*is_sure=*/bounds.has_value());
+        cells.serve(twin(node_.touches[touch]), cell, origin, /*is_sure=*/within != nullptr);
       }
     }
   }

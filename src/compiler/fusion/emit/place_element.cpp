@@ -80,12 +80,13 @@ void place_element(Emission& emission, const Node& node, const Element& element,
                    function_ref<void(const PlacedElement&)> body) {
   const analysis::ElementSpace& space = *node.space;
   IRBuilder<>& builder = emission.builder;
+  const bool is_own = element.within && space.contains(*element.within);
   emit_when(
       builder, and_within(emission, nullptr, element.number, space.begin, space.end, element.range),
       [&] {
         PlacedElement placed{element.number};
         Value* is_inside = nullptr;
-        if (space.needs_coordinates) {
+        if (is_own ? space.uses_coordinates : space.needs_coordinates()) {
           find_coordinates(emission, space, element, placed);
           for (const auto& [axis, value] : zip(space.axes, placed.coordinates)) {
             find_subindices(emission, axis.coordinate, value, placed);
@@ -103,7 +104,7 @@ void place_element(Emission& emission, const Node& node, const Element& element,
           placed.coordinates.assign(space.axes.size(), builder.getInt32(0));
         }
         find_registers(emission, node, placed);
-        emit_when(builder, is_inside, [&] { body(placed); });
+        emit_when(builder, is_own ? nullptr : is_inside, [&] { body(placed); });
       });
 }
 

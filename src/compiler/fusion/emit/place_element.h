@@ -13,6 +13,7 @@ struct Element {
   std::int64_t pitch = 0;
   llvm::Value* row = nullptr;
   llvm::Value* column = nullptr;
+  const analysis::Elements* within = nullptr;  // if set, it is proved to be one of these
 };
 
 // Only the number is right unless the node's space needs coordinates.

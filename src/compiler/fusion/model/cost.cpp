@@ -79,6 +79,13 @@ Work Machine::work(const Group& group) const {
     work.blocks = static_cast<double>(group.grid.x) * group.grid.y * group.grid.z;
     work.threads = work.blocks * group.block.volume();
   }
+  // Where only a few threads of a warp run an attachment, the others wait.
+  for (const Stage& stage : group.stages) {
+    for (const Attachment& attachment : stage.attachments) {
+      const double idle = std::clamp(work.threads / attachment.chain.elements(), 1.0, 32.0) - 1;
+      for (const Node* node : attachment.chain.nodes) work.operations += idle * node->operations;
+    }
+  }
   if (group.stages.size() == 1) return work;
   double apart = 0;
   double in_windows = 0;

@@ -55,6 +55,19 @@ struct Stage {
   std::int64_t window = 0;
 };
 
+// The same bytes of each of some elements, such as the interior of a padded array.
+struct Patch {
+  ByteRange range;
+  std::optional<Stripe> stripe;  // if it is unknown, the patch is any part of the range
+  const analysis::Elements* elements = nullptr;
+
+  bool contains(const Patch& other) const {
+    return stripe && other.stripe && range.allocation == other.range.allocation &&
+           stripe->stride == other.stripe->stride && stripe->begin <= other.stripe->begin &&
+           other.stripe->end <= stripe->end && elements->contains(*other.elements);
+  }
+};
+
 struct Group {
   std::vector<Stage> stages;
   Dim3 grid, block;  // unless it is a map, which takes any shape
@@ -66,6 +79,8 @@ struct Group {
   protocol::Footprint footprint;
   std::vector<ByteRange> inputs;       // may be read before the group has written them
   std::vector<ByteRange> overwritten;  // every byte, in every run
+  std::vector<Patch> stored;           // all that it may write
+  std::vector<Patch> patched;          // written in every run, although they have gaps
 
   static Group of(Node& node);
   static Group as_launched(Node& node);

@@ -91,6 +91,32 @@ bool walks_small_array(const Loop& loop, ScalarEvolution& evolution, unsigned co
   return count <= max_header_runs && (has_pointers || (has_array && !has_jumps));
 }
 
+// An optional array, as in `row = p ? p + offset : nullptr`, then has one base or none.
+void settle_null_tests(Function& flat, ArrayRef<Input> inputs,
+                       const protocol::PackedArguments& arguments) {
+  for (const auto [input, parameter] : zip_first(inputs, flat.args())) {
+    if (!parameter.getType()->isPointerTy() || input.by_value || !input.variable.empty()) continue;
+    if (arguments.pointers.contains(input.place)) parameter.addAttr(Attribute::NonNull);
+    if (is_null(arguments, input.place))
+      parameter.replaceAllUsesWith(Constant::getNullValue(parameter.getType()));
+  }
+  // No address in a buffer is null.
+  const auto settle = [](Instruction& instruction) {
+    auto* test = dyn_cast<ICmpInst>(&instruction);
+    if (!test || !test->isEquality() || !isa<ConstantPointerNull>(test->getOperand(1)) ||
+        test->use_empty())
+      return false;
+    const auto* base = dyn_cast<Argument>(getUnderlyingObject(test->getOperand(0)));
+    if (!base || !base->hasNonNullAttr()) return false;
+    test->replaceAllUsesWith(
+        ConstantInt::getBool(test->getType(), test->getPredicate() == CmpInst::ICMP_NE));
+    return true;
+  };
+  passes::run_pipeline(flat, "instsimplify,simplifycfg");
+  while (count_if(instructions(flat), settle) > 0)
+    passes::run_pipeline(flat, "instsimplify,simplifycfg");
+}
+
 // Gathers the values that become parameters, and then moves the kernel's body to a new function.
 class Flattener {
  public:
@@ -194,8 +220,21 @@ class Flattener {
 
 }  // namespace
 
+bool is_null(const protocol::PackedArguments& arguments, std::uint32_t place) {
+  constexpr std::uint32_t word = sizeof(void*);
+  const auto reaches = [&](std::uint32_t begin, std::uint32_t size) {
+    return begin < place + word && place < begin + size;
+  };
+  return StringRef(arguments.bytes).substr(place, word) == std::string(word, '\0') &&
+         none_of(make_first_range(arguments.pointers),
+                 [&](std::uint32_t begin) { return reaches(begin, word); }) &&
+         none_of(arguments.run_time,
+                 [&](const auto& each) { return reaches(each.first, each.second.size); });
+}
+
 KernelCode::KernelCode(std::unique_ptr<Module> loaded, const std::string& symbol,
-                       const std::map<std::string, std::uint32_t>& constants)
+                       const std::map<std::string, std::uint32_t>& constants,
+                       const protocol::PackedArguments* arguments)
     : name(short_name(symbol)) {
   passes::PreparedKernel prepared{.module = std::move(loaded)};
   prepared.kernel = prepared.module->getFunction(symbol);
@@ -216,6 +255,7 @@ KernelCode::KernelCode(std::unique_ptr<Module> loaded, const std::string& symbol
   flattener.add_parameters(prepared.variables, constants);
   uses_constant_memory = flattener.uses_constant_memory;
   Function& flat = flattener.finish(inputs);
+  if (arguments) settle_null_tests(flat, inputs, *arguments);
   // Loops stay as they were written, with the test at the top.
   passes::run_pipeline(flat, "early-cse,instsimplify,simplifycfg,adce,loop-simplify,lcssa");
   summary = std::make_unique<analysis::KernelSummary>(flat);

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "analysis/kernel_summary.h"
+#include "protocol/fusion.h"
 
 namespace lanewise::fusion {
 
@@ -21,8 +22,11 @@ struct Input {
 // whose values are among the arguments, are taken apart where possible.
 // It makes no claim about aliasing, since such claims end at the kernel's borders.
 struct KernelCode {
+  // With `arguments` it holds only for launches in which the same pointers are null, and the same
+  // are buffers.
   KernelCode(std::unique_ptr<llvm::Module> module, const std::string& symbol,
-             const std::map<std::string, std::uint32_t>& constants = {});
+             const std::map<std::string, std::uint32_t>& constants = {},
+             const protocol::PackedArguments* arguments = nullptr);
 
   std::unique_ptr<llvm::Module> module;
   std::string name;  // without namespaces or template arguments
@@ -33,5 +37,8 @@ struct KernelCode {
 
   const llvm::Function& function() const { return summary->function; }
 };
+
+// Whether the word at that place is zero in every run.
+bool is_null(const protocol::PackedArguments& arguments, std::uint32_t place);
 
 }  // namespace lanewise::fusion

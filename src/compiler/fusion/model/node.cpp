@@ -146,15 +146,12 @@ Graph::Graph(LLVMContext& context, const protocol::GraphDescription& description
       find_maps_(find_maps),
       element_bytes_(description.allocations.size()),
       nodes_(description.nodes.size()) {
-  for (const auto& [program, symbol, bitcode, constants] : description.kernels) {
-    kernels_.emplace_back(passes::load_kernel(context, bitcode, symbol), symbol, constants);
-  }
   for (const auto [index, node, given] : enumerate(nodes_, description.nodes)) {
     node.index = index;
     if (const auto* launch = std::get_if<protocol::LaunchNode>(&given)) {
       node.launch = *launch;
       const protocol::GraphKernel& kernel = description.kernels.at(launch->kernel);
-      bind(node, kernels_[launch->kernel], &description.programs[kernel.program]);
+      bind(node, code_for(*launch), &description.programs[kernel.program]);
     } else if (const auto* footprint = std::get_if<protocol::Footprint>(&given)) {
       add_bare_touches(node, *footprint);
     }
@@ -163,6 +160,29 @@ Graph::Graph(LLVMContext& context, const protocol::GraphDescription& description
   for (const auto [node, given] : zip(nodes_, description.nodes)) {
     if (!node.code && !node.obstacle) add_transfer(node, given);
   }
+}
+
+const KernelCode& Graph::code_for(const protocol::LaunchNode& launch) {
+  std::deque<Version>& versions = kernels_[launch.kernel];
+  const auto pointers_of = [&](const KernelCode& code) {
+    std::vector<Pointer> pointers;
+    for (const auto [input, parameter] : zip_first(code.inputs, code.function().args())) {
+      if (!parameter.getType()->isPointerTy() || input.by_value || !input.variable.empty())
+        continue;
+      pointers.push_back(launch.arguments.pointers.contains(input.place) ? Pointer::buffer
+                         : is_null(launch.arguments, input.place)        ? Pointer::null
+                                                                         : Pointer::unknown);
+    }
+    return pointers;
+  };
+  for (const auto& [code, pointers] : versions) {
+    if (pointers_of(code) == pointers) return code;
+  }
+  const auto& [program, symbol, bitcode, constants] = description_.kernels.at(launch.kernel);
+  Version& version = versions.emplace_back(KernelCode(
+      passes::load_kernel(context_, bitcode, symbol), symbol, constants, &launch.arguments));
+  version.pointers = pointers_of(version.code);
+  return version.code;
 }
 
 void Graph::bind(Node& node, const KernelCode& code, const protocol::GraphProgram* program) {

@@ -74,7 +74,8 @@ struct Recomputation {
 
   std::shared_ptr<const Chain> producer;
   llvm::SmallVector<Load, 4> loads;
-  std::optional<analysis::Interval> bounds;  // of the element, if the producer is sure to store it
+  // If the producer is sure to store the element: all that it is sure to.
+  const analysis::Elements* within = nullptr;
 };
 
 struct Node {
@@ -110,6 +111,13 @@ class Graph {
   std::deque<Node>& nodes() { return nodes_; }
 
  private:
+  enum class Pointer { null, buffer, unknown };
+  struct Version {
+    KernelCode code;
+    std::vector<Pointer> pointers;
+  };
+
+  const KernelCode& code_for(const protocol::LaunchNode& launch);
   void bind(Node& node, const KernelCode& code, const protocol::GraphProgram* program);
   void add_touches(Node& node) const;
   void add_transfer(Node& node, const protocol::GraphNode& transfer);
@@ -117,7 +125,7 @@ class Graph {
   llvm::LLVMContext& context_;
   const protocol::GraphDescription& description_;
   bool find_maps_;
-  std::deque<KernelCode> kernels_;
+  std::map<std::uint32_t, std::deque<Version>> kernels_;
   std::map<std::pair<bool, std::int64_t>, KernelCode> transfer_kernels_;
   std::map<std::pair<const KernelCode*, analysis::LaunchValues>, LaunchAnalysis> analyses_;
   std::vector<std::int64_t> element_bytes_;  // by allocation, as launches use it; or 0

@@ -24,7 +24,7 @@ struct Service {
   Touch* touch;
   Recomputation::Load load;
   Affine element;
-  std::optional<analysis::Interval> bounds;
+  const analysis::Elements* within = nullptr;
 };
 
 bool is_indexed_directly(const Touch& load) {
@@ -78,8 +78,10 @@ std::variant<Service, Obstacle> serve(const Chain& producer, const Cell& cell, T
                   {static_cast<unsigned>(&load - load.node->touches.data()),
                    static_cast<unsigned>(&cell - producer.cells.data()), origin},
                   element};
-  if (space->is_dense && space->begin <= first && last < space->end)
-    service.bounds = {space->begin, space->end - 1};
+  const bool is_sure = space->is_dense ? space->begin <= first && last < space->end
+                                       : space->contains(load.node->analysis->forms.atoms(),
+                                                         element, load.site->reach.facts);
+  if (is_sure) service.within = space;
   return service;
 }
 
@@ -96,6 +98,10 @@ std::optional<Stripe> elements_of(const std::optional<Stripe>& loaded, std::int6
 // The loads that one evaluation of the producer serves.
 using Evaluation = SmallVector<Service, 4>;
 
+bool are_same(const analysis::Elements* a, const analysis::Elements* b) {
+  return a && b ? a->contains(*b) && b->contains(*a) : a == b;
+}
+
 struct Consumer {
   Group* group;
   std::vector<Evaluation> evaluations;
@@ -105,7 +111,7 @@ struct Consumer {
       const Service& other = evaluation.front();
       return other.touch->node == service.touch->node && other.element == service.element &&
              other.touch->site->block() == service.touch->site->block() &&
-             other.bounds == service.bounds;
+             are_same(other.within, service.within);
     });
     (same == evaluations.end() ? evaluations.emplace_back() : *same).push_back(service);
   }
@@ -128,7 +134,7 @@ class Recomputer {
       operations_ += node->operations / (node->space->end - node->space->begin);
     }
     if (any_of(chain().nodes, [](Node* node) {
-          return node->space->needs_coordinates && node->space->axes.size() > 1;
+          return node->space->uses_coordinates && node->space->axes.size() > 1;
         })) {
       operations_ += coordinate_operations;
     }
@@ -261,11 +267,11 @@ class Recomputer {
     const Service& first = evaluation.front();
     Node& node = *first.touch->node;
     Recomputation& recomputation =
-        node.recomputations.emplace_back(Recomputation{producer, {}, first.bounds});
+        node.recomputations.emplace_back(Recomputation{producer, {}, first.within});
     for (const Service& service : evaluation) {
       recomputation.loads.push_back(service.load);
       service.touch->source =
-          service.bounds ? Touch::Source::recomputed : Touch::Source::recomputed_or_memory;
+          service.within ? Touch::Source::recomputed : Touch::Source::recomputed_or_memory;
     }
     const double executions = first.touch->site->executions;
     node.operations += executions * operations_;

@@ -38,6 +38,9 @@ Timeline::Timeline(ArrayRef<Group> groups, ArrayRef<protocol::Allocation> alloca
     add(Kind::read, group.inputs);
     add(Kind::write, group.footprint.writes);
     add(Kind::overwrite, group.overwritten);
+    for (const Patch& patch : group.patched) add(Kind::patch, patch.range);
+    stored_.push_back(group.stored);
+    patched_.push_back(group.patched);
     if (group.footprint.reads_anywhere) read_anywhere_.push_back(position);
     if (group.footprint.writes_anywhere) write_anywhere_.push_back(position);
   }
@@ -72,13 +75,23 @@ std::optional<std::vector<std::uint32_t>> Timeline::readers(std::uint32_t writer
     if (event.kind == Kind::read && !is_forgotten_[event.group]) {
       if (found.empty() || found.back() != event.group) found.push_back(event.group);
       if (is_next_run || found.size() > most) return std::nullopt;
-    } else if (event.kind == Kind::overwrite) {
-      subtract(range, event.range);
-      if (range.size() > 0) continue;
+    } else if (event.kind == Kind::overwrite || event.kind == Kind::patch) {
+      if (event.kind == Kind::overwrite) subtract(range, event.range);
+      if (range.size() > 0 &&
+          !(event.kind == Kind::patch && is_patched_over(writer, event.group, range)))
+        continue;
       return has_between(read_anywhere_, writer, event.group) ? std::nullopt : std::optional(found);
     }
   }
   return found;
+}
+
+bool Timeline::is_patched_over(std::uint32_t writer, std::uint32_t later,
+                               const ByteRange& range) const {
+  return all_of(stored_[writer], [&](const Patch& own) {
+    return !own.range.overlaps(range) ||
+           any_of(patched_[later], [&](const Patch& patch) { return patch.contains(own); });
+  });
 }
 
 bool Timeline::is_written(const ByteRange& range, std::uint32_t after,

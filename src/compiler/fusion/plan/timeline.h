@@ -22,7 +22,7 @@ class Timeline {
   void forget_reads(std::uint32_t group) { is_forgotten_[group] = true; }
 
  private:
-  enum class Kind { read, write, overwrite };
+  enum class Kind { read, write, overwrite, patch };
   struct Event {
     std::uint32_t group;
     Kind kind;
@@ -31,6 +31,10 @@ class Timeline {
 
   llvm::ArrayRef<Cluster<Event>> clusters_in(const ByteRange& range) const;
 
+  // Whether the later group is sure to write all that the writer may within the range.
+  bool is_patched_over(std::uint32_t writer, std::uint32_t later, const ByteRange& range) const;
+
+  std::vector<std::vector<Patch>> stored_, patched_;  // by group
   llvm::ArrayRef<protocol::Allocation> allocations_;
   std::vector<Cluster<Event>> clusters_;  // by address
   std::vector<std::uint32_t> read_anywhere_;

@@ -143,7 +143,18 @@ void add_overwritten(Node& node, std::vector<ByteRange>& overwritten) {
   }
 }
 
+void add_patch(const Touch& store, Group& group) {
+  const analysis::ElementSite* when = store.in_map;
+  if (!when || !has_fixed_place(store, store.by_element))
+    return group.stored.push_back({store.range});
+  group.stored.push_back({store.range, store.by_element, &when->elements});
+  if (when->is_certain && !when->limit && !when->elements.is_dense)
+    group.patched.push_back(group.stored.back());
+}
+
 void sum_up(Group& group) {
+  group.stored.clear();
+  group.patched.clear();
   protocol::Footprint footprint;
   std::vector<ByteRange> inputs;
   std::vector<ByteRange> overwritten;
@@ -151,6 +162,7 @@ void sum_up(Group& group) {
     footprint.reads_anywhere |= node->reads_anywhere;
     footprint.writes_anywhere |= node->writes_anywhere;
     for (const Touch& touch : node->touches) {
+      if (touch.writes) add_patch(touch, group);
       if (touch.writes_memory()) footprint.writes.push_back(touch.range);
       if (!touch.reads_memory()) continue;
       footprint.reads.push_back(touch.range);

@@ -23,6 +23,7 @@ constexpr std::int64_t bytes_in_flight = 8 << 10;
 constexpr std::int64_t least_distance = 256;
 constexpr std::int64_t greatest_distance = 2048;
 constexpr std::uint64_t longest_short_row = 16 << 10;
+constexpr std::int64_t stretch_bytes = 256;  // addresses this near are one stream
 constexpr std::size_t max_streams = 32;
 
 bool is_block_index(const Value* value) {
@@ -43,6 +44,7 @@ struct Stream {
   Instruction* access;
   Growth growth;
   const Loop* loop;
+  std::int64_t run_bytes = 0;  // that it and the streams beside it cover
 };
 
 // For a block that steps along a row of its own, too short for the processor to notice: the
@@ -55,6 +57,10 @@ std::int64_t short_row_bytes(const AddressSum& address, const Growth& growth) {
       return std::int64_t(scale);
   }
   return 0;
+}
+
+std::int64_t stretch_of(const AddressSum& address) {
+  return divideFloorSigned(std::int64_t(address.constant) + stretch_bytes / 2, stretch_bytes);
 }
 
 // Of the loops that do not jump, only those in which the block walks along memory count. The others
@@ -76,15 +82,31 @@ SmallVector<Stream> find_streams(Function& thread, const LoopInfo& loops, const 
     } else if (!jumps(growth)) {
       const std::int64_t size = thread.getDataLayout().getTypeStoreSize(getLoadStoreType(&access));
       // A block that loads where its row starts most often finds it after that of the block before.
-      const bool walks_row = growth.bytes == size * job.facts.block.x;
+      const bool walks_row = any_of(
+          std::array<std::int64_t, 2>{job.facts.block.x, warp_size}, [&](std::int64_t threads) {
+            return growth.bytes > 0 && growth.bytes % (size * threads) == 0 &&
+                   growth.bytes <= max_fields * size * threads;
+          });
       const bool goes_on = !loop || walks_row || job.asked.prefetch_distance ||
                            (growth == Growth{} && is_contained(grid_loops, loop));
       if (!goes_on || !moves_with_block(pointer, /*through_loads=*/walks_row)) continue;
       growth = {};
     }
     const AddressSum& sum = sums.of(pointer);
-    const std::int64_t stretch = divideFloorSigned(std::int64_t(sum.constant) + 128, 256);
-    if (seen.emplace(sum.terms, stretch).second) streams.push_back({&access, growth, loop});
+    if (seen.emplace(sum.terms, stretch_of(sum)).second) streams.push_back({&access, growth, loop});
+  }
+  // An unrolled walk along a row must fetch the next row, and not the rest of its own.
+  for (Stream& stream : streams) {
+    const AddressSum& sum = sums.of(getLoadStorePointerOperand(stream.access));
+    std::int64_t last = stretch_of(sum);
+    std::int64_t first = last;
+    const auto step = [&](std::int64_t& end, std::int64_t way) {
+      while (seen.contains({sum.terms, end + way}) || seen.contains({sum.terms, end + 2 * way}))
+        end += way;
+    };
+    step(first, -1);
+    step(last, 1);
+    if (last > first) stream.run_bytes = (last - first + 2) * stretch_bytes;
   }
   return streams;
 }
@@ -185,16 +207,16 @@ void mark_prefetches(Function& thread, VectorJob& job) {
   job.prefetch_distance = int(distance);
   std::map<std::tuple<const Loop*, std::int64_t, std::int64_t, std::int64_t>, Constant*> notes;
   for (const Stream& stream : streams) {
-    const auto& [access, growth, loop] = stream;
+    const auto& [access, growth, loop, run_bytes] = stream;
     Constant* ahead = ConstantInt::get(llvm::Type::getInt64Ty(thread.getContext()),
-                                       std::max(distance, growth.bytes));
+                                       std::max({distance, growth.bytes, run_bytes}));
     if (jumps(growth)) {
       const std::int64_t size = thread.getDataLayout().getTypeStoreSize(getLoadStoreType(access));
       const std::int64_t trips = std::clamp<std::int64_t>(distance / (size * block.volume()), 1, 8);
       Constant*& note = notes[{loop, trips, growth.bytes, growth.per_block}];
       ahead = note = note ? note : note_distance(stream, trips, distance);
     }
-    if (loops.empty() && block.y > 1 && !job.asked.prefetch_distance)
+    if (loops.empty() && run_bytes == 0 && block.y > 1 && !job.asked.prefetch_distance)
       access->setMetadata(in_band, MDNode::get(thread.getContext(), {}));
     access->setMetadata(fetch_ahead,
                         MDNode::get(thread.getContext(), ConstantAsMetadata::get(ahead)));
