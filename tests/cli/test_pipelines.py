@@ -18,6 +18,12 @@ MOST_LAUNCHES = {
     "pipelines/blur": 2,
     "pipelines/quantize": 3,
 }
+# While the data fits in a CPU's cache, storing a value is cheaper than computing it again.
+MOST_CPU_LAUNCHES = MOST_LAUNCHES | {
+    "graphs/cg_step": 6,
+    "graphs/edges": 2,
+    "pipelines/batch_norm": 2,
+}
 
 
 @pytest.mark.parametrize("pipeline", PIPELINES)
@@ -32,4 +38,5 @@ def test_a_small_pipeline_fuses(lanewise, device, pipeline, tmp_path):
     report = tmp_path / "report.json"
     done = lanewise("run", tmp_path / name / "job.toml", *device, "--report", report)
     assert "is as expected" in done.stdout
-    assert len(json.loads(report.read_text())["kernels"]) <= MOST_LAUNCHES.get(pipeline, 1)
+    most = MOST_CPU_LAUNCHES if device[1] == "cpu" else MOST_LAUNCHES
+    assert len(json.loads(report.read_text())["kernels"]) <= most.get(pipeline, 1)

@@ -102,11 +102,12 @@ TEST_P(FusionForms, StoresOnBothSidesOfABranchWriteEveryElement) {
         if (I >= n) return;
         if (I == 0 || I == n - 1) { out[I] = in[I]; return; }
         if (in[I] & 1) out[I] = in[I - 1]; else out[I] = in[I + 1] + 1;
-      })");
+      }
+      __global__ void reverse(int* out, const int* in, int n) { if (I < n) out[I] = in[n - 1 - I]; })");
   const auto t = scratch(), u = scratch();
   launch("blur", each, t, data(), n - 9);
   launch("affine", each, u, t, n - 9);
-  launch("blur", each, data(), u, n - 9);
+  launch("reverse", each, data(), u, n - 9);
   EXPECT_THAT(fuse(), ElementsAre("same thread+producer into consumer"));
   EXPECT_EQ(scratch_bytes(), 0);
 }
@@ -272,6 +273,47 @@ TEST_P(FusionForms, StepsThatDifferInSizesShareOneKernel) {
   std::set<CacheKey> kernels;
   for (const auto& [name, code] : fused->launches()) kernels.insert(code.cache_key);
   EXPECT_LE(kernels.size(), 5);
+}
+
+TEST_P(FusionForms, AnOptionalPointerIsKnownToBeGiven) {
+  load(R"(
+      __global__ void add_row(int* out, const int* in, const int* bias, int width) {
+        const int* row = bias ? bias + blockIdx.y * width : nullptr;
+        out[blockIdx.y * width + I] = in[blockIdx.y * width + I] + (row ? row[I] : 7);
+      })");
+  const auto bias = scratch(), x = data();
+  launch("affine", each, bias, x, n);
+  launch("add_row", {{2, 25}, 128}, x, x, bias, 256);
+  launch("add_row", {{2, 25}, 128}, x, x, nullptr, 256);
+  EXPECT_THAT(fuse(), SizeIs(1));
+  EXPECT_EQ(scratch_bytes(), 0);
+}
+
+TEST_P(FusionForms, ABreakAgainstOverflowLeavesALoopRegular) {
+  load(R"(
+      __global__ void guarded(int* out, const int* in, unsigned n) {
+        const unsigned step = gridDim.x * blockDim.x;
+        for (unsigned i = I; i < n; i += step) {
+          out[i] = in[i] + 1;
+          if (step >= n - i) break;
+        }
+      })");
+  const auto between = scratch();
+  launch("guarded", {7, 128}, between, data(), unsigned{n});
+  launch("affine", each, data(), between, n);
+  EXPECT_THAT(fuse(), SizeIs(1));
+  EXPECT_EQ(scratch_bytes(), 0);
+}
+
+TEST_P(FusionForms, TheInteriorOfAPaddedArrayIsRecomputed) {
+  load(R"(
+      #define CELL(i) const int x = I + 1, y = blockIdx.y + 1, i = y * 80 + x; if (x > 78) return
+      __global__ void twice(int* out, const int* in) { CELL(i); out[i] = 2 * in[i]; }
+      __global__ void rise(int* out, const int* in) { CELL(i); if (y < 78) out[i] = in[i + 80] - in[i]; })");
+  const auto between = scratch();
+  launch("twice", {{3, 78}, 32}, between, data());
+  launch("rise", {{3, 78}, 32}, data(), between);
+  EXPECT_THAT(fuse(), SizeIs(1));
 }
 
 TEST_P(FusionForms, WorkThatNobodyReadsIsDropped) {

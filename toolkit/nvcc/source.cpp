@@ -42,6 +42,8 @@ void add_system_folders(Words& words, const Words& system_folders) {
   for (const std::string& folder : folders) {
     words.insert(words.end(), {"-Xclang", "-internal-isystem", "-Xclang", folder});
   }
+  // Or GCC's <limits.h> would not pass on from Clang's to the C library's.
+  words.emplace_back("-D_GCC_NEXT_LIMITS_H");
 }
 
 Words host_arguments(const Command& command, const Words& system_folders) {

@@ -191,6 +191,28 @@ bool Atoms::implies(const Facts& facts, const Affine& claim) const {
   return claim.is_tame() && highest(claim, facts) <= 0;
 }
 
+Approximation Atoms::unclamped(const Affine& form) const {
+  Approximation sum{form};
+  for (const auto& [atom, coefficient] : form.terms) {
+    const std::optional<Approximation>& own = infos_[atom].unclamped;
+    if (!own) continue;
+    sum.form = sum.form.with(atom, own->form);
+    if (!sum.form.is_tame()) return {form};
+    const Wide ends[] = {own->error.low * coefficient, own->error.high * coefficient};
+    sum.error.low += std::ranges::min(ends);
+    sum.error.high += std::ranges::max(ends);
+  }
+  return sum;
+}
+
+Interval Atoms::error(const Affine& value, const Affine& form, const Facts& facts) const {
+  const Interval plain = range(value - form, facts);
+  const auto [near, slack] = unclamped(value);
+  if (near == value) return plain;
+  const Interval rest = range(near - form, facts);
+  return {std::max(plain.low, rest.low + slack.low), std::min(plain.high, rest.high + slack.high)};
+}
+
 bool Atoms::is_from_memory(const Affine& form) const {
   return llvm::any_of(form.terms,
                       [&](const Affine::Term& term) { return infos_[term.atom].is_from_memory; });

@@ -65,13 +65,20 @@ using Facts = llvm::SmallVector<Affine, 2>;
 
 Facts operator+(Facts a, const Facts& b);
 
+// A value as a form plus some number from an interval.
+struct Approximation {
+  Affine form;
+  Interval error;
+};
+
 struct AtomInfo {
   Interval range;
   // If `divisor` is not zero, the atom is the quotient, rounded down.
   Affine dividend;
   Wide divisor = 0;
-  unsigned depth = 0;             // of quotients within quotients
-  std::optional<unsigned> input;  // the kernel's input that it stands for
+  unsigned depth = 0;                      // of quotients within quotients
+  std::optional<unsigned> input;           // the kernel's input that it stands for
+  std::optional<Approximation> unclamped;  // min(y + 1, last) is y + 1, or one less
   // These two serve descriptions and costs, never proofs.
   std::optional<Affine> typical;  // its value away from borders
   bool is_from_memory = false;
@@ -89,6 +96,9 @@ class Atoms {
   // Holds every value that the form has where the facts are true.
   Interval range(const Affine& form, const Facts& facts = {}) const;
   bool implies(const Facts& facts, const Affine& claim) const;
+  Approximation unclamped(const Affine& form) const;
+  // The same as `range`, of `value - form`.
+  Interval error(const Affine& value, const Affine& form, const Facts& facts) const;
   bool is_from_memory(const Affine& form) const;
   std::optional<Affine> typical(const Affine& form) const;
 

@@ -8,14 +8,15 @@ using namespace llvm;
 std::optional<Stripe> find_stripe(const Atoms& atoms, const ElementSpace& space, const Site& site) {
   if (!site.extent) return std::nullopt;
   const Facts facts = space.facts + site.reach.facts;
+  const Affine unclamped = atoms.unclamped(*site.offset).form;
   std::optional<Stripe> best;
   const auto consider = [&](Wide stride, const Affine& unit, Wide divisor) {
-    const auto stripe = Stripe::of(stride, atoms.range(*site.offset - unit * stride, facts),
+    const auto stripe = Stripe::of(stride, atoms.error(*site.offset, unit * stride, facts),
                                    site.access->size, divisor);
     if (stripe && (!best || stripe->width() < best->width())) best = stripe;
   };
   for (const auto [index, axis] : enumerate(space.axes)) {
-    consider(axis.coordinate.slope(*site.offset), space.number(index), axis.pitch);
+    consider(axis.coordinate.slope(unclamped), space.number(index), axis.pitch);
   }
   for (const auto& [atom, coefficient] : site.offset->terms) {
     if (atoms[atom].divisor != 0 && atoms[atom].dividend == space.number()) {

@@ -166,8 +166,9 @@ std::optional<Affine> FormBuilder::extremum(const MinMaxIntrinsic& call) {
   const Interval x = atoms_.range(a, facts_);
   const Interval y = atoms_.range(b, facts_);
   const auto pick = [&](Wide p, Wide q) { return is_minimum ? std::min(p, q) : std::max(p, q); };
-  return unknown({pick(x.low, y.low), pick(x.high, y.high)},
-                 atoms_.typical(x.width() >= y.width() ? a : b));
+  const Affine excess = is_minimum ? a - b : b - a;
+  return near(x.width() >= y.width() ? a : b, {pick(x.low, y.low), pick(x.high, y.high)},
+              {{a, facts_ + Facts{excess}}, {b, facts_ + Facts{excess * -1}}});
 }
 
 std::optional<Affine> FormBuilder::selection() {
@@ -207,17 +208,48 @@ std::optional<Affine> FormBuilder::one_of(ArrayRef<Choice> choices) {
     return first;
   }
   std::optional<Interval> all;
-  std::optional<Affine> typical;
+  SmallVector<Number, 2> numbers;
+  Affine usual;
   Wide widest = -1;
   for (const auto& [value, facts] : choices) {
     const std::optional<Affine> number = launch_.number(value, /*is_signed=*/true, facts);
     if (!number) return std::nullopt;
+    numbers.push_back({*number, facts});
     const Interval range = atoms_.range(*number, facts);
     all = all.value_or(range).hull(range);
-    if (range.width() > widest) typical = atoms_.typical(*number);
+    if (range.width() > widest) usual = *number;
     widest = std::max(widest, range.width());
   }
-  return unknown(*all, typical);
+  const auto exact = numbers.size() == 2 ? between_two(numbers[0], numbers[1]) : std::nullopt;
+  return exact ? *exact : near(usual, *all, numbers);
+}
+
+// `side ? last : 0` is `side * last`, if an index has only those two values.
+std::optional<Affine> FormBuilder::between_two(const Number& a, const Number& b) const {
+  const Affine gap = b.form - a.form;
+  for (Atom atom = 0; gap.is_constant() && atom < subindex::end_of_indices; ++atom) {
+    if (atoms_[atom].range != Interval{0, 1}) continue;
+    const Interval in_a = atoms_.range(Affine::of(atom), a.facts);
+    const Interval in_b = atoms_.range(Affine::of(atom), b.facts);
+    if (in_a.is_point() && in_b.is_point() && in_a != in_b)
+      return a.form + (Affine::of(atom) - in_a.low) * (gap.constant * (in_b.low - in_a.low));
+  }
+  return std::nullopt;
+}
+
+// An unknown that is one of the numbers, and most often the usual one.
+Affine FormBuilder::near(const Affine& usual, Interval range, ArrayRef<Number> numbers) {
+  const Affine form = atoms_.unclamped(usual).form;
+  std::optional<Interval> error;
+  for (const Number& number : numbers) {
+    const Interval own = atoms_.error(number.form, form, number.facts);
+    error = error.value_or(own).hull(own);
+  }
+  Affine result = unknown(range, atoms_.typical(usual));
+  if (error->width() >= 0 && error->width() < range.width() &&
+      std::max(-error->low, error->high) < INT32_MAX)
+    atoms_[result.terms.front().atom].unclamped = {form, *error};
+  return result;
 }
 
 Affine FormBuilder::operand(unsigned index) const {

@@ -24,6 +24,11 @@ class FormBuilder {
     Facts facts;
   };
 
+  struct Number {
+    Affine form;
+    Facts facts;
+  };
+
   std::optional<Affine> by_operation();
   std::optional<Affine> folded() const;
   std::optional<Affine> decided() const;
@@ -36,6 +41,8 @@ class FormBuilder {
   std::optional<Affine> selection();
   std::optional<Affine> join(const llvm::PHINode& phi);
   std::optional<Affine> one_of(llvm::ArrayRef<Choice> choices);
+  std::optional<Affine> between_two(const Number& a, const Number& b) const;
+  Affine near(const Affine& usual, Interval range, llvm::ArrayRef<Number> numbers);
 
   Affine operand(unsigned index) const;
   Affine extended(const llvm::Value* value, bool is_signed);

@@ -61,6 +61,13 @@ double count_executions(const LaunchForms& launch, const BasicBlock* block, cons
          std::pow(usual_trips, depth - loops.size());
 }
 
+std::optional<Stripe> stripe_along(const Atoms& atoms, const Affine& unit, const Affine& form,
+                                   const Facts& facts, std::int64_t size) {
+  const Wide stride =
+      unit.is_constant() ? 0 : atoms.unclamped(form).form.coefficient(unit.terms.front().atom);
+  return Stripe::of(stride, atoms.error(form, unit * stride, facts), size);
+}
+
 std::optional<Stripe> stripe_by_block(const LaunchForms& launch, const Affine& form,
                                       const Facts& facts, std::int64_t size) {
   Affine number;
@@ -70,8 +77,7 @@ std::optional<Stripe> stripe_by_block(const LaunchForms& launch, const Affine& f
     blocks *= extent;
   }
   if (!number.is_tame()) return std::nullopt;
-  const Wide stride = number.is_constant() ? 0 : form.coefficient(number.terms.front().atom);
-  return Stripe::of(stride, launch.atoms().range(form - number * stride, facts), size);
+  return stripe_along(launch.atoms(), number, form, facts, size);
 }
 
 std::vector<Site> find_sites(const LaunchForms& launch) {

@@ -77,6 +77,10 @@ double count_executions(const LaunchForms& launch, const llvm::BasicBlock* block
 
 std::vector<Site> find_sites(const LaunchForms& launch);
 
+// The values that a form has for each value of `unit`, whose first term has the factor 1.
+std::optional<Stripe> stripe_along(const Atoms& atoms, const Affine& unit, const Affine& form,
+                                   const Facts& facts, std::int64_t size);
+
 // The values that a form has in each block, with blocks numbered along x, then y, then z.
 std::optional<Stripe> stripe_by_block(const LaunchForms& launch, const Affine& form,
                                       const Facts& facts, std::int64_t size);

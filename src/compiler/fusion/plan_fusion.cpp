@@ -2,6 +2,7 @@
 
 #include "fusion/plan_fusion.h"
 
+#include "fusion/emit/find_sweep.h"
 #include "fusion/emit/share_kernels.h"
 #include "fusion/plan/drop_dead_stores.h"
 #include "fusion/plan/merge_groups.h"
@@ -135,7 +136,8 @@ protocol::FusionPlan plan_fusion(const protocol::FusionRequest& request) {
   GroupEmitter emitter(context, machine);
   const std::vector<Launch> launches = form_launches(groups, emitter, machine);
   protocol::FusionPlan plan{.refusals = explain_refusals(groups, dependencies, machine)};
-  for (const Launch& launch : launches) plan.steps.push_back(describe(launch, groups));
+  for (const Launch& launch : launches)
+    plan.steps.emplace_back(describe(launch, groups)).sweep = find_sweep(launch, groups, machine);
   count_savings(plan.steps, bytes_alone);
   share_kernels(launches, graph.allocations(), plan);
   plan.allocations = find_fates(graph, groups, plan.steps);

@@ -120,7 +120,8 @@ bool is_strided_term(const Value& value, unsigned depth = 0) {
 
 class Finder {
  public:
-  Finder(const Shapes& shapes, const Tile& tile) : shapes_(shapes), tile_(tile) {}
+  Finder(const Shapes& shapes, const Tile& tile, bool has_barriers)
+      : shapes_(shapes), tile_(tile), has_barriers_(has_barriers) {}
 
   std::optional<Assumption> comparison(ICmpInst& compare) const {
     // A select between indices gains more from knowing the answer than from a uniform one.
@@ -136,7 +137,8 @@ class Finder {
     const auto index_is_first = stepping_side(compare.getOperand(0), compare.getOperand(1));
     const auto wanted = index_is_first ? answer_at_border(compare, *index_is_first) : std::nullopt;
     return outcome(compare.getPredicate(), compare.getOperand(0), compare.getOperand(1), wanted,
-                   wanted ? ConstantInt::getBool(compare.getContext(), *wanted) : nullptr);
+                   wanted ? ConstantInt::getBool(compare.getContext(), *wanted) : nullptr,
+                   starts_loop(compare));
   }
 
   std::optional<Assumption> clamp(MinMaxIntrinsic& call) const {
@@ -223,6 +225,17 @@ class Finder {
   }
 
  private:
+  // As in `for (i = lane; i < n; i += 32)`, whose whole body would otherwise be masked.
+  bool starts_loop(const ICmpInst& compare) const {
+    const auto* branch = compare.hasOneUse() ? dyn_cast<BranchInst>(compare.user_back()) : nullptr;
+    return branch && none_of(compare.operands(), IsaPred<Constant>) &&
+           any_of(branch->successors(), [&](const BasicBlock* next) {
+             const BasicBlock* header = next->getSingleSuccessor();
+             return header && shapes_.flow().loops().isLoopHeader(header) &&
+                    !shapes_.flow().loops().getLoopFor(header)->contains(next);
+           });
+  }
+
   static Value* stepping(IRBuilderBase& builder, Value* value, const Span& span) {
     return emit(builder, LaneOp::stepping, value->getType(),
                 {value, builder.getInt64(*span.shape.x.step)});
@@ -278,7 +291,7 @@ class Finder {
             .intersectWith(ConstantRange::fromKnownBits(computeKnownBits(index, layout), true));
     // A fused kernel knows its grid, so that a test at the end of a short row has a small range
     // too.
-    const std::int64_t tiles_per_split = follows_block(index) ? 4 : 32;
+    const std::int64_t tiles_per_split = has_barriers_ && !follows_block(index) ? 32 : 4;
     return range.isSizeLargerThan(0) &&
            !range.isSizeLargerThan((span.length + 1) *
                                    (isa<Constant>(bound) ? tiles_per_split : 1));
@@ -286,14 +299,15 @@ class Finder {
 
   // That a comparison has one outcome in all lanes, which is `wanted` if that is given.
   std::optional<Assumption> outcome(CmpInst::Predicate predicate, Value* index, Value* bound,
-                                    std::optional<bool> wanted, Value* replacement) const {
+                                    std::optional<bool> wanted, Value* replacement,
+                                    bool enters_loop = false) const {
     if (!shapes_.of(bound).x.is_uniform() || shapes_.of(index).is_uniform()) {
       std::swap(index, bound);
       predicate = CmpInst::getSwappedPredicate(predicate);
     }
     auto span = span_of(index, shapes_.of(bound).is_uniform());
     if (!span || span->shape.is_uniform() || !shapes_.of(bound).x.is_uniform() ||
-        is_meant_to_split(*span, bound)) {
+        (!enters_loop && is_meant_to_split(*span, bound))) {
       return std::nullopt;
     }
     bool by_row = !span->covers_tile || !shapes_.of(bound).is_uniform();
@@ -326,6 +340,7 @@ class Finder {
 
   const Shapes& shapes_;
   const Tile& tile_;
+  bool has_barriers_;
 };
 
 // Whether more depends on a widened index than an address, for which its low bits are enough.
@@ -359,7 +374,7 @@ std::optional<Assumption> assume_row_in_range(Instruction& instruction, const Sh
 }
 
 std::optional<Assumption> find_assumption(Instruction& instruction, const Shapes& shapes,
-                                          const Tile& tile, bool small_buffers) {
+                                          const Tile& tile, bool small_buffers, bool has_barriers) {
   if (lane_op(&instruction) == LaneOp::likely) {
     Value* condition = instruction.getOperand(0);
     return Assumption{{condition}, [=](IRBuilderBase& builder) -> Checked {
@@ -368,7 +383,7 @@ std::optional<Assumption> find_assumption(Instruction& instruction, const Shapes
   }
   Shape shape = shapes.of(&instruction);
   if (shape.is_uniform() || instruction.use_empty()) return std::nullopt;
-  Finder finder(shapes, tile);
+  Finder finder(shapes, tile, has_barriers);
   if (auto* compare = dyn_cast<ICmpInst>(&instruction)) return finder.comparison(*compare);
   if (shape.x.exact ||
       any_of(instruction.users(), [](User* user) { return lane_op(user) == LaneOp::stepping; })) {

@@ -19,7 +19,7 @@ struct Assumption {
 
 std::optional<Assumption> find_assumption(llvm::Instruction& instruction,
                                           const analysis::Shapes& shapes, const Tile& tile,
-                                          bool small_buffers);
+                                          bool small_buffers, bool has_barriers);
 
 // That a neighbouring row or plane, which all lanes test alike, is there to be loaded.
 std::optional<Assumption> assume_row_in_range(llvm::Instruction& instruction,

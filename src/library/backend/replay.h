@@ -12,6 +12,7 @@
 #include "backend/library_call.h"
 #include "backend/product.h"
 #include "lanewise/kernel.h"
+#include "protocol/sweep.h"
 #include "support/aligned_bytes.h"
 
 namespace lanewise::backend {
@@ -24,6 +25,7 @@ struct LaunchCommand {
   LaunchConfig config;
   AlignedBytes arguments;
   const void* persisting = nullptr;  // where the hinted L2 window starts
+  std::shared_ptr<const protocol::Sweep> sweep;
 
   bool operator==(const LaunchCommand&) const = default;
 };

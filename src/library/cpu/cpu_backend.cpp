@@ -13,6 +13,7 @@
 #include "cpu/run/cpu_queue.h"
 #include "cpu/run/imports.h"
 #include "cpu/run/textures.h"
+#include "cpu/tiles/tiled_replay.h"
 #include "support/settings.h"
 
 namespace lanewise::cpu {
@@ -39,6 +40,11 @@ class CpuBackend final : public backend::Backend {
 
   std::unique_ptr<backend::Queue> create_queue() override {
     return create_cpu_queue(scheduler_, addresses());
+  }
+
+  std::unique_ptr<backend::Replay> create_replay(backend::Commands commands) override {
+    return std::make_unique<TiledReplay>(std::move(commands), properties_.processors,
+                                         core_cache_bytes_);
   }
 
   cache::Found compile(const protocol::KernelOrder& order, const std::string& name,
@@ -103,6 +109,7 @@ class CpuBackend final : public backend::Backend {
   Processor processor_ = detect_processor();
   Scheduler& scheduler_ = Scheduler::instance();
   BufferMemory memory_;
+  std::int64_t core_cache_bytes_ = core_cache_bytes();
   DeviceProperties properties_{.kind = DeviceKind::cpu,
                                .name = processor_.name,
                                .architecture = processor_.instruction_set,

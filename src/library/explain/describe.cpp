@@ -74,7 +74,7 @@ ExecutionPlan Executable::plan(std::size_t index) const {
   ExecutionPlan plan = explain::describe(*step.kernel, *step.variant, step.config);
   plan.kernel = step.name();
   explain::check_hints(step, view.recording.nodes(), plan);
-  if (plan.choices.hints != LaunchHints{}) {
+  if (plan.choices.hints != LaunchHints{} || step.sweep) {
     const auto is_launch = [](const graph::Step& each) {
       return each.variant || (each.algorithm && each.algorithm->is_launch());
     };

@@ -27,7 +27,9 @@ void Schedule::order_steps(const Bindings& bindings) {
   const auto regions = layout_.regions_by_address(bindings.buffers);
   std::vector<protocol::Footprint> footprints;
   footprints.reserve(steps_.size());
-  for (const Step& step : steps_) {
+  for (Step& step : steps_) {
+    if (step.plan.sweep)
+      step.sweep = std::make_shared<protocol::Sweep>(scratch_.with_sharing(*step.plan.sweep));
     auto& footprint = footprints.emplace_back(scratch_.with_sharing(step.plan.footprint));
     if (!step.variant || footprint.reads_anywhere) continue;
     // The launch copies all of each __constant__ variable, to where its binary's other launches

@@ -81,6 +81,11 @@ protocol::Footprint ScratchMemory::with_sharing(protocol::Footprint footprint) c
   return footprint;
 }
 
+protocol::Sweep ScratchMemory::with_sharing(protocol::Sweep sweep) const {
+  for (auto& track : sweep.tracks) track.range.allocation = first_sharer_[track.range.allocation];
+  return sweep;
+}
+
 SharedMemory share_memory(std::span<const Lifetime> lifetimes, std::size_t least_bytes) {
   using Index = std::multimap<std::size_t, std::uint32_t>;
   Index by_first;

@@ -42,6 +42,7 @@ class ScratchMemory {
   void relocate(Layout::Bases& bases) const;
   // Gives regions that share memory one number, so that their users are ordered.
   protocol::Footprint with_sharing(protocol::Footprint footprint) const;
+  protocol::Sweep with_sharing(protocol::Sweep sweep) const;
 
  private:
   AnyBuffer arena_;

@@ -22,7 +22,8 @@ struct Step {
   core::LoadedVariant* variant = nullptr;
   LaunchConfig config;
   protocol::PackedArguments arguments;
-  std::optional<protocol::Address> persisting;  // where the hinted L2 window starts
+  std::optional<protocol::Address> persisting;   // where the hinted L2 window starts
+  std::shared_ptr<const protocol::Sweep> sweep;  // regions that share memory have one number in it
 
   // A fused launch has its own name, and any other step has its node's.
   std::string name() const;

@@ -64,9 +64,9 @@ class Writer {
     for (const auto& [place, part] : run_time) {
       std::memcpy(&packed_[place], &values_[part.value][part.offset], part.size);
     }
-    append(backend::LaunchCommand{&step.variant->code(), step.config,
-                                  AlignedBytes(step.variant->complete(packed_.data())),
-                                  step.persisting ? resolve(*step.persisting) : nullptr});
+    append(backend::LaunchCommand{
+        &step.variant->code(), step.config, AlignedBytes(step.variant->complete(packed_.data())),
+        step.persisting ? resolve(*step.persisting) : nullptr, step.sweep});
   }
 
   void add_matmul(const Step& step) {

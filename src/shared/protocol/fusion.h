@@ -17,6 +17,7 @@
 #include "lanewise/operation_kind.h"
 #include "lanewise/signature.h"
 #include "protocol/footprint.h"
+#include "protocol/sweep.h"
 #include "protocol/variant.h"
 
 namespace lanewise::protocol {
@@ -185,8 +186,9 @@ struct FusionStep {
   std::vector<FusionForm> forms;     // none for a single launch that was only specialised
   Footprint footprint;
   double bytes_saved = 0;
+  std::optional<Sweep> sweep;  // if a CPU may run it tile by tile with its neighbours
 
-  void serialize(auto& archive) { archive(nodes, launch, forms, footprint, bytes_saved); }
+  void serialize(auto& archive) { archive(nodes, launch, forms, footprint, bytes_saved, sweep); }
 };
 
 // Why a node is not in the same step as an earlier one that it depends on.

@@ -6,10 +6,13 @@
 #include <nvtx3/nvToolsExt.h>
 
 #include <algorithm>
+#include <climits>
 #include <cmath>
 #include <type_traits>
 
 #include "check.h"
+
+static_assert(PATH_MAX >= _POSIX_PATH_MAX && SSIZE_MAX == LONG_MAX);
 
 namespace {
 __device__ constexpr int tile(int n) { return 4 * n; }

@@ -115,7 +115,9 @@ Function* make_logical_thread(Function& normalized, const Dim3& block, unsigned 
                    ? std::nullopt
                    : assume_alignment(instruction, shapes, factor);
     if (!own) own = assume_row_in_range(instruction, shapes);
-    return own ? own : find_assumption(instruction, shapes, tile, /*small_buffers=*/false);
+    return own ? own
+               : find_assumption(instruction, shapes, tile, /*small_buffers=*/false,
+                                 /*has_barriers=*/true);
   };
   if (speculate_on_entry(*logical, tile, find)) {
     auto* check = cast<BranchInst>(logical->getEntryBlock().getTerminator());

@@ -11,6 +11,8 @@ struct Emission {
   Importer& importer;
   Operands operands;
   llvm::ArrayRef<ByteRange> written;  // by the whole group
+  // A GPU gains from making all loads first, and a CPU from having fewer values to hold.
+  bool stores_early = false;
 
   // A shared array, and the offset in its allocation that its first byte stands for in this block.
   struct Staging {

@@ -28,6 +28,9 @@ MapShape shape_map(const Chain& chain, const Machine& machine) {
     const std::int64_t pitch = space.axes[1].pitch;
     Dim3 block = machine.plane_block;
     while (block.x >= 2 * pitch) block = {block.x / 2, block.y * 2};
+    // The CPU's back end gives the ends of a block's rows code of their own.
+    if (machine.is_cpu && pitch < block.x)
+      block.x = std::min<std::int64_t>(block.x, alignTo(pitch, pitch > 256 ? 64 : 32));
     // A long loop, as in a matrix product, shares data within the tile that its author chose.
     const Dim3& own = node->launch.block;
     const bool is_heavy = !node->summary().loops.empty() &&
@@ -169,6 +172,7 @@ Body GroupEmitter::emit(const Group& group) {
       group.is_map() ? shape_map(group.chain(), machine_) : MapShape{group.grid, group.block};
   Body body{.grid = shape.grid,
             .block = shape.block,
+            .pitch = shape.pitch,
             .static_shared_bytes = static_shared_bytes(group),
             .dynamic_shared_bytes = dynamic_shared_bytes(group),
             .is_long = machine_.is_long(group)};
@@ -181,7 +185,8 @@ Body GroupEmitter::emit(const Group& group) {
   inherit_attributes(function, group);
   builder.SetInsertPoint(
       function.front().splitBasicBlock(builder.GetInsertPoint())->getTerminator());
-  Emission emission{builder, importer_, Operands(function), group.footprint.writes};
+  Emission emission{builder, importer_, Operands(function), group.footprint.writes,
+                    /*stores_early=*/machine_.is_cpu};
   Emitter emitter(emission, body);
   group.is_map() ? emitter.emit_map(group.chain(), shape.pitch) : emitter.emit_stages(group);
   body.operands = emission.operands.take();

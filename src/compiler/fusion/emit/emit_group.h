@@ -12,6 +12,7 @@ struct Body {
   const llvm::Function* code = nullptr;  // the same for groups that differ only in their operands
   std::vector<Operand> operands;
   Dim3 grid, block;
+  std::int64_t pitch = 0;  // of a map that is dealt out in rows
   std::uint64_t static_shared_bytes = 0;
   std::uint64_t dynamic_shared_bytes = 0;
   bool is_long = false;

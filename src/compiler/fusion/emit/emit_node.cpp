@@ -55,9 +55,11 @@ class NodeCode {
     for (const Touch& touch : own_touches()) {
       if (!touch.writes) {
         cells.serve_load(touch, twin(touch));
-      } else if (cells.take_store(touch, twin(touch), /*defers=*/true) || touch.is_dead) {
-        twin(touch).eraseFromParent();
+        continue;
       }
+      const bool defers = !cells.stores_early(touch);
+      if ((cells.take_store(touch, twin(touch), defers) && defers) || touch.is_dead)
+        twin(touch).eraseFromParent();
     }
   }
 
@@ -256,11 +258,13 @@ void emit_maps(Emission& emission, const Chain& chain, const Element& element, H
 
 void emit_chain(Emission& emission, const Chain& chain, const Element& element) {
   Element own = element;
-  own.range.high = chain.elements() - 1;
-  Value* is_own = emission.builder.CreateICmpSLT(
-      element.number, emission.integer(element.number, chain.elements()));
+  const std::int64_t pitch = std::max<std::int64_t>(element.pitch, 1);
+  const std::int64_t rows = ceil_div(chain.elements(), pitch);
+  own.range.high = rows * pitch - 1;
+  Value* row = element.pitch > 0 ? element.row : element.number;
+  Value* is_own = emission.builder.CreateICmpSLT(row, emission.integer(row, rows));
   emit_when(emission.builder, is_own, [&] {
-    HeldCells cells(emission, chain);
+    HeldCells cells(emission, chain, emission.stores_early);
     emit_maps(emission, chain, own, cells);
     cells.write_back(element.number);
   });

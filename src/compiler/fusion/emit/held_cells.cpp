@@ -17,13 +17,23 @@ std::int64_t accessed_bytes(const Instruction& access) {
 
 }  // namespace
 
-HeldCells::HeldCells(Emission& emission, const Chain& chain)
-    : emission_(emission), builder_(emission.builder) {
+HeldCells::HeldCells(Emission& emission, const Chain& chain, bool may_store_early)
+    : emission_(emission), builder_(emission.builder), may_store_early_(may_store_early) {
   for (const Cell& cell : chain.cells) {
     for (const Cell::Use& use : cell.uses)
       places_[use.touch] = {unsigned(cells_.size()), use.origin};
-    cells_.push_back({&cell, new_bytes(cell), split(cell)});
+    const Held& held = cells_.emplace_back(Held{&cell, new_bytes(cell), split(cell)});
+    // A zero would have to be blended in wherever the store is conditional.
+    if (held.pieces.size() == 1)
+      store(held, held.bytes, UndefValue::get(held.pieces[0].type), held.pieces[0].origin);
   }
+}
+
+bool HeldCells::stores_early(const Touch& touch) const {
+  const auto found = places_.find(&touch);
+  const auto writes = [](const Cell::Use& use) { return use.touch->writes; };
+  return may_store_early_ && found != places_.end() &&
+         count_if(cells_[found->second.cell].cell->uses, writes) == 1;
 }
 
 std::vector<HeldCells::Piece> HeldCells::split(const Cell& cell) {

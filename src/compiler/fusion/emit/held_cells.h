@@ -10,7 +10,10 @@ namespace lanewise::fusion {
 class HeldCells {
  public:
   // Starts with nothing held, where the builder is.
-  HeldCells(Emission& emission, const Chain& chain);
+  HeldCells(Emission& emission, const Chain& chain, bool may_store_early = false);
+
+  // Whether a store is best left where it is, and not to `write_back`.
+  bool stores_early(const Touch& touch) const;
 
   // These do nothing to an access that uses none of the cells, and move the builder.
   void serve_load(const Touch& touch, llvm::Instruction& load);
@@ -51,6 +54,7 @@ class HeldCells {
 
   Emission& emission_;
   llvm::IRBuilder<>& builder_;
+  bool may_store_early_;
   std::vector<Held> cells_;
   llvm::DenseMap<const Touch*, Place> places_;
 };

@@ -74,6 +74,19 @@ void find_registers(Emission& emission, const Node& node, PlacedElement& placed)
   }
 }
 
+// Tests whole rows where it can, since all the threads of a row then agree.
+Value* is_in_span(Emission& emission, const analysis::ElementSpace& space, const Element& element,
+                  bool tests_columns) {
+  const std::int64_t pitch = element.pitch;
+  const bool has_rows = tests_columns && space.axes.size() > 1 && space.axes[1].pitch == pitch;
+  const std::int64_t first = has_rows ? space.axes[0].coordinate.begin : 0;
+  const std::int64_t last = (has_rows ? space.axes[0].coordinate.end : pitch) - 1;
+  if (pitch == 0 || space.begin % pitch != first || (space.end - 1) % pitch != last)
+    return and_within(emission, nullptr, element.number, space.begin, space.end, element.range);
+  return and_within(emission, nullptr, element.row, space.begin / pitch, ceil_div(space.end, pitch),
+                    {element.range.low / pitch, element.range.high / pitch});
+}
+
 }  // namespace
 
 void place_element(Emission& emission, const Node& node, const Element& element,
@@ -82,8 +95,7 @@ void place_element(Emission& emission, const Node& node, const Element& element,
   IRBuilder<>& builder = emission.builder;
   const bool is_own = element.within && space.contains(*element.within);
   emit_when(
-      builder, and_within(emission, nullptr, element.number, space.begin, space.end, element.range),
-      [&] {
+      builder, is_in_span(emission, space, element, !is_own && space.needs_coordinates()), [&] {
         PlacedElement placed{element.number};
         Value* is_inside = nullptr;
         if (is_own ? space.uses_coordinates : space.needs_coordinates()) {

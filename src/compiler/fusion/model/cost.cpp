@@ -10,6 +10,7 @@ using namespace llvm;
 constexpr std::size_t max_nodes = 64;
 constexpr std::size_t max_arrays = 48;
 constexpr std::size_t max_input_bytes = 3072;
+constexpr std::int64_t usual_cpu_cache_bytes = 32 << 20;
 
 struct Model {
   int compute_capability;
@@ -48,13 +49,17 @@ Machine Machine::of(const protocol::FusionRequest& request) {
             .cached_bytes_per_thread = 192,
             .staged_bytes_per_thread = 64,
             .staged_byte_cost = 1,
-            .has_constant_cache = true,
+            .is_cpu = false,
             .max_argument_bytes = request.max_argument_bytes};
   }
-  // A CPU takes 2 us to hand out a launch.
-  return {.launch_cost = 2 * bytes_per_microsecond,
+  // A CPU takes 2 us to hand out a launch. Data that stays in its last cache moves faster.
+  std::int64_t bytes = 0;
+  for (const protocol::Allocation& allocation : request.graph.allocations)
+    bytes += allocation.bytes;
+  const double speed_up = bytes <= usual_cpu_cache_bytes ? 4 : 1;
+  return {.launch_cost = 2 * speed_up * bytes_per_microsecond,
           .long_time = 60 * bytes_per_microsecond,
-          .operation_cost = bytes_per_microsecond / (1.7e5 * processors),
+          .operation_cost = speed_up * bytes_per_microsecond / (8e4 * processors),
           .idle_block_cost = 0.01 * bytes_per_microsecond / processors,
           .threads_to_fill = 1,
           .blocks_to_fill = 4 * processors,
@@ -64,7 +69,7 @@ Machine Machine::of(const protocol::FusionRequest& request) {
           .cached_bytes_per_thread = 4096,
           .staged_bytes_per_thread = 1024,
           .staged_byte_cost = 0.05,
-          .has_constant_cache = false,
+          .is_cpu = true,
           .max_argument_bytes = request.max_argument_bytes};
 }
 
@@ -117,8 +122,10 @@ std::int64_t Machine::staging_room(const Group& group) const {
 bool Machine::gets_own_code(const Group& group) const {
   if (!group.is_alone()) return true;
   const Node& node = *nodes_of(group).front();
-  return !node.obstacle && !node.is_transfer && is_long(group) &&
-         !(has_constant_cache && node.code->uses_constant_memory);
+  // A CPU can run a copy tile by tile only as a kernel, and a GPU has a cache for __constant__
+  // data.
+  return !node.obstacle && is_long(group) &&
+         (is_cpu || !(node.is_transfer || node.code->uses_constant_memory));
 }
 
 double traffic(ArrayRef<Touch*> touches) {

@@ -29,7 +29,7 @@ struct Machine {
   std::int64_t cached_bytes_per_thread;
   std::int64_t staged_bytes_per_thread;
   double staged_byte_cost;
-  bool has_constant_cache;
+  bool is_cpu;
   std::uint32_t max_argument_bytes;
 
   Work work(const Group& group) const;

@@ -30,6 +30,12 @@ class DispatchPlanner {
             config.grid.y > 1 ? order_ : BlockOrder::row_major, streams};
   }
 
+  // Whether nothing is fixed about which thread takes which block, and when.
+  bool is_free() const {
+    return sharing_.threads == 0 && sharing_.chunk_size == 0 && !sharing_.in_order &&
+           !scheduling_ && order_ == BlockOrder::row_major;
+  }
+
   void describe(const LaunchConfig& config, Nanoseconds expected_work, ExecutionPlan& plan) const;
 
  private:

@@ -128,6 +128,11 @@ std::size_t last_level_cache_bytes(int threads) {
   return usual_bytes;
 }
 
+std::int64_t core_cache_bytes() {
+  return number_setting("LANEWISE_CPU_TILE_CACHE_BYTES",
+                        std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 256L << 10));
+}
+
 std::size_t memory_limit() {
   auto limit = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
   for (const std::string& folder : cgroup_folders("memory")) {

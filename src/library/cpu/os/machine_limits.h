@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace lanewise::cpu {
 
@@ -20,6 +21,9 @@ int thread_limit();
 
 // The size of the last-level caches that this many threads are spread over.
 std::size_t last_level_cache_bytes(int threads);
+
+// LANEWISE_CPU_TILE_CACHE_BYTES, or else the largest cache that a core has to itself.
+std::int64_t core_cache_bytes();
 
 // Physical memory, or the cgroup's limit if that is less.
 std::size_t memory_limit();

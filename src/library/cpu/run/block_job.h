@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cpu/code/cpu_code.h"
+#include "cpu/run/private_totals.h"
 #include "cpu/threads/thread_pool.h"
 
 namespace lanewise::cpu {
@@ -31,6 +32,13 @@ class BlockJob : public Job {
     }
     // Streaming stores are not ordered by the stores that announce the job's end.
     if (streams) std::atomic_thread_fence(std::memory_order_seq_cst);
+  }
+
+  // For a thread that leaves, after it was allowed private totals.
+  void apply_totals(const CpuCode& code) noexcept {
+    if (!PrivateTotals::are_pending()) return;
+    attempt([&] { return &code; }, /*streams=*/false, PrivateTotals::apply);
+    if (PrivateTotals::are_pending()) PrivateTotals::discard();
   }
 
   std::atomic<bool> failed_ = false;

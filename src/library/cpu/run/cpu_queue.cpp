@@ -8,8 +8,10 @@
 #include "cpu/os/stoppable.h"
 #include "cpu/run/cooperative_grid.h"
 #include "cpu/run/nested_queue.h"
+#include "cpu/run/run_band.h"
 #include "cpu/run/run_grid.h"
 #include "cpu/run/transfer.h"
+#include "cpu/tiles/tiled_replay.h"
 #include "support/ieee_arithmetic.h"
 
 namespace lanewise::cpu {
@@ -105,9 +107,18 @@ class CpuQueue final : public backend::Queue {
         check_cooperative_grid(code_of(*launch), launch->config);
       }
     }
-    run_or_submit(is_short(work), [this, commands = replay.commands(), buffers] {
-      for (const backend::Command& command : *commands) {
-        std::visit([&](const auto& each) { run(each, buffers); }, command.work);
+    run_or_submit(is_short(work), [this, commands = replay.commands(), buffers,
+                                   bands = static_cast<const TiledReplay&>(replay).bands()] {
+      for (std::size_t next = 0; next < commands->size();) {
+        const auto band = bands->find(next);
+        if (band == bands->end()) {
+          std::visit([&](const auto& each) { run(each, buffers); }, (*commands)[next++].work);
+          continue;
+        }
+        if (!sequence_->has_fault())
+          run_band(band->second, std::span(*commands).subspan(next), sequence_->running_for(),
+                   pool_, sequence_->waiters());
+        next += band->second.launches;
       }
     });
   }

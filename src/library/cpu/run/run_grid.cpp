@@ -5,7 +5,6 @@
 #include "cpu/run/block_job.h"
 #include "cpu/run/block_runner.h"
 #include "cpu/run/cooperative_grid.h"
-#include "cpu/run/private_totals.h"
 #include "cpu/run/waiting_grid.h"
 
 namespace lanewise::cpu {
@@ -21,11 +20,7 @@ class alignas(64) GridJob final : public BlockJob {
         order_(dispatch.order) {}
 
  private:
-  void leave() noexcept override {
-    if (!PrivateTotals::are_pending()) return;
-    attempt([&] { return &code_; }, /*streams=*/false, PrivateTotals::apply);
-    if (PrivateTotals::are_pending()) PrivateTotals::discard();
-  }
+  void leave() noexcept override { apply_totals(code_); }
 
   void run(Chunk chunk) noexcept override {
     const PrivateTotals::Allowed allowed;

@@ -25,19 +25,30 @@ constexpr std::int64_t greatest_distance = 2048;
 constexpr std::uint64_t longest_short_row = 16 << 10;
 constexpr std::int64_t stretch_bytes = 256;  // addresses this near are one stream
 constexpr std::size_t max_streams = 32;
+// LLVM sinks the prefetches of an unrolled walk to its end, too late for the next one.
+constexpr std::int64_t runs_ahead = 3;
+constexpr std::int64_t longest_halo = 256 << 10;
 
-bool is_block_index(const Value* value) {
+bool is_block_index(const Value* value,
+                    Intrinsic::ID axis = Intrinsic::nvvm_read_ptx_sreg_ctaid_x) {
   const auto* call = dyn_cast<CallInst>(value);
-  return call && call->getIntrinsicID() == Intrinsic::nvvm_read_ptx_sreg_ctaid_x;
+  return call && call->getIntrinsicID() == axis;
 }
 
-bool moves_with_block(const Value* value, bool through_loads, unsigned depth = 0) {
+// Then the blocks follow each other along y, and so do their rows in memory.
+bool has_whole_rows(const Function& thread) {
+  return none_of(instructions(thread),
+                 [](const Instruction& each) { return is_block_index(&each); });
+}
+
+bool moves_with_block(const Value* value, Intrinsic::ID axis, bool through_loads,
+                      unsigned depth = 0) {
   auto* instruction = dyn_cast<Instruction>(value);
   if (!instruction || depth > 12 || (isa<LoadInst>(value) && !through_loads)) return false;
-  if (is_block_index(value)) return true;
+  if (is_block_index(value, axis)) return true;
   const unsigned next = depth + (isa<PHINode>(value) ? 4 : 1);
   return any_of(instruction->operands(),
-                [&](Value* in) { return moves_with_block(in, through_loads, next); });
+                [&](Value* in) { return moves_with_block(in, axis, through_loads, next); });
 }
 
 struct Stream {
@@ -70,6 +81,9 @@ SmallVector<Stream> find_streams(Function& thread, const LoopInfo& loops, const 
   std::set<std::pair<decltype(AddressSum::terms), std::int64_t>> seen;
   const auto grid_loops =
       filter_to_vector(loops, [&](const Loop* loop) { return strides_grid(*loop, sums); });
+  const bool is_in_rows = has_whole_rows(thread);
+  const Intrinsic::ID axis =
+      is_in_rows ? Intrinsic::nvvm_read_ptx_sreg_ctaid_y : Intrinsic::nvvm_read_ptx_sreg_ctaid_x;
   SmallVector<Stream> streams;
   for (Instruction& access : instructions(thread)) {
     const Value* pointer = getLoadStorePointerOperand(&access);
@@ -89,13 +103,20 @@ SmallVector<Stream> find_streams(Function& thread, const LoopInfo& loops, const 
           });
       const bool goes_on = !loop || walks_row || job.asked.prefetch_distance ||
                            (growth == Growth{} && is_contained(grid_loops, loop));
-      if (!goes_on || !moves_with_block(pointer, /*through_loads=*/walks_row)) continue;
+      if (!goes_on || !moves_with_block(pointer, axis, /*through_loads=*/walks_row)) continue;
       growth = {};
     }
     const AddressSum& sum = sums.of(pointer);
     if (seen.emplace(sum.terms, stretch_of(sum)).second) streams.push_back({&access, growth, loop});
   }
-  // An unrolled walk along a row must fetch the next row, and not the rest of its own.
+  // A stencil's other rows come back to what its foremost has fetched.
+  erase_if(streams, [&](const Stream& stream) {
+    const AddressSum& sum = sums.of(getLoadStorePointerOperand(stream.access));
+    const auto next = seen.upper_bound({sum.terms, stretch_of(sum)});
+    return is_in_rows && !stream.loop && next != seen.end() && next->first == sum.terms &&
+           (next->second - stretch_of(sum)) * stretch_bytes <= longest_halo;
+  });
+  // An unrolled walk along a row must fetch later rows, and not the rest of its own.
   for (Stream& stream : streams) {
     const AddressSum& sum = sums.of(getLoadStorePointerOperand(stream.access));
     std::int64_t last = stretch_of(sum);
@@ -199,8 +220,11 @@ void mark_prefetches(Function& thread, VectorJob& job) {
   if (streams.empty() || streams.size() > max_streams) return;
   const Dim3& block = job.facts.block;
   if (!job.asked.prefetch_distance && is_steady(thread, streams, block)) return;
+  const bool is_in_rows = has_whole_rows(thread);
   const auto share =
-      std::int64_t(std::bit_floor(bytes_in_flight / (streams.size() * block.y * block.z)));
+      is_in_rows
+          ? greatest_distance
+          : std::int64_t(std::bit_floor(bytes_in_flight / (streams.size() * block.y * block.z)));
   const std::int64_t distance =
       job.asked.prefetch_distance.value_or(std::clamp(share, least_distance, greatest_distance));
   if (distance == 0) return;
@@ -209,14 +233,15 @@ void mark_prefetches(Function& thread, VectorJob& job) {
   for (const Stream& stream : streams) {
     const auto& [access, growth, loop, run_bytes] = stream;
     Constant* ahead = ConstantInt::get(llvm::Type::getInt64Ty(thread.getContext()),
-                                       std::max({distance, growth.bytes, run_bytes}));
+                                       std::max({distance, growth.bytes, runs_ahead * run_bytes}));
     if (jumps(growth)) {
       const std::int64_t size = thread.getDataLayout().getTypeStoreSize(getLoadStoreType(access));
       const std::int64_t trips = std::clamp<std::int64_t>(distance / (size * block.volume()), 1, 8);
       Constant*& note = notes[{loop, trips, growth.bytes, growth.per_block}];
       ahead = note = note ? note : note_distance(stream, trips, distance);
     }
-    if (loops.empty() && run_bytes == 0 && block.y > 1 && !job.asked.prefetch_distance)
+    if (loops.empty() && run_bytes == 0 && block.y > 1 && !is_in_rows &&
+        !job.asked.prefetch_distance)
       access->setMetadata(in_band, MDNode::get(thread.getContext(), {}));
     access->setMetadata(fetch_ahead,
                         MDNode::get(thread.getContext(), ConstantAsMetadata::get(ahead)));

@@ -1,6 +1,7 @@
 #include "cpu/vectorize/tiles/emit_region.h"
 
 #include "cpu/vectorize/prepare/split_runs.h"
+#include "cpu/vectorize/tiles/borders.h"
 #include "cpu/vectorize/tiles/choose_tile.h"
 #include "cpu/vectorize/tiles/own_loops.h"
 #include "cpu/vectorize/tiles/single_threads.h"
@@ -110,6 +111,24 @@ class Versions {
     return version;
   }
 
+  // Whether the first and the last tile of a row are worth code of their own.
+  bool has_borders(const BlockTile& main) const {
+    constexpr unsigned most_instructions = 1200;
+    constexpr std::int64_t most_tiles = 16;
+    const std::int64_t width = job_.facts.block.x;
+    const Function& thread = *region_.thread;
+    return private_slots_ == 0 && !keeps_warps_whole_ && main.lanes() > 1 &&
+           main.space(job_.facts.block).x == width && width % main.extent().x == 0 &&
+           width > main.extent().x && width <= most_tiles * main.extent().x &&
+           job_.asked.speculation.value_or(true) &&
+           thread.getInstructionCount() <= most_instructions &&
+
+           any_of(instructions(thread),
+                  [](const Instruction& each) { return is_border_test(each); });
+  }
+
+  Version border(const BlockTile& main) const { return place(main, true, /*is_border=*/true); }
+
   Version fallback(const BlockTile& main) const {
     return place(keeps_warps_whole_ ? main : fallback_tile(main, job_.target), false);
   }
@@ -153,20 +172,25 @@ class Versions {
     return cost <= std::min(wide.vector_cost, wide.scalar_cost) ? width : 0;
   }
 
-  Version place(const BlockTile& tile, bool may_decline) const {
+  Version place(const BlockTile& tile, bool may_decline, bool is_border = false) const {
     Version version{place_copy(tile), tile};
     Function& function = *version.function;
     if (tile.lanes() == 1) return version;
     if (job_.asked.wide_access.value_or(true) && may_decline)
       unroll_row_walks(function, tile, job_);
     if (job_.asked.speculation.value_or(!job_.is_compact)) {
-      auto find = [&](Instruction& instruction, const analysis::Shapes& shapes) {
-        return find_assumption(instruction, shapes, tile, job_.facts.small_buffers);
+      const Value* origin = Region{&function, region_.arguments}.origin()[0];
+      auto find = [&](Instruction& instruction,
+                      const analysis::Shapes& shapes) -> std::optional<Assumption> {
+        if (is_border && is_border_test(instruction, origin)) return std::nullopt;
+        return find_assumption(instruction, shapes, tile, job_.facts.small_buffers,
+                               private_slots_ != 0 || in_lockstep_);
       };
       version.may_decline = may_decline && speculate_on_entry(function, tile, find);
       version.speculates = speculate_in_loops(function, tile, find) || version.may_decline;
     }
     if (splits_runs_) split_runs(function, tile);
+    if (may_decline && has_borders(tile)) split_uniform_tests(function, tile);
     return version;
   }
 
@@ -199,24 +223,34 @@ SmallVector<CallInst*> emit_region(IRBuilderBase& builder, const Region& region,
   Versions versions(region, job, private_slots);
   const Version main = versions.main();
   SmallVector<CallInst*> calls;
-  auto call = [&](const Version& version, const Origin& origin) {
+  auto call = [&](const Version& version, const Origin& origin, bool is_fallback = false) {
     SmallVector<Value*> arguments = region.arguments;
     append_range(arguments, origin);
     return calls.emplace_back(
-        builder.CreateCall(widen_and_erase(version, job, !calls.empty()), arguments));
+        builder.CreateCall(widen_and_erase(version, job, is_fallback), arguments));
   };
 
   Value* zero = builder.getInt32(0);
   const Dim3 space = main.tile.space(job.facts.block);
   const Origin ends = find_ends(builder, region, main.tile, job.facts.block);
+  const bool has_borders = versions.has_borders(main.tile);
   for_each_tile(builder, {zero, zero, zero}, space, ends, main.tile, [&](const Origin& origin) {
-    Value* ran = call(main, origin);
-    if (!main.may_decline) return;
+    const auto call_at = [&](std::int64_t x, function_ref<Value*()> otherwise) {
+      const Origin place{builder.getInt32(x), origin[1], origin[2]};
+      return ir::emit_if(
+          builder, builder.CreateICmpEQ(origin[0], place[0]),
+          [&] { return call(versions.border(main.tile), place); }, otherwise);
+    };
+    const auto call_main = [&]() -> Value* { return call(main, origin); };
+    Value* ran =
+        has_borders ? call_at(0, [&] { return call_at(space.x - main.tile.extent().x, call_main); })
+                    : call_main();
+    if (!main.may_decline && !has_borders) return;
     ir::emit_if(builder, builder.CreateNot(ran), [&] {
       const Version fallback = versions.fallback(main.tile);
       const Origin edge{space.x % main.tile.extent().x != 0 ? builder.getInt32(space.x) : nullptr};
       for_each_tile(builder, origin, main.tile.extent(), edge, fallback.tile,
-                    [&](const Origin& part) { call(fallback, part); });
+                    [&](const Origin& part) { call(fallback, part, true); });
       return nullptr;
     });
   });
