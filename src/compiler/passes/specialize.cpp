@@ -11,6 +11,7 @@ namespace {
 using namespace llvm;
 
 void fix_extent(Module& module, Intrinsic::ID index, Intrinsic::ID size, std::int64_t extent) {
+  if (extent == 0) return;
   for (const Intrinsic::ID id : {index, size}) {
     Function* reader = Intrinsic::getDeclarationIfExists(&module, id);
     if (!reader) continue;

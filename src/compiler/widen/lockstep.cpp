@@ -116,7 +116,8 @@ class Marker {
   }
 
   // The loads from shared memory that evidently see another lane's store, and those stores.
-  SmallPtrSet<const Value*, 8> find_evident() {
+  // Without the block's true shape, that is any load that a store leads to.
+  SmallPtrSet<const Value*, 8> find_evident(bool knows_block) {
     SmallPtrSet<const Value*, 8> found;
     for (auto& [array, accesses] : arrays_) {
       for (Access* store : accesses) {
@@ -129,9 +130,10 @@ class Marker {
           const auto advances = advancing(*store, *load);
           const LaneAddress& a = address_of(*store);
           const LaneAddress& b = address_of(*load);
-          if (LaneAddresses::are_comparable(a, b, advances) &&
-              !LaneAddresses::are_other_fields(a, b) &&
-              addresses_.may_meet(a, b, LaneAddresses::Proof::all_but_evident, advances)) {
+          if (!knows_block ||
+              (LaneAddresses::are_comparable(a, b, advances) &&
+               !LaneAddresses::are_other_fields(a, b) &&
+               addresses_.may_meet(a, b, LaneAddresses::Proof::all_but_evident, advances))) {
             found.insert_range(std::array{store->instruction, load->instruction});
           }
         }
@@ -278,7 +280,9 @@ void protect_lockstep(Function& kernel, const protocol::Specialization& facts) {
   removeUnreachableBlocks(*copy);
   make_reducible(*copy);
   ir::close_loops(*copy);
-  const auto evident = Marker(*copy, facts).find_evident();
+  const bool knows_block = facts.block != protocol::Specialization::any_block;
+  const auto evident = Marker(*copy, knows_block ? facts : protocol::Specialization{warp_size})
+                           .find_evident(knows_block);
   for (Instruction& access : instructions(kernel)) {
     if (!evident.contains(map.lookup(&access))) continue;
     if (auto* load = dyn_cast<LoadInst>(&access)) load->setVolatile(true);

@@ -34,16 +34,26 @@ KernelState& KernelState::with(const PlanChoices& choices) {
   return *kernel;
 }
 
-LoadedVariant& KernelState::variant(protocol::Specialization facts, const Dim3& grid) {
+void KernelState::complete(protocol::Specialization& facts, const Dim3& grid) const {
   constexpr std::int64_t large = protocol::threads_in_large_grid;
   facts.large_grid = device_.properties().kind == DeviceKind::cuda && !requested_.code.coarsening &&
                      std::min(grid.volume(), large) * facts.block.volume() >= large;
   facts.small_buffers &= grid.x * facts.block.x <= INT32_MAX;
   program_.drop_unusable_facts(facts);
+}
+
+LoadedVariant* KernelState::loaded_variant(protocol::Specialization& facts,
+                                           const Dim3& grid) const {
+  complete(facts, grid);
+  const Entry* entry = find(facts);
+  return entry && entry->winners_seen == cache::winners_stored
+             ? entry->by_size[cache::size_class(grid)].load()
+             : nullptr;
+}
+
+LoadedVariant& KernelState::variant(protocol::Specialization facts, const Dim3& grid) {
+  if (LoadedVariant* found = loaded_variant(facts, grid)) return *found;
   const int size_class = cache::size_class(grid);
-  if (const Entry* entry = find(facts); entry && entry->winners_seen == cache::winners_stored) {
-    if (LoadedVariant* found = entry->by_size[size_class]) return *found;
-  }
   std::scoped_lock lock(compiling_);
   Entry& entry = current_entry(facts);
   return choose(entry, size_class, (*entry.winners)[size_class]);
@@ -58,6 +68,10 @@ std::unique_ptr<LoadedVariant> KernelState::build(const protocol::Specialization
                                                   const PlanChoices& tuned) const {
   const auto& [parsed, info] = definition();
   return program_.build(*parsed, info, {facts, program_.resolve(requested_), tuned});
+}
+
+void KernelState::precompile(const protocol::Specialization& facts) const {
+  program_.precompile(parsed(), info(), {facts, program_.resolve(requested_)});
 }
 
 LoadedVariant& KernelState::adopt_winner(const protocol::Specialization& facts, const Dim3& grid,

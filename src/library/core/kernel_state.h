@@ -46,6 +46,10 @@ class KernelState {
   // The code for a launch, with the plan that tuning found for grids of that size, if it has.
   // Takes no lock after the first such launch.
   LoadedVariant& variant(protocol::Specialization facts, const Dim3& grid);
+  // The same if it is loaded already, or else null. It adds to the facts what the grid decides.
+  LoadedVariant* loaded_variant(protocol::Specialization& facts, const Dim3& grid) const;
+  // Only puts the code into the cache.
+  void precompile(const protocol::Specialization& facts) const;
   // Builds the code for small grids and for large ones, and returns the latter.
   LoadedVariant& prepare_for_any_grid(const protocol::Specialization& facts);
 
@@ -66,6 +70,7 @@ class KernelState {
     std::map<std::string, std::unique_ptr<LoadedVariant>> by_tuning;
   };
 
+  void complete(protocol::Specialization& facts, const Dim3& grid) const;
   Entry* find(const protocol::Specialization& facts) const;
   CacheKey winners_key(const protocol::Specialization& facts) const;
   // These two need the lock.

@@ -235,6 +235,14 @@ void ProgramState::instantiate(std::string_view name) {
   }
 }
 
+std::vector<KernelState*> ProgramState::kernels() {
+  std::scoped_lock lock(mutex_);
+  std::vector<KernelState*> all;
+  all.reserve(kernels_.size());
+  for (KernelState& kernel : kernels_) all.push_back(&kernel);
+  return all;
+}
+
 std::vector<Signature> ProgramState::signatures() {
   std::scoped_lock lock(mutex_);
   std::vector<Signature> signatures(kernels_.size());
@@ -304,6 +312,12 @@ void ProgramState::record(cache::ProfileRecorder& recorder, const protocol::Pars
   recorder.add(request_, compiler_, {{name, lookup, facts, choices}});
 }
 
+void ProgramState::precompile(const protocol::ParsedProgram& parsed,
+                              const protocol::KernelInfo& kernel,
+                              const LoadedVariant::Origin& origin) const {
+  device_.backend().compile(make_order(parsed, kernel, origin), kernel.signature.name, *cache());
+}
+
 Listing ProgramState::list(const protocol::ParsedProgram& parsed,
                            const protocol::KernelInfo& kernel,
                            const LoadedVariant::Origin& origin) const {
@@ -328,7 +342,7 @@ std::unique_ptr<LoadedVariant> ProgramState::build(const protocol::ParsedProgram
     if (kernel.family) add_children(device_.backend(), *code, parsed, kernel, order, store);
   }
   std::scoped_lock lock(mutex_);
-  if (store->recorder().is_on()) {
+  if (store->recorder().is_on() && origin.facts.block != protocol::Specialization::any_block) {
     // Winners belong to this cache, and a profile may warm another.
     record(store->recorder(), parsed, kernel,
            make_order(parsed, kernel, {origin.facts, origin.fixed}));

@@ -35,6 +35,7 @@ class ProgramState {
   OptimizationLevel optimization() const { return optimization_; }
 
   KernelState& kernel(std::string_view name);
+  std::vector<KernelState*> kernels();
   std::vector<Signature> signatures();
   AnyBuffer symbol(std::string_view name, ElementType element);
   std::vector<Symbol> symbols();
@@ -57,6 +58,8 @@ class ProgramState {
   std::unique_ptr<LoadedVariant> build(const protocol::ParsedProgram& parsed,
                                        const protocol::KernelInfo& kernel,
                                        const LoadedVariant::Origin& origin);
+  void precompile(const protocol::ParsedProgram& parsed, const protocol::KernelInfo& kernel,
+                  const LoadedVariant::Origin& origin) const;
   Listing list(const protocol::ParsedProgram& parsed, const protocol::KernelInfo& kernel,
                const LoadedVariant::Origin& origin) const;
   std::shared_ptr<cache::Store> cache() const { return store_ ? store_ : device_.cache(); }

@@ -6,6 +6,7 @@
 #include "core/kernel_state.h"
 #include "core/reach.h"
 #include "explain/describe.h"
+#include "raw/stand_ins.h"
 #include "raw/textures.h"
 #include "support/aligned_bytes.h"
 #include "support/types.h"
@@ -19,12 +20,13 @@ constexpr int usual_block = 256;
 }  // namespace
 
 Function::Function(Device& device, std::shared_ptr<core::KernelState> kernel,
-                   int compute_capability)
+                   int compute_capability, std::shared_ptr<StandIns> stand_ins)
     : device(device),
       compute_capability(compute_capability),
       kernel_(*kernel),
       signature_(kernel->signature()),
-      outline_(std::make_shared<window::KernelOutline>(std::move(kernel))) {}
+      outline_(std::make_shared<window::KernelOutline>(std::move(kernel))),
+      stand_ins_(std::move(stand_ins)) {}
 
 const std::string& Function::symbol() const { return kernel_.info().symbol; }
 
@@ -135,9 +137,10 @@ core::LoadedVariant& Function::variant(const LaunchConfig& config, const std::by
       reach.add_address(kernel_.device(), address, word.may_write);
     }
   }
-  core::LoadedVariant& chosen = config.cooperative && device.services
-                                    ? general_variant(config.block)
-                                    : kernel_.variant(reach.facts(config.block), config.grid);
+  core::LoadedVariant& chosen =
+      config.cooperative && device.services ? general_variant(config.block)
+      : stand_ins_ ? stand_ins_->variant(kernel_, reach.facts(config.block), config.grid)
+                   : kernel_.variant(reach.facts(config.block), config.grid);
   const std::int64_t allowed = allowed_shared_bytes_;
   const std::size_t in_all = chosen.code().info.static_shared_bytes + config.shared_bytes;
   require(config.shared_bytes >= 0 && in_all <= device.properties().max_shared_bytes &&

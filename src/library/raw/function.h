@@ -15,6 +15,8 @@ struct KernelOutline;
 
 namespace lanewise::raw {
 
+class StandIns;
+
 inline constexpr std::size_t default_shared_bytes = 48 << 10;
 // For each of its cores, the CPU promises what a multiprocessor of its compute capability holds.
 inline constexpr int cpu_resident_blocks = 32;
@@ -28,7 +30,8 @@ class LANEWISE_API Function {
     int registers;
   };
 
-  Function(Device& device, std::shared_ptr<core::KernelState> kernel, int compute_capability);
+  Function(Device& device, std::shared_ptr<core::KernelState> kernel, int compute_capability,
+           std::shared_ptr<StandIns> stand_ins);
 
   Device& device;
   const int compute_capability;  // that its source saw
@@ -62,6 +65,7 @@ class LANEWISE_API Function {
   core::KernelState& kernel_;
   const Signature& signature_;
   const std::shared_ptr<const window::KernelOutline> outline_;
+  const std::shared_ptr<StandIns> stand_ins_;            // may be null
   std::atomic<std::int64_t> allowed_shared_bytes_ = -1;  // until the program sets it
   std::atomic<bool> knows_occupancy_ = false;            // the program has asked
 };

@@ -5,6 +5,7 @@
 #include "core/program_state.h"
 #include "protocol/embedded.h"
 #include "raw/function.h"
+#include "raw/stand_ins.h"
 #include "window/watchdog.h"
 
 namespace lanewise::raw {
@@ -65,7 +66,7 @@ Module::Loaded& Module::load(Device& device) try {
   auto program = std::make_shared<core::ProgramState>(core::Access::state(device.handle),
                                                       std::move(units), first_);
   if (!first_) first_ = program.get();
-  return by_ordinal_[device.ordinal] = {std::move(program), capability};
+  return by_ordinal_[device.ordinal] = {program, capability, StandIns::create(program)};
 } catch (const DeviceError&) {
   throw;
 } catch (const Error& error) {
@@ -87,7 +88,7 @@ Function* Module::find_function(Device& device, const std::string& symbol) {
   if (!function)
     function = std::make_shared<Function>(
         device, std::shared_ptr<core::KernelState>(loaded.program, kernel),
-        loaded.compute_capability);
+        loaded.compute_capability, loaded.stand_ins);
   return function.get();
 }
 

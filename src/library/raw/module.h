@@ -9,6 +9,7 @@
 namespace lanewise::raw {
 
 class Function;
+class StandIns;
 
 // The device code of one source, or of all the relocatable sources of an executable or a library.
 // It is linked and loaded on a device when that first needs it.
@@ -36,6 +37,7 @@ class LANEWISE_API Module {
   struct Loaded {
     std::shared_ptr<core::ProgramState> program;
     int compute_capability;
+    std::shared_ptr<StandIns> stand_ins;
     std::map<std::string, std::shared_ptr<Function>> functions;
   };
 

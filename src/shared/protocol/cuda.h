@@ -8,6 +8,7 @@
 
 #include "lanewise/options.h"
 #include "protocol/variant.h"
+#include "support/aligned_bytes.h"
 
 namespace lanewise::protocol {
 
@@ -69,5 +70,11 @@ struct GpuRequest {
             scheduling, dump_folder);
   }
 };
+
+// Each of a multiprocessor's four quarters gives whole warps their registers, eight at a time.
+inline bool fits_in_registers(std::size_t registers, Dim3 block) {
+  constexpr std::size_t registers_per_block = 64 << 10;
+  return align_up(registers, 8) * align_up(block.volume(), 4 * 32) <= registers_per_block;
+}
 
 }  // namespace lanewise::protocol

@@ -25,6 +25,8 @@ struct TextureFact {
 
 // The facts about a launch that its code may rely on. Never scalar values or the exact grid.
 struct Specialization {
+  static constexpr Dim3 any_block{0, 0, 0};  // only for a GPU
+
   Dim3 block;
   // Every buffer that the kernel can reach is under 2 GiB, so two addresses within one are equal
   // if they agree in their low 32 bits. And an int can number the grid's threads along x.

@@ -6,8 +6,8 @@
 #include "client/client.h"
 #include "cuda/driver/tensor_cores.h"
 #include "cuda/driver/toolkit.h"
+#include "protocol/cuda.h"
 #include "ptx/scan.h"
-#include "support/aligned_bytes.h"
 #include "support/digest.h"
 #include "support/long_mutex.h"
 #include "support/read_file.h"
@@ -68,12 +68,6 @@ Cubin assemble_ptx(Assembler& assembler, protocol::GpuBinary& binary) try {
   return assemble_ptx(assembler, binary);
 }
 
-// Each of a multiprocessor's four quarters gives whole warps their registers, eight at a time.
-bool fits(const GpuResources& kernel, Dim3 block) {
-  constexpr std::size_t registers_per_block = 64 << 10;
-  return align_up(kernel.registers, 8) * align_up(block.volume(), 4 * 32) <= registers_per_block;
-}
-
 }  // namespace
 
 cache::Found GpuCompiler::compile(const protocol::KernelOrder& order, const std::string& name,
@@ -112,7 +106,8 @@ Listing GpuCompiler::list(const protocol::KernelOrder& order) const {
   request.keeps_ir = true;
   protocol::GpuBinary binary = protocol::run_compiler(request);
   if (assembler_ &&
-      !fits(assemble_ptx(*assembler_, binary).resources, order.variant.specialization.block)) {
+      !protocol::fits_in_registers(assemble_ptx(*assembler_, binary).resources.registers,
+                                   order.variant.specialization.block)) {
     request.declare_block = true;
     binary = protocol::run_compiler(request);
   }
@@ -127,7 +122,9 @@ protocol::GpuBinary GpuCompiler::read_binary(std::string_view entry_bytes) {
 // blocks run at once. So it is told only if the kernel would not fit otherwise.
 CacheEntry GpuCompiler::finish(CacheEntry entry, protocol::GpuRequest request) const {
   assemble(entry);
-  if (fits(*entry.metadata.gpu, request.variant.specialization.block)) return entry;
+  if (protocol::fits_in_registers(entry.metadata.gpu->registers,
+                                  request.variant.specialization.block))
+    return entry;
   request.declare_block = true;
   entry = generate_ptx(std::move(request), std::move(entry.metadata));
   assemble(entry);
