@@ -178,6 +178,11 @@ TEST(AssemblerWorkarounds, NoLoopHasTwoEntries) {
   EXPECT_TRUE(is_reducible(ptx)) << ptx;
 }
 
+TEST(PtxChoices, ARootIsTakenOnlyIfItIsChosen) {
+  EXPECT_THAT(ptx_of("__global__ void k(float* p) { p[0] = p[1] > 0 ? sqrtf(p[1]) : -1; }"),
+              ContainsRegex("bra[^$]*\\$[^$]*sqrt\\.rn"));
+}
+
 TEST(PtxLocals, AStructThatAConditionChoosesStaysInRegisters) {
   EXPECT_THAT(ptx_of(R"(
       __global__ void k(float* out, const float* p) {

@@ -48,6 +48,13 @@ def test_a_promise_holds_while_launches_are_held_back(build, start, on, case):
         assert case != "fault" or re.search(r"kernel '[a-z_+]*copy_back", done.stderr)
 
 
+def test_a_program_may_end_while_its_code_is_being_made(build, start, on, tmp_path):
+    program = build("promises.cu")
+    for delay in range(0, 200, 25):
+        cache = str(tmp_path / f"cache{delay}")
+        start(program, "exit", str(delay), on=on, LANEWISE_CACHE_DIR=cache)
+
+
 def test_nothing_is_fused_when_that_is_turned_off(build, start):
     done = start(build("promises.cu"), "temporary", LANEWISE_FUSE="0", LANEWISE_FUSE_LOG="1")
     assert done.stderr == ""

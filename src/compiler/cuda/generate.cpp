@@ -25,6 +25,7 @@
 #include "passes/flushes.h"
 #include "passes/lower_launches.h"
 #include "passes/pipeline.h"
+#include "passes/slow_choices.h"
 #include "widen/lockstep.h"
 #include "widen/normalize.h"
 #include "widen/share_bases.h"
@@ -169,6 +170,7 @@ ir::Stages stages_of(const std::shared_ptr<Job>& job, LLVMContext& context) {
           {"align-arrays", of_module(align_arrays)},
           {"optimize", [=] { optimize(job->module(), job->machine(), job->request.optimization); }},
           {"tune-loops", of_job(tune_loops)},
+          {"branch-around-slow-choices", of_functions([](Function& each) { passes::branch_around_slow_choices(each, /*only_in_loops=*/false); })},
           {"type-copies", [=] { type_copies(job->module(), job->machine()); }},
           {"address-matrices", of_module(address_matrices)},
           {"lower-atomics", [=] { lower_atomics(job->module(), capability); }},

@@ -88,7 +88,10 @@ class CudaBackend final : public backend::Backend {
   void release_unused() override { context_.captures().release_ended(); }
 
   backend::Services* services() override {
-    return &services_.get([&] { return create_services(context_, device_).release(); });
+    return &services_.get([&] {
+      GpuCompiler::find_libdevice();
+      return create_services(context_, device_).release();
+    });
   }
 
   std::shared_ptr<void> allocate_array(const backend::TexelLayout& layout) override {

@@ -12,7 +12,9 @@
 #include "raw/stream.h"
 #include "support/long_mutex.h"
 #include "support/settings.h"
+#include "window/foreign_code.h"
 #include "window/settings.h"
+#include "window/watchdog.h"
 
 namespace lanewise::raw {
 namespace {
@@ -115,6 +117,15 @@ Status Device::note_fault(const DeviceError& error) {
     std::fputs(fmt::format("lanewise: {}\n", error.what()).c_str(), stderr);
   }
   return is_fault(status) ? static_cast<Status>(fault_.load()) : status;
+}
+
+void Device::warm_up() {
+  std::call_once(warmed_up_, [&] {
+    Module::prepare_all(*this);
+    if (services && window::mode() != window::Mode::off &&
+        !window::may_share_gpu(core::Access::state(handle)))
+      window::prepare_for_exit();
+  });
 }
 
 Stream& Device::legacy_stream() {

@@ -51,6 +51,9 @@ class LANEWISE_API Device {
   // Keeps the fault that an error tells of, and says so once.
   Status note_fault(const DeviceError& error);
 
+  // Once, does ahead what would delay the first launches, which programs often time.
+  void warm_up();
+
   Stream& legacy_stream();
   // The device keeps it until it is idle and has no other owner.
   std::shared_ptr<Stream> create_stream(backend::StreamKind kind, int priority = 0);
@@ -77,7 +80,7 @@ class LANEWISE_API Device {
   const DeviceProperties& properties_;
   std::atomic<int> fault_ = 0;
   std::atomic<Stream*> legacy_ = nullptr;
-  std::once_flag legacy_made_;
+  std::once_flag legacy_made_, warmed_up_;
   std::atomic<int> blocking_streams_ = 0;
 
   std::mutex mutex_;

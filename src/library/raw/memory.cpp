@@ -56,6 +56,7 @@ Block::Block(Device& device, std::size_t bytes, Memory memory, unsigned flags,
              std::shared_ptr<Pool> pool)
     : device(device), buffer(allocate(device, bytes, memory, flags)), pool(std::move(pool)) {
   Access::allocation(buffer)->ordinal = device.ordinal;
+  device.warm_up();
   if (!this->pool) return;
   const std::uint64_t most = this->pool->most_bytes;
   require(most == 0 || this->pool->used + bytes <= most, Status::out_of_memory);

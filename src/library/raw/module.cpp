@@ -109,6 +109,24 @@ AnyBuffer Module::variable(Device& device, const std::string& symbol) {
   return storage;
 }
 
+void Module::prepare_all(Device& device) {
+  constexpr std::size_t most_modules = 8;
+  const std::scoped_lock lock(modules().mutex);
+  if (modules().all.size() > most_modules) return;
+  for (Module* module : modules().all) {
+    const std::scoped_lock its_lock(module->mutex_);
+    // Static objects may allocate before all the relocatable sources are known.
+    if (module->failure_ || module->embedded_.size() != 1 ||
+        is_relocatable(module->embedded_.front()))
+      continue;
+    try {
+      module->load(device);
+    } catch (const Refusal&) {
+      module->failure_.reset();
+    }
+  }
+}
+
 void Module::reset_all(const Device& device) {
   const std::scoped_lock lock(modules().mutex);
   for (Module* module : modules().all) {

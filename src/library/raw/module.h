@@ -31,6 +31,8 @@ class LANEWISE_API Module {
   void prepare(Device& device);
   Function* find_function(Device& device, const std::string& symbol);
 
+  // Loads the modules of a small program. One that fails says so when it is needed.
+  static void prepare_all(Device& device);
   static void reset_all(const Device& device);
 
  private:

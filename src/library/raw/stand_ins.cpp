@@ -5,6 +5,7 @@
 #include "cache/store.h"
 #include "protocol/cuda.h"
 #include "support/background.h"
+#include "support/before_exit.h"
 #include "support/scope_exit.h"
 #include "support/settings.h"
 
@@ -42,7 +43,7 @@ class Compiles {
 
  private:
   Compiles() {
-    std::atexit([] { instance().finish(); });
+    call_before_exit([] { instance().finish(); });
   }
 
   void finish() {

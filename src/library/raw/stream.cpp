@@ -205,8 +205,14 @@ void Stream::admit(const char* name, const std::function<void()>& enqueue) {
 void Stream::transfer(const Work& work) {
   if (is_captured_) Capture::spoil(*this, Status::capture_unsupported);
   const auto* copy = std::get_if<CopyCommand>(&work);
-  const bool waits = !is_in_device_memory(copy ? copy->to : std::get<FillCommand>(work).to) ||
-                     (copy && !is_in_device_memory(copy->from));
+  const bool is_to_device = is_in_device_memory(copy ? copy->to : std::get<FillCommand>(work).to);
+  // As in CUDA, an upload from pageable memory waits for earlier work, but not for its own end.
+  if (copy && is_to_device && device.services && !locate(copy->from) &&
+      !state_.device.backend().can_reach(copy->from)) {
+    synchronize();
+    return submit(work);
+  }
+  const bool waits = !is_to_device || (copy && !is_in_device_memory(copy->from));
   submit(work, {}, waits ? Pace::before_waiting : Pace::at_once);
   if (waits) drain();
 }

@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "support/background.h"
+#include "support/before_exit.h"
 #include "window/window.h"
 
 namespace lanewise::window {
@@ -66,8 +67,7 @@ void keep_watch() {
 }
 
 void start() {
-  // These were registered after the device's own, and so run before them.
-  std::atexit([] {
+  call_before_exit([] {
     if (is_over.exchange(true)) return;
     const std::scoped_lock lock(windows().ticking);
     release_all();

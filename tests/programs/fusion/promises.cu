@@ -1,4 +1,4 @@
-// usage: promises CASE
+// usage: promises CASE [MILLISECONDS BEFORE THE END]
 // Each case first runs a loop for so long that its launches are held back and fused.
 #include <sys/wait.h>
 #include <unistd.h>
@@ -81,7 +81,7 @@ void fork_child() {
   CHECK(waitpid(child, &status, 0) == child && status == 0);
 }
 
-int main(int, char** words) {
+int main(int count, char** words) {
   const std::string name = words[1];
   values = managed<int>(2 * n);
   OK(cudaMalloc(&temporary, n * sizeof(int)));
@@ -93,5 +93,6 @@ int main(int, char** words) {
   if (name == "constant") change_constant();
   if (name == "fault") fault();
   if (name == "fork") fork_child();
+  if (count > 2) std::this_thread::sleep_for(std::chrono::milliseconds(atoi(words[2])));
   return report();
 }

@@ -18,7 +18,6 @@
 #include "cpu/vectorize/prepare/private_memory.h"
 #include "cpu/vectorize/prepare/recursion.h"
 #include "cpu/vectorize/prepare/separate_buffers.h"
-#include "cpu/vectorize/prepare/slow_choices.h"
 #include "cpu/vectorize/tiles/emit_region.h"
 #include "cpu/vectorize/tiles/unroll_loops.h"
 #include "cpu/vectorize/warps/run_warps.h"
@@ -26,6 +25,7 @@
 #include "ir/operations.h"
 #include "lanewise/error.h"
 #include "passes/pipeline.h"
+#include "passes/slow_choices.h"
 #include "widen/guard_division.h"
 #include "widen/lockstep.h"
 #include "widen/normalize.h"
@@ -121,7 +121,8 @@ std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
   ValueToValueMapTy map;
   Function& thread = *CloneFunction(&kernel, map);
   const scope_exit remove_copy([&] { thread.eraseFromParent(); });
-  if (job.asked.speculation.value_or(true)) branch_around_slow_choices(thread);
+  if (job.asked.speculation.value_or(true))
+    passes::branch_around_slow_choices(thread, /*only_in_loops=*/true);
   normalize(thread);
   job.is_compact = thread.getInstructionCount() > most_instructions_for_speed;
   if (auto obstacle = find_unsupported_operation(thread)) return obstacle;

@@ -4,6 +4,7 @@
 
 #include "ir/control_edits.h"
 #include "ir/operations.h"
+#include "passes/slow_choices.h"
 #include "widen/hoist.h"
 #include "widen/lane_ops.h"
 #include "widen/warp_ops.h"
@@ -249,7 +250,24 @@ Value* CoarseBuilder::shuffle(CallInst& call) {
   });
 }
 
+// An idle lane's operands may be the ones that send a root or a division down its slow path.
+Value* CoarseBuilder::compute_with_ones(Instruction& instruction) {
+  return pack(instruction.getType(), [&](unsigned lane) {
+    return copy(instruction, true, [&](Value* in) {
+      Value* own = in_lane(in, 0, getInt32(lane));
+      if (isa<Constant>(in)) return own;
+      return CreateSelect(CreateExtractElement(mask[0], lane), own,
+                          ConstantFP::get(own->getType(), 1));
+    });
+  });
+}
+
 bool CoarseBuilder::widen_for_target(Instruction& instruction) {
+  if (passes::is_root_or_division(&instruction) && !all_active() && !is_scalar(&instruction) &&
+      !instruction.getType()->isVectorTy()) {
+    define(&instruction, Rows{compute_with_ones(instruction)});
+    return true;
+  }
   auto* call = dyn_cast<CallInst>(&instruction);
   if (call ? can_widen(*call) : !instruction.mayReadOrWriteMemory()) return false;
   const bool is_uniform =

@@ -23,6 +23,7 @@ class CoarseBuilder final : public widen::LaneBuilder {
   llvm::SmallVector<llvm::Value*> elements(llvm::Value* vector);
   llvm::Value* pack(llvm::Type* type, llvm::function_ref<llvm::Value*(unsigned lane)> element);
   llvm::Value* repeat(llvm::Instruction& instruction);
+  llvm::Value* compute_with_ones(llvm::Instruction& instruction);
   llvm::Value* load_chunks(llvm::LoadInst& load);
   void store_pieces(llvm::StoreInst& store);
   llvm::Value* shuffle(llvm::CallInst& call);

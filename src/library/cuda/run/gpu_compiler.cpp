@@ -114,6 +114,8 @@ Listing GpuCompiler::list(const protocol::KernelOrder& order) const {
   return {std::move(binary.ir), std::move(binary.code)};
 }
 
+void GpuCompiler::find_libdevice() { libdevice(); }
+
 protocol::GpuBinary GpuCompiler::read_binary(std::string_view entry_bytes) {
   return protocol::decode<StoredKernel>(entry_bytes).binary;
 }

@@ -21,6 +21,8 @@ class GpuCompiler {
   cache::Found compile(const protocol::KernelOrder& order, const std::string& name,
                        cache::Store& store) const;
   Listing list(const protocol::KernelOrder& order) const;
+  // Otherwise the first compile does, also from the cache.
+  static void find_libdevice();
   static protocol::GpuBinary read_binary(std::string_view entry_bytes);
 
  private:

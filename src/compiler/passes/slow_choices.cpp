@@ -1,18 +1,13 @@
-#include "cpu/vectorize/prepare/slow_choices.h"
+#include "passes/slow_choices.h"
 
 #include "ir/control_edits.h"
 #include "ir/rewrite.h"
 
-namespace lanewise::cpu {
+namespace lanewise::passes {
 
 using namespace llvm;
 
 namespace {
-
-bool is_slow(const Instruction* instruction) {
-  return instruction->getOpcode() == Instruction::FDiv ||
-         ir::intrinsic_of(*instruction) == Intrinsic::sqrt;
-}
 
 // The arithmetic in the choice's block that only that side of it needs, last first.
 SmallVector<Instruction*> work_for(const Use& side) {
@@ -41,11 +36,18 @@ void branch_around(SelectInst& choice, bool side, ArrayRef<Instruction*> work) {
 
 }  // namespace
 
-void branch_around_slow_choices(Function& thread) {
+bool is_root_or_division(const Instruction* instruction) {
+  return instruction->getOpcode() == Instruction::FDiv ||
+         ir::intrinsic_of(*instruction) == Intrinsic::sqrt;
+}
+
+void branch_around_slow_choices(Function& thread, bool only_in_loops) {
   const LoopInfo loops{DominatorTree(thread)};
   SmallVector<SelectInst*> choices;
   for (BasicBlock& block : thread) {
-    if (!loops.getLoopFor(&block) || none_of(make_pointer_range(block), is_slow)) continue;
+    if ((only_in_loops && !loops.getLoopFor(&block)) ||
+        none_of(make_pointer_range(block), is_root_or_division))
+      continue;
     for (Instruction& instruction : block) {
       if (auto* choice = dyn_cast<SelectInst>(&instruction)) choices.push_back(choice);
     }
@@ -53,11 +55,11 @@ void branch_around_slow_choices(Function& thread) {
   for (SelectInst* choice : reverse(choices)) {
     for (const bool side : {true, false}) {
       const auto work = work_for(choice->getOperandUse(side ? 1 : 2));
-      if (none_of(work, is_slow)) continue;
+      if (none_of(work, is_root_or_division)) continue;
       branch_around(*choice, side, work);
       break;
     }
   }
 }
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::passes
