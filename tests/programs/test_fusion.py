@@ -45,14 +45,14 @@ def test_a_promise_holds_while_launches_are_held_back(build, start, on, case):
     assert re.search(r"32 launches of add, copy_back run as [12]\n", always.stderr)
     for done in (always, start(program, case, on=on)):
         assert done.stdout.endswith("checks hold\n")
-        assert case != "fault" or re.search(r"kernel '[a-z_+]*copy_back", done.stderr)
+        assert case != "fault" or re.search(r"kernel '.*copy_back.*' (failed|crashed)", done.stderr)
 
 
 def test_a_program_may_end_while_its_code_is_being_made(build, start, on, tmp_path):
     program = build("promises.cu")
     for delay in range(0, 200, 25):
         cache = str(tmp_path / f"cache{delay}")
-        start(program, "exit", str(delay), on=on, LANEWISE_CACHE_DIR=cache)
+        start(program, "exit", str(delay), on=on, LANEWISE_CACHE="disk", LANEWISE_CACHE_DIR=cache)
 
 
 def test_nothing_is_fused_when_that_is_turned_off(build, start):
