@@ -99,6 +99,11 @@ TEST_P(RandomKernels, AgreeWithPlainCpp) {
   }
 }
 
+TEST_P(RandomKernels, AScatterThatNoLaneReachesReadsNoLane) {
+  const std::array kernel{make_random_kernel(5178)};
+  compare(kernel[0], {"-w", "--fmad=false"}, PlainKernels(kernel).run(kernel[0]));
+}
+
 // Plain C++ has neither our FMAs nor our math functions.
 TEST_P(RandomKernels, AgreeWithFibersOnRounding) {
   if (GetParam().engine == Engine::fibers) GTEST_SKIP() << "fibers are the oracle";

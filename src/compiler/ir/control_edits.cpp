@@ -91,7 +91,9 @@ void emit_bit_loop(IRBuilderBase& builder, Value* bits, function_ref<void(Value*
     return std::pair(rest, frame.CreateIsNotNull(rest));
   };
   emit_do_while(builder, bits, clear_lowest, [&](Value* left) {
-    Value* number = builder.CreateBinaryIntrinsic(Intrinsic::cttz, left, builder.getTrue());
+    // The number must be in range even where LLVM hoists it past the test for any bit.
+    Value* some = builder.CreateOr(left, APInt::getSignMask(left->getType()->getIntegerBitWidth()));
+    Value* number = builder.CreateBinaryIntrinsic(Intrinsic::cttz, some, builder.getTrue());
     body(builder.CreateZExtOrTrunc(number, builder.getInt32Ty()));
   });
 }

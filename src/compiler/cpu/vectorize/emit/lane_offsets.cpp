@@ -181,8 +181,9 @@ Value* LaneOffsets::load_windows() const {
 // The idle lanes repeat the last active one's store, so it still comes last.
 void LaneOffsets::store_in_every_lane(Value* values) const {
   const unsigned width = builder_.tile.width;
-  Value* zeros =
-      builder_.CreateBinaryIntrinsic(Intrinsic::ctlz, builder_.to_bits(lanes_), builder_.getTrue());
+  // LLVM may hoist this to where no lane is active, and then reads the stack at the number.
+  Value* zeros = builder_.CreateBinaryIntrinsic(
+      Intrinsic::ctlz, builder_.CreateOr(builder_.to_bits(lanes_), 1), builder_.getTrue());
   Value* last = builder_.CreateSub(builder_.getInt32(width - 1),
                                    builder_.CreateZExtOrTrunc(zeros, builder_.getInt32Ty()));
   const auto filled = [&](Value* vector) {
