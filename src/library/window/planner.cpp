@@ -9,6 +9,12 @@
 namespace lanewise::window {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
+// On the CPU the compiler takes a core from the kernels, so after a while it rests between plans,
+// this many times as long as it worked.
+constexpr int rest = 9;
+constexpr std::chrono::milliseconds time_without_rests{500};
 // A program that ends sooner would only lose a core to the compiler.
 constexpr std::chrono::milliseconds least_life_for_compiling{50};
 
@@ -37,8 +43,7 @@ class Planner {
  private:
   void work() {
     block_signals_except_faults();
-    const Background background{stop_.get_token(),
-                                std::chrono::steady_clock::now() + least_life_for_compiling};
+    Background background{stop_.get_token(), Clock::now() + least_life_for_compiling};
     Background::current = &background;
     std::unique_lock lock(mutex_);
     while (arrived_.wait(lock, background.stop, [&] { return !orders_.empty(); }) &&
@@ -46,11 +51,21 @@ class Planner {
       const std::weak_ptr<Order> next = std::move(orders_.front());
       orders_.pop_front();
       lock.unlock();
-      if (const auto order = next.lock()) order->fulfil();
+      if (const auto order = next.lock()) fulfil(*order, background);
       lock.lock();
     }
   }
 
+  void fulfil(Order& order, Background& background) {
+    const auto start = std::max(Clock::now(), background.compiles_from);
+    order.fulfil();
+    const auto end = Clock::now();
+    if (end < start || order.pattern.device().properties().kind != DeviceKind::cpu) return;
+    time_spent_ += end - start;
+    if (time_spent_ > time_without_rests) background.compiles_from = end + rest * (end - start);
+  }
+
+  Clock::duration time_spent_{};
   std::mutex mutex_;
   std::condition_variable_any arrived_;
   std::deque<std::weak_ptr<Order>> orders_;

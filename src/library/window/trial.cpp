@@ -27,7 +27,8 @@ std::optional<double> Trial::gain() {
   }
   if (!unread_.empty() || taken_ < wanted_) return std::nullopt;
   const double gain = fastest_[false] / fastest_[true];
-  if (gain > clear_gain || wanted_ == most_samples) return gain;
+  if (gain > clear_gain || (gain < 1 / clear_gain && wanted_ > 3) || wanted_ == most_samples)
+    return gain;
   wanted_ += 2;
   return std::nullopt;
 }

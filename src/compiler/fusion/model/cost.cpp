@@ -10,6 +10,8 @@ using namespace llvm;
 constexpr std::size_t max_nodes = 64;
 constexpr std::size_t max_arrays = 48;
 constexpr std::size_t max_input_bytes = 3072;
+constexpr double usual_instructions = 200;
+constexpr unsigned cached_instructions = 1000;
 constexpr std::int64_t usual_cpu_cache_bytes = 32 << 20;
 
 struct Model {
@@ -113,6 +115,13 @@ double Machine::time(const Work& work) const {
   return launch_cost + (work.bytes + work.operations * operation_cost) / busy;
 }
 
+bool Machine::outgrows_code_cache(const Group& group) const {
+  if (!is_cpu || group.stages.size() == 1) return false;
+  unsigned instructions = 0;
+  for (const Node* node : nodes_of(group)) instructions += node->instruction_count;
+  return instructions > cached_instructions && work(group).blocks < blocks_to_fill;
+}
+
 std::int64_t Machine::staging_room(const Group& group) const {
   const std::int64_t most = std::min<std::int64_t>(protocol::gpu_default_shared_bytes,
                                                    staged_bytes_per_thread * group.block.volume());
@@ -122,9 +131,11 @@ std::int64_t Machine::staging_room(const Group& group) const {
 bool Machine::gets_own_code(const Group& group) const {
   if (!group.is_alone()) return true;
   const Node& node = *nodes_of(group).front();
+  // Long code takes longer to compile, and must run for longer to repay it.
+  const double length = std::max(1.0, node.instruction_count / usual_instructions);
   // A CPU can run a copy tile by tile only as a kernel, and a GPU has a cache for __constant__
   // data.
-  return !node.obstacle && is_long(group) &&
+  return !node.obstacle && time(group) > length * long_time &&
          (is_cpu || !(node.is_transfer || node.code->uses_constant_memory));
 }
 

@@ -36,6 +36,8 @@ struct Machine {
   double time(const Work& work) const;
   double time(const Group& group) const { return time(work(group)); }
   bool is_long(const Group& group) const { return time(group) > long_time; }
+  // Short launches of one kernel find its code in the cache; copies of it in a row do not.
+  bool outgrows_code_cache(const Group& group) const;
   // The bytes of shared memory that each of its blocks may still take.
   std::int64_t staging_room(const Group& group) const;
   // Whether it is fused, or is worth a compilation for its own sizes.

@@ -236,6 +236,7 @@ Result combine(const Group& first, const Group& second, Ways ways, const Machine
     Result result = attempt();
     if (const auto* group = std::get_if<Group>(&result)) {
       if (auto obstacle = check_size(nodes)) return *obstacle;
+      if (machine.outgrows_code_cache(*group)) return Obstacle{too_much_code};
       if (machine.time(*group) <= machine.time(first) + machine.time(second)) return result;
       reason = {"one kernel is estimated to be slower than two"};
     } else if (reason.reason.empty()) {
