@@ -4,6 +4,7 @@
 
 #include "cpu/vectorize/prepare/grid_stride.h"
 #include "ir/block_memory.h"
+#include "ir/control_edits.h"
 #include "ir/operations.h"
 #include "widen/lane_ops.h"
 #include "widen/warp_ops.h"
@@ -27,6 +28,7 @@ constexpr std::int64_t stretch_bytes = 256;  // addresses this near are one stre
 constexpr std::size_t max_streams = 32;
 // LLVM sinks the prefetches of an unrolled walk to its end, too late for the next one.
 constexpr std::int64_t runs_ahead = 3;
+constexpr std::int64_t trips_of_long_loop = 32;
 constexpr std::int64_t longest_halo = 256 << 10;
 
 bool is_block_index(const Value* value,
@@ -132,20 +134,21 @@ SmallVector<Stream> find_streams(Function& thread, const LoopInfo& loops, const 
   return streams;
 }
 
-// Whether the kernel goes steadily through each array in one place, which the processor follows.
+// Whether the kernel goes steadily through each array in one place, which the processor follows,
+// unless a loop jumps.
 bool is_steady(Function& thread, ArrayRef<Stream> streams, const Dim3& block) {
   SmallPtrSet<const Value*, 8> arrays;
   return block.volume() == block.x && none_of(instructions(thread), ir::is_syncthreads) &&
          all_of(streams, [&](const Stream& stream) {
            const Value* array = getUnderlyingObject(getLoadStorePointerOperand(stream.access));
-           return !jumps(stream.growth) && arrays.insert(array).second;
+           return arrays.insert(array).second;
          });
 }
 
-// Whether a counted loop is a long one, and will go round so many more times. True where that
-// cannot be told.
-Value* has_trips_left(IRBuilderBase& builder, const Loop& loop, std::int64_t trips) {
-  constexpr std::int64_t trips_of_long_loop = 32;
+// Whether a counted loop goes round so many more times, and over `in_all` times altogether. True
+// where that cannot be told.
+Value* has_trips_left(IRBuilderBase& builder, const Loop& loop, std::int64_t trips,
+                      std::int64_t in_all) {
   using namespace PatternMatch;
   const auto* latch = cast<BranchInst>(loop.getLoopLatch()->getTerminator());
   CmpPredicate predicate;
@@ -164,15 +167,18 @@ Value* has_trips_left(IRBuilderBase& builder, const Loop& loop, std::int64_t tri
     const auto goes_on = loop.contains(latch->getSuccessor(0))
                              ? CmpInst::Predicate(predicate)
                              : CmpInst::getInversePredicate(predicate);
+    if (!ICmpInst::isLT(goes_on) && !ICmpInst::isLE(goes_on)) break;
+    // As if it started at 0, which makes the answer the same for all tiles.
+    PHINode* covered = PHINode::Create(step->getType(), 2, "", loop.getHeader()->begin());
+    Value* zero = Constant::getNullValue(step->getType());
+    covered->addIncoming(zero, loop.getLoopPreheader());
+    covered->addIncoming(builder.CreateAdd(covered, step), loop.getLoopLatch());
     const auto goes_on_after = [&](Value* from, std::int64_t count) {
       Value* later = builder.CreateAdd(
           from, builder.CreateMul(step, ConstantInt::get(step->getType(), count)));
       return builder.CreateICmp(goes_on, builder.CreateSExt(later, bound->getType()), bound);
     };
-    return builder.CreateAnd(
-        goes_on_after(&counter, trips),
-        goes_on_after(counter.getIncomingValueForBlock(loop.getLoopPreheader()),
-                      trips_of_long_loop));
+    return builder.CreateAnd(goes_on_after(covered, trips + 1), goes_on_after(zero, in_all));
   }
   return builder.getTrue();
 }
@@ -183,18 +189,24 @@ Value* count_blocks(IRBuilderBase& builder) {
 }
 
 // Has each iteration note how far to fetch ahead: to a later one or else to what the next
-// blocks want. Past the buffer's end, each prefetch would search the page tables in vain.
-Constant* note_distance(const Stream& stream, std::int64_t trips, std::int64_t near) {
+// blocks want. Past the buffer's end, each prefetch would search the page tables in vain. A steady
+// kernel whose loop runs once needs none, and notes 0.
+Constant* note_distance(const Stream& stream, std::int64_t trips, std::int64_t near,
+                        bool is_steady) {
   IRBuilder<> builder(&*stream.loop->getHeader()->getFirstInsertionPt());
   Value* far = builder.CreateAdd(
       builder.CreateMul(count_blocks(builder), builder.getInt64(trips * stream.growth.per_block)),
       builder.getInt64(trips * stream.growth.bytes));
-  Value* goes_far = has_trips_left(builder, *stream.loop, trips);
+  const auto goes_on = [&](std::int64_t more, std::int64_t in_all) {
+    return emit(builder, LaneOp::first, builder.getInt1Ty(),
+                has_trips_left(builder, *stream.loop, more, in_all));
+  };
+  Value* otherwise = builder.getInt64(near);
+  if (is_steady && stream.growth.per_block != 0)
+    otherwise = builder.CreateSelect(goes_on(-1, 1), otherwise, builder.getInt64(0));
   Constant* memory = ir::allocate_block_memory(*stream.access->getModule(), 8, "distance");
-  builder.CreateStore(
-      builder.CreateSelect(emit(builder, LaneOp::first, goes_far->getType(), goes_far), far,
-                           builder.getInt64(near)),
-      memory);
+  builder.CreateStore(builder.CreateSelect(goes_on(trips, trips_of_long_loop), far, otherwise),
+                      memory);
   return memory;
 }
 
@@ -219,7 +231,8 @@ void mark_prefetches(Function& thread, VectorJob& job) {
   const SmallVector<Stream> streams = find_streams(thread, loops, job);
   if (streams.empty() || streams.size() > max_streams) return;
   const Dim3& block = job.facts.block;
-  if (!job.asked.prefetch_distance && is_steady(thread, streams, block)) return;
+  const bool steady = !job.asked.prefetch_distance && is_steady(thread, streams, block);
+  if (steady && none_of(streams, [](const Stream& each) { return jumps(each.growth); })) return;
   const bool is_in_rows = has_whole_rows(thread);
   const auto share =
       is_in_rows
@@ -238,7 +251,7 @@ void mark_prefetches(Function& thread, VectorJob& job) {
       const std::int64_t size = thread.getDataLayout().getTypeStoreSize(getLoadStoreType(access));
       const std::int64_t trips = std::clamp<std::int64_t>(distance / (size * block.volume()), 1, 8);
       Constant*& note = notes[{loop, trips, growth.bytes, growth.per_block}];
-      ahead = note = note ? note : note_distance(stream, trips, distance);
+      ahead = note = note ? note : note_distance(stream, trips, distance, steady);
     }
     if (loops.empty() && run_bytes == 0 && block.y > 1 && !is_in_rows &&
         !job.asked.prefetch_distance)
@@ -253,12 +266,19 @@ void prefetch_ahead(VectorBuilder& builder, const RowAccess& access, Value* star
   builder.job.made.prefetch_distance = builder.job.prefetch_distance;
   Value* distance =
       mdconst::extract<Constant>(access.instruction.getMetadata(fetch_ahead)->getOperand(0));
+  const auto fetch = [&]() -> Value* {
+    emit_prefetch(builder, builder.CreatePtrAdd(start, distance),
+                  *access.step * builder.tile.width);
+    return nullptr;
+  };
   if (!isa<ConstantInt>(distance)) {
     distance = builder.CreateLoad(builder.getInt64Ty(), distance);
-  } else if (access.instruction.hasMetadata(in_band)) {
-    distance = skip_own_rows(builder, distance, *access.step);
+    ir::emit_if(builder, builder.CreateIsNotNull(distance), fetch);
+    return;
   }
-  emit_prefetch(builder, builder.CreatePtrAdd(start, distance), *access.step * builder.tile.width);
+  if (access.instruction.hasMetadata(in_band))
+    distance = skip_own_rows(builder, distance, *access.step);
+  fetch();
 }
 
 void prefetch_rows(VectorBuilder& builder, const RowAccess& access) {
