@@ -30,6 +30,8 @@ dependencies:
   - tomlplusplus
   - nlohmann_json
   - libpng
+  - gdb
   - gtest
+  - lcov
   - gmock
   - openmpi

@@ -4,8 +4,11 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
+#include "check/check.h"
 #include "commands/cache.h"
 #include "commands/commands.h"
+#include "commands/cover.h"
+#include "commands/profile.h"
 #include "commands/programs.h"
 #include "lanewise/error.h"
 #include "lanewise/version.h"
@@ -16,7 +19,7 @@ namespace {
 
 constexpr const char* exit_statuses =
     "Exit status: 0 success; 1 a result differs, from `expect` or between two runs;\n"
-    "2 a bad job, source or command line; 3 a fault, or a bug that --check found.";
+    "2 a bad job, source or command line; 3 a fault, or a bug that a check found.";
 
 // Adds a command whose options live as long as the parser.
 template <class Options>
@@ -143,6 +146,53 @@ void add_compile(CLI::App& app, Status& status) {
   command.footer("For example: lanewise compile step.cu -DTILE=16 -Iinclude");
 }
 
+// For a command that runs another, whose words are not ours to parse.
+void add_program(CLI::App& command, Words& program) {
+  command.prefix_command();
+  command.parse_complete_callback([&command, &program] {
+    program = command.remaining();
+    if (!program.empty() && program.front() == "--") program.erase(program.begin());
+  });
+  command.footer(
+      fmt::format("As in: lanewise {} [OPTIONS] PROGRAM [ARGUMENTS]", command.get_name()));
+}
+
+void add_check(CLI::App& app, Status& status) {
+  auto [command, options] =
+      add_command(app, status, check, "check", "Run a program on the CPU, and report its bugs");
+  add_program(command, options.command);
+  command
+      .add_option("--suppressions", options.suppressions,
+                  "Hide what its lines of KIND:PATTERN match")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  command.add_option("--sarif", options.sarif, "Also write the reports as SARIF")
+      ->type_name("FILE");
+  command.add_option("--log", options.log, "Write them here, and not to standard error")
+      ->type_name("FILE");
+  command.add_flag("--strict", options.fails_on_warnings, "Fail for warnings too, such as leaks");
+}
+
+void add_cover(CLI::App& app, Status& status) {
+  auto [command, options] =
+      add_command(app, status, cover, "cover",
+                  "Run a program on the CPU, and count the lines and branches of its device code");
+  add_program(command, options.command);
+  command.add_option("-o,--output", options.output, "Write the counts here, in lcov's format")
+      ->type_name("FILE")
+      ->capture_default_str();
+}
+
+void add_profile(CLI::App& app, Status& status) {
+  auto [command, options] = add_command(app, status, profile, "profile",
+                                        "Run a program, and show where its device's time goes");
+  add_program(command, options.command);
+  command.add_option("--trace", options.trace, "Write a timeline that Perfetto opens")
+      ->type_name("FILE");
+  command.add_option("--json", options.json, "Also write the figures as JSON")->type_name("FILE");
+  command.add_flag("--all", options.lists_all, "List every kernel and fused sequence");
+}
+
 void add_devices(CLI::App& app, Status& status) {
   auto [command, options] = add_command(app, status, devices, "devices", "List the devices");
   command.add_flag("--json", options.json, "Print JSON");
@@ -195,8 +245,8 @@ Status dispatch(int argc, char** argv) {
   app.add_subcommand("nvcc", "Compile and link CUDA programs, as nvcc does");
   app.add_subcommand("with", "Run a command, such as make, with our toolkit in place of NVIDIA's");
   app.add_subcommand("toolkit", "Print the folder of that toolkit");
-  for (auto add : {add_run, add_compare, add_bench, add_explain, add_tune, add_compile, add_cache,
-                   add_devices}) {
+  for (auto add : {add_run, add_check, add_cover, add_profile, add_compare, add_bench, add_explain,
+                   add_tune, add_compile, add_cache, add_devices}) {
     add(app, status);
   }
 
@@ -204,8 +254,8 @@ Status dispatch(int argc, char** argv) {
     std::fputs(app.help().c_str(), stderr);
     return Status::bad_input;
   }
-  check_command_name(app, argv[1]);
   if (const auto handed_over = run_for_programs({argv + 1, argv + argc})) return *handed_over;
+  check_command_name(app, argv[1]);
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

@@ -2,7 +2,7 @@
 
 lanewise_llvm_config(llvm_libraries --link-static --libs
   native nvptx passes jitlink irreader linker option lto extensions coverage windowsdriver
-  frontendopenmp frontendhlsl frontenddriver plugins)
+  debuginfodwarf frontendopenmp frontendhlsl frontenddriver plugins)
 set(clang_libraries CodeGen Frontend Driver Options Serialization Parse Sema Analysis
   AnalysisLifetimeSafety APINotes Edit ASTMatchers AST Lex Basic Support)
 list(TRANSFORM clang_libraries PREPEND clang)

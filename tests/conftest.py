@@ -44,7 +44,7 @@ def lanewise():
     return call
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def command():
     """The command's path."""
     return COMMAND

@@ -18,6 +18,8 @@ add_executable(lanewise_launcher launcher/main.cpp)
 set_target_properties(lanewise_launcher PROPERTIES
   OUTPUT_NAME nvcc RUNTIME_OUTPUT_DIRECTORY ${toolkit}/bin)
 
+file(COPY launcher/compute-sanitizer DESTINATION ${toolkit}/bin)
+
 # The fronts must find our CUDA headers before any that the system has, but not our C library.
 set(links ${CMAKE_CURRENT_BINARY_DIR}/device_headers)
 file(MAKE_DIRECTORY ${links})

@@ -2,13 +2,12 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
-#include <cstring>
 
+#include "check/check.h"
+#include "check/compute_sanitizer.h"
+#include "io/process.h"
 #include "lanewise/error.h"
 #include "support/settings.h"
 
@@ -16,26 +15,9 @@ namespace lanewise::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
 
 fs::path toolkit_folder() {
   return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "lib/lanewise/cuda";
-}
-
-std::vector<char*> as_argv(Words& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
-  return pointers;
-}
-
-[[noreturn]] void fail_to_start(const std::string& program) {
-  throw UsageError(fmt::format("cannot run '{}': {}", program, std::strerror(errno)));
-}
-
-[[noreturn]] void become(Words words) {
-  std::signal(SIGXFSZ, SIG_DFL);
-  execvp(words.front().c_str(), as_argv(words).data());
-  fail_to_start(words.front());
 }
 
 void put_first(const char* name, const fs::path& folder) {
@@ -67,34 +49,31 @@ Status build_and_run(Words words) {
   const auto dashes = std::ranges::find(words, "--");
   Words arguments(dashes, words.end());
   Words build{toolkit_folder() / "bin/nvcc", "-O2"};
+  bool is_checked = false;
   for (auto word = words.begin(); word != dashes; ++word) {
     if (*word == "--check") {
-      setenv("LANEWISE_CHECK", "1", 1);
-      setenv("LANEWISE_DEVICE", "cpu", 1);
+      is_checked = true;
     } else if (word->starts_with("--device=") || (*word == "--device" && word + 1 != dashes)) {
       setenv("LANEWISE_DEVICE", (*word == "--device" ? *++word : word->substr(9)).c_str(), 1);
     } else {
       build.push_back(*word);
     }
   }
-  std::string folder = fs::temp_directory_path() / "lanewise-run-XXXXXX";
-  if (!mkdtemp(folder.data())) fail_to_start(folder);
-  const std::string program = folder + "/program";
+  std::optional<TemporaryFolder> folder(std::in_place);
+  const std::string program = folder->path / "program";
   build.insert(build.end(), {"-o", program});
-  const pid_t compiler = fork();
-  if (compiler == 0) become(build);
-  int status = 1;
-  TEMP_FAILURE_RETRY(waitpid(compiler, &status, 0));
-  const int built = open(program.c_str(), O_RDONLY | O_CLOEXEC);
-  fs::remove_all(folder);
-  if (status != 0) return Status::bad_input;
+  if (run_to_end(build) != 0) return Status::bad_input;
 
   arguments.resize(std::max<std::size_t>(arguments.size(), 1));
+  if (is_checked) {
+    arguments.front() = program;
+    return check({.command = arguments});
+  }
   const auto source = std::ranges::find_if(words, [](auto& word) { return word.ends_with(".cu"); });
   arguments.front() = fs::path(*source).replace_extension();
-  std::signal(SIGXFSZ, SIG_DFL);
-  fexecve(built, as_argv(arguments).data(), environ);
-  fail_to_start(arguments.front());
+  const int built = open(program.c_str(), O_RDONLY | O_CLOEXEC);
+  folder.reset();
+  become(std::move(arguments), built);
 }
 
 }  // namespace
@@ -107,6 +86,7 @@ std::optional<Status> run_for_programs(Words words) {
     words.insert(words.begin(), toolkit_folder() / "bin/nvcc");
     become(std::move(words));
   }
+  if (command == "compute-sanitizer") return compute_sanitizer(words);
   if (command == "with" && !asks_for_help) with(std::move(words));
   if (command == "toolkit" && words.empty()) {
     fmt::print("{}\n", toolkit_folder().string());

@@ -224,6 +224,8 @@ class Reader {
       case Action::precise_division:
       case Action::precise_square_root:
       case Action::max_registers:
+      case Action::line_info:
+      case Action::device_debug:
         return code_options_.push_back(option);
       default:
         return apply_by_name(option, option.rule->short_name, value);

@@ -117,10 +117,12 @@ class DeviceCompiler {
     Report report = pass.run(action);
     llvm::append_range(files_, report.files);
     report.has_errors |= !unit.module;
-    images_[capability] = {report.has_errors,
-                           report.has_errors
-                               ? report.diagnostics
-                               : frontend::store_unit(unit, command_.code, source_.path())};
+    images_[capability] = {
+        report.has_errors,
+        report.has_errors
+            ? report.diagnostics
+            : frontend::store_unit(unit, command_.code, source_.path(),
+                                   source_.for_host()->getCodeGenOpts().DebugCompilationDir)};
     if (!report.has_errors && !first_.module) {
       if (command_.is_relocatable) list_symbols(*unit.module);
       first_ = std::move(unit);

@@ -158,6 +158,7 @@ std::shared_ptr<clang::CompilerInvocation> Source::for_device(int compute_capabi
   };
   add_if(command_.is_relocatable, "-fgpu-rdc");
   add_if(command_.code.flush_denormals, "-fdenormal-fp-math-f32=preserve-sign");
+  add_if(command_.code.device_debug, "-debug-info-kind=standalone");
   add_if(language.CXXExceptions, "-fcxx-exceptions");
   add_if(language.Exceptions, "-fexceptions");
   add_if(!language.RTTI, "-fno-rtti");

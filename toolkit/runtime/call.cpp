@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "cpu/audit/errors.h"
+#include "cpu/audit/reports.h"
 #include "support/settings.h"
 
 namespace lanewise::runtime {
@@ -15,6 +17,11 @@ thread_local raw::Device* threads_device = nullptr;
 void explain(std::string_view text) {
   if (text.empty()) return;
   std::fputs(fmt::format("lanewise: {}{}", text, text.ends_with('\n') ? "" : "\n").c_str(), stderr);
+}
+
+cudaError_t as_read(cudaError_t error) {
+  if (error != cudaSuccess && cpu::audit::is_on()) cpu::audit::note_error_read();
+  return error;
 }
 
 }  // namespace
@@ -78,13 +85,24 @@ raw::Device& current_device() {
 using namespace lanewise;
 using namespace lanewise::runtime;
 
-const char* cudaGetErrorName(cudaError_t error) { return __lanewise::describe<true>(error); }
+const char* cudaGetErrorName(cudaError_t error) {
+  return __lanewise::describe<true>(as_read(error));
+}
 
-const char* cudaGetErrorString(cudaError_t error) { return __lanewise::describe<false>(error); }
+const char* cudaGetErrorString(cudaError_t error) {
+  return __lanewise::describe<false>(as_read(error));
+}
+
+// Our compiler calls this with each result of the runtime that the program ignores.
+extern "C" LANEWISE_API void __lanewise_drop_error(
+    cudaError_t error) {  // NOLINT(bugprone-reserved-identifier, readability-identifier-naming)
+  if (error != cudaSuccess && error == threads_error && cpu::audit::is_on())
+    cpu::audit::note_dropped_error(__lanewise::describe<true>(error));
+}
 
 cudaError_t cudaPeekAtLastError() {
   const bool may_be_sticky = threads_error == cudaSuccess && threads_device;
-  return may_be_sticky ? static_cast<cudaError_t>(threads_device->fault()) : threads_error;
+  return as_read(may_be_sticky ? static_cast<cudaError_t>(threads_device->fault()) : threads_error);
 }
 
 cudaError_t cudaGetLastError() {

@@ -7,6 +7,7 @@
 #include "cpu/x86/x86.h"
 #include "ir/rewrite.h"
 #include "passes/hidden_parameters.h"
+#include "passes/prepare_for_stepping.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -104,7 +105,8 @@ bool reads_position(const Instruction& instruction) {
 
 void build_entry(Function& original, ArrayRef<PackedParameter> parameters, Engine engine) {
   Function& kernel = pass_position_as_parameters(original);
-  kernel.setName("");
+  const bool stays = passes::is_stepped(*kernel.getParent());
+  if (!stays || kernel.getName() == StringRef(entry_symbol)) kernel.setName("");
   kernel.setLinkage(GlobalValue::InternalLinkage);
   Function& entry = declare_entry(*kernel.getParent());
   IRBuilder<> builder(BasicBlock::Create(entry.getContext(), "", &entry));
@@ -128,7 +130,8 @@ void build_entry(Function& original, ArrayRef<PackedParameter> parameters, Engin
                        : builder.CreateCall(&kernel, arguments);
   builder.CreateRetVoid();
   InlineFunctionInfo inlining;
-  if (InlineFunction(*call, inlining).isSuccess() && kernel.use_empty()) kernel.eraseFromParent();
+  if (!stays && InlineFunction(*call, inlining).isSuccess() && kernel.use_empty())
+    kernel.eraseFromParent();
 }
 
 }  // namespace lanewise::cpu

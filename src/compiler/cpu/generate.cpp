@@ -2,6 +2,7 @@
 
 #include "cpu/generate.h"
 
+#include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfo.h>
 
 #include "analysis/shared_bytes.h"
@@ -33,9 +34,12 @@
 #include "cpu/x86/emit_image.h"
 #include "cpu/x86/x86.h"
 #include "lanewise/error.h"
+#include "passes/debug_info.h"
 #include "passes/flushes.h"
 #include "passes/inline_calls.h"
+#include "passes/keep_bad_accesses.h"
 #include "passes/pipeline.h"
+#include "passes/prepare_for_stepping.h"
 #include "passes/split_digits.h"
 #include "widen/guard_division.h"
 #include "widen/lockstep.h"
@@ -62,17 +66,21 @@ struct Job {
   Multiplier multiplier{static_cast<unsigned>(block().volume()),
                         target.registers * target.register_bits};
   std::vector<PackedParameter> parameters;
+  Tables tables;
 
   llvm::Module& module() const { return *prepared.module; }
   llvm::Function& kernel() const { return *prepared.kernel; }
   const Dim3& block() const { return request.variant.specialization.block; }
   bool is_checked() const { return request.variant.is_checked; }
+  bool is_stepped() const { return passes::is_stepped(module()); }
+  bool stays_as_written() const { return is_checked() || is_stepped(); }
   bool is_for_speed() const {
-    return !is_checked() && request.optimization == OptimizationLevel::o3;
+    return !stays_as_written() && request.optimization == OptimizationLevel::o3;
   }
 
   void simplify(std::string_view list) const {
     if (is_checked()) list = passes_before_checks;
+    if (is_stepped()) list = "loop-simplify";
     passes::run_pipeline(module(), fmt::format("function({}),globaldce", list), target.machine);
   }
   void simplify() const { simplify(passes::thread_passes_at(request.optimization)); }
@@ -85,6 +93,9 @@ void load(Job& job, llvm::LLVMContext& context) {
                 .static_shared_bytes = analysis::static_shared_bytes(job.module()),
                 .level = job.request.target.level};
   job.parameters = lay_out_parameters(job.kernel());
+  // A checked kernel also has a version without checks.
+  if (passes::is_checked(job.module())) passes::set_checked(job.module(), job.is_checked());
+  if (job.is_checked()) instrument_early(job.module(), job.tables);
 }
 
 void lower_matrices(Job& job) {
@@ -97,7 +108,8 @@ void try_to_vectorize(Job& job) {
   const protocol::CpuRequest& request = job.request;
   protocol::CpuBinary& binary = job.binary;
   if (job.is_checked()) binary.obstacle = "it is checked";
-  if (job.is_checked() || request.engine == Engine::fibers) return;
+  if (job.is_stepped()) binary.obstacle = "it is being debugged";
+  if (job.stays_as_written() || request.engine == Engine::fibers) return;
   VectorJob vectors(job.prepared.specialization, job.target,
                     passes::choices_at(request.optimization, request.variant.choices));
   const auto obstacle = vectorize(job.kernel(), vectors);
@@ -119,20 +131,39 @@ void lower_for_fibers(Job& job) {
   lower_warp_accesses(job.module());
   lower_lane_registers(job.module(), job.block());
   for (llvm::Function& function : job.module()) widen::guard_division(function);
-  // The checker is there to say that such code is wrong.
-  if (!job.is_checked()) keep_warps_in_step(job.module(), job.prepared.specialization);
+  // The checker is there to say that such code is wrong, and a debugger follows one thread.
+  if (!job.stays_as_written()) keep_warps_in_step(job.module(), job.prepared.specialization);
   insert_pauses(job.module(), job.binary.dispatch);
   if (job.is_checked()) {
-    job.binary.checks = instrument(job.kernel(), job.binary.variables);
+    job.binary.checks = instrument(job.kernel(), job.binary.variables, job.parameters, job.tables);
     passes::run_pipeline(job.module(), "function(early-cse,adce)");
   }
   lower_cooperation(job.module());
+}
+
+// With no parameters, which a debugger would add again.
+std::string name_in_source(const std::string& symbol) {
+  std::string name;
+  return llvm::nonMicrosoftDemangle(symbol, name, /*CanHaveLeadingDot=*/false,
+                                    /*ParseParams=*/false)
+             ? name
+             : symbol;
 }
 
 void make_entry(Job& job) {
   const SharedMemory shared = place_shared_memory(job.kernel());
   job.binary.scratch_bytes = shared.scratch_bytes;
   build_entry(*shared.kernel, job.parameters, job.binary.engine);
+  job.binary.is_stepped = job.is_stepped();
+  if (!passes::keeps_lines(job.module())) return;
+  for (llvm::Function& function : job.module()) {
+    if (function.isDeclaration()) continue;
+    const bool is_entry = function.getName() == llvm::StringRef(entry_symbol);
+    job.is_stepped()
+        ? passes::finish_prologue(function)
+        : passes::adopt_source_lines(function, name_in_source(is_entry ? job.request.variant.symbol
+                                                                       : function.getName().str()));
+  }
 }
 
 }  // namespace
@@ -143,14 +174,13 @@ ir::Stages stages(llvm::LLVMContext& context, const protocol::CpuRequest& reques
   const auto of_module = [=](auto pass) { return [=] { pass(job->module()); }; };
   const auto of_job = [=](auto pass) { return [=] { pass(*job); }; };
   llvm::TargetMachine* machine = job->target.machine;
-  const bool may_vectorize = request.engine != Engine::fibers && !job->is_checked();
   // clang-format off
   return {
       {"prepare", {
           {"load", [=, &context] { load(*job, context); }}}},
       // Both engines start from this code, math included, so they give the same bits.
       {"scalar", {
-          {"protect-lockstep", [=] { if (!job->is_checked()) widen::protect_lockstep(job->kernel(), job->prepared.specialization); }},
+          {"protect-lockstep", [=] { if (!job->stays_as_written()) widen::protect_lockstep(job->kernel(), job->prepared.specialization); }},
           {"keep-polls", [=] { if (!job->is_checked()) keep_polls(job->module()); }},
           {"lower-flushes", [=] { passes::lower_flushes(job->module(), /*device_flushes=*/false); }},
           {"lower-inline-ptx", [=] { lower_inline_ptx(job->module(), job->block(), job->multiplier); }},
@@ -160,15 +190,15 @@ ir::Stages stages(llvm::LLVMContext& context, const protocol::CpuRequest& reques
           {"inline-calls", [=] { passes::inline_calls(job->kernel(), /*honor_noinline=*/false); }},
           {"lower-system", [=] { lower_system(job->kernel()); }},
           {"lower-named-barriers", [=] { lower_named_barriers(job->kernel()); }},
-          {"lower-mbarrier-tests", [=] { lower_mbarrier_tests(job->module(), may_vectorize); }},
+          {"lower-mbarrier-tests", [=] { lower_mbarrier_tests(job->module(), !job->stays_as_written() && job->request.engine != Engine::fibers); }},
           {"lower-narrow-floats", of_module(lower_narrow_floats)},
           {"limit-unrolling", [=] { limit_unrolling(job->kernel()); }},
           {"simplify", [=] { job->simplify(); }},
           {"split-digits", [=] { if (job->is_for_speed() && passes::split_digits(job->kernel())) job->simplify(); }},
           {"unroll-over-arrays", [=] { if (job->is_for_speed() && unroll_over_arrays(job->kernel())) job->simplify(); }},
-          {"drop-twins", [=] { if (!job->is_checked()) drop_twins(job->kernel(), job->block()); }},
+          {"drop-twins", [=] { if (!job->stays_as_written()) drop_twins(job->kernel(), job->block()); }},
           {"lower-coordinates", [=] { if (lower_coordinates(job->module())) job->simplify(); }},
-          {"merge-equal-values", [=] { if (!job->is_checked()) merge_equal_values(job->kernel()); }},
+          {"merge-equal-values", [=] { if (!job->stays_as_written()) merge_equal_values(job->kernel()); }},
           {"lower-matrices", of_job(lower_matrices)},
           {"lower-arithmetic", of_module(lower_arithmetic)},
           {"flush-atomic-operands", of_module(flush_atomic_operands)},
@@ -182,11 +212,11 @@ ir::Stages stages(llvm::LLVMContext& context, const protocol::CpuRequest& reques
           {"lower-for-fibers", of_job(lower_for_fibers)},
           {"connect-shared-fetches", of_module(connect_shared_fetches)},
           {"expand-float-atomics", of_module(expand_float_atomics)},
-          {"strip-lines", [=] { llvm::StripDebugInfo(job->module()); }}}},
+          {"strip-lines", [=] { if (!passes::keeps_lines(job->module())) llvm::StripDebugInfo(job->module()); }}}},
       {"entry", {
           {"make-entry", of_job(make_entry)},
           {"select-scalar-math", [=] { select_scalar_math(job->module(), job->request.target); }},
-          {"remove-dead-code", [=] { passes::run_pipeline(job->module(), final_passes, machine); }},
+          {"remove-dead-code", [=] { if (!job->is_stepped()) passes::run_pipeline(job->module(), final_passes, machine); }},
           {"fence-masked-stores", [=] { fence_masked_stores(job->module(), *machine); }}}}};
   // clang-format on
 }
@@ -204,7 +234,7 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
   binary.lines = request.variant.code.lines;
 
   llvm::Module& module = *prepared.module;
-  if (module.getInstructionCount() > most_instructions_to_optimize) {
+  if (binary.is_stepped || module.getInstructionCount() > most_instructions_to_optimize) {
     machine.setOptLevel(llvm::CodeGenOptLevel::None);
   }
   const auto assembly = [&] {
@@ -215,8 +245,8 @@ protocol::CpuBinary generate(const protocol::CpuRequest& request) {
     llvm::raw_string_ostream(binary.ir) << module;
     binary.assembly = assembly();
   }
-  binary.image =
-      link_image(emit_code(module, machine, llvm::CodeGenFileType::ObjectFile), entry_symbol);
+  binary.image = link_image(emit_code(module, machine, llvm::CodeGenFileType::ObjectFile),
+                            entry_symbol, passes::keeps_lines(module));
   return binary;
 }
 

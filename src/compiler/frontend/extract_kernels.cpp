@@ -7,6 +7,7 @@
 #include "analysis/shared_bytes.h"
 #include "analysis/waits.h"
 #include "ir/source_line.h"
+#include "passes/debug_info.h"
 #include "support/digest.h"
 
 namespace lanewise::frontend {
@@ -78,6 +79,7 @@ class Extractor final : public ValueMaterializer {
     }
     for (Instruction& instruction : instructions(copy)) {
       mapper_.remapInstruction(instruction);
+      mapper_.remapDbgRecordRange(&part_, instruction.getDbgRecordRange());
       instruction.setMetadata("srcloc", nullptr);  // inline PTX's offset in the source
     }
   }
@@ -128,8 +130,8 @@ protocol::KernelCode extract(const Module& module, const protocol::KernelInfo& k
   protocol::KernelCode code{.bitcode = write(part),
                             .static_shared_bytes = shared_bytes,
                             .may_signal = analysis::may_signal(part)};
-  if (is_checked) {
-    // Its binary is mostly a table of lines.
+  if (is_checked || passes::keeps_lines(part)) {
+    // Its binary has a table of lines.
     code.identity = digest(code.bitcode);
     return code;
   }

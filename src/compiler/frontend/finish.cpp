@@ -1,6 +1,7 @@
 #include "frontend/finish.h"
 
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/DebugInfo.h>
 #include <llvm/Linker/Linker.h>
 
 #include "analysis/parameters.h"
@@ -9,6 +10,9 @@
 #include "frontend/variables.h"
 #include "lanewise/error.h"
 #include "passes/approximate_math.h"
+#include "passes/async_copies.h"
+#include "passes/count_coverage.h"
+#include "passes/debug_info.h"
 #include "passes/define_overflow.h"
 #include "passes/flushes.h"
 #include "passes/form_fmas.h"
@@ -17,7 +21,9 @@
 #include "passes/keep_endless_loops.h"
 #include "passes/lower_builtins.h"
 #include "passes/lower_launches.h"
+#include "passes/mark_unset.h"
 #include "passes/number_functions.h"
+#include "passes/prepare_for_stepping.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -106,7 +112,18 @@ protocol::ParsedProgram settle(TranslationUnit& program, const CodeOptions& opti
   llvm::Module& module = *program.module;
 
   set_linkage_and_attributes(program, options);
-  if (request.is_checked) passes::mark_as_checked(module);
+  const protocol::Tools& tools = request.tools;
+  const bool is_stepped = tools.debug && options.device_debug;
+  if (options.device_debug && !is_stepped) llvm::stripNonLineTableDebugInfo(module);
+  if (options.line_info || tools.debug) passes::keep_lines(module);
+  const protocol::Coverage coverage =
+      tools.cover ? passes::count_coverage(module) : protocol::Coverage();
+  if (is_stepped) passes::prepare_for_stepping(module);
+  if (tools.check) {
+    passes::set_checked(module, true);
+    passes::mark_unset(module);
+    passes::mark_group_copies(module);
+  }
   ir::StageRunner("", "").run(stages(module, options), program.module);
   reject_undefined_symbols(module, request);
   protocol::FunctionPointers pointers = passes::number_functions(module);
@@ -120,7 +137,9 @@ protocol::ParsedProgram settle(TranslationUnit& program, const CodeOptions& opti
   protocol::ParsedProgram parsed{.kernels = std::move(program.kernels),
                                  .function_pointers = std::move(pointers),
                                  .symbols_by_expression = std::move(program.symbols_by_expression),
-                                 .is_checked = request.is_checked};
+                                 .is_checked = tools.check,
+                                 .is_stepped = is_stepped,
+                                 .coverage = coverage};
   export_variables(module, program.variables_by_symbol, parsed);
   return parsed;
 }

@@ -24,6 +24,8 @@ enum class Action {
   precise_division,
   precise_square_root,
   max_registers,
+  line_info,
+  device_debug,
   optimization,
   device_by_default,
   architecture,

@@ -95,6 +95,12 @@ void apply(const Option& option, Options& options) {
     case Action::max_registers:
       options.max_registers = count_value(option);
       return;
+    case Action::device_debug:
+      options.device_debug = true;
+      [[fallthrough]];
+    case Action::line_info:
+      options.line_info = true;
+      return;
     case Action::optimization:
       options.optimization = level_value(option);
       return;

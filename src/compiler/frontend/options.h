@@ -20,6 +20,8 @@ struct CodeOptions {
   bool precise_division = true;
   bool precise_square_root = true;
   int max_registers = 0;
+  bool line_info = false;
+  bool device_debug = false;
 };
 
 // What nvcc-style options ask for.

@@ -7,6 +7,7 @@
 #include "frontend/stored_unit.h"
 #include "frontend/translation_unit.h"
 #include "lanewise/error.h"
+#include "passes/debug_info.h"
 #include "protocol/embedded.h"
 
 namespace lanewise::frontend {
@@ -129,7 +130,7 @@ protocol::ParsedProgram embed(protocol::ParseRequest request) {
   request.compute_capability = options.capability.value_or(protocol::cpu_capability);
   llvm::LLVMContext context;
   TranslationUnit program = compile_and_link(request, options, context);
-  const std::string unit = store_unit(program, options, request.sources.front().path);
+  const std::string unit = store_unit(program, options, request.sources.front().path, ".");
   const auto symbols = program.symbols_by_expression;
   // Loading does this again, but errors belong to the compile.
   if (!options.is_relocatable) settle(program, options, request);
@@ -150,6 +151,8 @@ protocol::ParsedProgram parse(const protocol::ParseRequest& request) {
   const Options options = parse_options(request.options, llvm::makeIntrusiveRefCnt<Disk>(request));
   llvm::LLVMContext context;
   TranslationUnit program = compile_and_link(request, options, context);
+  if (request.tools.debug || request.tools.cover)
+    passes::anchor_files(*program.module, request.directory);
   protocol::ParsedProgram parsed = finish(program, options, request);
   parsed.notes = options.notes + program.diagnostics;
   parsed.optimization = options.optimization;

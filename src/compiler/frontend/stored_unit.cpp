@@ -7,6 +7,7 @@
 
 #include "frontend/finish.h"
 #include "lanewise/error.h"
+#include "passes/debug_info.h"
 
 namespace lanewise {
 
@@ -44,7 +45,7 @@ namespace frontend {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(NamedVariable, name, type, is_managed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CodeOptions, fast_math, contract, flush_denormals,
                                                 precise_division, precise_square_root,
-                                                max_registers)
+                                                max_registers, line_info, device_debug)
 // NOLINTEND(misc-use-internal-linkage)
 
 namespace {
@@ -69,6 +70,7 @@ StoredUnit load_unit(const std::string& bytes, llvm::LLVMContext& context) try {
   const auto json = nlohmann::json::parse(
       llvm::cast<llvm::MDString>(metadata->getOperand(0)->getOperand(0))->getString());
   metadata->eraseFromParent();
+  passes::anchor_files(**module, json.value("directory", "."));
   return {{std::move(*module), json.at("kernels"), json.at("variables")},
           json.at("options"),
           json.at("path")};
@@ -83,15 +85,19 @@ void keep_more_exact(CodeOptions& options, const CodeOptions& other) {
   options.precise_division |= other.precise_division;
   options.precise_square_root |= other.precise_square_root;
   options.max_registers = std::max(options.max_registers, other.max_registers);
+  options.line_info |= other.line_info;
+  options.device_debug |= other.device_debug;
 }
 
 }  // namespace
 
-std::string store_unit(TranslationUnit& unit, const CodeOptions& options, const std::string& path) {
+std::string store_unit(TranslationUnit& unit, const CodeOptions& options, const std::string& path,
+                       const std::string& directory) {
   const nlohmann::json json{{"kernels", unit.kernels},
                             {"variables", unit.variables_by_symbol},
                             {"options", options},
-                            {"path", path}};
+                            {"path", path},
+                            {"directory", directory}};
   llvm::LLVMContext& context = unit.module->getContext();
   const std::string text = json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
   unit.module->getOrInsertNamedMetadata(metadata_name)
@@ -110,9 +116,8 @@ protocol::ParsedProgram link_units(const protocol::LinkRequest& request) {
     keep_more_exact(program.options, next.options);
     link(program.unit, std::move(next.unit), next.path);
   }
-  return finish(
-      program.unit, program.options,
-      {.sources = {{"<program>", ""}}, .directory = ".", .is_checked = request.is_checked});
+  return finish(program.unit, program.options,
+                {.sources = {{"<program>", ""}}, .directory = ".", .tools = request.tools});
 }
 
 }  // namespace frontend

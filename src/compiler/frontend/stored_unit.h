@@ -8,7 +8,8 @@
 
 namespace lanewise::frontend {
 
-std::string store_unit(TranslationUnit& unit, const CodeOptions& options, const std::string& path);
+std::string store_unit(TranslationUnit& unit, const CodeOptions& options, const std::string& path,
+                       const std::string& directory);
 
 // Where the units' options differ, the program gets the more exact arithmetic.
 protocol::ParsedProgram link_units(const protocol::LinkRequest& request);

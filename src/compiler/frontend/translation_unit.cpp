@@ -41,6 +41,7 @@ std::vector<std::string> clang_arguments(const protocol::ParseRequest& request,
                                        fmt::format("-D__CUDA_ARCH_SPECIFIC__={}0", capability)});
   }
   if (options.flush_denormals) arguments.emplace_back("-fdenormal-fp-math-f32=preserve-sign");
+  if (options.device_debug) arguments.emplace_back("-debug-info-kind=standalone");
   if (library == CLibrary::system) add_system(arguments);
   if (dialect.parses_host_code) {
     arguments.insert(arguments.end(), {"-include", "lanewise/host_runtime.h", "-idirafter",
@@ -89,7 +90,7 @@ TranslationUnit compile_source(const protocol::ParseRequest& request, std::size_
   compiler->getFrontendOpts().SkipFunctionBodies = true;
   ConsumerAction action([&]() -> std::unique_ptr<clang::ASTConsumer> {
     auto all = generate_unit(
-        *compiler, {source_index, expressions, request.is_checked}, context, unit,
+        *compiler, {source_index, expressions, request.tools.check}, context, unit,
         dialect.parses_host_code ? nullptr : skip_host_code(*compiler, unit.needs_host_code));
     if (!dialect.parses_host_code) return all;
     return tolerate_host_errors(*compiler, *log, std::move(all));

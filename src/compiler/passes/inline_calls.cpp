@@ -4,6 +4,7 @@
 #include <llvm/Analysis/CallGraph.h>
 
 #include "passes/pipeline.h"
+#include "passes/prepare_for_stepping.h"
 #include "passes/split_chosen_copies.h"
 
 namespace lanewise::passes {
@@ -40,7 +41,7 @@ void inline_calls(Function& kernel, bool honor_noinline) {
     function.setComdat(nullptr);
     if (&function == &kernel) continue;
     function.setLinkage(GlobalValue::InternalLinkage);
-    const bool stays = recursive.contains(&function) ||
+    const bool stays = recursive.contains(&function) || is_stepped(function) ||
                        (honor_noinline && function.hasFnAttribute(Attribute::NoInline));
     if (!stays) force_inlining(function);
   }

@@ -45,10 +45,17 @@ void keep_if_bad(Instruction& instruction) {
 
 }  // namespace
 
-void mark_as_checked(Module& module) { module.addModuleFlag(Module::Max, checked_flag, 1); }
+void set_checked(Module& module, bool is_checked) {
+  module.setModuleFlag(Module::Max, checked_flag, is_checked);
+}
+
+bool is_checked(const Module& module) {
+  const auto* flag = mdconst::extract_or_null<ConstantInt>(module.getModuleFlag(checked_flag));
+  return flag && flag->isOne();
+}
 
 PreservedAnalyses KeepBadAccesses::run(Module& module, ModuleAnalysisManager&) {
-  if (!module.getModuleFlag(checked_flag)) return PreservedAnalyses::all();
+  if (!is_checked(module)) return PreservedAnalyses::all();
   for (Function& function : module) {
     for (Instruction& instruction : instructions(function)) keep_if_bad(instruction);
   }

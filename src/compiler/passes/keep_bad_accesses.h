@@ -5,7 +5,8 @@
 
 namespace lanewise::passes {
 
-void mark_as_checked(llvm::Module& module);
+void set_checked(llvm::Module& module, bool is_checked);
+bool is_checked(const llvm::Module& module);
 
 // The pass "keep-bad-accesses", which changes only a checked module. Promoting locals to registers
 // would drop an access at a constant offset outside one, so this moves it to a copy in memory.

@@ -48,6 +48,8 @@ struct Code {
   bool uses_tensor_cores = false;
   protocol::VariableParameters variables;
   std::vector<ConstantCopy> constants;
+  // For a checked kernel that launches no others: compiles the same without its checks.
+  std::function<std::unique_ptr<Code>()> load_unchecked;
 };
 
 // A point in a queue. It may be destroyed before it is reached, or while a queue waits for it.

@@ -19,6 +19,14 @@ namespace lanewise::backend {
 
 struct Code;
 
+// A launch's work as its code and arguments show it, for a profile. Zeros if it is not known.
+struct Estimate {
+  double bytes = 0;
+  double float_operations = 0;
+
+  bool operator==(const Estimate&) const = default;
+};
+
 // As for Queue::launch.
 struct LaunchCommand {
   const Code* code = nullptr;
@@ -26,6 +34,7 @@ struct LaunchCommand {
   AlignedBytes arguments;
   const void* persisting = nullptr;  // where the hinted L2 window starts
   std::shared_ptr<const protocol::Sweep> sweep;
+  Estimate estimate;
 
   bool operator==(const LaunchCommand&) const = default;
 };

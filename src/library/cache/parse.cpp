@@ -70,7 +70,8 @@ std::string remove_places(protocol::ParseRequest& request) {
   }
   name_roots_in_options(request.options, request.roots);
   protocol::ParseRequest placeless = request;
-  placeless.directory.clear();
+  // These two name files in full.
+  if (!request.tools.debug && !request.tools.cover) placeless.directory.clear();
   placeless.roots.clear();
   placeless.pinned_files.clear();
   return protocol::encode(placeless);

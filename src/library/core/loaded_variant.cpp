@@ -59,12 +59,21 @@ std::vector<backend::CopyCommand> LoadedVariant::constant_copies() const {
   return copies;
 }
 
+void LoadedVariant::set_estimator(const std::function<Estimator()>& make) {
+  std::call_once(estimator_set_, [&] {
+    estimator_ = make();
+    has_estimator_ = true;
+  });
+}
+
 void LoadedVariant::submit(StreamState& stream, const LaunchConfig& config,
                            std::span<const std::byte> arguments) {
-  observe::submit(stream, {observe::Kind::launch, code_->name, config}, [&] {
-    refresh_constants(stream);
-    stream.queue->launch(*code_, config, arguments);
-  });
+  observe::submit(
+      stream, {observe::Kind::launch, code_->name, config, 0, estimate(config, arguments.data())},
+      [&] {
+        refresh_constants(stream);
+        stream.queue->launch(*code_, config, arguments);
+      });
 }
 
 }  // namespace lanewise::core

@@ -45,6 +45,14 @@ class LoadedVariant {
   void submit(StreamState& stream, const LaunchConfig& config,
               std::span<const std::byte> arguments);
 
+  // For a profile. The first function that is given stays.
+  using Estimator =
+      std::function<backend::Estimate(const LaunchConfig&, const std::byte* arguments)>;
+  void set_estimator(const std::function<Estimator()>& make);
+  backend::Estimate estimate(const LaunchConfig& config, const std::byte* arguments) const {
+    return has_estimator_ ? estimator_(config, arguments) : backend::Estimate();
+  }
+
  private:
   struct Constant {
     AnyBuffer original;
@@ -58,6 +66,9 @@ class LoadedVariant {
   std::size_t addresses_offset_;
   std::deque<Constant> constants_;
   Origin origin_;
+  std::once_flag estimator_set_;
+  std::atomic<bool> has_estimator_ = false;
+  Estimator estimator_;
 };
 
 }  // namespace lanewise::core

@@ -7,18 +7,12 @@
 #include "cache/ask.h"
 #include "cache/parse.h"
 #include "core/reach.h"
+#include "core/tools.h"
 #include "support/nearest.h"
 #include "support/settings.h"
 
 namespace lanewise::core {
 namespace {
-
-bool is_checked(const DeviceProperties& device, const CompileOptions& options) {
-  if (device.kind == DeviceKind::cpu)
-    return options.check || number_setting("LANEWISE_CHECK", 0) != 0;
-  if (options.check) throw UsageError("checked mode runs only on the CPU");
-  return false;
-}
 
 protocol::ParseRequest make_request(const DeviceProperties& device, std::vector<Source> sources,
                                     const CompileOptions& options) {
@@ -29,7 +23,7 @@ protocol::ParseRequest make_request(const DeviceProperties& device, std::vector<
       .directory = std::filesystem::current_path(no_current_directory) / options.directory,
       .name_expressions = options.name_expressions,
       .compute_capability = device.compute_capability,
-      .is_checked = is_checked(device, options)};
+      .tools = choose_tools(device, options)};
   for (Source& source : sources) {
     request.sources.push_back({std::move(source.path), std::move(source.text)});
   }
@@ -61,6 +55,15 @@ void add_children(backend::Backend& backend, backend::Code& code,
   }
   backend.add_children(code, {kernel.signature.name, *kernel.family, order, store, code.variables,
                               kernel.signature.argument_bytes});
+}
+
+void add_unchecked(backend::Backend& backend, backend::Code& code, const Signature& signature,
+                   protocol::KernelOrder order, const std::shared_ptr<cache::Store>& store) {
+  order.variant.is_checked = false;
+  order.engine = Engine::automatic;
+  code.load_unchecked = [&backend, signature, order, store] {
+    return backend.load(backend.compile(order, signature.name, *store).entry->bytes, signature);
+  };
 }
 
 std::string without_spaces(std::string_view name) {
@@ -107,9 +110,9 @@ ProgramState::ProgramState(DeviceState& device, std::vector<std::string> units,
     : device_(device),
       engine_(Engine::automatic),
       compiler_(Compiler::clang),
-      request_{.is_checked = is_checked(device.properties(), {})},
+      request_{.tools = choose_tools(device.properties(), {})},
       first_(std::make_shared<protocol::ParsedProgram>(
-          cache::ask(*cache(), protocol::LinkRequest{std::move(units), request_.is_checked}))),
+          cache::ask(*cache(), protocol::LinkRequest{std::move(units), request_.tools}))),
       optimization_(OptimizationLevel::o3),
       variables_(device) {
   variables_.add(*first_, elsewhere ? &elsewhere->variables_ : nullptr);
@@ -288,7 +291,7 @@ void ProgramState::reset_variables() {
 
 void ProgramState::drop_unusable_facts(protocol::Specialization& facts) const {
   if (compiler_ == Compiler::nvrtc) facts = {};
-  if (request_.is_checked) facts = {.block = facts.block};
+  if (request_.tools.check) facts = {.block = facts.block};
   if (has_large_variable_) facts.small_buffers = false;
 }
 
@@ -340,6 +343,8 @@ std::unique_ptr<LoadedVariant> ProgramState::build(const protocol::ParsedProgram
     code = device_.backend().load(binary.entry->bytes, kernel.signature);
     code->info.cache_key = binary.key;
     if (kernel.family) add_children(device_.backend(), *code, parsed, kernel, order, store);
+    if (parsed.is_checked && !kernel.family)
+      add_unchecked(device_.backend(), *code, kernel.signature, order, store);
   }
   std::scoped_lock lock(mutex_);
   if (store->recorder().is_on() && origin.facts.block != protocol::Specialization::any_block) {

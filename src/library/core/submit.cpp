@@ -38,7 +38,7 @@ void measure(StreamState& stream, Sample& sample, const std::function<void()>& e
 
 Work describe(const Command& command) {
   if (const auto* launch = std::get_if<backend::LaunchCommand>(&command.work)) {
-    return {Kind::launch, launch->code->name, launch->config};
+    return {Kind::launch, launch->code->name, launch->config, 0, launch->estimate};
   }
   if (const auto* copy = std::get_if<backend::CopyCommand>(&command.work)) {
     return {.kind = Kind::copy, .name = "copy", .bytes = copy->total_bytes()};

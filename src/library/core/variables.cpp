@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "core/allocation.h"
+#include "core/tools.h"
 #include "support/aligned_bytes.h"
 #include "support/nearest.h"
 #include "support/types.h"
@@ -37,10 +38,13 @@ void Variables::add(const protocol::ParsedProgram& parsed, const Variables* else
     by_symbol_.try_emplace(info.symbol, Symbol{info.name, info.type, info.in_constant_memory},
                            AnyBuffer(), info);
   }
+  if (!parsed.coverage.symbol.empty())
+    report_coverage_at_exit(parsed.coverage, storage(parsed.coverage.symbol));
 }
 
 void Variables::reset(const protocol::ParsedProgram& parsed) {
   for (const auto& info : parsed.variables) {
+    if (info.symbol == parsed.coverage.symbol) continue;
     ++Access::allocation(storage(info.symbol))->host_writes;
     initialize(info, storage(info.symbol));
   }

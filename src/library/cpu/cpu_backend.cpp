@@ -4,6 +4,7 @@
 
 #include "cache/kernel_binary.h"
 #include "client/client.h"
+#include "cpu/check/verdicts.h"
 #include "cpu/code/cpu_code.h"
 #include "cpu/matmul/product.h"
 #include "cpu/os/buffer_memory.h"
@@ -86,8 +87,10 @@ class CpuBackend final : public backend::Backend {
 
   std::unique_ptr<backend::Code> load(std::string_view binary,
                                       const Signature& signature) override {
-    return std::make_unique<CpuCode>(protocol::decode<protocol::CpuBinary>(binary), signature,
-                                     properties_, find_import);
+    auto code = std::make_unique<CpuCode>(protocol::decode<protocol::CpuBinary>(binary), signature,
+                                          properties_, find_import);
+    if (code->checks) code->checks->verdicts = std::make_shared<check::Verdicts>();
+    return code;
   }
 
   backend::ProductChoice choose_product(const backend::Product& product, cache::Store&) override {
@@ -121,6 +124,9 @@ class CpuBackend final : public backend::Backend {
 
 }  // namespace
 
-std::unique_ptr<backend::Backend> create_backend() { return std::make_unique<CpuBackend>(); }
+std::unique_ptr<backend::Backend> create_backend() {
+  if (audit::is_on()) audit::announce();
+  return std::make_unique<CpuBackend>();
+}
 
 }  // namespace lanewise::cpu

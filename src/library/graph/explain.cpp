@@ -12,6 +12,8 @@
 namespace lanewise {
 namespace {
 
+constexpr std::size_t least_folded_steps = 3;
+
 // Text numbers nodes and steps from 1, as a job's errors do.
 std::size_t ordinal(std::size_t index) { return index + 1; }
 
@@ -109,16 +111,70 @@ std::string format_refusals(std::span<const Refusal> refusals, std::span<const O
   const auto name = [&](std::size_t node) {
     return fmt::format("node {} ({})", ordinal(node), nodes[node].name);
   };
-  std::map<std::pair<std::size_t, std::string>, std::vector<std::string>> earlier;
+  std::map<std::pair<std::size_t, std::string>, std::vector<std::size_t>> earlier;
   for (const Refusal& refusal : refusals) {
-    earlier[{refusal.later, format_reason(refusal)}].push_back(name(refusal.earlier));
+    earlier[{refusal.later, format_reason(refusal)}].push_back(refusal.earlier);
+  }
+  // Those that differ only in their numbers are counted.
+  struct Paragraph {
+    std::string text;
+    std::size_t repeats = 0;
+  };
+  std::vector<Paragraph> paragraphs;
+  std::map<std::pair<std::string, std::string>, std::size_t> by_likeness;
+  for (const auto& [key, others] : earlier) {
+    std::vector<std::string> names;
+    std::string likeness = nodes[key.first].name;
+    for (const std::size_t other : others) {
+      names.push_back(name(other));
+      likeness += ' ' + nodes[other].name;
+    }
+    const auto [entry, is_new] = by_likeness.try_emplace({likeness, key.second}, paragraphs.size());
+    if (is_new)
+      paragraphs.push_back({fmt::format("\n{} is not fused with {}:\n  {}\n", name(key.first),
+                                        fmt::join(names, " or "), key.second)});
+    paragraphs[entry->second].repeats += !is_new;
   }
   std::string text;
-  for (const auto& [key, names] : earlier) {
-    text += fmt::format("\n{} is not fused with {}:\n  {}\n", name(key.first),
-                        fmt::join(names, " or "), key.second);
+  for (const auto& [paragraph, repeats] : paragraphs) {
+    text += paragraph + (repeats == 0 ? ""
+                                      : fmt::format("  the same holds for {}\n",
+                                                    counted(repeats, "later node")));
   }
   return text;
+}
+
+// For each step, the first that does the same work on other buffers or numbers.
+std::vector<std::size_t> find_models(std::span<const Operation> steps) {
+  std::map<std::string, std::size_t> first;
+  std::vector<std::size_t> models;
+  for (const Operation& step : steps) {
+    std::string likeness =
+        fmt::format("{} {} {} {}", step.name, format_extent(step.config.grid),
+                    format_extent(step.config.block), step.matmul ? format_plan(*step.matmul) : "");
+    for (const OperationArgument& argument : step.arguments)
+      likeness += fmt::format(" {}/{}", argument.bytes_read, argument.bytes_written);
+    models.push_back(first.try_emplace(likeness, models.size()).first->second);
+  }
+  return models;
+}
+
+// The steps from `begin` to `end` all have earlier models.
+std::string format_repeats(std::span<const std::size_t> models, std::size_t begin,
+                           std::size_t end) {
+  const auto run = models.subspan(begin, end - begin);
+  std::size_t period = 1;
+  while (!std::ranges::equal(run.subspan(period), run.first(run.size() - period))) ++period;
+  std::vector<std::string> ranges;
+  for (std::size_t first = 0, last = 0; first < period; first = ++last) {
+    while (last + 1 < period && run[last + 1] == run[last] + 1) ++last;
+    ranges.push_back(first == last
+                         ? std::to_string(ordinal(run[first]))
+                         : fmt::format("{} to {}", ordinal(run[first]), ordinal(run[last])));
+  }
+  return fmt::format("\nsteps {} to {}: as step{} {}{}, with other buffers or numbers\n",
+                     ordinal(begin), end, period == 1 ? "" : "s", fmt::join(ranges, ", "),
+                     period == run.size() ? "" : " over and over");
 }
 
 // Graphviz never breaks a label's lines.
@@ -173,7 +229,15 @@ std::string Executable::explain() const {
                         format_call(nodes[node]));
   }
   std::map<std::string, std::size_t> first_with_plan;
+  const std::vector<std::size_t> models = find_models(steps);
   for (std::size_t i = 0; i < steps.size(); ++i) {
+    std::size_t end = i;
+    while (end < steps.size() && models[end] != end) ++end;
+    if (end - i >= least_folded_steps) {
+      text += format_repeats(models, i, end);
+      i = end - 1;
+      continue;
+    }
     text += '\n' + format_step(i, steps[i], nodes);
     if (!steps[i].code) continue;
     const auto [first, is_new] = first_with_plan.try_emplace(plan(i).to_string(), i);

@@ -80,6 +80,7 @@ std::string_view Node::why_opaque() const {
   if (!kernel) return {};
   const core::KernelState& state = Access::state(*kernel);
   if (state.parsed().is_checked) return "it is checked";
+  if (state.parsed().is_stepped) return "it is being debugged";
   if (has_part) return "it takes an array that may be a view of another";
   if (config.cooperative) return "it is a cooperative launch";
   if (state.info().family) return "it launches kernels, or calls the device runtime";

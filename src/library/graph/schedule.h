@@ -34,6 +34,10 @@ class Schedule {
                                  const Bindings& bindings) const;
   void replace_code(std::span<core::LoadedVariant* const> variants, const Bindings& bindings);
 
+  void set_estimate(std::size_t step, backend::Estimate estimate) {
+    steps_[step].estimate = estimate;
+  }
+
   const Layout::Bases& bases() const { return bases_; }
   bool has_memory_for(std::uint32_t placeholder) const { return scratch_.holds(placeholder); }
   const backend::Replay& replay() const { return *replay_; }

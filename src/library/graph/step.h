@@ -24,6 +24,7 @@ struct Step {
   protocol::PackedArguments arguments;
   std::optional<protocol::Address> persisting;   // where the hinted L2 window starts
   std::shared_ptr<const protocol::Sweep> sweep;  // regions that share memory have one number in it
+  backend::Estimate estimate;
 
   // A fused launch has its own name, and any other step has its node's.
   std::string name() const;

@@ -66,7 +66,7 @@ class Writer {
     }
     append(backend::LaunchCommand{
         &step.variant->code(), step.config, AlignedBytes(step.variant->complete(packed_.data())),
-        step.persisting ? resolve(*step.persisting) : nullptr, step.sweep});
+        step.persisting ? resolve(*step.persisting) : nullptr, step.sweep, step.estimate});
   }
 
   void add_matmul(const Step& step) {

@@ -86,11 +86,9 @@ void ChromeEvents::add(Sample& sample, double start) {
 
 // Each time has its own rounding error, so parts are kept in order and within their whole.
 double ChromeEvents::add_within(const Track& stream, Sample& sample, double start, double limit) {
-  constexpr std::array categories{"launch", "graph", "copy", "fill", "matmul", "library", "wait"};
   const Sample::Outcome& outcome = sample.outcome();
   const double end = std::min(limit, start + 1000 * outcome.milliseconds);
-  append(span(categories.at(static_cast<std::size_t>(sample.kind)), sample.name, stream, start, end,
-              describe(sample)));
+  append(span(name_of(sample.kind), sample.name, stream, start, end, describe(sample)));
   double reached = start;
   const auto at = [&](double offset_ms) {
     return std::clamp(start + 1000 * offset_ms, reached, end);

@@ -2,6 +2,7 @@
 
 // Who is measuring. While nobody is, each hook in the runtime costs one load and one branch.
 
+#include <array>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
@@ -18,12 +19,19 @@ namespace lanewise::observe {
 
 enum class Kind { launch, graph, copy, fill, matmul, library, wait };
 
+inline const char* name_of(Kind kind) {
+  return std::array{
+      "launch", "graph", "copy", "fill", "matmul", "library", "wait"}[static_cast<std::size_t>(
+      kind)];
+}
+
 // Something that a stream is given.
 struct Work {
   Kind kind = Kind::launch;
   std::string_view name;
   LaunchConfig config;    // of a launch
   std::size_t bytes = 0;  // of a copy or a fill
+  backend::Estimate estimate;
 };
 
 // Both markers are reached. Empty if one is null, or a fault has cost the GPU its clock.
@@ -44,6 +52,7 @@ class Sample {
         name(work.name),
         config(work.config),
         bytes(work.bytes),
+        estimate(work.estimate),
         device(device),
         stream_number(stream_number) {}
 
@@ -55,6 +64,7 @@ class Sample {
   const std::string name;
   const LaunchConfig config;
   const std::size_t bytes;
+  const backend::Estimate estimate;
   core::DeviceState& device;
   const std::uint32_t stream_number;
   const std::chrono::system_clock::time_point submitted = std::chrono::system_clock::now();

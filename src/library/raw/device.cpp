@@ -4,9 +4,11 @@
 
 #include "core/access.h"
 #include "core/device_state.h"
+#include "cpu/audit/reports.h"
 #include "cpu/fibers/crash_handler.h"
 #include "cpu/os/machine_limits.h"
 #include "cpu/run/device_printf.h"
+#include "measure/profile.h"
 #include "raw/memory.h"
 #include "raw/module.h"
 #include "raw/stream.h"
@@ -86,6 +88,7 @@ std::span<Device* const> Device::all() {
       for (const lanewise::Device& handle : open_devices()) {
         made->devices.push_back(new Device(static_cast<int>(made->devices.size()), handle));
       }
+      observe::start_profile();
     } catch (const Refusal& refusal) {
       made->refusal = refusal;
     }
@@ -105,6 +108,7 @@ Device::Device(int ordinal, const lanewise::Device& handle)
     : ordinal(ordinal),
       handle(handle),
       services(core::Access::state(handle).backend().services()),
+      is_audited(!services && cpu::audit::is_on()),
       default_pool(std::make_shared<Pool>(ordinal)),
       graph_pool(std::make_shared<Pool>(ordinal)),
       properties_(handle.properties()),
@@ -143,6 +147,7 @@ std::shared_ptr<Stream> Device::create_stream(StreamKind kind, int priority) {
       const bool is_over =
           old.use_count() == 1 && old->kind != StreamKind::legacy && old->is_idle();
       blocking_streams_ -= is_over && old->kind == StreamKind::blocking;
+      if (is_over) old->abandon();
       return is_over;
     });
     streams_after_pruning_ = streams_.size();

@@ -35,6 +35,7 @@ class LANEWISE_API Device {
   const int ordinal;
   const lanewise::Device handle;
   backend::Services* const services;  // null on the CPU
+  const bool is_audited;              // by `lanewise check`
   const std::shared_ptr<Pool> default_pool, graph_pool;
   std::atomic<unsigned> flags = 0;
   std::atomic<int> cache_preference = 0;

@@ -58,8 +58,10 @@ class Stretch {
       can_fuse &= !launch->function->outline().kernel->info().code.may_signal;
       for (const CopyCommand& refresh : variant.constant_copies()) append(refresh);
       std::ranges::copy(launch->arguments, packed_.begin());
-      append(backend::LaunchCommand{&variant.code(), launch->config,
-                                    AlignedBytes(variant.complete(packed_.data()))});
+      append(backend::LaunchCommand{.code = &variant.code(),
+                                    .config = launch->config,
+                                    .arguments = AlignedBytes(variant.complete(packed_.data())),
+                                    .estimate = variant.estimate(launch->config, packed_.data())});
     } else if (const auto* copy = std::get_if<CopyCommand>(&node.work)) {
       note_write(copy->to, /*is_repeated=*/true);
       add_entry(*copy);
@@ -188,7 +190,8 @@ void Executable::launch(Stream& stream) {
   if (stream.is_captured()) return stream.submit(ChildGraph{graph_->clone()});
   if (is_outdated_) build();
   core::StreamState& state = stream.begin_work();
-  if (last_queue_ && last_queue_ != state.queue && !last_queue_->is_idle()) {
+  if (last_queue_ && last_queue_ != state.queue &&
+      (stream.device.is_audited || !last_queue_->is_idle())) {
     observe::wait(state, last_queue_->record(false));
   }
   last_queue_ = state.queue;

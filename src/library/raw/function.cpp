@@ -6,11 +6,13 @@
 #include "core/kernel_state.h"
 #include "core/reach.h"
 #include "explain/describe.h"
+#include "measure/profile.h"
 #include "raw/stand_ins.h"
 #include "raw/textures.h"
 #include "support/aligned_bytes.h"
 #include "support/types.h"
 #include "window/entry.h"
+#include "window/plan.h"
 
 namespace lanewise::raw {
 namespace {
@@ -146,6 +148,8 @@ core::LoadedVariant& Function::variant(const LaunchConfig& config, const std::by
   require(config.shared_bytes >= 0 && in_all <= device.properties().max_shared_bytes &&
           (allowed >= 0 ? config.shared_bytes <= allowed
                         : config.shared_bytes == 0 || in_all <= default_shared_bytes));
+  if (observe::is_profiling()) [[unlikely]]
+    chosen.set_estimator([&] { return window::make_estimator(*outline_, chosen); });
   return chosen;
 }
 

@@ -3,6 +3,8 @@
 #include <unordered_map>
 
 #include "core/allocation.h"
+#include "cpu/audit/errors.h"
+#include "cpu/audit/host_accesses.h"
 #include "cpu/os/mapping.h"
 #include "window/watchdog.h"
 
@@ -37,7 +39,11 @@ AnyBuffer allocate(const Device& device, std::size_t bytes, Memory memory, unsig
   const bool may_exceed_device = memory != Memory::device && device.services;
   require(bytes <= (may_exceed_device ? PTRDIFF_MAX / 2 : device.properties().memory_bytes),
           Status::out_of_memory);
-  AnyBuffer buffer = Access::state(device.handle).allocate(bytes, memory);
+  core::DeviceState& state = Access::state(device.handle);
+  const auto watched =
+      device.is_audited && bytes != 0 ? cpu::audit::allocate(bytes, memory) : nullptr;
+  AnyBuffer buffer = watched ? core::Allocation::adopt(state, watched.get(), bytes, watched, memory)
+                             : state.allocate(bytes, memory);
   Access::allocation(buffer)->flags = flags;
   return buffer;
 }
@@ -70,6 +76,7 @@ Block::Block(Device& device, AnyBuffer buffer) : device(device), buffer(std::mov
 
 Block::~Block() {
   window::release_all();
+  cpu::audit::note_free(address());
   if (pool) pool->used -= buffer.size_bytes();
 }
 
@@ -77,13 +84,21 @@ bool hand_out(const std::shared_ptr<Block>& block) {
   const std::scoped_lock lock(holdings().mutex);
   if (!holdings().blocks.emplace(block->address(), block).second) return false;
   holdings().device_bytes[block->device.ordinal] += block->buffer.size_bytes();
+  if (const auto watched = cpu::audit::find_allocation(block->address())) {
+    watched->is_owed = true;
+    cpu::audit::guard(watched);
+  }
   return true;
 }
 
 std::shared_ptr<Block> take_back(const void* address) {
   const std::scoped_lock lock(holdings().mutex);
   const auto held = holdings().blocks.extract(address);
-  if (!held) return nullptr;
+  if (!held) {
+    cpu::audit::check_not_freed(address, "second free of an allocation");
+    return nullptr;
+  }
+  if (const auto watched = cpu::audit::find_allocation(address)) watched->is_owed = false;
   holdings().device_bytes[held.mapped()->device.ordinal] -= held.mapped()->buffer.size_bytes();
   return held.mapped();
 }
@@ -101,6 +116,7 @@ void release_all(const Device& device) {
 
 void release(void* address, bool is_pinned) {
   const std::optional<Place> place = locate(address);
+  if (!place) cpu::audit::check_not_freed(address, "second free of an allocation");
   require(place && (place->memory == Memory::pinned) == is_pinned);
   const std::shared_ptr<Block> block = take_back(address);
   require(block != nullptr);
@@ -161,7 +177,8 @@ void check_range(const Device& device, const void* address, std::size_t bytes, b
     return require(bytes <= place->bytes - offset);
   }
   if (device.services && Access::state(device.handle).backend().can_reach(address)) return;
-  require(!is_on_device && cpu::is_mapped(address, bytes));
+  cpu::audit::check_not_freed(address, "freed memory is given to the runtime");
+  require(!is_on_device && cpu::is_mapped(address, bytes) && !cpu::audit::find_allocation(address));
 }
 
 void note_write(const void* address, bool is_repeated) {

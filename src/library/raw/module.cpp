@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "core/program_state.h"
+#include "core/tools.h"
 #include "protocol/embedded.h"
 #include "raw/function.h"
 #include "raw/stand_ins.h"
@@ -112,7 +113,9 @@ AnyBuffer Module::variable(Device& device, const std::string& symbol) {
 void Module::prepare_all(Device& device) {
   constexpr std::size_t most_modules = 8;
   const std::scoped_lock lock(modules().mutex);
-  if (modules().all.size() > most_modules) return;
+  // Coverage also counts the code that never runs.
+  if (modules().all.size() > most_modules && !core::choose_tools(device.properties(), {}).cover)
+    return;
   for (Module* module : modules().all) {
     const std::scoped_lock its_lock(module->mutex_);
     // Static objects may allocate before all the relocatable sources are known.

@@ -4,6 +4,8 @@
 
 #include "core/loaded_variant.h"
 #include "core/submit.h"
+#include "cpu/audit/timeline.h"
+#include "cpu/run/audited_queue.h"
 #include "cpu/run/device_printf.h"
 #include "raw/capture.h"
 #include "raw/function.h"
@@ -27,6 +29,11 @@ std::atomic<std::uint64_t> streams_made = 0;
 std::atomic<int> signalling_streams = 0;
 
 lanewise::Stream open(const Device& device, StreamKind kind, int priority, void*& native) {
+  if (device.is_audited) {
+    backend::Backend& backend = Access::state(device.handle).backend();
+    return Access::state(device.handle)
+        .open_stream(cpu::audit_queue(backend.create_queue(), backend.addresses()));
+  }
   if (!device.services) return device.handle.create_stream();
   auto [queue, stream] = device.services->create_queue(kind, priority);
   native = stream;
@@ -34,7 +41,12 @@ lanewise::Stream open(const Device& device, StreamKind kind, int priority, void*
 }
 
 // The host has waited for work, and so sees what it printed and whether it faulted.
-void observe_results(Device& device, backend::Queue& queue) {
+void observe_results(Device& device, backend::Queue& queue,
+                     const backend::Marker* until = nullptr) {
+  if (device.is_audited) {
+    cpu::note_seen(queue, until);
+    cpu::audit::guard_host(cpu::audit::HostStack::here());
+  }
   cpu::release_printed_text();
   try {
     queue.report_fault();
@@ -79,7 +91,7 @@ void Stream::release(Pace pace) {
 void Stream::follow(Stream& other, Pace pace) {
   if (other.window_ && other.window_->holds_work()) other.release(pace);
   // The driver orders a GPU's streams.
-  if (!device.services && !other.is_idle())
+  if (!device.services && (device.is_audited || !other.is_idle()))
     observe::wait(state_, other.state_.queue->record(false));
 }
 
@@ -170,6 +182,8 @@ void Stream::run(const CopyCommand& copy) {
     return enqueue({copy.to, staged.address(), bytes});
   }
   enqueue(copy);
+  // A GPU may not have stored an upload by then, so it must not count as a wait.
+  if (device.is_audited && is_from_host && !is_to_host) return state_.queue->drain();
   if (is_to_host || is_from_host) drain();
 }
 
@@ -219,6 +233,10 @@ void Stream::transfer(const Work& work) {
 
 bool Stream::is_idle() { return !(window_ && window_->holds_work()) && state_.queue->is_idle(); }
 
+void Stream::abandon() {
+  if (device.is_audited) cpu::note_seen(*state_.queue);
+}
+
 bool Stream::query() {
   if (is_captured_) Capture::spoil(*this, Status::capture_unsupported);
   release(Pace::at_once);
@@ -227,6 +245,7 @@ bool Stream::query() {
     for (const auto& stream : device.streams()) {
       if (stream->kind == StreamKind::blocking && !stream->is_idle()) return false;
     }
+    if (device.is_audited) follow_related_streams(Pace::at_once);
   }
   observe_results(device, *state_.queue);
   return true;
@@ -297,7 +316,7 @@ bool Event::query() {
   const Point now = point_outside_capture();
   if (!now.marker) return true;
   if (!now.marker->is_reached()) return false;
-  observe_results(device, *now.queue);
+  observe_results(device, *now.queue, now.marker.get());
   return true;
 }
 
@@ -305,7 +324,7 @@ void Event::synchronize() {
   const Point now = point_outside_capture(Pace::before_waiting);
   if (!now.marker) return;
   now.marker->wait();
-  observe_results(device, *now.queue);
+  observe_results(device, *now.queue, now.marker.get());
 }
 
 float Event::milliseconds_since(Event& start) {

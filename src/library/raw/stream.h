@@ -43,6 +43,8 @@ class LANEWISE_API Stream {
   void admit(const char* name, const std::function<void()>& enqueue);
 
   bool is_idle();
+  // It is idle, and the device forgets it.
+  void abandon();
   // These throw the device's fault. The first two take the legacy stream's order into account.
   bool query();
   void synchronize();

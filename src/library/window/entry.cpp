@@ -9,7 +9,7 @@ namespace {
 constexpr std::size_t most_argument_bytes = 4096;
 
 bool can_fuse(const core::KernelState& kernel, const Parts& parts) {
-  return !kernel.parsed().is_checked && !kernel.info().family &&
+  return !kernel.parsed().is_checked && !kernel.parsed().is_stepped && !kernel.info().family &&
          !kernel.info().code.bitcode.empty() &&
          kernel.signature().argument_bytes <= most_argument_bytes &&
          std::ranges::count(parts.words, core::AddressWord::Kind::texture,

@@ -5,6 +5,9 @@
 #include <deque>
 
 #include "core/pack_arguments.h"
+#include "explain/analysis.h"
+#include "measure/profile.h"
+#include "support/digest.h"
 
 namespace lanewise::window {
 namespace {
@@ -85,12 +88,62 @@ class Recorder {
   std::deque<Type> types_;
 };
 
+// For one variant. Each takes the compiler a few milliseconds.
+constexpr std::size_t most_estimates = 32;
+
+backend::Estimate to_estimate(const std::optional<WorkAnalysis>& work) {
+  return work ? backend::Estimate{work->bytes(), work->is_count_known ? work->float_operations : 0}
+              : backend::Estimate();
+}
+
+backend::Estimate estimate_alone(core::DeviceState& device, const Entry& entry) try {
+  const Pattern pattern(device, {&entry, 1});
+  Recorder recorder(pattern);
+  const graph::Recording recording = std::move(recorder).record();
+  return to_estimate(
+      explain::analyse_node(recording, graph::Layout(recording, recording.initial().buffers), 0));
+} catch (const Error&) {
+  return {};
+}
+
 }  // namespace
 
 Plan::Plan(const Pattern& pattern)
     : recording_(Recorder(pattern).record()),
       bindings_(recording_.initial()),
-      schedule_(recording_, bindings_, graph::Planning::fused, no_scratch_) {}
+      schedule_(recording_, bindings_, graph::Planning::fused, no_scratch_) {
+  if (!observe::is_profiling()) return;
+  for (std::size_t i = 0; i < schedule_.steps().size(); ++i)
+    schedule_.set_estimate(i, to_estimate(explain::analyse_step(recording_, schedule_.layout(),
+                                                                schedule_.steps()[i].plan)));
+  schedule_.update_values(bindings_);
+}
+
+core::LoadedVariant::Estimator make_estimator(const KernelOutline& outline,
+                                              core::LoadedVariant& variant) {
+  struct Known {
+    std::mutex mutex;
+    std::map<Key, backend::Estimate> estimates;
+  };
+  return [&outline, &variant, known = std::make_shared<Known>()](const LaunchConfig& config,
+                                                                 const std::byte* arguments) {
+    core::DeviceState& device = outline.kernel->device();
+    Entry entry;
+    if (!entry.describe(device, {&outline, &variant, config}, arguments))
+      return backend::Estimate();
+    Key key = digest(bytes_of(config.grid)).low;
+    for (const Target& target : entry.arguments.targets) key = mix(key, target.bytes);
+    for (const Scalar& scalar : outline.parts.scalars) {
+      if (scalar.kind == Scalar::Kind::integer) key = mix(key, scalar.in(entry.arguments.bytes));
+    }
+    const std::scoped_lock lock(known->mutex);
+    if (!known->estimates.contains(key) && known->estimates.size() == most_estimates)
+      return backend::Estimate();
+    const auto [found, is_new] = known->estimates.try_emplace(key);
+    if (is_new) found->second = estimate_alone(device, entry);
+    return found->second;
+  };
+}
 
 std::string Plan::explain() const {
   std::vector<std::string> lines;

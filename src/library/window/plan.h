@@ -24,4 +24,8 @@ class Plan {
   graph::Schedule schedule_;
 };
 
+// For launches that run as they were written. Both arguments must outlive its use.
+core::LoadedVariant::Estimator make_estimator(const KernelOutline& outline,
+                                              core::LoadedVariant& variant);
+
 }  // namespace lanewise::window

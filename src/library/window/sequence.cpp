@@ -2,6 +2,7 @@
 
 #include <fmt/ranges.h>
 
+#include "observe/host_range.h"
 #include "window/settings.h"
 #include "window/watchdog.h"
 
@@ -66,10 +67,13 @@ void Sequence::move_on() {
 }
 
 void Sequence::settle(Stage stage, std::string_view outcome) {
-  if (is_logging()) {
-    log(fmt::format("{} launches of {} {}{}", pattern_->entries().size(),
-                    fmt::join(kernels_of(*pattern_), ", "), outcome,
-                    order_ && order_->is_done && order_->plan ? order_->plan->explain() : ""));
+  if (observe::HostRange range("fusion"); range || is_logging()) {
+    const std::string headline = fmt::format("{} launches of {} {}", pattern_->entries().size(),
+                                             fmt::join(kernels_of(*pattern_), ", "), outcome);
+    const std::string details =
+        order_ && order_->is_done && order_->plan ? order_->plan->explain() : "";
+    log(headline + details);
+    if (range) range.describe(headline, details);
   }
   stage_ = stage;
   if (is_refused()) order_ = nullptr;

@@ -32,13 +32,34 @@ struct Fixup {
   void serialize(auto& archive) { archive(offset, import); }
 };
 
+// For debuggers, profilers and faults.
+struct ImageLines {
+  struct Row {
+    std::uint32_t offset = 0;  // in the image, of the first instruction
+    std::uint32_t file = 0;
+    std::uint32_t line = 0;
+
+    void serialize(auto& archive) { archive(offset, file, line); }
+  };
+
+  std::vector<std::string> files;
+  std::vector<Row> rows;  // in rising order, and the last marks the code's end
+  // The ELF object that was linked. Where its code section says its address, the image's must be
+  // added.
+  std::string object;
+  std::uint64_t address_place = 0;
+
+  void serialize(auto& archive) { archive(files, rows, object, address_place); }
+};
+
 // Position-independent code and constants. Nothing in it is written once it is loaded.
 struct CpuImage {
   std::string bytes;
   std::uint64_t entry = 0;
   std::vector<Fixup> fixups;
+  std::optional<ImageLines> lines;
 
-  void serialize(auto& archive) { archive(bytes, entry, fixups); }
+  void serialize(auto& archive) { archive(bytes, entry, fixups, lines); }
 };
 
 // What the choice of a launch's dispatch needs to know about the code.
@@ -66,10 +87,11 @@ struct CpuBinary {
   std::string assembly;
   std::optional<CheckTables> checks;
   std::vector<std::string> lines;  // of the code that it was compiled from
+  bool is_stepped = false;
 
   void serialize(auto& archive) {
     archive(image, engine, obstacle, variables, static_shared_bytes, scratch_bytes, made, remarks,
-            dispatch, level, ir, assembly, checks, lines);
+            dispatch, level, ir, assembly, checks, lines, is_stepped);
   }
 };
 

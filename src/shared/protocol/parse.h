@@ -10,6 +10,7 @@
 
 #include "lanewise/options.h"
 #include "lanewise/signature.h"
+#include "protocol/coverage.h"
 #include "protocol/family.h"
 #include "protocol/inputs.h"
 #include "protocol/kernel_code.h"
@@ -69,6 +70,15 @@ struct FunctionPointers {
   void serialize(auto& archive) { archive(targets, are_followed); }
 };
 
+// What code is compiled for, besides running. All are for the CPU.
+struct Tools {
+  bool check = false;
+  bool debug = false;
+  bool cover = false;
+
+  void serialize(auto& archive) { archive(check, debug, cover); }
+};
+
 struct ParsedProgram {
   std::vector<KernelInfo> kernels;
   std::vector<VariableInfo> variables;
@@ -79,11 +89,13 @@ struct ParsedProgram {
   std::optional<OptimizationLevel> optimization;  // if an option gives it
   Inputs inputs;
   bool is_checked = false;
+  bool is_stepped = false;  // unoptimised, for a debugger
+  Coverage coverage;
   std::string embedded;  // an EmbeddedCode, if wanted; then there are no kernels or variables
 
   void serialize(auto& archive) {
     archive(kernels, variables, constants, function_pointers, symbols_by_expression, notes,
-            optimization, inputs, is_checked, embedded);
+            optimization, inputs, is_checked, is_stepped, coverage, embedded);
   }
 };
 
@@ -97,14 +109,14 @@ struct ParseRequest {
   std::vector<std::string> name_expressions;   // kernels to instantiate, such as "scale<float>"
   int compute_capability = 80;
   std::vector<std::string> roots;  // see inputs.h
-  bool is_checked = false;
+  Tools tools;
   Files pinned_files;  // these stand in for what is on the disk
   // As NVRTC: the options choose the capability and -rdc, and a bad one is a UsageError.
   bool wants_embedded = false;
 
   void serialize(auto& archive) {
     archive(sources, headers, options, directory, name_expressions, compute_capability, roots,
-            is_checked, pinned_files, wants_embedded);
+            tools, pinned_files, wants_embedded);
   }
 };
 
@@ -113,9 +125,9 @@ struct LinkRequest {
   using Reply = ParsedProgram;
 
   std::vector<std::string> units;
-  bool is_checked = false;
+  Tools tools;
 
-  void serialize(auto& archive) { archive(units, is_checked); }
+  void serialize(auto& archive) { archive(units, tools); }
 };
 
 }  // namespace lanewise::protocol

@@ -67,6 +67,13 @@ void PendingFile::publish() {
   draft_.clear();
 }
 
+void append_text(const fs::path& path, std::string_view text) {
+  const int file = ::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0666);
+  if (file < 0) fail("write", path);
+  const bool is_written = ::write(file, text.data(), text.size()) == std::ssize(text);
+  if (::close(file) != 0 || !is_written) fail("write", path);
+}
+
 void write_text(const fs::path& path, std::string_view text) {
   const fs::file_status status = fs::symlink_status(path);
   if (fs::exists(status) && !fs::is_regular_file(status)) {

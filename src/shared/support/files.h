@@ -30,6 +30,9 @@ class PendingFile {
   int descriptor_;
 };
 
+// Adds to a file's end in one piece, even if other processes do the same.
+void append_text(const std::filesystem::path& path, std::string_view text);
+
 // Replaces a plain file atomically, and writes through anything else, such as /dev/stdout.
 void write_text(const std::filesystem::path& path, std::string_view text);
 

@@ -1,8 +1,10 @@
 #include "cpu/instrument/instrument.h"
 
+#include "cpu/instrument/find_steering.h"
 #include "cpu/instrument/watch_accesses.h"
 #include "cpu/instrument/watch_cooperation.h"
 #include "cpu/instrument/watch_loops.h"
+#include "cpu/instrument/watch_unset.h"
 #include "passes/hidden_parameters.h"
 
 namespace lanewise::cpu {
@@ -27,10 +29,18 @@ void align_variables(Module& module) {
 
 }  // namespace
 
-protocol::CheckTables instrument(Function& kernel, const protocol::VariableParameters& variables) {
+void instrument_early(Module& module, Tables& tables) {
+  for (Function& function : module) {
+    if (function.isDeclaration()) continue;
+    EliminateUnreachableBlocks(function);
+    watch_unset(function, tables);
+  }
+}
+
+protocol::CheckTables instrument(Function& kernel, const protocol::VariableParameters& variables,
+                                 ArrayRef<PackedParameter> parameters, Tables& tables) {
   Module& module = *kernel.getParent();
   align_variables(module);
-  Tables tables;
   for (const auto [index, symbol] : enumerate(variables)) {
     tables.add_variable(*passes::trailing_parameter(kernel, variables.size(), index), symbol);
   }
@@ -40,7 +50,12 @@ protocol::CheckTables instrument(Function& kernel, const protocol::VariableParam
     EliminateUnreachableBlocks(function);
     watch_loops(function, tables);
     watch_cooperation(function, tables);
-    watch_accesses(function, tables, volatile_signals);
+    const Redirections accesses = watch_accesses(function, tables, volatile_signals);
+    if (&function == &kernel) find_steering(kernel, parameters, accesses, tables.contents());
+    for (const auto [address, report] : accesses) {
+      address->set(IRBuilder<>(report->getNextNode())
+                       .CreateAddrSpaceCast(report, address->get()->getType()));
+    }
     // The checker reads the memory too, and the kernel may break what these promise.
     function.removeFnAttr(Attribute::Memory);
     for (llvm::Argument& parameter : function.args()) parameter.removeAttr(Attribute::NoAlias);

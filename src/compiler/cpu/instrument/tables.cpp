@@ -3,7 +3,6 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/DebugInfoMetadata.h>
 
-#include "frontend/clang/instance.h"
 #include "ir/source_line.h"
 
 namespace lanewise::cpu {
@@ -48,11 +47,21 @@ CheckObject describe(const Value& start) {
 
 }  // namespace
 
+bool is_in_headers(const Instruction& instruction) {
+  const DILocation* at = instruction.getDebugLoc();
+  return !at || !ir::is_users_file(at->getFilename());
+}
+
 Value* Tables::add_site(const Instruction& instruction, protocol::CheckSite site) {
   site.line = ir::source_line(instruction);
+  for (const DILocation* call = instruction.getDebugLoc(); call; call = call->getInlinedAt()) {
+    if (call->getLine() == 0 || !ir::is_users_file(call->getFilename())) continue;
+    site.calls.push_back(fmt::format("{} at {}", call->getScope()->getSubprogram()->getName().str(),
+                                     ir::source_line(*call)));
+  }
   const DILocation* at = instruction.getDebugLoc();
   site.is_in_library =
-      at && at->getFilename().starts_with(std::string(frontend::embedded_root) + "cccl/");
+      at && !ir::is_users_file(at->getFilename()) && at->getFilename().contains("/cccl/");
   tables_.sites.push_back(std::move(site));
   return ConstantInt::get(llvm::Type::getInt32Ty(instruction.getContext()),
                           tables_.sites.size() - 1);

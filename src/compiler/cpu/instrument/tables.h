@@ -1,8 +1,13 @@
 #pragma once
 
+#include <llvm/IR/Instruction.h>
+
 #include "protocol/checks.h"
 
 namespace lanewise::cpu {
+
+// Whether it comes from the headers that we supply, or from no source at all.
+bool is_in_headers(const llvm::Instruction& instruction);
 
 // Numbers the sites and objects of one binary.
 class Tables {
@@ -14,6 +19,7 @@ class Tables {
   // The number of the object that a pointer is known to start, or 0.
   std::uint32_t object_at(const llvm::Value& pointer);
 
+  protocol::CheckTables& contents() { return tables_; }
   protocol::CheckTables take() { return std::move(tables_); }
 
  private:

@@ -3,6 +3,7 @@
 #include "abi/check.h"
 #include "cpu/instrument/companions.h"
 #include "ir/rewrite.h"
+#include "passes/async_copies.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -43,8 +44,10 @@ Scope scope_of_atomic(const Instruction& atomic) {
 
 class AccessWatcher {
  public:
-  AccessWatcher(Function& function, Tables& tables, bool volatile_signals)
+  AccessWatcher(Function& function, Tables& tables, bool volatile_signals,
+                Redirections& redirections)
       : tables_(tables),
+        redirections_(redirections),
         builder_(function.getContext()),
         volatile_scope_(volatile_signals ? Scope::device : Scope::warp),
         origin_type_(StructType::get(builder_.getPtrTy(), builder_.getInt32Ty())),
@@ -57,7 +60,8 @@ class AccessWatcher {
     builder_.SetInsertPoint(&instruction);
     if (auto* load = dyn_cast<LoadInst>(&instruction)) {
       CheckSite site = describe(*load, Effect::read, AtomicOrdering::NotAtomic);
-      if (seeds_compare_and_swap(*load)) site.scope = Scope::device;
+      site.seeds_swap = seeds_compare_and_swap(*load);
+      if (site.seeds_swap) site.scope = Scope::device;
       report(*load, site, load->getType());
     } else if (auto* store = dyn_cast<StoreInst>(&instruction)) {
       report(*store, describe(*store, Effect::write, store->getOrdering()), store->getAccessType());
@@ -68,6 +72,9 @@ class AccessWatcher {
              swap->getAccessType());
     } else if (auto* fill = dyn_cast<MemIntrinsic>(&instruction)) {
       watch_range(*fill);
+    } else if (const auto groups_left = passes::wait_for_copies(instruction)) {
+      ir::call_runtime(builder_, abi::check_copies, builder_.getVoidTy(),
+                       {builder_.getInt32(*groups_left)});
     } else if (auto* fence = dyn_cast<FenceInst>(&instruction)) {
       if (!isReleaseOrStronger(fence->getOrdering())) return;
       ir::call_runtime(builder_, abi::check_fence, builder_.getVoidTy(),
@@ -88,6 +95,8 @@ class AccessWatcher {
 
   CheckSite describe(const Instruction& access, Effect effect, AtomicOrdering ordering) const {
     CheckSite site{.effect = effect, .releases = isReleaseOrStronger(ordering)};
+    site.is_volatile = access.isVolatile();
+    site.is_asynchronous = effect == Effect::write && passes::is_asynchronous(access);
     if (access.isVolatile()) site.scope = volatile_scope_;
     if (access.isAtomic()) site.scope = scope_of_atomic(access);
     return site;
@@ -95,32 +104,37 @@ class AccessWatcher {
 
   void watch_range(MemIntrinsic& call) {
     if (auto* copy = dyn_cast<MemTransferInst>(&call)) {
-      report(call, describe(call, Effect::read, {}), copy->getRawSource(), call.getLength(),
+      report(call, describe(call, Effect::read, {}), copy->getRawSourceUse(), call.getLength(),
              copy->getSourceAlign().valueOrOne());
     }
-    report(call, describe(call, Effect::write, {}), call.getRawDest(), call.getLength(),
+    report(call, describe(call, Effect::write, {}), call.getRawDestUse(), call.getLength(),
            call.getDestAlign().valueOrOne());
   }
 
   void report(auto& access, const CheckSite& site, llvm::Type* type) {
-    report(access, site, access.getPointerOperand(),
+    report(access, site, access.getOperandUse(access.getPointerOperandIndex()),
            builder_.getInt64(access.getDataLayout().getTypeStoreSize(type)), access.getAlign());
   }
 
-  void report(Instruction& access, CheckSite site, Value* address, Value* bytes, Align alignment) {
+  void report(Instruction& access, CheckSite site, Use& address, Value* bytes, Align alignment) {
+    const auto* global = dyn_cast<GlobalVariable>(getUnderlyingObject(address, /*MaxLookup=*/0));
+    if (global && global->hasSanitizerMetadata() && global->getSanitizerMetadata().NoAddress)
+      return;
     site.alignment = std::min(alignment.value(), largest_alignment);
     Value* origin = origins_.of(address);
-    ir::call_runtime(
-        builder_, abi::check_access, builder_.getVoidTy(),
+    Value* safe = ir::call_runtime(
+        builder_, abi::check_access, builder_.getPtrTy(),
         {tables_.add_site(access, site), builder_.CreateAddrSpaceCast(address, builder_.getPtrTy()),
          builder_.CreateZExt(bytes, builder_.getInt64Ty()), builder_.CreateExtractValue(origin, 0),
          builder_.CreateExtractValue(origin, 1)});
+    redirections_.push_back({&address, cast<CallInst>(safe)});
     if (site.effect == Effect::read) return;
     builder_.SetInsertPoint(access.getNextNode());
     ir::call_runtime(builder_, abi::check_written, builder_.getVoidTy());
   }
 
   Tables& tables_;
+  Redirections& redirections_;
   IRBuilder<> builder_;
   Scope volatile_scope_;
   StructType* origin_type_;
@@ -140,10 +154,12 @@ bool signals_through_memory(const Module& module) {
   return any_of(module, [&](const Function& each) { return any_of(instructions(each), signals); });
 }
 
-void watch_accesses(Function& function, Tables& tables, bool volatile_signals) {
+Redirections watch_accesses(Function& function, Tables& tables, bool volatile_signals) {
+  Redirections redirections;
   const auto original = to_vector(make_pointer_range(instructions(function)));
-  AccessWatcher watcher(function, tables, volatile_signals);
+  AccessWatcher watcher(function, tables, volatile_signals, redirections);
   for (Instruction* instruction : original) watcher.watch(*instruction);
+  return redirections;
 }
 
 }  // namespace lanewise::cpu

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <llvm/IR/Function.h>
+#include <llvm/IR/Instructions.h>
 
 #include "cpu/instrument/tables.h"
 
@@ -10,7 +10,14 @@ namespace lanewise::cpu {
 // for the lanes of a warp in lockstep.
 bool signals_through_memory(const llvm::Module& module);
 
+// An access's address, which the result of its report must replace.
+struct Redirection {
+  llvm::Use* address;
+  llvm::CallInst* report;
+};
+using Redirections = std::vector<Redirection>;
+
 // Reports each access, with the pointer that it was computed from, and each fence.
-void watch_accesses(llvm::Function& function, Tables& tables, bool volatile_signals);
+Redirections watch_accesses(llvm::Function& function, Tables& tables, bool volatile_signals);
 
 }  // namespace lanewise::cpu

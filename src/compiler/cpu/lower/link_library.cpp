@@ -3,6 +3,7 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Linker/Linker.h>
 
+#include "abi/check.h"
 #include "abi/grid_sync.h"
 #include "analysis/texture_calls.h"
 #include "cpu/ptx/mbarrier.h"
@@ -26,7 +27,8 @@ using namespace llvm;
 
 bool is_defined_by_runtime(StringRef name) {
   return passes::is_in_device_runtime(name) ||
-         is_contained<StringRef>({"vprintf", "__assertfail", "malloc", "free"}, name) ||
+         is_contained<StringRef>({"vprintf", "__assertfail", "malloc", "free", abi::check_unset},
+                                 name) ||
          protocol::is_grid_function(name);
 }
 

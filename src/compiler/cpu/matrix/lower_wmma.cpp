@@ -64,7 +64,7 @@ class WmmaCall {
   void replace_access() {
     meet_warp(builder_);
     form_.kind == ir::Wmma::load ? call_.replaceAllUsesWith(load()) : store();
-    meet_warp(builder_);
+    meet_warp(builder_, form_.kind == ir::Wmma::load);
     call_.eraseFromParent();
   }
 

@@ -113,6 +113,9 @@ StagedFactor Multiplier::stage(IRBuilderBase& builder, bool is_a, const Fragment
                       ? ir::allocate_block_memory(*builder.GetInsertBlock()->getModule(),
                                                   warps_ * bytes, "factor")
                       : spare_[bytes].pop_back_val();
+  GlobalValue::SanitizerMetadata unchecked;
+  unchecked.NoAddress = true;
+  cast<GlobalVariable>(getUnderlyingObject(memory))->setSanitizerMetadata(unchecked);
   Value* warp = builder.CreateIntrinsic(Intrinsic::nvvm_read_ptx_sreg_warpid, {});
   const Matrix matrix{
       builder.CreatePtrAdd(memory, builder.CreateMul(warp, builder.getInt32(bytes))),

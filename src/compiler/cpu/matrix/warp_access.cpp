@@ -1,12 +1,15 @@
 #include "cpu/matrix/warp_access.h"
 
 #include "ir/rewrite.h"
+#include "passes/keep_bad_accesses.h"
 
 namespace lanewise::cpu {
 namespace {
 
 using namespace llvm;
 using widen::LaneOp;
+
+constexpr StringRef ends_load = "lanewise.ends_load";
 
 // A byte for each field of each spot.
 Constant* encode(LLVMContext& context, const Pattern& pattern) {
@@ -33,6 +36,10 @@ class ThreadLowering {
   Value* operator()(IRBuilder<>& builder, Instruction& instruction) {
     const auto op = widen::lane_op(&instruction);
     if (op == LaneOp::meet) {
+      // To the checker a vote orders no memory.
+      if (passes::is_checked(*instruction.getModule()) && !instruction.hasMetadata(ends_load))
+        return builder.CreateIntrinsic(Intrinsic::nvvm_vote_any_sync,
+                                       {builder.getInt32(~0U), builder.getTrue()});
       return builder.CreateIntrinsic(Intrinsic::nvvm_bar_warp_sync, {builder.getInt32(~0U)});
     }
     if (op != LaneOp::pick && op != LaneOp::place) return nullptr;
@@ -88,7 +95,11 @@ void store_by_warp(IRBuilderBase& builder, Value* value, const Matrix& matrix,
               {matrix.address, matrix.row_bytes, encode(builder.getContext(), pattern), value});
 }
 
-void meet_warp(IRBuilderBase& builder) { widen::emit(builder, LaneOp::meet, builder.getVoidTy()); }
+void meet_warp(IRBuilderBase& builder, bool has_loaded) {
+  auto* meeting = cast<Instruction>(widen::emit(builder, LaneOp::meet, builder.getVoidTy()));
+  if (has_loaded && passes::is_checked(*meeting->getModule()))
+    meeting->setMetadata(ends_load, MDNode::get(builder.getContext(), {}));
+}
 
 WarpAccess::WarpAccess(const CallInst& call)
     : stored(call.arg_size() > 3 ? call.getArgOperand(3) : nullptr),

@@ -34,7 +34,8 @@ llvm::Value* load_by_warp(llvm::IRBuilderBase& builder, llvm::Type* type, const 
 void store_by_warp(llvm::IRBuilderBase& builder, llvm::Value* value, const Matrix& matrix,
                    const Pattern& pattern);
 // Waits for the warp's other lanes, and makes their stores visible.
-void meet_warp(llvm::IRBuilderBase& builder);
+// Only after a load does the checker take this to order memory.
+void meet_warp(llvm::IRBuilderBase& builder, bool has_loaded = false);
 
 // The operands of a load or a store above.
 struct WarpAccess {

@@ -1,7 +1,9 @@
 // Loads, stores, atomics, fences and copies. Hints that only concern speed are dropped.
 
+#include "abi/check.h"
 #include "cpu/ptx/operation.h"
 #include "ir/control_edits.h"
+#include "passes/async_copies.h"
 
 namespace lanewise::cpu::ptx {
 namespace {
@@ -148,8 +150,13 @@ void lower_fence(Operation& op) {
 void lower_async_copy(Operation& op) {
   IRBuilderBase& builder = op.builder;
   op.require(op.take("async"));
-  if (!op.take_one_of({"commit_group", "wait_group", "wait_all"}).empty()) return;
-  if (op.take("mbarrier")) return lower_arrival_of_copies(op);
+  if (op.take("commit_group")) return passes::mark_wait_for_copies(builder, abi::commit_copies);
+  if (op.take("wait_group")) return passes::mark_wait_for_copies(builder, op.constant(0));
+  if (op.take("wait_all")) return passes::mark_wait_for_copies(builder, abi::all_copies);
+  if (op.take("mbarrier")) {
+    passes::mark_wait_for_copies(builder, abi::all_copies);
+    return lower_arrival_of_copies(op);
+  }
   op.take_required({"ca", "cg"});
   op.require(take_shared_space(op) && op.take("global"));
   const bool has_source_size = op.has_operand(op.take("L2::cache_hint") ? 4 : 3);
@@ -159,7 +166,7 @@ void lower_async_copy(Operation& op) {
   Value* to = read_address(op, 0, true);
   Value* from = read_address(op, 1, false);
   const auto copy_all = [&]() -> Value* {
-    builder.CreateMemCpy(to, Align(size), from, Align(size), size);
+    passes::mark_as_asynchronous(builder.CreateMemCpy(to, Align(size), from, Align(size), size));
     return nullptr;
   };
   if (!has_source_size) return void(copy_all());
@@ -171,8 +178,8 @@ void lower_async_copy(Operation& op) {
     bytes = builder.CreateSelect(op.predicate(3), builder.getInt32(0), builder.getInt32(size));
   }
   ir::emit_if(builder, builder.CreateICmpUGE(bytes, builder.getInt32(size)), copy_all, [&] {
-    builder.CreateMemSet(to, builder.getInt8(0), size, Align(size));
-    builder.CreateMemCpy(to, Align(1), from, Align(1), bytes);
+    passes::mark_as_asynchronous(builder.CreateMemSet(to, builder.getInt8(0), size, Align(size)));
+    passes::mark_as_asynchronous(builder.CreateMemCpy(to, Align(1), from, Align(1), bytes));
     return nullptr;
   });
 }

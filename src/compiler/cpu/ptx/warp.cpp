@@ -158,7 +158,7 @@ void lower_matrix_access(Operation& op) {
     }
     if (loads) op.write(matrix, pack(builder, values, unit).front());
   }
-  meet_warp(builder);
+  meet_warp(builder, loads);
 }
 
 // Four lanes hold a row of an 8x8 matrix, with two elements each.

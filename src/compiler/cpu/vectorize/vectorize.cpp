@@ -24,6 +24,7 @@
 #include "ir/control_edits.h"
 #include "ir/operations.h"
 #include "lanewise/error.h"
+#include "passes/debug_info.h"
 #include "passes/pipeline.h"
 #include "passes/slow_choices.h"
 #include "widen/guard_division.h"
@@ -107,7 +108,11 @@ void emit_block(Function& thread, Function& kernel, Cuts* cuts, VectorJob& job) 
 }
 
 void finish(Function& function, VectorJob& job) {
-  stripDebugInfo(function);
+  if (passes::keeps_lines(*function.getParent())) {
+    passes::adopt_source_lines(function, function.getName());
+  } else {
+    stripDebugInfo(function);
+  }
   std::string problems;
   if (raw_string_ostream stream(problems); verifyFunction(function, &stream)) {
     throw InternalError("the vectoriser made invalid code: " + problems);

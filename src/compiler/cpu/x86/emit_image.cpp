@@ -4,6 +4,7 @@
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/IR/LegacyPassManager.h>
+#include "cpu/x86/read_lines.h"
 #include "cpu/x86/x86.h"
 #include "lanewise/error.h"
 
@@ -54,12 +55,14 @@ class ImageMemory : public JITLinkMemoryManager {
 
 class ImageLinker : public JITLinkContext {
  public:
-  ImageLinker(protocol::CpuImage& image, StringRef entry_symbol, std::string& problem)
+  ImageLinker(protocol::CpuImage& image, StringRef entry_symbol, std::string& problem,
+              std::uint64_t& code_offset)
       : JITLinkContext(nullptr),
         image_(image),
         memory_(image.bytes),
         entry_symbol_(entry_symbol),
-        problem_(problem) {}
+        problem_(problem),
+        code_offset_(code_offset) {}
 
   JITLinkMemoryManager& getMemoryManager() override { return memory_; }
   void notifyFailed(llvm::Error error) override { problem_ = toString(std::move(error)); }
@@ -90,6 +93,8 @@ class ImageLinker : public JITLinkContext {
         image_.entry = symbol->getAddress() - image_address;
       }
     }
+    if (const Section* code = graph.findSectionByName(".text"))
+      code_offset_ = SectionRange(*code).getStart() - image_address;
     for (const Block* block : graph.blocks()) {
       if (block->getSection().getMemLifetime() == orc::MemLifetime::NoAlloc) continue;
       for (const Edge& edge : block->edges()) {
@@ -116,22 +121,27 @@ class ImageLinker : public JITLinkContext {
   ImageMemory memory_;
   StringRef entry_symbol_;
   std::string& problem_;
+  std::uint64_t& code_offset_;
 };
 
 }  // namespace
 
-protocol::CpuImage link_image(std::string_view object, std::string_view entry_symbol) {
+protocol::CpuImage link_image(std::string_view object, std::string_view entry_symbol,
+                              bool has_lines) {
   protocol::CpuImage image;
+  std::uint64_t code_offset = 0;
   std::string problem;
   // The graph dies inside `link`, before the names that were looked up for it.
   const auto names = std::make_shared<orc::SymbolStringPool>();
   auto graph = createLinkGraphFromObject(MemoryBufferRef(object, "kernel"), names);
   if (graph) {
-    link(std::move(*graph), std::make_unique<ImageLinker>(image, entry_symbol, problem));
+    link(std::move(*graph),
+         std::make_unique<ImageLinker>(image, entry_symbol, problem, code_offset));
   } else {
     problem = toString(graph.takeError());
   }
   if (!problem.empty()) throw InternalError("the kernel does not link: " + problem);
+  if (has_lines) image.lines = read_lines(object, code_offset);
   return image;
 }
 

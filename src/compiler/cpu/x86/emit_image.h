@@ -14,6 +14,7 @@ std::string emit_code(llvm::Module& module, llvm::TargetMachine& machine,
                       llvm::CodeGenFileType type);
 
 // Links an object file into one flat image that runs at any page-aligned address.
-protocol::CpuImage link_image(std::string_view object, std::string_view entry_symbol);
+protocol::CpuImage link_image(std::string_view object, std::string_view entry_symbol,
+                              bool has_lines);
 
 }  // namespace lanewise::cpu

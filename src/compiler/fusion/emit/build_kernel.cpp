@@ -4,6 +4,7 @@
 #include <llvm/IR/ConstantRange.h>
 
 #include "fusion/model/building.h"
+#include "passes/debug_info.h"
 #include "passes/pipeline.h"
 #include "support/digest.h"
 #include "widen/hoist.h"
@@ -308,7 +309,7 @@ class KernelBuilder {
     if (is_side_by_side()) layer = read_register(builder_, Register::block_index, 2);
     emit_parts(kernel, parts_, layer, calls);
     for (CallInst* call : calls) ir::inline_and_erase(*call);
-    adopt_source_lines(kernel);
+    passes::adopt_source_lines(kernel, signature_.name);
   }
 
   protocol::PackedArguments pack_arguments(const Launch& launch) const {

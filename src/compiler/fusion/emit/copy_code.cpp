@@ -1,7 +1,6 @@
 #include "fusion/emit/copy_code.h"
 
-#include <llvm/IR/DIBuilder.h>
-#include <llvm/IR/DebugInfo.h>
+#include "passes/debug_info.h"
 
 namespace lanewise::fusion {
 
@@ -36,6 +35,7 @@ CodeCopy::CodeCopy(IRBuilderBase& builder, Importer& importer, const Function& s
     : importer_(importer) {
   BasicBlock* before = builder.GetInsertBlock();
   Function& function = *before->getParent();
+  if (passes::keeps_lines(*source.getParent())) passes::keep_lines(*function.getParent());
   exit_ = before->splitBasicBlock(builder.GetInsertPoint());
   for (const auto [parameter, argument] : zip_equal(source.args(), arguments)) {
     map_[&parameter] = argument;
@@ -59,31 +59,6 @@ CodeCopy::CodeCopy(IRBuilderBase& builder, Importer& importer, const Function& s
 
 Value* CodeCopy::operator[](const Value* original) {
   return MapValue(original, map_, RF_NoModuleLevelChanges, nullptr, &importer_);
-}
-
-void adopt_source_lines(Function& function) {
-  Module& module = *function.getParent();
-  module.addModuleFlag(Module::Warning, "Debug Info Version", DEBUG_METADATA_VERSION);
-  DIBuilder builder(module);
-  DIFile* file = builder.createFile(function.getName(), "");
-  builder.createCompileUnit(dwarf::DW_LANG_C_plus_plus_14, file, "", true, "", 0, "",
-                            DICompileUnit::NoDebug);
-  DISubprogram* scope = builder.createFunction(file, function.getName(), "", file, 0,
-                                               builder.createSubroutineType({}), 0,
-                                               DINode::FlagZero, DISubprogram::SPFlagDefinition);
-  function.setSubprogram(scope);
-  const auto adopt = [&](const DILocation& old) {
-    return DILocation::get(module.getContext(), old.getLine(), old.getColumn(),
-                           builder.createLexicalBlockFile(scope, old.getFile()));
-  };
-  for (Instruction& instruction : instructions(function)) {
-    if (const DILocation* old = instruction.getDebugLoc()) instruction.setDebugLoc(adopt(*old));
-    updateLoopMetadataDebugLocations(instruction, [&](Metadata* part) -> Metadata* {
-      const auto* old = dyn_cast<DILocation>(part);
-      return old ? adopt(*old) : part;
-    });
-  }
-  builder.finalize();
 }
 
 }  // namespace lanewise::fusion

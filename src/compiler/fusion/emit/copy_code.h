@@ -41,7 +41,4 @@ class CodeCopy {
   llvm::BasicBlock* exit_;
 };
 
-// Makes the source lines of code that was copied from several functions valid in this one.
-void adopt_source_lines(llvm::Function& function);
-
 }  // namespace lanewise::fusion

@@ -249,7 +249,16 @@ KernelCode::KernelCode(std::unique_ptr<Module> loaded, const std::string& symbol
     passes::run_pipeline(kernel, "instsimplify,simplifycfg,sroa<modify-cfg>");
   }
   for (Instruction& instruction : make_early_inc_range(instructions(kernel))) {
-    if (auto* call = dyn_cast<MemIntrinsic>(&instruction)) expand_struct_assignment(*call);
+    if (auto* call = dyn_cast<MemIntrinsic>(&instruction)) {
+      expand_struct_assignment(*call);
+      continue;
+    }
+    // LLVM's simplifier misses a field of a nested struct that a function returned.
+    auto* field = dyn_cast<ExtractValueInst>(&instruction);
+    if (Value* known = field && !field->getType()->isAggregateType()
+                           ? FindInsertedValue(field->getAggregateOperand(), field->getIndices())
+                           : nullptr)
+      ir::replace(*field, known);
   }
   Flattener flattener(kernel);
   flattener.add_parameters(prepared.variables, constants);

@@ -25,14 +25,17 @@ class Bounds {
   Bounds(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
          LaunchMemory& memory, const Workspace& workspace, Findings& findings);
 
-  // `scratch` is the block's. Stops the launch if the access is out of bounds or misaligned.
-  Region check(const Request& request, const std::byte* scratch);
+  // `scratch` is the block's. An access that is out of bounds or misaligned stops the launch,
+  // except under `lanewise check`, where it is moved to spare memory that holds zeros.
+  Region check(Request& request, const std::byte* scratch);
 
  private:
-  Region object_at(const Request& request) const;
+  Region object_at(const Request& request);
   std::optional<Region> find(std::uintptr_t origin, const Request& request,
                              const std::byte* scratch);
-  [[noreturn]] void stop(Bug bug, const Request& request, const std::string& place);
+  Region refuse_stray(Request& request);
+  Region refuse(Bug bug, Request& request, std::uintptr_t known,
+                const std::function<std::string()>& describe_place);
 
   const CpuCode& code_;
   const std::size_t dynamic_shared_bytes_;
@@ -41,6 +44,9 @@ class Bounds {
   const Workspace& workspace_;
   Findings& findings_;
   std::vector<Region> last_buffer_;  // by site
+  Mapping spare_;
+  std::uint64_t refused_block_ = 0;
+  std::uint64_t refusals_ = 0;  // in that block
 };
 
 }  // namespace lanewise::cpu::check

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "cpu/audit/errors.h"
 #include "lanewise/error.h"
 #include "support/aligned_bytes.h"
 
@@ -28,8 +29,10 @@ CheckedGrid::CheckedGrid(const CpuCode& code, const LaunchConfig& config,
     : code_(code),
       config_(config),
       arguments_(arguments),
+      memory_(memory),
       findings_(code.checks->tables, config),
-      bounds_(code, config, arguments, memory, workspace_, findings_) {}
+      bounds_(code, config, arguments, memory, workspace_, findings_),
+      shortcuts_(code.checks->tables.sites.size()) {}
 
 void CheckedGrid::run() {
   running_grid = this;
@@ -38,15 +41,19 @@ void CheckedGrid::run() {
   std::string failure;
   try {
     for (std::uint64_t first = 0; first < count; first += together) run_together(first, together);
-  } catch (const Stop&) {  // NOLINT(bugprone-empty-catch): the findings say why
+  } catch (const Stop&) {
+    memory_.trust_arguments();
   } catch (const DeviceError& error) {
     failure = error.what();
   }
   if (code_.prints) std::fflush(stdout);
-  findings_.report(code_.name, failure);
-  if (!failure.empty()) {
-    throw DeviceError(fmt::format("kernel '{}' failed: {}", code_.name, failure));
-  }
+  memory_.may_repeat_verdict &= findings_.empty() && !races_.has_excused_writes();
+  findings_.report(code_.name, failure, memory_.launched);
+  if (failure.empty()) return;
+  const std::string text = fmt::format("kernel '{}' failed: {}", code_.name, failure);
+  if (audit::is_on())
+    audit::note_failure({"fault", text, {{"launched", memory_.launched}}, false, code_.name});
+  throw DeviceError(text);
 }
 
 void CheckedGrid::run_together(std::uint64_t first, std::uint64_t count) {

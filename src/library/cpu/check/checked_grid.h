@@ -17,7 +17,7 @@ class CheckedGrid {
   CheckedGrid(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
               LaunchMemory& memory);
 
-  // Throws a CheckError for what it finds, or else a DeviceError if the kernel faults.
+  // Reports what it finds, and throws a DeviceError if the kernel faults.
   void run();
 
  private:
@@ -34,6 +34,15 @@ class CheckedGrid {
     Meetings meetings;
   };
 
+  // What a site last read, if reads of that need only be in bounds and be noted.
+  struct Shortcut {
+    Region region{.begin = 1};
+    std::uint32_t object = 0;
+    std::uintptr_t misalignment = 0;
+    audit::ByteMap* reads = nullptr;
+    audit::ByteMap* steering = nullptr;
+  };
+
   void run_together(std::uint64_t first, std::uint64_t count);
   void proceed(Block& block);
   void stop_if_stuck();
@@ -42,6 +51,7 @@ class CheckedGrid {
   const CpuCode& code_;
   const LaunchConfig& config_;
   const std::byte* arguments_;
+  LaunchMemory& memory_;
   Workspace& workspace_ = Workspace::of_this_thread();
   std::atomic<bool> never_cancelled_ = false;
   Findings findings_;
@@ -49,6 +59,7 @@ class CheckedGrid {
   Ordering ordering_;
   Races races_{ordering_, findings_};
   Progress progress_;
+  std::vector<Shortcut> shortcuts_;  // by site
 
   std::deque<Block> blocks_;
   Block* block_ = nullptr;  // the one that is running
@@ -59,6 +70,6 @@ class CheckedGrid {
 };
 
 // The grid that this thread is running.
-inline thread_local CheckedGrid* running_grid = nullptr;
+[[gnu::tls_model("initial-exec")]] inline thread_local CheckedGrid* running_grid = nullptr;
 
 }  // namespace lanewise::cpu::check

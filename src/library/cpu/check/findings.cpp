@@ -5,8 +5,11 @@
 
 #include <algorithm>
 
+#include "cpu/audit/allocations.h"
 #include "cpu/fibers/fiber_block.h"
 #include "lanewise/error.h"
+#include "support/fork_safe_mutex.h"
+#include "support/warn.h"
 
 namespace lanewise::cpu::check {
 namespace {
@@ -14,6 +17,21 @@ namespace {
 using protocol::CheckSite;
 
 constexpr std::size_t most_findings = 10;
+constexpr std::size_t most_audited_findings = 100;
+
+const char* name_of(Bug bug) {
+  constexpr std::array names{"out-of-bounds", "misaligned", "use-after-free", "wrong-memory",
+                             "uninitialised", "race",       "early-read",     "divergent-barrier",
+                             "wrong-mask",    "deadlock",   "lockstep"};
+  return names.at(static_cast<std::size_t>(bug));
+}
+
+void warn_once(const std::string& text) {
+  static auto& mutex = *new ForkSafeMutex;
+  static auto& given = *new std::set<std::string>;
+  const std::scoped_lock lock(mutex);
+  if (given.insert(text.substr(0, text.find('\n'))).second) warn(text);
+}
 
 }  // namespace
 
@@ -22,13 +40,14 @@ void Findings::keep(Finding finding) {
     return earlier.bug == finding.bug && std::minmax(earlier.line, earlier.other_line) ==
                                              std::minmax(finding.line, finding.other_line);
   };
-  if (std::ranges::any_of(findings_, repeats)) return;
+  if (findings_.size() == most_audited_findings || std::ranges::any_of(findings_, repeats)) return;
   findings_.push_back(std::move(finding));
-  if (findings_.size() == most_findings) throw Stop{};
+  const auto is_bug = [](const Finding& each) { return each.bug != Bug::lockstep; };
+  if (!audit::is_on() && std::ranges::count_if(findings_, is_bug) == most_findings) throw Stop{};
 }
 
-void Findings::stop(Bug bug, Actor actor, std::string description) {
-  keep({bug, line(actor), "", std::move(description)});
+void Findings::stop(Bug bug, Actor actor, std::string description, std::uintptr_t address) {
+  keep({bug, actor, line(actor), "", std::move(description), address});
   throw Stop{};
 }
 
@@ -46,17 +65,46 @@ std::string Findings::what(Actor actor) const {
   return at.effect == CheckSite::Effect::read ? "read" : "write";
 }
 
-void Findings::report(const std::string& kernel, const std::string& failure) const {
-  // A read that comes before its write is better explained as the race.
+void Findings::send(const Finding& finding, const std::string& kernel,
+                    const audit::HostStack& launched) const {
+  const auto [first, second] = std::minmax(finding.line, finding.other_line);
+  audit::report(fmt::format("{} {} {} {}", name_of(finding.bug), kernel, first, second), [&] {
+    audit::Report made{name_of(finding.bug),
+                       finding.description,
+                       {{"launched", launched}},
+                       finding.bug == Bug::lockstep,
+                       kernel,
+                       finding.line,
+                       site(finding.actor).calls};
+    if (const auto allocation = audit::find_allocation(finding.address))
+      allocation->add_history(made);
+    return made;
+  });
+}
+
+void Findings::report(const std::string& kernel, const std::string& failure,
+                      const audit::HostStack& launched) const {
+  // A read that comes before its write is better explained as the race, and that as the early read.
   const auto is_explained = [&](const Finding& finding) {
-    return finding.bug == Bug::uninitialized &&
-           std::ranges::any_of(findings_, [&](const Finding& race) {
-             return race.bug == Bug::race && race.other_line == finding.line;
-           });
+    return std::ranges::any_of(findings_, [&](const Finding& cause) {
+      if (finding.bug == Bug::uninitialized)
+        return cause.bug == Bug::race && cause.other_line == finding.line;
+      return finding.bug == Bug::race && cause.bug == Bug::early_read &&
+             std::minmax(cause.line, cause.other_line) ==
+                 std::minmax(finding.line, finding.other_line);
+    });
   };
   std::vector<std::string> parts;
   for (const Finding& finding : findings_) {
-    if (!is_explained(finding)) parts.push_back(finding.line + ": " + finding.description);
+    if (is_explained(finding)) continue;
+    const std::string text = finding.line + ": " + finding.description;
+    if (audit::is_on()) {
+      send(finding, kernel, launched);
+    } else if (finding.bug == Bug::lockstep) {
+      warn_once(text);
+    } else {
+      parts.push_back(text);
+    }
   }
   if (parts.empty()) return;
   throw CheckError(fmt::format("kernel '{}' has {} bug{}\n{}{}", kernel, parts.size(),

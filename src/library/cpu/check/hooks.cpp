@@ -12,16 +12,64 @@ namespace lanewise::cpu::check {
 
 // The functions of abi/check.h, and those of abi/cpu.h that the checker must hear of.
 struct Hooks {
+  using CheckSite = protocol::CheckSite;
+
   static Actor actor(const CheckedGrid& grid, std::uint32_t site) {
     return {thread_id(grid.block_->index, grid.block_->fibers.running_rank()), site};
   }
 
-  static void access(CheckedGrid& grid, std::uint32_t site, std::uintptr_t address,
-                     std::size_t bytes, std::uintptr_t origin, std::uint32_t object) {
-    const Request request{actor(grid, site), address, bytes, origin, object};
+  static std::uintptr_t access(std::uint32_t site, std::uintptr_t address, std::size_t bytes,
+                               std::uintptr_t origin, std::uint32_t object) {
+    CheckedGrid& grid = *running_grid;
+    ++grid.memory_.accesses;
+    const auto& [region, known_object, misalignment, reads, steering] = grid.shortcuts_[site];
+    if (!region.holds(origin, 1) || !region.holds(address, bytes) || object != known_object ||
+        (address & misalignment))
+      return call<check_access, std::uintptr_t>(site, address, bytes, origin, object);
+    if (reads) reads->set(address, bytes);
+    if (steering) steering->set(address, bytes);
+    return address;
+  }
+
+  [[gnu::noinline]] static std::uintptr_t check_access(CheckedGrid& grid, std::uint32_t number,
+                                                       std::uintptr_t address, std::size_t bytes,
+                                                       std::uintptr_t origin,
+                                                       std::uint32_t object) {
+    Request request{actor(grid, number), address, bytes, origin, object};
     const Region region =
         bytes == 0 ? Region{Space::local} : grid.bounds_.check(request, grid.block_->scratch);
     grid.races_.before_access(grid.block_->ordering, request, region);
+
+    const CheckSite& site = grid.findings_.site(request.actor);
+    Usage* usage = region.usage;
+    const bool is_global = region.space == Space::global;
+    if (!usage && (is_global || site.steers)) grid.memory_.may_repeat_verdict = false;
+    if (is_global && site.scope != CheckSite::Scope::none &&
+        site.effect != CheckSite::Effect::update && !site.seeds_swap)
+      grid.memory_.signals = true;
+    if (site.effect != CheckSite::Effect::read || site.scope != CheckSite::Scope::none)
+      return request.address;
+    if (region.space == Space::local || region.space == Space::constant) {
+      grid.shortcuts_[number] = {region, object, site.alignment - 1U};
+    } else if (usage && !usage->may_be_written && usage->was_initialized) {
+      grid.shortcuts_[number] = {region, object, site.alignment - 1U, &usage->map_for(site),
+                                 usage->steering_for(site)};
+    }
+    return request.address;
+  }
+
+  static void copies(CheckedGrid& grid, std::uint32_t groups_left) {
+    grid.races_.wait_for_copies(grid.block_->ordering, actor(grid, 0).thread, groups_left);
+  }
+
+  static void unset(CheckedGrid& grid, std::uint32_t site, std::uint32_t declaration) {
+    if (declaration == 0 || grid.findings_.site({0, declaration}).is_in_library) return;
+    const Actor user = actor(grid, site);
+    grid.findings_.add(Bug::uninitialized, user, {0, declaration}, [&] {
+      return fmt::format(
+          "use of an uninitialised local variable\n  by {}\n  which is declared at {}",
+          grid.findings_.who(user), grid.findings_.line({0, declaration}));
+    });
   }
 
   static void written(CheckedGrid& grid) {
@@ -30,7 +78,9 @@ struct Hooks {
 
   static void fence(CheckedGrid& grid, std::uint32_t site) {
     const Actor fencing = actor(grid, site);
-    grid.ordering_.fence(grid.block_->ordering, fencing.thread, grid.findings_.site(fencing).scope);
+    const CheckSite::Scope scope = grid.findings_.site(fencing).scope;
+    grid.ordering_.fence(grid.block_->ordering, fencing.thread, scope);
+    grid.memory_.signals |= scope == CheckSite::Scope::device;
   }
 
   static void arrival(CheckedGrid& grid, std::uint32_t site, std::uint32_t taint) {
@@ -113,7 +163,9 @@ struct Hooks {
 };
 
 void* find_hook(std::string_view name) {
-  if (name == abi::check_access) return Hooks::address_of<Hooks::access>();
+  if (name == abi::check_access) return reinterpret_cast<void*>(Hooks::access);
+  if (name == abi::check_copies) return Hooks::address_of<Hooks::copies>();
+  if (name == abi::check_unset) return Hooks::address_of<Hooks::unset>();
   if (name == abi::check_written) return Hooks::address_of<Hooks::written>();
   if (name == abi::check_fence) return Hooks::address_of<Hooks::fence>();
   if (name == abi::check_arrival) return Hooks::address_of<Hooks::arrival>();

@@ -11,30 +11,64 @@
 
 namespace lanewise::cpu::check {
 
-using Range = backend::AddressMap::Range;
-
 std::string Region::place_of(std::uintptr_t address, std::size_t bytes) const {
-  constexpr std::array spaces{"global", "shared", "local", "constant"};
   if (!description) return fmt::format("address {:#x}", address);
   const auto offset = static_cast<std::int64_t>(address - begin);
   const auto size = static_cast<std::int64_t>(bytes);
   return fmt::format(
       "offset {}{} of {}, which has {} bytes of {} memory", offset,
       size > 1 && offset % size == 0 ? fmt::format(" (element {})", offset / size) : "",
-      *description, end - begin, spaces.at(static_cast<std::size_t>(space)));
+      *description, end - begin, name_of(space));
 }
 
-LaunchMemory::LaunchMemory(backend::AddressMap::Snapshot buffers, const Signature& signature,
-                           const std::byte* arguments)
-    : buffers_(std::move(buffers)), descriptions_(buffers_->size()) {
+LaunchMemory::LaunchMemory(backend::AddressMap::Snapshot buffers, const CpuCode& code,
+                           const std::byte* arguments, audit::HostStack launched)
+    : launched(std::move(launched)), buffers_(std::move(buffers)), descriptions_(buffers_->size()) {
   std::uintptr_t end = 0;
   for (const Range& buffer : *buffers_) furthest_ends_.push_back(end = std::max(end, buffer.end));
-  for (const Field& parameter : signature.parameters) {
+  for (const Field& parameter : code.checks->signature.parameters) {
     add_pointers(parameter.type, parameter.name, arguments + parameter.offset);
   }
-  has_raw_address_ = std::ranges::any_of(pointers_, [&](const Pointer& pointer) {
-    return pointer.value != 0 && !find(pointer.value, pointer.value, 0);
-  });
+  const auto& written = code.checks->tables.written_pointers;
+  if (written && !code.children) find_written(*written, arguments);
+  // A whole program's kernels can reach only the memory that it got from the runtime.
+  has_raw_address_ = this->launched.addresses.empty() &&
+                     std::ranges::any_of(pointers_, [&](const Pointer& pointer) {
+                       return pointer.value != 0 && !find(pointer.value, pointer.value, 0);
+                     });
+}
+
+void LaunchMemory::find_written(std::span<const std::uint32_t> pointers,
+                                const std::byte* arguments) {
+  std::vector<Range> written;
+  for (const std::uint32_t offset : pointers) {
+    std::uintptr_t pointer = 0;
+    std::memcpy(&pointer, arguments + offset, sizeof pointer);
+    if (pointer == 0) continue;
+    const std::size_t before = written.size();
+    for (std::size_t i =
+             std::ranges::upper_bound(*buffers_, pointer, {}, &Range::begin) - buffers_->begin();
+         i > 0 && furthest_ends_[i - 1] >= pointer; --i) {
+      if (const Range& buffer = (*buffers_)[i - 1]; pointer <= buffer.end)
+        written.push_back({buffer.begin, buffer.end});
+    }
+    if (written.size() == before) return;
+  }
+  written_ = std::move(written);
+}
+
+Usage& LaunchMemory::usage(std::uintptr_t begin, std::uintptr_t end) {
+  const auto overlaps = [&](const Range& other) { return other.begin < end && begin < other.end; };
+  return usages_
+      .try_emplace({begin, end}, begin, end, !written_ || std::ranges::any_of(*written_, overlaps))
+      .first->second;
+}
+
+void LaunchMemory::trust_arguments() const {
+  for (const Pointer& pointer : pointers_) {
+    if (const auto allocation = audit::find_allocation(reinterpret_cast<void*>(pointer.value)))
+      allocation->trust();
+  }
 }
 
 void LaunchMemory::add_pointers(const Type& type, const std::string& name, const std::byte* bytes) {

@@ -73,7 +73,8 @@ void Meetings::complete(Warp& warp, Actor actor) {
   const std::uint32_t members = request.mask & warp.waiting;
   const unsigned index = rank_of(actor.thread) / warp_size;
   warp.waiting &= ~members;
-  ordering_.sync_warp(block_, index, members);
+  // Votes and shuffles order no memory.
+  if (request.operation == abi::Op::sync_warp) ordering_.sync_warp(block_, index, members);
   if (is_shuffle(request.operation)) perform_warp_operation(warp.requests, members);
   for_each_lane(members, [&](unsigned lane) {
     const Actor reader = std::exchange(waits_[index * warp_size + lane], {});

@@ -11,13 +11,19 @@ namespace lanewise::cpu::check {
 
 // Says which earlier accesses a thread comes after.
 //
-// As kernels expect of real GPUs, this orders more than PTX's memory model promises: every warp
-// operation orders its lanes, an atomic read needs no fence after it, and a fence before a barrier
-// serves all the threads that meet there.
+// As kernels expect of real GPUs, this orders more than PTX's memory model promises: an atomic read
+// needs no fence after it, and a fence before a barrier serves all the threads that meet there.
 class Ordering {
  public:
   using Knowledge = Releases::Knowledge;
   using Scope = protocol::CheckSite::Scope;
+
+  // An asynchronous one.
+  struct Copy {
+    std::uintptr_t address;
+    std::size_t bytes;
+    std::uint64_t group;
+  };
 
   struct Thread {
     Tick block_fence = 0;  // or a wider one
@@ -28,6 +34,8 @@ class Ordering {
     Knowledge polled = 0;
     Knowledge offer = 0;  // what it releases, as of `offered_at`
     Tick offered_at = 0;
+    std::vector<Copy> copies;  // that it has not waited for
+    std::uint64_t copy_groups = 0;
   };
   struct Warp {
     Tick synced = 0;

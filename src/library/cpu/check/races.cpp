@@ -4,11 +4,16 @@
 
 #include <cstring>
 
+#include "abi/check.h"
+
 namespace lanewise::cpu::check {
 namespace {
 
 using Effect = protocol::CheckSite::Effect;
 using Scope = protocol::CheckSite::Scope;
+
+// The tick of an asynchronous write, until its thread has waited for it.
+constexpr Tick not_yet = UINT64_MAX;
 
 // The narrowest scope that holds two different threads.
 Scope scope_between(ThreadId a, ThreadId b) {
@@ -31,6 +36,12 @@ void Races::before_access(Ordering::Block& block, const Request& request, const 
   if (region.space != Space::global && region.space != Space::shared) return;
 
   const bool is_shared = region.space == Space::shared;
+  if (region.usage) note_usage(*region.usage);
+  if (region.usage && !region.usage->may_be_written) return;
+  if (is_shared && site_->is_asynchronous) {
+    Ordering::Thread& thread = block.threads[rank_of(request.actor.thread)];
+    thread.copies.push_back({request.address, request.bytes, thread.copy_groups});
+  }
   if (site_->scope > Scope::warp && site_->effect != Effect::write) {
     ordering_.acquire(block, request.actor.thread, request.address, is_shared);
   }
@@ -44,11 +55,38 @@ void Races::before_access(Ordering::Block& block, const Request& request, const 
   }
 }
 
+void Races::note_usage(Usage& usage) {
+  const auto& [actor, address, bytes, origin, object] = request_;
+  usage.map_for(*site_).set(address, bytes);
+  if (audit::ByteMap* steering = usage.steering_for(*site_)) steering->set(address, bytes);
+  if (usage.was_initialized) return;
+  if (site_->effect != Effect::write && !site_->is_in_library &&
+      !usage.allocation->is_any_written(address, bytes))
+    report_uninitialized();
+  if (site_->effect != Effect::read) usage.allocation->note_write(address, bytes);
+}
+
+void Races::wait_for_copies(Ordering::Block& block, ThreadId thread, std::uint32_t groups_left) {
+  Ordering::Thread& state = block.threads[rank_of(thread)];
+  if (groups_left == abi::commit_copies) return void(++state.copy_groups);
+  std::erase_if(state.copies, [&](const Ordering::Copy& copy) {
+    if (groups_left != abi::all_copies && copy.group + groups_left >= state.copy_groups)
+      return false;
+    shadow_.for_each_cell(copy.address, copy.bytes, [&](Cell cell) {
+      const Access write = cell.get(Slot::write);
+      if (write.tick == not_yet && write.actor.thread == thread)
+        cell.set(Slot::write, {write.actor, ordering_.now()});
+    });
+    return true;
+  });
+}
+
 bool Races::after_write() {
   const auto* bytes = reinterpret_cast<const std::byte*>(request_.address);
   const bool has_changed = std::memcmp(bytes, old_bytes_.data(), old_bytes_.size()) != 0;
   // The order of two writes of one value cannot matter.
   if (has_changed && unordered_writer_) report_race(unordered_writer_);
+  has_excused_writes_ |= !has_changed && unordered_writer_;
   // An update that changes nothing, such as a failed atomicCAS, has only read.
   if (site_->scope > Scope::warp && (has_changed || site_->effect == Effect::write)) {
     const ThreadId thread = request_.actor.thread;
@@ -69,9 +107,18 @@ Access Races::recall(Cell cell, Slot slot) const {
 bool Races::conflicts(const Access& earlier) {
   const ThreadId thread = request_.actor.thread;
   if (!earlier.actor || ordering_.plainly_follows(*block_, thread, earlier)) return false;
-  const Scope common = std::min(site_->scope, findings_.site(earlier.actor).scope);
-  return common < scope_between(thread, earlier.actor.thread) &&
-         !ordering_.follows(*block_, thread, earlier);
+  const Site& other = findings_.site(earlier.actor);
+  const Scope between = scope_between(thread, earlier.actor.thread);
+  if (std::min(site_->scope, other.scope) < between)
+    return !ordering_.follows(*block_, thread, earlier);
+  if (between == Scope::warp && site_->is_volatile && other.is_volatile &&
+      region_.space == Space::shared && !ordering_.follows(*block_, thread, earlier)) {
+    findings_.add(Bug::lockstep, request_.actor, {}, [&] {
+      return "volatile code relies on a warp running in step, which CUDA no longer promises" +
+             describe_pair(earlier.actor);
+    });
+  }
+  return false;
 }
 
 void Races::check(const Access& earlier) {
@@ -92,6 +139,12 @@ bool Races::visit(Cell cell) {
   const bool is_marked = site_->scope != Scope::none;
   const Access write = recall(cell, Slot::write);
   const Access marked_write = recall(cell, Slot::marked_write);
+  if (write.tick == not_yet && site_->effect != Effect::write) {
+    findings_.add(Bug::early_read, request_.actor, write.actor, [&] {
+      return "read of an asynchronous copy before the wait for it" + describe_pair(write.actor);
+    });
+    return true;
+  }
   for (const Access& earlier : {write, marked_write}) {
     if (!conflicts(earlier)) continue;
     const Site& other = findings_.site(earlier.actor);
@@ -111,7 +164,9 @@ bool Races::visit(Cell cell) {
       check(recall(cell, slot));
       if (!is_marked || slot >= Slot::marked_read) cell.clear(slot);
     }
-    cell.set(is_marked ? Slot::marked_write : Slot::write, {request_.actor, ordering_.now()});
+    const bool is_later = site_->is_asynchronous && region_.space == Space::shared;
+    cell.set(is_marked ? Slot::marked_write : Slot::write,
+             {request_.actor, is_later ? not_yet : ordering_.now()});
     if (!is_marked) cell.clear(Slot::marked_write);
   }
   return write.actor || marked_write.actor;
@@ -128,23 +183,29 @@ void Races::add_read(Cell cell, Slot slot, Slot other_slot) {
   cell.set(slot, {request_.actor, ordering_.now()});
 }
 
-void Races::report_race(Actor earlier) {
+std::string Races::describe_pair(Actor earlier) const {
   const Actor actor = request_.actor;
-  findings_.add(Bug::race, actor, earlier, [&] {
-    return fmt::format("data race on {} memory\n  {} by {} at {}\n  {} by {} at {}\n  at {}",
-                       region_.space == Space::shared ? "shared" : "global",
-                       findings_.what(earlier), findings_.who(earlier), findings_.line(earlier),
-                       findings_.what(actor), findings_.who(actor), findings_.line(actor),
-                       region_.place_of(request_.address, request_.bytes));
-  });
+  return fmt::format("\n  {} by {} at {}\n  {} by {} at {}\n  at {}", findings_.what(earlier),
+                     findings_.who(earlier), findings_.line(earlier), findings_.what(actor),
+                     findings_.who(actor), findings_.line(actor),
+                     region_.place_of(request_.address, request_.bytes));
+}
+
+void Races::report_race(Actor earlier) {
+  const auto describe = [&] {
+    return fmt::format("data race on {} memory{}", name_of(region_.space), describe_pair(earlier));
+  };
+  findings_.add(Bug::race, request_.actor, earlier, describe, request_.address);
 }
 
 void Races::report_uninitialized() {
-  findings_.add(Bug::uninitialized, request_.actor, {}, [&] {
-    return fmt::format("{} of uninitialised shared memory\n  by {}\n  at {}",
-                       findings_.what(request_.actor), findings_.who(request_.actor),
+  const auto describe = [&] {
+    return fmt::format("{} of uninitialised {} memory\n  by {}\n  at {}",
+                       findings_.what(request_.actor), name_of(region_.space),
+                       findings_.who(request_.actor),
                        region_.place_of(request_.address, request_.bytes));
-  });
+  };
+  findings_.add(Bug::uninitialized, request_.actor, {}, describe, request_.address);
 }
 
 }  // namespace lanewise::cpu::check

@@ -6,7 +6,7 @@
 
 namespace lanewise::cpu::check {
 
-// Finds races, and reads of shared memory that nothing has written.
+// Finds races, and reads of memory that nothing has written or whose copy is not done.
 //
 // Each cell remembers its last write and, as in Flanagan and Freund's FastTrack (2009), only the
 // reads that may still matter; here at most two, which are as far apart as possible.
@@ -18,6 +18,10 @@ class Races {
   // Says whether the last access changed memory.
   bool after_write();
 
+  // See abi::check_copies.
+  void wait_for_copies(Ordering::Block& block, ThreadId thread, std::uint32_t groups_left);
+  // Whether some writes were no race only because they changed nothing.
+  bool has_excused_writes() const { return has_excused_writes_; }
   void forget(std::uintptr_t begin, std::uintptr_t end) { shadow_.forget(begin, end); }
 
  private:
@@ -32,10 +36,13 @@ class Races {
   void add_read(Cell cell, Slot slot, Slot other_slot);
   void report_race(Actor earlier);
   void report_uninitialized();
+  void note_usage(Usage& usage);
+  std::string describe_pair(Actor earlier) const;
 
   Ordering& ordering_;
   Findings& findings_;
   Shadow shadow_;
+  bool has_excused_writes_ = false;
 
   // The access in hand.
   Ordering::Block* block_ = nullptr;

@@ -2,14 +2,10 @@
 
 #include <cstring>
 
-#include <fcntl.h>
-#include <fmt/format.h>
-#include <unistd.h>
 #include <algorithm>
-#include <cstdlib>
+#include "cpu/code/perf.h"
 #include "cpu/os/x86.h"
 #include "support/aligned_bytes.h"
-#include "support/warn.h"
 
 namespace lanewise::cpu {
 
@@ -24,11 +20,13 @@ CpuCode::CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
                                             : "warps"),
       image(binary.image.bytes.size()),
       entry(reinterpret_cast<abi::Entry>(image.begin() + binary.image.entry)),
-      scratch_bytes(binary.scratch_bytes) {
+      scratch_bytes(binary.scratch_bytes),
+      is_stepped(binary.is_stepped) {
   name = signature.name;
   info = {binary.engine, binary.obstacle, binary.static_shared_bytes};
   variables = binary.variables;
-  if (binary.checks) checks = {*binary.checks, signature};
+  if (binary.checks)
+    checks = {*binary.checks, signature, binary.dispatch.polls || binary.dispatch.may_wait};
 
   std::memcpy(image.begin(), binary.image.bytes.data(), binary.image.bytes.size());
   for (const protocol::Fixup& fixup : binary.image.fixups) {
@@ -40,11 +38,13 @@ CpuCode::CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
     std::memcpy(image.begin() + fixup.offset, &address, sizeof address);
     suspends |= fixup.import == abi::yield || binary.engine == Engine::fibers;
     prints |= fixup.import == "vprintf";
+    if (checks) checks->may_wait_for_host |= fixup.import == abi::clock;
   }
   may_wait = binary.dispatch.may_wait;
   may_poll = binary.dispatch.polls || checks.has_value();
   image.make_executable();
-  name_for_perf(image, name);
+  name_for_perf(image, name, binary.image.lines);
+  if (binary.image.lines) symbols.emplace(image, *binary.image.lines);
 }
 
 std::size_t CpuCode::scratch_stride(const LaunchConfig& config) const {
@@ -66,7 +66,10 @@ std::uint64_t CpuCode::batch_size(const LaunchConfig& config, int threads) const
   return std::clamp<std::int64_t>(asked > 0 ? asked : std::min(fitting, fair_share), 1, largest);
 }
 
-void CpuCode::follow(const PlanChoices& choices) { planner.follow(choices); }
+void CpuCode::follow(const PlanChoices& choices) {
+  // A debugger then meets the threads in their order.
+  planner.follow(is_stepped ? PlanChoices{.dispatch = {.threads = 1}}.over(choices) : choices);
+}
 
 void CpuCode::describe(const LaunchConfig& config, ExecutionPlan& plan) const {
   plan.instruction_set = instruction_set;
@@ -80,22 +83,6 @@ void CpuCode::describe(const LaunchConfig& config, ExecutionPlan& plan) const {
   auto& dispatch = plan.choices.dispatch;
   dispatch.blocks_per_task = static_cast<int>(batch_size(config, dispatch.threads.value_or(1)));
   plan.tasks_shrink = false;
-}
-
-void name_for_perf(const Mapping& code, std::string_view kernel) {
-  const char* setting = std::getenv("LANEWISE_PERF_MAP");
-  if (!setting || std::string_view(setting) != "1") return;
-  std::string line = fmt::format("{:x} {:x} {}", reinterpret_cast<std::uintptr_t>(code.begin()),
-                                 code.size(), kernel);
-  std::ranges::replace(line, '\n', ' ');
-  line += '\n';
-  // perf looks nowhere else. Others can write to that folder, so a link is not followed.
-  const std::string path = fmt::format("/tmp/perf-{}.map", getpid());
-  const int file = open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0600);
-  if (file < 0 || write(file, line.data(), line.size()) < 0) {
-    warn(fmt::format("cannot write '{}': {}", path, std::strerror(errno)));
-  }
-  if (file >= 0) close(file);
 }
 
 }  // namespace lanewise::cpu

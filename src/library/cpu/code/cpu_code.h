@@ -6,12 +6,16 @@
 #include "abi/cpu.h"
 #include "backend/backend.h"
 #include "cpu/code/dispatch.h"
+#include "cpu/code/symbols.h"
 #include "cpu/os/mapping.h"
 #include "protocol/cpu.h"
 
 namespace lanewise::cpu {
 
 class Children;
+namespace check {
+class Verdicts;
+}
 
 // A kernel's image, mapped and ready to call.
 struct CpuCode : backend::Code {
@@ -21,6 +25,8 @@ struct CpuCode : backend::Code {
   struct Checks {
     protocol::CheckTables tables;
     Signature signature;
+    bool may_wait_for_host = false;  // or for another stream, or for time to pass
+    std::shared_ptr<check::Verdicts> verdicts;
   };
 
   CpuCode(const protocol::CpuBinary& binary, const Signature& signature,
@@ -48,6 +54,8 @@ struct CpuCode : backend::Code {
   Mapping image;
   abi::Entry entry = nullptr;
   std::size_t scratch_bytes = 0;
+  bool is_stepped = false;
+  std::optional<Symbols> symbols;
   std::shared_ptr<Children> children;  // if the host launches it, and it calls the device runtime
   std::optional<Checks> checks;
   bool prints = false;
@@ -57,8 +65,5 @@ struct CpuCode : backend::Code {
   // As measured in the last launch.
   alignas(64) mutable std::atomic<Nanoseconds> work_per_block = unknown_duration;
 };
-
-// Tells `perf` whose code a mapping holds, if LANEWISE_PERF_MAP is 1.
-void name_for_perf(const Mapping& code, std::string_view kernel);
 
 }  // namespace lanewise::cpu

@@ -25,6 +25,7 @@ struct Chain {
 
 // Signal handlers belong to the process.
 std::atomic<CrashHandler> kernel_handler = nullptr;
+std::atomic<CrashHandler> page_handler = nullptr;
 std::array<Chain, 4> chains{{{SIGSEGV}, {SIGBUS}, {SIGILL}, {SIGFPE}}};
 LongMutex changing_chains;
 
@@ -47,8 +48,10 @@ void pass_on(const struct sigaction& previous, int signal, siginfo_t* fault, voi
 
 template <std::size_t level>
 void on_signal(int signal, siginfo_t* fault, void* context) {
-  if (fault->si_code > 0 && kernel_handler.load()(*fault, *static_cast<ucontext_t*>(context)))
-    return;
+  for (const CrashHandler handler : {page_handler.load(), kernel_handler.load()}) {
+    if (handler && fault->si_code > 0 && handler(*fault, *static_cast<ucontext_t*>(context)))
+      return;
+  }
   pass_on(std::ranges::find(chains, signal, &Chain::signal)->previous[level], signal, fault,
           context);
 }
@@ -99,6 +102,8 @@ bool has_clock_ticked() {
 std::atomic<bool> looks_once_a_tick = false;
 
 }  // namespace
+
+void set_page_handler(CrashHandler handler) { page_handler = handler; }
 
 void look_for_handlers_once_a_tick() { looks_once_a_tick = true; }
 

@@ -13,6 +13,8 @@ using CrashHandler = bool (*)(const siginfo_t& fault, ucontext_t& context);
 // whatever handled them before. A later call takes them back from a handler that came since.
 void install_crash_handler(CrashHandler handler);
 
+// This one is asked first, about pages that were closed on purpose.
+void set_page_handler(CrashHandler handler);
 // From now on a later handler may keep the signals for a few milliseconds. That halves the cost of
 // a launch.
 void look_for_handlers_once_a_tick();

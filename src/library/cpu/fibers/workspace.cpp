@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "abi/warps.h"
+#include "cpu/code/symbols.h"
 #include "cpu/os/stoppable.h"
 #include "cpu/os/x86.h"
 #include "lanewise/error.h"
@@ -122,6 +123,7 @@ bool Workspace::on_crash(const siginfo_t& fault, ucontext_t& context) {
   if (!self) return false;
   self->signal_ = fault.si_signo;
   self->fault_address_ = fault.si_addr;
+  self->fault_instruction_ = instruction_of(context);
   SanitizedStack::forget(self->stack_.begin(), self->stack_);
   redirect(context, [] { running_workspace->fail(); }, self->stack_.end());
   return true;
@@ -133,13 +135,15 @@ void Workspace::throw_failure() {
   const int signal = std::exchange(signal_, 0);
   if (signal == 0) throw DeviceError(failure_);
   if (Stoppable::is_stopped_code(fault_address_)) throw DeviceError("it was interrupted");
-  if (signal == SIGILL) throw DeviceError("it reached code whose behaviour is undefined");
-  if (signal == SIGFPE) throw DeviceError("arithmetic fault");
+  const std::string line = Symbols::line_at(fault_instruction_);
+  if (signal == SIGILL) throw DeviceError("it reached code whose behaviour is undefined" + line);
+  if (signal == SIGFPE) throw DeviceError("arithmetic fault" + line);
   if (stack_.lower_guard_contains(fault_address_)) {
     throw DeviceError(fmt::format("stack overflow: its calls and local variables need over {} MiB",
                                   stack_bytes >> 20));
   }
-  throw DeviceError(fmt::format("illegal or misaligned memory access at {}", fault_address_));
+  throw DeviceError(fmt::format("illegal or misaligned memory access at {}{}{}", fault_address_,
+                                line.empty() ? "" : ",", line));
 }
 
 abi::MemoryKind Workspace::kind_of(const void* address) const {

@@ -89,6 +89,7 @@ class Workspace {
   std::string failure_;
   int signal_ = 0;
   const void* fault_address_ = nullptr;
+  const void* fault_instruction_ = nullptr;
 };
 
 }  // namespace lanewise::cpu

@@ -81,6 +81,12 @@ void redirect(ucontext_t& context, void (*function)(), std::byte* stack_top) {
   context.uc_mcontext.gregs[REG_RSP] = reinterpret_cast<greg_t>(stack_top - sizeof(void*));
 }
 
+const void* instruction_of(const ucontext_t& context) {
+  return reinterpret_cast<const void*>(context.uc_mcontext.gregs[REG_RIP]);
+}
+
+bool is_write_fault(const ucontext_t& context) { return context.uc_mcontext.gregs[REG_ERR] & 2; }
+
 void use_ieee_arithmetic() {
   if ((_mm_getcsr() & ~_MM_EXCEPT_MASK) != _MM_MASK_MASK) _mm_setcsr(_MM_MASK_MASK);
 }

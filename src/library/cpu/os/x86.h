@@ -35,6 +35,10 @@ void use_ieee_arithmetic();
 // Makes a thread continue in `function`, on an empty stack, when its signal handler returns.
 void redirect(ucontext_t& context, void (*function)(), std::byte* stack_top);
 
+// About the fault that a signal handler was called for.
+const void* instruction_of(const ucontext_t& context);
+bool is_write_fault(const ucontext_t& context);
+
 // One turn of a loop that waits for another thread.
 inline void relax() { __builtin_ia32_pause(); }
 

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "cpu/check/checked_grid.h"
+#include "cpu/check/verdicts.h"
 #include "cpu/fibers/workspace.h"
 #include "cpu/matmul/product.h"
 #include "cpu/os/stoppable.h"
@@ -13,6 +14,7 @@
 #include "cpu/run/transfer.h"
 #include "cpu/tiles/tiled_replay.h"
 #include "support/ieee_arithmetic.h"
+#include "support/scope_exit.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -62,14 +64,14 @@ Nanoseconds expected_work(const backend::LibraryCommand& library) {
   return Nanoseconds(library.call->nanoseconds);
 }
 
-class CpuQueue final : public backend::Queue {
+class SequencedQueue final : public CpuQueue {
  public:
-  CpuQueue(Scheduler& scheduler, backend::AddressMap& memory)
+  SequencedQueue(Scheduler& scheduler, backend::AddressMap& memory)
       : scheduler_(scheduler),
         memory_(memory),
         pool_(scheduler.pool()),
         sequence_(scheduler.open_sequence()) {}
-  ~CpuQueue() override { scheduler_.close_sequence(sequence_); }
+  ~SequencedQueue() override { scheduler_.close_sequence(sequence_); }
 
   void launch(const backend::Code& loaded, const LaunchConfig& config,
               std::span<const std::byte> arguments) override {
@@ -121,6 +123,13 @@ class CpuQueue final : public backend::Queue {
         next += band->second.launches;
       }
     });
+  }
+
+  void perform(const backend::Command& command, const Buffers& buffers,
+               audit::Operation& operation) override {
+    operation_ = &operation;
+    const ScopeExit forget([&] { operation_ = nullptr; });
+    std::visit([&](const auto& each) { run(each, buffers); }, command.work);
   }
 
   void start_tally() override { tallying_thread_ = std::this_thread::get_id(); }
@@ -178,9 +187,20 @@ class CpuQueue final : public backend::Queue {
 
   void run_checked(const CpuCode& code, const LaunchConfig& config, const std::byte* arguments,
                    const Buffers& buffers) {
-    check::LaunchMemory memory(buffers, code.checks->signature, arguments);
-    if (!code.children) return check::CheckedGrid(code, config, arguments, memory).run();
-    nested_.run(code, config, arguments, pool_, sequence_->waiters(), counting_.get(), &memory);
+    check::Verdicts& verdicts = *code.checks->verdicts;
+    if (const auto repeat = verdicts.find({code, config, arguments}, *buffers)) {
+      if (operation_) operation_->footprint = repeat->footprint;
+      return run(*repeat->unchecked, config, arguments, {});
+    }
+    check::LaunchMemory memory(buffers, code, arguments,
+                               operation_ ? operation_->stack : audit::HostStack());
+    if (code.children) {
+      nested_.run(code, config, arguments, pool_, sequence_->waiters(), counting_.get(), &memory);
+    } else {
+      check::CheckedGrid(code, config, arguments, memory).run();
+    }
+    auto footprint = verdicts.add({code, config, arguments}, memory);
+    if (operation_) operation_->footprint = std::move(footprint);
   }
 
   void run(const backend::LaunchCommand& launch, const Buffers& buffers) {
@@ -217,13 +237,14 @@ class CpuQueue final : public backend::Queue {
   // The sequence's tasks use these.
   NestedQueue nested_;
   std::shared_ptr<Counting> counting_;
+  audit::Operation* operation_ = nullptr;
 };
 
 }  // namespace
 
 std::unique_ptr<backend::Queue> create_cpu_queue(Scheduler& scheduler,
                                                  backend::AddressMap& memory) {
-  return std::make_unique<CpuQueue>(scheduler, memory);
+  return std::make_unique<SequencedQueue>(scheduler, memory);
 }
 
 }  // namespace lanewise::cpu

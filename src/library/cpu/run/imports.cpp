@@ -9,6 +9,7 @@
 #include "abi/grid_sync.h"
 #include "abi/texture.h"
 #include "cpu/check/hooks.h"
+#include "cpu/code/symbols.h"
 #include "cpu/fibers/fiber_block.h"
 #include "cpu/os/clock.h"
 #include "cpu/run/device_printf.h"
@@ -23,7 +24,9 @@ namespace lanewise::cpu {
 namespace {
 
 [[noreturn]] void trap() {
-  Workspace::running()->set_failure("it executed a trap");
+  Workspace::running()->set_failure(
+      "it executed a trap" +
+      Symbols::line_at(static_cast<const char*>(__builtin_return_address(0)) - 1));
   Workspace::running()->fail();
 }
 
