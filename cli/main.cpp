@@ -149,10 +149,7 @@ void add_compile(CLI::App& app, Status& status) {
 // For a command that runs another, whose words are not ours to parse.
 void add_program(CLI::App& command, Words& program) {
   command.prefix_command();
-  command.parse_complete_callback([&command, &program] {
-    program = command.remaining();
-    if (!program.empty() && program.front() == "--") program.erase(program.begin());
-  });
+  command.parse_complete_callback([&command, &program] { program = command.remaining(); });
   command.footer(
       fmt::format("As in: lanewise {} [OPTIONS] PROGRAM [ARGUMENTS]", command.get_name()));
 }
@@ -224,6 +221,16 @@ void add_cache(CLI::App& app, Status& status) {
   add_no_fuse(warm, warm_options.target);
 }
 
+// CLI11 would end the command at a "--" before its program.
+void drop_dashes(const CLI::App& command, Words& words) {
+  for (auto word = words.begin() + 1;
+       command.get_prefix_command() && word < words.end() && word->starts_with('-'); ++word) {
+    if (*word == "--") return void(words.erase(word));
+    const CLI::Option* option = command.get_option_no_throw(*word);
+    if (option && option->get_expected_min() > 0 && word + 1 != words.end()) ++word;
+  }
+}
+
 // CLI11 would only say that a command is required.
 void check_command_name(CLI::App& app, const std::string& word) {
   std::vector<std::string> names;
@@ -256,8 +263,10 @@ Status dispatch(int argc, char** argv) {
   }
   if (const auto handed_over = run_for_programs({argv + 1, argv + argc})) return *handed_over;
   check_command_name(app, argv[1]);
+  Words words(argv + 1, argv + argc);
+  if (!words.front().starts_with('-')) drop_dashes(*app.get_subcommand(words.front()), words);
   try {
-    app.parse(argc, argv);
+    app.parse(Words(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {
     app.exit(request);
   } catch (const CLI::ParseError& error) {

@@ -98,8 +98,9 @@ std::string Finding::to_text() const {
                                  report.text.substr(title().size()));
   for (const auto& [label, calls] : stacks) {
     for (const Call& call : calls) {
-      text += fmt::format("  {} {} at {}\n", &call == calls.data() ? label : "  called from",
-                          call.function, call.place);
+      text +=
+          fmt::format("  {} {} {} {}\n", &call == calls.data() ? label : "  called from",
+                      call.function, split_place(call.place).second == 0 ? "of" : "at", call.place);
     }
   }
   return text;

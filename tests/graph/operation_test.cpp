@@ -42,6 +42,33 @@ TEST_P(Operations, ANodeDescribesItself) {
   EXPECT_EQ(node.arguments[2].value, "0.1");
 }
 
+TEST_P(Operations, PatternsSeeThroughCooperativeGroups) {
+  const Kernel by_tiles = kernel(R"(
+      #include <cooperative_groups.h>
+      namespace cg = cooperative_groups;
+      __global__ void k(float* to, const float* from) {
+        const auto warp = cg::tiled_partition<32>(cg::this_thread_block());
+        const int row = blockIdx.x * warp.meta_group_size() + warp.meta_group_rank();
+        to[row * 32 + warp.thread_rank()] = from[warp.thread_rank() * 8 + row];
+      })");
+  graph.launch(by_tiles, {2, 128}, y, x);
+  const Operation node = graph.operations().at(0);
+  EXPECT_EQ(node.arguments[0].pattern, AccessPattern::coalesced);
+  EXPECT_EQ(node.arguments[1].pattern, AccessPattern::strided);
+}
+
+TEST_P(Operations, ExplainFoldsStepsThatRepeat) {
+  const Kernel prints = kernel(R"(__global__ void k(float* x) { if (*x < 0) printf("?"); ++*x; })");
+  for (int i = 0; i < 50; ++i) {
+    graph.launch(add, each, y, x, 1000);
+    graph.launch(prints, {1, 1}, y);
+  }
+  const std::string text = graph.compile().explain();
+  EXPECT_THAT(text, HasSubstr("steps 3 to 100: as steps 1 to 2 over and over"));
+  EXPECT_THAT(text, HasSubstr("the same holds for 4"));
+  EXPECT_LT(std::ranges::count(text, '\n'), 70) << text;
+}
+
 TEST_P(Operations, ArgumentsShowTheirValues) {
   const Kernel mixed = kernel(R"(
       #include <cuda_bf16.h>

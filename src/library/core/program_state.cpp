@@ -36,7 +36,8 @@ protocol::KernelOrder make_order(const protocol::ParsedProgram& parsed,
   const auto [engine, optimization, code, dispatch, hints] = origin.choices();
   return {{.code = kernel.code,
            .symbol = kernel.symbol,
-           .specialization = origin.facts,
+           .specialization =
+               parsed.is_checked ? protocol::Specialization{origin.facts.block} : origin.facts,
            .choices = code,
            .is_checked = parsed.is_checked},
           *engine,
@@ -58,7 +59,9 @@ void add_children(backend::Backend& backend, backend::Code& code,
 }
 
 void add_unchecked(backend::Backend& backend, backend::Code& code, const Signature& signature,
-                   protocol::KernelOrder order, const std::shared_ptr<cache::Store>& store) {
+                   protocol::KernelOrder order, const protocol::Specialization& facts,
+                   const std::shared_ptr<cache::Store>& store) {
+  order.variant.specialization = facts;
   order.variant.is_checked = false;
   order.engine = Engine::automatic;
   code.load_unchecked = [&backend, signature, order, store] {
@@ -291,7 +294,6 @@ void ProgramState::reset_variables() {
 
 void ProgramState::drop_unusable_facts(protocol::Specialization& facts) const {
   if (compiler_ == Compiler::nvrtc) facts = {};
-  if (request_.tools.check) facts = {.block = facts.block};
   if (has_large_variable_) facts.small_buffers = false;
 }
 
@@ -344,7 +346,7 @@ std::unique_ptr<LoadedVariant> ProgramState::build(const protocol::ParsedProgram
     code->info.cache_key = binary.key;
     if (kernel.family) add_children(device_.backend(), *code, parsed, kernel, order, store);
     if (parsed.is_checked && !kernel.family)
-      add_unchecked(device_.backend(), *code, kernel.signature, order, store);
+      add_unchecked(device_.backend(), *code, kernel.signature, order, origin.facts, store);
   }
   std::scoped_lock lock(mutex_);
   if (store->recorder().is_on() && origin.facts.block != protocol::Specialization::any_block) {

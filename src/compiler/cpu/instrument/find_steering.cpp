@@ -27,6 +27,10 @@ SmallVector<const Value*> objects_of(const Value* address) {
   return objects;
 }
 
+const Value* written_by(const Instruction& write) {
+  return write.getOperand(isa<StoreInst>(write) ? 1 : 0);
+}
+
 // Locals, shared memory and the binary's constants, whose contents only the kernel decides.
 bool is_own_memory(const Value* object) { return isa<AllocaInst, GlobalVariable>(object); }
 
@@ -90,6 +94,10 @@ class Slice {
  private:
   void add_root(Instruction& instruction) {
     const StringRef callee = callee_of(instruction);
+    // The checker does not hear of writes to surfaces.
+    if (instruction.hasMetadata(LLVMContext::MD_nosanitize) &&
+        isa<StoreInst, AtomicRMWInst>(instruction))
+      is_possible_ &= all_of(objects_of(written_by(instruction)), is_own_memory);
     // Signals, and updates whose results are used, depend on the order of the threads.
     if (const auto* update = dyn_cast<AtomicRMWInst>(&instruction)) {
       is_possible_ &= update->use_empty() && update->getOperation() != AtomicRMWInst::Xchg;
@@ -157,8 +165,7 @@ class Slice {
       const auto may_be_it = [&](const Value* other) {
         return other == object || !(is_own_memory(other) || places_.of_value(other));
       };
-      if (any_of(objects_of(write.getOperand(isa<StoreInst>(write) ? 1 : 0)), may_be_it))
-        add(&write);
+      if (any_of(objects_of(written_by(write)), may_be_it)) add(&write);
     }
   }
 

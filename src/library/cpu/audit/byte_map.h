@@ -22,7 +22,7 @@ class ByteMap {
   }
   ByteSet to_set() const;
 
-  // The rest is for a map that several threads use, and that never becomes a set.
+  // For a map that several threads use, and that never becomes a set.
   void change(std::uintptr_t address, std::size_t bytes, bool value) {
     for_each_word(address, bytes, [&](std::uint64_t word, std::uint64_t bits) {
       const std::atomic_ref shared(at(word));

@@ -13,6 +13,8 @@ namespace lanewise::cpu::audit {
 enum Use : std::uint8_t { read, write, update };
 inline constexpr std::array uses{Use::read, Use::write, Use::update};
 
+inline bool may_race(Use a, Use b) { return a != b || a == Use::write; }
+
 inline const char* name_of(Use use) { return std::array{"read", "write", "atomic update"}[use]; }
 
 // The global memory that an operation has used.

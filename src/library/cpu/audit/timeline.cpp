@@ -64,7 +64,7 @@ void compare(const Operation& first, const Operation& second) {
       if (ours.end <= theirs.begin || theirs.end <= ours.begin) continue;
       for (const Use our_use : uses) {
         for (const Use their_use : uses) {
-          if (our_use == their_use && our_use != Use::write) continue;
+          if (!may_race(our_use, their_use)) continue;
           if (const auto address = ours.bytes[our_use].first_common(theirs.bytes[their_use]))
             return report_race(first, ours, our_use, second, theirs, their_use, *address);
         }

@@ -56,6 +56,19 @@ void CheckedGrid::run() {
   throw DeviceError(text);
 }
 
+bool CheckedGrid::try_blocks(std::uint64_t first, std::uint64_t count,
+                             const std::atomic<bool>& has_failed) try {
+  running_grid = this;
+  for (std::uint64_t i = 0; i < count && findings_.empty() && !has_failed; ++i)
+    run_together(first + i, 1);
+  memory_.may_repeat_verdict &= !races_.has_excused_writes();
+  return findings_.empty();
+} catch (const Stop&) {
+  return false;
+} catch (const DeviceError&) {
+  return false;
+}
+
 void CheckedGrid::run_together(std::uint64_t first, std::uint64_t count) {
   const std::size_t stride = align_up(code_.scratch_bytes + config_.shared_bytes, 4096);
   std::byte* scratch = workspace_.scratch(stride * count);

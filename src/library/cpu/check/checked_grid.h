@@ -19,6 +19,8 @@ class CheckedGrid {
 
   // Reports what it finds, and throws a DeviceError if the kernel faults.
   void run();
+  // Reports nothing, and says whether there is nothing to. It gives up once `has_failed` is set.
+  bool try_blocks(std::uint64_t first, std::uint64_t count, const std::atomic<bool>& has_failed);
 
  private:
   friend struct Hooks;

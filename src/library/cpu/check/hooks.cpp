@@ -43,6 +43,9 @@ struct Hooks {
     const CheckSite& site = grid.findings_.site(request.actor);
     Usage* usage = region.usage;
     const bool is_global = region.space == Space::global;
+    // Outside `lanewise check`, even the rounding of atomic sums is the same in every run.
+    if (site.effect == CheckSite::Effect::update && !audit::is_on())
+      grid.memory_.may_repeat_verdict = false;
     if (!usage && (is_global || site.steers)) grid.memory_.may_repeat_verdict = false;
     if (is_global && site.scope != CheckSite::Scope::none &&
         site.effect != CheckSite::Effect::update && !site.seeds_swap)

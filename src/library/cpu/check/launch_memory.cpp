@@ -38,6 +38,23 @@ LaunchMemory::LaunchMemory(backend::AddressMap::Snapshot buffers, const CpuCode&
                      });
 }
 
+LaunchMemory::LaunchMemory(const LaunchMemory& whole)
+    : buffers_(whole.buffers_),
+      furthest_ends_(whole.furthest_ends_),
+      descriptions_(buffers_->size()),
+      has_raw_address_(whole.has_raw_address_),
+      is_trial_(true),
+      written_(whole.written_) {}
+
+bool LaunchMemory::absorb(const LaunchMemory& part) {
+  accesses += part.accesses;
+  may_repeat_verdict &= part.may_repeat_verdict;
+  bool is_apart = true;
+  for (const auto& [range, theirs] : part.usages_)
+    is_apart &= usage(theirs.begin, theirs.end).absorb(theirs);
+  return is_apart;
+}
+
 void LaunchMemory::find_written(std::span<const std::uint32_t> pointers,
                                 const std::byte* arguments) {
   std::vector<Range> written;
@@ -60,7 +77,8 @@ void LaunchMemory::find_written(std::span<const std::uint32_t> pointers,
 Usage& LaunchMemory::usage(std::uintptr_t begin, std::uintptr_t end) {
   const auto overlaps = [&](const Range& other) { return other.begin < end && begin < other.end; };
   return usages_
-      .try_emplace({begin, end}, begin, end, !written_ || std::ranges::any_of(*written_, overlaps))
+      .try_emplace({begin, end}, begin, end, !written_ || std::ranges::any_of(*written_, overlaps),
+                   is_trial_)
       .first->second;
 }
 
@@ -82,7 +100,8 @@ void LaunchMemory::add_pointers(const Type& type, const std::string& name, const
     }
   }
   for (const Field& field : type.fields) {
-    add_pointers(field.type, name + "." + field.name, bytes + field.offset);
+    add_pointers(field.type, field.name.empty() ? name : name + "." + field.name,
+                 bytes + field.offset);
   }
 }
 

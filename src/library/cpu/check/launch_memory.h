@@ -34,6 +34,8 @@ struct Region {
 // The global memory that a launch by the host, and its descendants, may use.
 class LaunchMemory {
  public:
+  using Range = backend::AddressMap::Range;
+
   // `launched` is empty unless it is a whole program's launch.
   LaunchMemory(backend::AddressMap::Snapshot buffers, const CpuCode& code,
                const std::byte* arguments, audit::HostStack launched);
@@ -49,13 +51,19 @@ class LaunchMemory {
   // Whether an argument is an address whose bounds nobody knows.
   bool has_raw_address() const { return has_raw_address_; }
 
+  // The buffers that it may write, if that is known.
+  const std::optional<std::vector<Range>>& written() const { return written_; }
+  // For a trial of some of the blocks, and to add what those have done. False if they race.
+  LaunchMemory make_part() const { return LaunchMemory(*this); }
+  bool absorb(const LaunchMemory& part);
+
   Usage& usage(std::uintptr_t begin, std::uintptr_t end);
   const auto& usages() const { return usages_; }
   // For a launch that was cut short, so that one bug does not cause a train of reports.
   void trust_arguments() const;
 
  private:
-  using Range = backend::AddressMap::Range;
+  LaunchMemory(const LaunchMemory& whole);
 
   struct Pointer {
     std::uintptr_t value;
@@ -71,6 +79,7 @@ class LaunchMemory {
   std::vector<std::string> descriptions_;      // made on first use
   std::vector<Pointer> pointers_;
   bool has_raw_address_ = false;
+  bool is_trial_ = false;
   std::optional<std::vector<Range>> written_;
   std::map<std::pair<std::uintptr_t, std::uintptr_t>, Usage> usages_;
 };

@@ -57,13 +57,12 @@ void Races::before_access(Ordering::Block& block, const Request& request, const 
 
 void Races::note_usage(Usage& usage) {
   const auto& [actor, address, bytes, origin, object] = request_;
+  if (site_->effect != Effect::write && !site_->is_in_library &&
+      !usage.is_any_initialized(address, bytes))
+    report_uninitialized();
   usage.map_for(*site_).set(address, bytes);
   if (audit::ByteMap* steering = usage.steering_for(*site_)) steering->set(address, bytes);
-  if (usage.was_initialized) return;
-  if (site_->effect != Effect::write && !site_->is_in_library &&
-      !usage.allocation->is_any_written(address, bytes))
-    report_uninitialized();
-  if (site_->effect != Effect::read) usage.allocation->note_write(address, bytes);
+  if (site_->effect != Effect::read) usage.note_write(address, bytes);
 }
 
 void Races::wait_for_copies(Ordering::Block& block, ThreadId thread, std::uint32_t groups_left) {

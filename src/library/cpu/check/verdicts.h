@@ -28,6 +28,8 @@ class Verdicts {
   // After a checked launch. Returns its footprint.
   std::shared_ptr<const audit::Footprint> add(const Launch& launch, const LaunchMemory& memory);
 
+  std::atomic<bool> has_failed_in_parallel = false;
+
  private:
   struct Verdict {
     std::shared_ptr<const audit::Footprint> footprint;

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "cpu/check/checked_grid.h"
+#include "cpu/check/in_parallel.h"
 #include "cpu/check/verdicts.h"
 #include "cpu/fibers/workspace.h"
 #include "cpu/matmul/product.h"
@@ -197,7 +198,12 @@ class SequencedQueue final : public CpuQueue {
     if (code.children) {
       nested_.run(code, config, arguments, pool_, sequence_->waiters(), counting_.get(), &memory);
     } else {
-      check::CheckedGrid(code, config, arguments, memory).run();
+      Team team(pool_, sequence_->waiters());
+      const auto trial = verdicts.has_failed_in_parallel
+                             ? check::Trial::not_made
+                             : check::check_in_parallel(code, config, arguments, memory, team);
+      if (trial == check::Trial::failed) verdicts.has_failed_in_parallel = true;
+      if (trial != check::Trial::passed) check::CheckedGrid(code, config, arguments, memory).run();
     }
     auto footprint = verdicts.add({code, config, arguments}, memory);
     if (operation_) operation_->footprint = std::move(footprint);
