@@ -3,7 +3,7 @@
 
 At the sizes `small` and `large` the peer is the same main.cu from NVIDIA's nvcc, on a GPU. At `cpu`
 it is openmp.cpp from g++. Each side prints its results and the seconds of its main loop. "Cold" is
-Lanewise's first run, with an empty cache; the other times are the least of three runs taken in turn.
+Lanewise's first run, with an empty cache; other times are the least of three runs taken in turn.
 A ratio is the peer's time over Lanewise's. LANEWISE_CPU_ISA=avx2 holds g++ to AVX2 too.
 """
 

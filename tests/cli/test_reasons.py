@@ -11,6 +11,7 @@ __global__ void parent(float* x) { bump<<<1, 1>>>(x); }
 __global__ void halves(float* x) {
   auto tile = cooperative_groups::tiled_partition<64>(cooperative_groups::this_thread_block());
   tile.sync();
+  x[threadIdx.x] = 1;
 }
 """
 

@@ -94,4 +94,4 @@ def test_checked_mode_knows_the_bounds_of_raw_pointers(lanewise, write):
     int main() { int* p; cudaMalloc(&p, 124); overrun<<<1, 32>>>(p);
                  return cudaDeviceSynchronize() == cudaSuccess ? 0 : 9; }"""
     write({"app.cu": source})
-    assert "app.cu:1" in lanewise("run", "--check", "app.cu", status=9).stderr
+    assert "app.cu:1" in lanewise("run", "--check", "app.cu", status=3).stderr

@@ -171,7 +171,8 @@ int main(int, char** words) {
   cudaMemset(index, 0, 4 * n);
   cudaStream_t other;
   cudaStreamCreateWithFlags(&other, cudaStreamNonBlocking);
-  for (int step = 0; step < 10; ++step) gather<<<n / 256, 256>>>(out, in, index, {1.f * step, n - 1}, 0);
+  for (int step = 0; step < 10; ++step)
+    gather<<<n / 256, 256>>>(out, in, index, {1.f * step, n - 1}, 0);
   if (change == "index") set<<<1, 1>>>(index + 777, n);
   if (change == "constant") cudaMemcpyToSymbol(shift, &n, 4);
   if (change == "freed") cudaFree(in);
