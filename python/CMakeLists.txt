@@ -35,6 +35,9 @@ foreach(file IN LISTS files)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/lanewise/${file} ${package}/${file} SYMBOLIC)
 endforeach()
 
+# The toolkit is then where a wheel has it.
+file(CREATE_LINK ${PROJECT_BINARY_DIR}/lib ${package}/lib SYMBOLIC)
+
 add_custom_command(OUTPUT ${package}/_core.pyi
   COMMAND Python::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/write_stub.py ${package}/_core.pyi
   DEPENDS lanewise_python write_stub.py

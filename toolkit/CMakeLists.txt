@@ -98,6 +98,15 @@ add_custom_command(OUTPUT headers.stamp
   DEPENDS copy_headers.cmake ${headers}
   COMMENT "Copying the toolkit's headers"
   VERBATIM)
-add_custom_target(lanewise_toolkit ALL DEPENDS headers.stamp)
+file(GLOB_RECURSE modules CONFIGURE_DEPENDS python/*.py python/*.h python/*.cuh)
+add_custom_command(OUTPUT python.stamp
+  COMMAND ${CMAKE_COMMAND} -E rm -rf ${toolkit}/python
+  COMMAND ${CMAKE_COMMAND} -E copy_directory ${CMAKE_CURRENT_SOURCE_DIR}/python ${toolkit}/python
+  COMMAND ${CMAKE_COMMAND} -E touch python.stamp
+  DEPENDS ${modules}
+  COMMENT "Copying the toolkit's Python modules"
+  VERBATIM)
+include(torch/headers.cmake)
+add_custom_target(lanewise_toolkit ALL DEPENDS headers.stamp python.stamp)
 add_dependencies(lanewise_toolkit lanewise_compiler lanewise_launcher lanewise_cuda lanewise_cumath
   lanewise_openmp)

@@ -26,7 +26,7 @@ class Reporter {
     if (!options.sarif.empty()) write_text(options.sarif, to_sarif({}));
   }
 
-  void take(protocol::CheckReport report) {
+  void take(const protocol::CheckReport& report) {
     has_started_ = true;
     if (report.key.empty()) return;
     const auto [entry, is_new] = by_key_.try_emplace(report.key);

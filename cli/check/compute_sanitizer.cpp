@@ -13,13 +13,16 @@
 namespace lanewise::cli {
 namespace {
 
-const std::map<std::string, std::set<std::string>> kinds_by_tool{
-    {"memcheck",
-     {"out-of-bounds", "misaligned", "use-after-free", "wrong-memory", "fault", "leak",
-      "unread-error"}},
-    {"racecheck", {"race", "early-read", "lockstep", "stream-race", "host-race"}},
-    {"initcheck", {"uninitialised"}},
-    {"synccheck", {"divergent-barrier", "wrong-mask", "deadlock"}}};
+const auto& kinds_by_tool() {
+  static const std::map<std::string, std::set<std::string>> kinds{
+      {"memcheck",
+       {"out-of-bounds", "misaligned", "use-after-free", "wrong-memory", "fault", "leak",
+        "unread-error"}},
+      {"racecheck", {"race", "early-read", "lockstep", "stream-race", "host-race"}},
+      {"initcheck", {"uninitialised"}},
+      {"synccheck", {"divergent-barrier", "wrong-mask", "deadlock"}}};
+  return kinds;
+}
 
 // They tune what we do not need, or ask for what we always do.
 constexpr std::array ignored_options{"--target-processes",
@@ -80,7 +83,7 @@ struct Selection {
     };
     if (report.kind == "leak" && !is_kept(leak_check)) return false;
     if (report.kind == "unread-error" && !is_kept(api_errors)) return false;
-    if (!tool.empty() && !kinds_by_tool.at(tool).contains(report.kind)) return false;
+    if (!tool.empty() && !kinds_by_tool().at(tool).contains(report.kind)) return false;
     return report.kernel.empty() || ((wanted.empty() || std::ranges::any_of(wanted, matches)) &&
                                      std::ranges::none_of(unwanted, matches));
   }
@@ -107,7 +110,7 @@ Status compute_sanitizer(Words words) {
   };
   app.add_option("--tool", selection.tool,
                  "Report only this tool's kinds of bug; the default is all")
-      ->transform(CLI::IsMember(kinds_by_tool, CLI::ignore_case));
+      ->transform(CLI::IsMember(kinds_by_tool(), CLI::ignore_case));
   app.add_option("--leak-check", selection.leak_check, "Make leaks errors, or hide them")
       ->check(CLI::IsMember({"full", "no"}));
   app.add_option("--report-api-errors", selection.api_errors,

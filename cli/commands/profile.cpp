@@ -88,7 +88,7 @@ std::string format_table(const std::string& device, const Totals& totals,
     std::string name = row.name.size() > longest_name && most_rows == usual_rows
                            ? row.name.substr(0, longest_name) + "..."
                            : row.name;
-    if (!is_kernel) name = "[" + name + "]";
+    if (!is_kernel) name = fmt::format("[{}]", name);
     if (row.child_launches > 0)
       name +=
           fmt::format(", with {} nested launches to depth {}", row.child_launches, row.max_depth);

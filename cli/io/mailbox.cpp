@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "io/toolkit.h"
 #include "lanewise/error.h"
 #include "support/files.h"
 
@@ -18,6 +19,7 @@ int Mailbox::run(const Words& command, const std::function<void(const nlohmann::
   if (command.empty()) throw UsageError("give a program to run, and then its arguments");
   if (command.front().starts_with('-'))
     throw UsageError("unknown option '" + command.front() + "' (see --help)");
+  offer_toolkit(command);
   std::string message;
   const auto read = [&] {
     file_.clear();

@@ -104,8 +104,8 @@ TEST_F(CheckedShortcuts, AnUnsetLocalCountsOnlyWhereItIsUsed) {
            "int v; if (t % 32 == 0) v = a[t]; b[t] = __shfl_sync(~0u, v, 0);",
            "int v; if (a[t] < 9) v = t; v *= 2; if (a[t] < 9) b[t] = v;",
            "P p; p.x = t; ((P*)b)[t] = p;",
-           "int r[4]; for (int i = 0; i < a[2]; ++i) r[i] = i; for (int i = 0; i < 4; ++i) r[i] *= "
-           "3; b[t] = r[1];",
+           R"(int r[4]; for (int i = 0; i < a[2]; ++i) r[i] = i;
+              for (int i = 0; i < 4; ++i) r[i] *= 3; b[t] = r[1];)",
            "int v; for (int i = 0; i < 4; ++i) ((char*)&v)[i] = t; b[t] = v + 1;",
            "int v; ((short*)&v)[0] = t; ((short*)&v)[1] = t; b[t] = v + 1;",
        }) {

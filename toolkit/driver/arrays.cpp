@@ -1,5 +1,7 @@
 // Arrays, textures, surfaces, and copies of boxes.
 
+#include <bit>
+
 #include "driver/call.h"
 
 using namespace lanewise;
@@ -98,6 +100,11 @@ cudaMemcpy3DParms translate(const CUDA_MEMCPY2D& copy) {
 #undef LANEWISE_SIDE
 }
 
+// It has contexts where the other has reserved fields, and addresses tell their devices.
+cudaMemcpy3DParms translate(const CUDA_MEMCPY3D_PEER& copy) {
+  return translate(std::bit_cast<CUDA_MEMCPY3D>(copy));
+}
+
 template <class Box>
 CUresult copy(const Box* box) {
   return call([&] {
@@ -114,6 +121,29 @@ CUresult copy(const Box* box, CUstream stream) {
   });
 }
 
+// One end of a copy to or from the first row of an array.
+struct End {
+  CUarray array = nullptr;
+  size_t offset = 0;
+  CUdeviceptr address = 0;
+
+  CUmemorytype type() const { return address == 0 ? CU_MEMORYTYPE_ARRAY : CU_MEMORYTYPE_UNIFIED; }
+};
+
+CUresult copy_row(End to, End from, size_t bytes) {
+  const CUDA_MEMCPY2D row{.srcXInBytes = from.offset,
+                          .srcMemoryType = from.type(),
+                          .srcDevice = from.address,
+                          .srcArray = from.array,
+                          .dstXInBytes = to.offset,
+                          .dstMemoryType = to.type(),
+                          .dstDevice = to.address,
+                          .dstArray = to.array,
+                          .WidthInBytes = bytes,
+                          .Height = 1};
+  return copy(&row);
+}
+
 }  // namespace
 
 LANEWISE_DEFINE(cuMemcpy2D, copy)
@@ -121,6 +151,8 @@ LANEWISE_DEFINE(cuMemcpy2DUnaligned, copy)
 LANEWISE_DEFINE(cuMemcpy2DAsync, copy)
 LANEWISE_DEFINE(cuMemcpy3D, copy)
 LANEWISE_DEFINE(cuMemcpy3DAsync, copy)
+LANEWISE_DEFINE(cuMemcpy3DPeer, copy)
+LANEWISE_DEFINE(cuMemcpy3DPeerAsync, copy)
 LANEWISE_SAME(cuArrayDestroy, cudaFreeArray)
 LANEWISE_SAME(cuTexObjectDestroy, cudaDestroyTextureObject)
 LANEWISE_SAME(cuSurfObjectDestroy, cudaDestroySurfaceObject)
@@ -139,6 +171,49 @@ CUresult cuArrayCreate(CUarray* array, const CUDA_ARRAY_DESCRIPTOR* shape) {
   const CUDA_ARRAY3D_DESCRIPTOR flat{shape->Width, shape->Height, 0, shape->Format,
                                      shape->NumChannels};
   return cuArray3DCreate(array, &flat);
+}
+
+CUresult cuArray3DGetDescriptor(CUDA_ARRAY3D_DESCRIPTOR* shape, CUarray array) {
+  return call([&] {
+    cudaChannelFormatDesc format{};
+    cudaExtent extent{};
+    unsigned flags = 0;
+    check(cudaArrayGetInfo(&format, &extent, &flags, array_of(array)));
+    const int narrowest = format.f == cudaChannelFormatKindSigned ? CU_AD_FORMAT_SIGNED_INT8
+                                                                  : CU_AD_FORMAT_UNSIGNED_INT8;
+    const int element =
+        format.f == cudaChannelFormatKindFloat ? format.x : narrowest + (format.x / 16);
+    const unsigned channels = (format.x + format.y + format.z + format.w) / format.x;
+    at(shape) = {extent.width, extent.height, extent.depth, static_cast<CUarray_format>(element),
+                 channels,     flags};
+  });
+}
+
+CUresult cuArrayGetDescriptor(CUDA_ARRAY_DESCRIPTOR* shape, CUarray array) {
+  CUDA_ARRAY3D_DESCRIPTOR whole;
+  if (const CUresult error = cuArray3DGetDescriptor(&whole, array)) return error;
+  return call([&] { at(shape) = {whole.Width, whole.Height, whole.Format, whole.NumChannels}; });
+}
+
+CUresult cuMemcpyDtoA(CUarray to, size_t offset, CUdeviceptr from, size_t bytes) {
+  return copy_row({to, offset}, {.address = from}, bytes);
+}
+
+CUresult cuMemcpyHtoA(CUarray to, size_t offset, const void* from, size_t bytes) {
+  return cuMemcpyDtoA(to, offset, number(from), bytes);
+}
+
+CUresult cuMemcpyAtoD(CUdeviceptr to, CUarray from, size_t offset, size_t bytes) {
+  return copy_row({.address = to}, {from, offset}, bytes);
+}
+
+CUresult cuMemcpyAtoH(void* to, CUarray from, size_t offset, size_t bytes) {
+  return cuMemcpyAtoD(number(to), from, offset, bytes);
+}
+
+CUresult cuMemcpyAtoA(CUarray to, size_t to_offset, CUarray from, size_t from_offset,
+                      size_t bytes) {
+  return copy_row({to, to_offset}, {from, from_offset}, bytes);
 }
 
 CUresult cuTexObjectCreate(CUtexObject* texture, const CUDA_RESOURCE_DESC* resource,

@@ -73,4 +73,7 @@ CUresult cuGetProcAddress(const char* name, void** function, int version, cuuint
   });
 }
 
+// Bindings ask the loader for it by this name.
+LANEWISE_DEFINE(cuGetProcAddress_v2, cuGetProcAddress)
+
 __LW_DRIVER_CALLS_WITH_STREAMS(LANEWISE_PER_THREAD)

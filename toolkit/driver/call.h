@@ -13,6 +13,7 @@ struct CUctx_st {
   const bool is_primary;
   std::atomic<unsigned> flags = 0;
   std::atomic<int> retains = 0;
+  std::atomic<int> attachments = 0;
 
   // What ends with it, unless it is primary.
   std::mutex mutex;

@@ -218,6 +218,23 @@ CUresult cuCtxDestroy(CUcontext context) {
   });
 }
 
+CUresult cuCtxAttach(CUcontext* context, unsigned flags) {
+  return call([&] {
+    require(flags == 0);
+    ++(at(context) = &current_context())->attachments;
+  });
+}
+
+// Its maker detaches last.
+CUresult cuCtxDetach(CUcontext context) {
+  bool is_last = false;
+  const CUresult error = call([&] {
+    require(context == &current_context(), Status::invalid_context);
+    is_last = --context->attachments < 0 && !context->is_primary;
+  });
+  return is_last ? cuCtxDestroy(context) : error;
+}
+
 CUresult cuCtxGetCurrent(CUcontext* context) {
   return call_anywhere([&] { at(context) = stack.top(); });
 }

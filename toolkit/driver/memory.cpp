@@ -34,6 +34,11 @@ cudaError_t copy_async(void* to, const void* from, size_t bytes, cudaStream_t st
   return cudaMemcpyAsync(to, from, bytes, kind, stream);
 }
 
+// The runtime's name is overloaded.
+cudaError_t attach(cudaStream_t stream, void* address, size_t bytes, unsigned flags) {
+  return cudaStreamAttachMemAsync(stream, address, bytes, flags);
+}
+
 // An asynchronous call has one stream.
 template <class Word, class... Stream>
 CUresult fill_plane(CUdeviceptr to, size_t pitch, Word value, size_t width, size_t height,
@@ -49,6 +54,11 @@ CUresult fill(CUdeviceptr to, Word value, size_t count, Stream... stream) {
   return fill_plane(to, 0, value, count, 1, stream...);
 }
 
+template <class... Parameters>
+CUresult lacks_sharing(Parameters...) {
+  return call([] { lack("sharing memory or events with another process"); });
+}
+
 }  // namespace
 
 LANEWISE_SAME(cuMemAllocAsync, cudaMallocAsync)
@@ -60,6 +70,12 @@ LANEWISE_SAME(cuMemHostUnregister, cudaHostUnregister)
 LANEWISE_SAME(cuMemHostGetDevicePointer, cudaHostGetDevicePointer)
 LANEWISE_SAME(cuMemHostGetFlags, cudaHostGetFlags)
 LANEWISE_SAME(cuMemGetInfo, cudaMemGetInfo)
+LANEWISE_SAME(cuStreamAttachMemAsync, attach)
+LANEWISE_DEFINE(cuIpcGetMemHandle, lacks_sharing)
+LANEWISE_DEFINE(cuIpcOpenMemHandle, lacks_sharing)
+LANEWISE_DEFINE(cuIpcCloseMemHandle, lacks_sharing)
+LANEWISE_DEFINE(cuIpcGetEventHandle, lacks_sharing)
+LANEWISE_DEFINE(cuIpcOpenEventHandle, lacks_sharing)
 
 #define LANEWISE_COPIES(name, kind) \
   LANEWISE_SAME(name, copy<kind>)   \

@@ -48,6 +48,11 @@ void get_directions(Word** vectors, curandDirectionVectorSet_t set) {
   at(vectors) = const_cast<Word*>(lanewise::rand::direction_vectors<Word>().data());
 }
 
+template <class Word>
+void get_scramble_constants(Word**) {
+  lack("a set of scramble constants");
+}
+
 }  // namespace
 
 #define LANEWISE_PLAIN(name, ...) LANEWISE_DEFINE(name, Entry::plain<#name, __VA_ARGS__>)
@@ -67,6 +72,8 @@ LANEWISE_PLAIN(curandSetGeneratorOrdering, set<curandOrdering_t, &Generator::set
 LANEWISE_PLAIN(curandSetQuasiRandomGeneratorDimensions, set<unsigned, &Generator::set_dimensions>)
 LANEWISE_PLAIN(curandGetDirectionVectors32, get_directions<unsigned>)
 LANEWISE_PLAIN(curandGetDirectionVectors64, get_directions<unsigned long long>)
+LANEWISE_PLAIN(curandGetScrambleConstants32, get_scramble_constants<unsigned>)
+LANEWISE_PLAIN(curandGetScrambleConstants64, get_scramble_constants<unsigned long long>)
 LANEWISE_DEFINE(curandDestroyGenerator, Entry::destroy<"curandDestroyGenerator">)
 LANEWISE_DEFINE(curandSetStream, Entry::put_stream)
 LANEWISE_DEFINE(curandGenerateSeeds, Entry::work<"curandGenerateSeeds", generate_seeds>)

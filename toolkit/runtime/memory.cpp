@@ -2,6 +2,7 @@
 
 #include "runtime/memory.h"
 
+#include "core/shared_host.h"
 #include "raw/capture.h"
 #include "support/aligned_bytes.h"
 
@@ -337,3 +338,9 @@ cudaError_t cudaDeviceGraphMemTrim(int device) {
 cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t*, void*) { return lacking(__func__); }
 cudaError_t cudaIpcOpenMemHandle(void**, cudaIpcMemHandle_t, unsigned) { return lacking(__func__); }
 cudaError_t cudaIpcCloseMemHandle(void*) { return lacking(__func__); }
+
+// Our headers for PyTorch's extensions call this.
+// NOLINTNEXTLINE(readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] void lanewiseShareHostMemory() {
+  lanewise::core::share_host_memory();
+}

@@ -60,10 +60,10 @@ protocol::Tools choose_tools(const DeviceProperties& device, const CompileOption
           .cover = !covered().reports.empty()};
 }
 
-void report_coverage_at_exit(const protocol::Coverage& coverage, AnyBuffer counters) {
+void report_coverage_at_exit(const protocol::Coverage& coverage, const AnyBuffer& counters) {
   const void* address = Access::address(counters);
   const std::scoped_lock lock(covered().mutex);
-  covered().by_counters.try_emplace(address, coverage, std::move(counters));
+  covered().by_counters.try_emplace(address, coverage, counters);
 }
 
 }  // namespace lanewise::core

@@ -9,6 +9,6 @@ namespace lanewise::core {
 protocol::Tools choose_tools(const DeviceProperties& device, const CompileOptions& options);
 
 // The counts go to `lanewise cover` when the process ends.
-void report_coverage_at_exit(const protocol::Coverage& coverage, AnyBuffer counters);
+void report_coverage_at_exit(const protocol::Coverage& coverage, const AnyBuffer& counters);
 
 }  // namespace lanewise::core

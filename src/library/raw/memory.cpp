@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "core/allocation.h"
+#include "core/shared_host.h"
 #include "cpu/audit/errors.h"
 #include "cpu/audit/host_accesses.h"
 #include "cpu/os/mapping.h"
@@ -178,7 +179,8 @@ void check_range(const Device& device, const void* address, std::size_t bytes, b
   }
   if (device.services && Access::state(device.handle).backend().can_reach(address)) return;
   cpu::audit::check_not_freed(address, "freed memory is given to the runtime");
-  require(!is_on_device && cpu::is_mapped(address, bytes) && !cpu::audit::find_allocation(address));
+  require(!is_on_device || core::shares_host_memory());
+  require(cpu::is_mapped(address, bytes) && !cpu::audit::find_allocation(address));
 }
 
 void note_write(const void* address, bool is_repeated) {

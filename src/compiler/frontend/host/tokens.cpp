@@ -70,6 +70,8 @@ void insert_before(clang::Preprocessor& preprocessor, clang::Token& token,
   token.startToken();
   token.setKind(kind);
   token.setLocation(original.getLocation());
+  // A parser that is trying one reading will take the tokens again, from the cache.
+  if (preprocessor.IsPreviousCachedToken(original)) preprocessor.ReplacePreviousCachedToken(token);
   preprocessor.EnterToken(original, /*IsReinject=*/true);
 }
 

@@ -90,7 +90,8 @@ std::shared_ptr<const audit::Footprint> Verdicts::add(const Launch& launch,
     return footprint;
   verdict.steering_digest = digest_of(verdict.steering);
   const std::scoped_lock lock(mutex_);
-  if ((memory_bytes_ += bytes) > most_memory_bytes) {
+  memory_bytes_ += bytes;
+  if (memory_bytes_ > most_memory_bytes) {
     by_key_.clear();
     memory_bytes_ = bytes;
   }

@@ -21,15 +21,14 @@ struct DebuggerList {
 
 // A debugger finds these by name, and stops in the function. Other compilers in the process have
 // their own.
-// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming,
-// misc-use-internal-linkage)
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 extern "C" {
 [[gnu::visibility("protected")]] DebuggerList __jit_debug_descriptor;
 [[gnu::visibility("protected"), gnu::noinline]] void __jit_debug_register_code() {
   asm volatile("" ::: "memory");
 }
 }
-// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming, misc-use-internal-linkage)
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace {
 
@@ -53,9 +52,9 @@ void tell_debugger(DebuggerAction action, Symbols::Entry& entry) {
 
 Symbols::Symbols(const Mapping& image, protocol::ImageLines lines)
     : image_(image), lines_(std::move(lines)) {
-  std::byte* address = nullptr;
+  std::uintptr_t address = 0;
   std::memcpy(&address, &lines_.object[lines_.address_place], sizeof address);
-  address = image.begin() + reinterpret_cast<std::uintptr_t>(address);
+  address += reinterpret_cast<std::uintptr_t>(image.begin());
   std::memcpy(&lines_.object[lines_.address_place], &address, sizeof address);
 
   const std::scoped_lock lock(known().mutex);

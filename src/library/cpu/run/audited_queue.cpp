@@ -94,8 +94,8 @@ class AuditedQueue final : public backend::Queue {
   void report_fault() override { inner_->report_fault(); }
 
  private:
-  void submit_one(Command command) {
-    submit(std::make_shared<const std::vector<Command>>(1, std::move(command)));
+  void submit_one(const Command& command) {
+    submit(std::make_shared<const std::vector<Command>>(1, command));
   }
 
   void submit(const backend::Commands& commands) {

@@ -47,6 +47,7 @@ extern "C" {
 #include <lanewise/driver/arrays.h>
 #include <lanewise/driver/modules.h>
 #include <lanewise/driver/streams.h>
+#include <lanewise/driver/legacy.h>
 #include <lanewise/driver/undefined.h>
 // clang-format on
 #pragma GCC visibility pop

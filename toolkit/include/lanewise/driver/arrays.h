@@ -37,6 +37,21 @@ typedef enum CUaddress_mode_enum {
   CU_TR_ADDRESS_MODE_MIRROR,
   CU_TR_ADDRESS_MODE_BORDER
 } CUaddress_mode;
+typedef enum CUarray_cubemap_face_enum {
+  CU_CUBEMAP_FACE_POSITIVE_X,
+  CU_CUBEMAP_FACE_NEGATIVE_X,
+  CU_CUBEMAP_FACE_POSITIVE_Y,
+  CU_CUBEMAP_FACE_NEGATIVE_Y,
+  CU_CUBEMAP_FACE_POSITIVE_Z,
+  CU_CUBEMAP_FACE_NEGATIVE_Z
+} CUarray_cubemap_face;
+typedef enum CUgraphicsRegisterFlags_enum {
+  CU_GRAPHICS_REGISTER_FLAGS_NONE,
+  CU_GRAPHICS_REGISTER_FLAGS_READ_ONLY,
+  CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD,
+  CU_GRAPHICS_REGISTER_FLAGS_SURFACE_LDST = 4,
+  CU_GRAPHICS_REGISTER_FLAGS_TEXTURE_GATHER = 8
+} CUgraphicsRegisterFlags;
 typedef enum CUfilter_mode_enum { CU_TR_FILTER_MODE_POINT, CU_TR_FILTER_MODE_LINEAR } CUfilter_mode;
 
 typedef struct CUDA_ARRAY_DESCRIPTOR_st {
@@ -71,6 +86,15 @@ typedef struct CUDA_MEMCPY3D_st {
   void* reserved1;
   size_t dstPitch, dstHeight, WidthInBytes, Height, Depth;
 } CUDA_MEMCPY3D;
+typedef struct CUDA_MEMCPY3D_PEER_st {
+  size_t srcXInBytes, srcY, srcZ, srcLOD;
+  __LW_MEMORY(src, const void);
+  CUcontext srcContext;
+  size_t srcPitch, srcHeight, dstXInBytes, dstY, dstZ, dstLOD;
+  __LW_MEMORY(dst, void);
+  CUcontext dstContext;
+  size_t dstPitch, dstHeight, WidthInBytes, Height, Depth;
+} CUDA_MEMCPY3D_PEER;
 #undef __LW_MEMORY
 
 typedef struct CUDA_RESOURCE_DESC_st {
@@ -111,10 +135,18 @@ typedef struct CUDA_TEXTURE_DESC_st {
 
 CUresult cuArrayCreate(CUarray* array, const CUDA_ARRAY_DESCRIPTOR* shape);
 CUresult cuArray3DCreate(CUarray* array, const CUDA_ARRAY3D_DESCRIPTOR* shape);
+CUresult cuArrayGetDescriptor(CUDA_ARRAY_DESCRIPTOR* shape, CUarray array);
+CUresult cuArray3DGetDescriptor(CUDA_ARRAY3D_DESCRIPTOR* shape, CUarray array);
 CUresult cuArrayDestroy(CUarray array);
 CUresult cuMemcpy2DUnaligned(const CUDA_MEMCPY2D* copy);
 __LW_AND_ASYNC(cuMemcpy2D, const CUDA_MEMCPY2D* copy)
 __LW_AND_ASYNC(cuMemcpy3D, const CUDA_MEMCPY3D* copy)
+__LW_AND_ASYNC(cuMemcpy3DPeer, const CUDA_MEMCPY3D_PEER* copy)
+CUresult cuMemcpyHtoA(CUarray to, size_t offset, const void* from, size_t bytes);
+CUresult cuMemcpyDtoA(CUarray to, size_t offset, CUdeviceptr from, size_t bytes);
+CUresult cuMemcpyAtoH(void* to, CUarray from, size_t offset, size_t bytes);
+CUresult cuMemcpyAtoD(CUdeviceptr to, CUarray from, size_t offset, size_t bytes);
+CUresult cuMemcpyAtoA(CUarray to, size_t to_offset, CUarray from, size_t from_offset, size_t bytes);
 
 CUresult cuTexObjectCreate(CUtexObject* texture, const CUDA_RESOURCE_DESC* resource,
                            const CUDA_TEXTURE_DESC* sampling, const CUDA_RESOURCE_VIEW_DESC* view);

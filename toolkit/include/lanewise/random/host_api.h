@@ -92,6 +92,8 @@ curandStatus_t curandGetDirectionVectors32(curandDirectionVectors32_t* vectors[]
                                            curandDirectionVectorSet_t set);
 curandStatus_t curandGetDirectionVectors64(curandDirectionVectors64_t* vectors[],
                                            curandDirectionVectorSet_t set);
+curandStatus_t curandGetScrambleConstants32(unsigned** constants);
+curandStatus_t curandGetScrambleConstants64(unsigned long long** constants);
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

@@ -1,0 +1,10 @@
+from ._accelerator import get_reduction_accelerators as get_reduction_accelerators
+from ._accelerator import get_routine_accelerators as get_routine_accelerators
+from ._accelerator import set_reduction_accelerators as set_reduction_accelerators
+from ._accelerator import set_routine_accelerators as set_routine_accelerators
+from .array import ndarray as ndarray
+from .elementwise import ElementwiseKernel as ElementwiseKernel
+from .raw import RawKernel as RawKernel
+from .raw import RawModule as RawModule
+from .reduction import ReductionKernel as ReductionKernel
+from .reduction import create_reduction_func as create_reduction_func

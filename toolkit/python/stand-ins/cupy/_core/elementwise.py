@@ -1,0 +1,144 @@
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy
+
+from ..cuda import driver
+from . import operands
+from .array import ndarray
+
+
+class ElementwiseKernel:
+    def __init__(
+        self,
+        in_params: str,
+        out_params: str,
+        operation: str,
+        name: str = "kernel",
+        reduce_dims: bool = True,
+        preamble: str = "",
+        no_return: bool = False,
+        return_tuple: bool = False,
+        *,
+        options: Sequence[str] = (),
+        loop_prep: str = "",
+        after_loop: str = "",
+    ) -> None:
+        self.in_params = operands.parse(in_params, is_output=False)
+        self.out_params = operands.parse(out_params, is_output=True)
+        self.params = self.in_params + self.out_params
+        if any(parameter.name == "i" for parameter in self.params):
+            raise ValueError("Can not use 'i' as a parameter name")
+        self.nin, self.nout, self.nargs = (
+            len(self.in_params),
+            len(self.out_params),
+            len(self.params),
+        )
+        self.name = self.__name__ = operands.check_name(name)
+        self.operation, self.preamble, self.reduce_dims = operation, preamble, reduce_dims
+        self.no_return, self.return_tuple = no_return, return_tuple
+        self._options, self._loop_prep, self._after_loop = options, loop_prep, after_loop
+        self._functions: dict[object, driver.Function] = {}
+        self._cached_codes: dict[object, str] = {}
+
+    @property
+    def cached_codes(self) -> dict[object, str]:
+        return dict(self._cached_codes)
+
+    def __call__(
+        self, *arguments: Any, size: int = -1, block_size: int = operands.BLOCK, stream: Any = None
+    ) -> Any:
+        if len(arguments) not in (self.nin, self.nargs):
+            raise TypeError(
+                f"Wrong number of arguments for {self.name!r}. It takes {self.nin}, or "
+                f"{self.nargs} with its outputs, but was given {len(arguments)}."
+            )
+        if block_size <= 0:
+            raise ValueError("block_size must be greater than zero")
+        values = list(map(operands.accept, arguments))
+        shape = self._loop_shape(values, size)
+        types = operands.decide_types(self.params, values)
+        outputs = values[self.nin :] or self._allocate(shape, types, size)
+        for parameter, output in zip(self.out_params, outputs, strict=True):
+            if not parameter.is_raw and output._host.shape != shape:
+                raise ValueError(f"Out shape is mismatched: {output._host.shape}, not {shape}")
+        if math.prod(shape):
+            inputs = [_apart_from(outputs, value) for value in values[: self.nin]]
+            self._launch(inputs + outputs, types, shape, block_size, stream)
+        if self.no_return:
+            return None
+        return outputs[0] if self.nout == 1 and not self.return_tuple else tuple(outputs)
+
+    def _loop_shape(self, values: list[Any], size: int) -> operands.Shape:
+        shapes = operands.loop_shapes(self.params, values)
+        if shapes and size != -1:
+            raise ValueError("Specified 'size' can be used only if all of the arrays are 'raw'.")
+        if not shapes and size == -1:
+            raise ValueError("Loop size is undecided.")
+        return numpy.broadcast_shapes(*shapes) if shapes else (size,)
+
+    def _allocate(
+        self, shape: operands.Shape, types: dict[str, operands.Dtype], size: int
+    ) -> list[ndarray]:
+        if size == -1 and any(parameter.is_raw for parameter in self.out_params):
+            raise ValueError("Output array size is Undecided")
+        return [ndarray(shape, types[parameter.type]) for parameter in self.out_params]
+
+    def _launch(
+        self,
+        values: list[Any],
+        types: dict[str, operands.Dtype],
+        shape: operands.Shape,
+        block: int,
+        stream: Any,
+    ) -> None:
+        hosts = [value._host if isinstance(value, ndarray) else value for value in values]
+        looped = {
+            i: operands.stretch(hosts[i], shape)
+            for i, parameter in enumerate(self.params)
+            if isinstance(values[i], ndarray) and not parameter.is_raw
+        }
+        if self.reduce_dims:
+            shape = operands.merge_axes(shape, looped.values())
+        for i, array in looped.items():
+            hosts[i] = array.reshape(shape)
+        given = [
+            operands.to_operand(parameter, types[parameter.type], host)
+            for parameter, host in zip(self.params, hosts, strict=True)
+        ]
+        size = math.prod(shape)
+        indexer = f"CIndexer<{len(shape)}, {int(size < 2**31)}>"
+        key = (*types.values(), indexer, *(operand.c_type for operand in given))
+        if key not in self._functions:
+            code, module = operands.build(self._write(given, indexer), types, self._options)
+            self._cached_codes.setdefault(tuple(types.values()), code)
+            self._functions[key] = module.get_function(self.name)
+        packed = [operand.data for operand in given] + [operands.pack_shape(shape)]
+        self._functions[key].launch(operands.blocks_for(size, block), (block,), packed, 0, stream)
+
+    def _write(self, given: list[operands.Operand], indexer: str) -> str:
+        pairs = list(zip(self.params, given, strict=True))
+        declarations = "".join(f"{operands.declare(*pair)}, " for pair in pairs)
+        elements = " ".join(
+            operands.bind(parameter, operand, "i" if operand.is_contiguous else "_ind.get()")
+            for parameter, operand in pairs
+        )
+        return f"""{operands.users_code(self.preamble, self.name, "preamble")}
+extern "C" __global__ void {self.name}({declarations}CShape<{indexer}::ndim> _shape) {{
+  {indexer} _ind(_shape);{operands.users_code(self._loop_prep, self.name, "loop_prep")};
+  CUPY_FOR(i, _ind.size()) {{
+    _ind.set(i); {elements}{operands.users_code(self.operation, self.name, "operation")};
+  }}{operands.users_code(self._after_loop, self.name, "after_loop")};
+}}
+"""
+
+
+def _apart_from(outputs: list[ndarray], value: Any) -> Any:
+    """A copy of an input that an output overlaps without being it."""
+    if isinstance(value, ndarray) and any(
+        value is not output and numpy.may_share_memory(value._host, output._host)
+        for output in outputs
+    ):
+        return value.copy()
+    return value

@@ -1,0 +1,6 @@
+from cupy.cuda import runtime
+
+
+def getVersion() -> tuple[int, int]:
+    version = runtime.runtimeGetVersion()
+    return version // 1000, version % 1000 // 10

@@ -1,0 +1,4 @@
+import scipy.fft
+from cupy._core.mirror import mirror
+
+__getattr__ = mirror(globals(), scipy.fft)

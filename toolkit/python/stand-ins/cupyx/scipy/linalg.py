@@ -1,0 +1,4 @@
+import scipy.linalg
+from cupy._core.mirror import mirror
+
+__getattr__ = mirror(globals(), scipy.linalg)
