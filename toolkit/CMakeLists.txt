@@ -85,7 +85,7 @@ lanewise_add_scripts(liblanewise_cuda.so cuda.so nvrtc.so nvrtc_static.a)
 foreach(name cublas cublasLt cufft curand cusparse)
   lanewise_add_scripts(liblanewise_cumath.so ${name}.so ${name}_static.a)
 endforeach()
-foreach(name cudadevrt.a culibos.a nvToolsExt.a)
+foreach(name cudadevrt.a culibos.a nvToolsExt.a c10_cuda.a torch_cuda.a)
   file(CONFIGURE OUTPUT ${toolkit}/lib64/lib${name} CONTENT "!<arch>\n")
 endforeach()
 

@@ -80,8 +80,8 @@ void set_fields(nb::handle record, const nb::kwargs& fields) {
     if (PyObject_SetAttr(record.ptr(), name.ptr(), value.ptr()) == 0) continue;
     PyErr_Clear();
     if (nb::hasattr(record, name)) {
-      throw UsageError(
-          fmt::format("{} cannot be {}", nb::str(name).c_str(), nb::repr(value).c_str()));
+      helper("_options", "set_dtype_or_refuse")(record, name, value);
+      continue;
     }
     throw UsageError(fmt::format("there is no option '{}'; choose among {}", nb::str(name).c_str(),
                                  fmt::join(field_names(record), ", ")));

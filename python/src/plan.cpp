@@ -5,16 +5,18 @@
 namespace lanewise::python {
 namespace {
 
+void set_choice(PlanChoices& choices, std::string_view name, nb::handle given) {
+  PlanChoices::Value value;
+  if (!nb::try_cast(helper("_options", "as_in_jobs")(given), value)) {
+    throw UsageError(fmt::format("{} cannot be {}; a choice is a bool, an int or a str", name,
+                                 nb::repr(given).c_str()));
+  }
+  choices.set(name, value);
+}
+
 void construct_choices(PlanChoices* self, std::string_view text, const nb::kwargs& named) {
   PlanChoices choices = PlanChoices::parse(text);
-  for (const auto [key, given] : named) {
-    const auto name = nb::cast<std::string_view>(key);
-    PlanChoices::Value value;
-    if (!nb::try_cast(given, value)) {
-      throw UsageError(fmt::format("{} cannot be {}", name, nb::repr(given).c_str()));
-    }
-    choices.set(name, value);
-  }
+  for (const auto [key, given] : named) set_choice(choices, nb::cast<std::string_view>(key), given);
   new (self) PlanChoices(std::move(choices));
 }
 
@@ -51,7 +53,7 @@ void bind_choices(nb::module_& module) {
       .def_rw("hints", &PlanChoices::hints)
       .def_static("names", &PlanChoices::names)
       .def_static("parse", &PlanChoices::parse, "text"_a)
-      .def("set", &PlanChoices::set, "name"_a, "value"_a)
+      .def("set", &set_choice, "name"_a, "value"_a)
       .def("entries", &PlanChoices::entries, "The choices that are set, by name.")
       .def("over", &PlanChoices::over, "defaults"_a)
       .def("to_string", &PlanChoices::to_string)

@@ -206,3 +206,26 @@ def test_metrics_and_traces(device, kernel):
         kernel(1, 4, (4, 1, x, x))
     assert meter.of(kernel).operations == meter.by_name()["saxpy"].successes == 3
     assert any(event.get("name") == "saxpy" for event in json.loads(trace.to_json())["traceEvents"])
+
+
+@pytest.mark.parametrize("level", ["Os", "size", lw.OptimizationLevel.size])
+def test_options_take_the_same_spellings_everywhere(level):
+    assert lw.CompileOptions(optimization=level).optimization == lw.OptimizationLevel.size
+    assert lw.PlanChoices(optimization=level).optimization == lw.OptimizationLevel.size
+    assert lw.CompileOptions(engine="auto").engine == lw.Engine.automatic
+    for dtype in ("float16", "f2", np.float16, np.dtype("f2")):
+        assert lw.Matmul(type=dtype).type == lw.NumberType.float16
+
+
+@pytest.mark.parametrize(
+    ("fields", "wanted"),
+    [
+        ({"optimization": 2}, "choose among O0, O1, O2, O3, Os"),
+        ({"flags": "-O2"}, r"it takes Sequence\[str\]"),
+        ({"check": "yes"}, "it takes bool"),
+        ({"directory": float}, "it takes str"),
+    ],
+)
+def test_a_wrong_option_is_told_what_is_wanted(fields, wanted):
+    with pytest.raises(lw.UsageError, match=wanted):
+        lw.CompileOptions(**fields)

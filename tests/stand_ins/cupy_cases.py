@@ -10,6 +10,7 @@ import pytest
 SCALE = """extern "C" __global__ void scale(float* x, float by, size_t n) {
   if (threadIdx.x < n) x[threadIdx.x] *= by;
 }"""
+PARENT = "__global__ void parent(float* x) { scale<<<1, 1>>>(x, 2, 1); }"
 
 
 def random_view(rng, shape):
@@ -121,12 +122,18 @@ def test_memory_is_freed_with_its_last_view():
         (ValueError, "x[:] = np.ones(4)"),
         (ValueError, "cp.array(['text'])"),
         (AttributeError, "cp.geomspace"),
+        (cp.cuda.compiler.CompileException, "cp.RawModule(SCALE + PARENT).compile()"),
         (MemoryError, "cp.empty(2**50)"),
     ],
 )
 def test_what_would_fail_on_a_gpu_is_refused(error, line):
     with pytest.raises(error):
         exec(line, globals(), {"x": cp.ones(4, cp.float32), "scale": cp.RawKernel(SCALE, "scale")})
+
+
+def test_a_nested_launch_needs_its_option_only_in_live_code():
+    cp.RawModule(SCALE + PARENT, options=("-dc",)).compile()
+    assert cp.RawKernel(f"{SCALE}// {PARENT}", "scale").shared_size_bytes == 0
 
 
 def test_an_error_names_the_users_line():

@@ -23,7 +23,3 @@ foreach(name c10/cuda/CUDAException.h c10/cuda/CUDAFunctions.h c10/cuda/CUDAGuar
   file(CONFIGURE OUTPUT ${folder}/include/${name} CONTENT "#include <lanewise/torch/context.h>\n")
 endforeach()
 file(CONFIGURE OUTPUT ${folder}/include/THC/THCAtomics.cuh CONTENT "#include <ATen/cuda/Atomic.cuh>\n")
-
-foreach(name c10_cuda torch_cuda)
-  file(CONFIGURE OUTPUT ${folder}/lib/lib${name}.a CONTENT "!<arch>\n")
-endforeach()

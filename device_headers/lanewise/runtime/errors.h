@@ -83,7 +83,7 @@
   X(InvalidResourceHandle, 400, "invalid resource handle") \
   X(IllegalState, 401, "the resource is in the wrong state") \
   X(LossyQuery, 402, "the query would lose information") \
-  X(SymbolNotFound, 500, "there is no such symbol") \
+  X(SymbolNotFound, 500, "named symbol not found") \
   X(NotReady, 600, "device not ready") \
   X(IllegalAddress, 700, "an illegal memory access was encountered") \
   X(LaunchOutOfResources, 701, "too many resources requested for launch") \

@@ -36,7 +36,7 @@ def adapt(builder: Any) -> None:
     builder._is_for_lanewise = True
     builder.CUDA_HOME = TOOLKIT
     builder.include_paths = _with_ours_first(builder.include_paths, "torch/include", "include")
-    builder.library_paths = _with_ours_first(builder.library_paths, "torch/lib", "lib64")
+    builder.library_paths = _with_ours_first(builder.library_paths, "lib64")
     # These ask PyTorch's own CUDA, which is absent or unused.
     builder._check_cuda_version = lambda *arguments: None
     builder._get_cuda_arch_flags = lambda flags=None: []

@@ -8,6 +8,15 @@ from ..cuda import driver
 from . import operands
 from .array import ndarray
 
+_LONG_ROW = 32
+_MOST_ROWS = 65535  # of a grid
+_FLAT_LOOP = "CUPY_FOR(i, _ind.size()) { _ind.set(i);"
+_LOOP_BY_ROWS = """const ptrdiff_t _width = _shape.sizes[_ind.ndim - 1];
+  for (ptrdiff_t _row = blockIdx.y; _row * _width < _ind.size(); _row += gridDim.y)
+  CUPY_FOR(_column, _width) {
+    const ptrdiff_t i = _row * _width + _column;
+    _ind.set(_row, _column);"""
+
 
 class ElementwiseKernel:
     def __init__(
@@ -109,15 +118,23 @@ class ElementwiseKernel:
         ]
         size = math.prod(shape)
         indexer = f"CIndexer<{len(shape)}, {int(size < 2**31)}>"
-        key = (*types.values(), indexer, *(operand.c_type for operand in given))
+        # With a row to each block, a thread's place in each array needs no division of its own.
+        is_by_rows = len(shape) > 1 and shape[-1] >= _LONG_ROW
+        key = (*types.values(), indexer, is_by_rows, *(operand.c_type for operand in given))
         if key not in self._functions:
-            code, module = operands.build(self._write(given, indexer), types, self._options)
+            code, module = operands.build(
+                self._write(given, indexer, is_by_rows), types, self._options
+            )
             self._cached_codes.setdefault(tuple(types.values()), code)
             self._functions[key] = module.get_function(self.name)
         packed = [operand.data for operand in given] + [operands.pack_shape(shape)]
-        self._functions[key].launch(operands.blocks_for(size, block), (block,), packed, 0, stream)
+        width = shape[-1] if is_by_rows else size
+        if is_by_rows and width < block:
+            block = _LONG_ROW
+        grid = (operands.blocks_for(width, block), min(size // width, _MOST_ROWS))
+        self._functions[key].launch(grid, (block,), packed, 0, stream)
 
-    def _write(self, given: list[operands.Operand], indexer: str) -> str:
+    def _write(self, given: list[operands.Operand], indexer: str, is_by_rows: bool) -> str:
         pairs = list(zip(self.params, given, strict=True))
         declarations = "".join(f"{operands.declare(*pair)}, " for pair in pairs)
         elements = " ".join(
@@ -127,8 +144,8 @@ class ElementwiseKernel:
         return f"""{operands.users_code(self.preamble, self.name, "preamble")}
 extern "C" __global__ void {self.name}({declarations}CShape<{indexer}::ndim> _shape) {{
   {indexer} _ind(_shape);{operands.users_code(self._loop_prep, self.name, "loop_prep")};
-  CUPY_FOR(i, _ind.size()) {{
-    _ind.set(i); {elements}{operands.users_code(self.operation, self.name, "operation")};
+  {_LOOP_BY_ROWS if is_by_rows else _FLAT_LOOP}
+    {elements}{operands.users_code(self.operation, self.name, "operation")};
   }}{operands.users_code(self._after_loop, self.name, "after_loop")};
 }}
 """

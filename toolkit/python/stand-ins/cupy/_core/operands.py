@@ -143,7 +143,8 @@ def to_operand(parameter: Parameter, dtype: Dtype, value: Any) -> Operand:
             number = numpy.asarray(value % 2**64 if is_whole else value).astype(dtype)
         return Operand(parameter.c_type, number.tobytes())
     is_contiguous = value.flags.c_contiguous
-    traits = f"{value.ndim}, {int(is_contiguous)}, {int(value.size < 2**31)}"
+    last_step = {0: 0, value.itemsize: 1}.get(value.strides[-1], -1) if value.ndim else 0
+    traits = f"{value.ndim}, {int(is_contiguous)}, {int(value.size < 2**31)}, {last_step}"
     layout = struct.pack(
         f"Q{2 * value.ndim + 1}q", value.ctypes.data, value.size, *value.shape, *value.strides
     )
@@ -180,5 +181,5 @@ def build(code: str, types: dict[str, Dtype], options: Iterable[str]) -> tuple[s
     return code, compiler.compile_module(code, tuple(options), ())
 
 
-def blocks_for(threads: int, block: int = BLOCK) -> tuple[int]:
-    return (min(-(-threads // block), 2**31 - 1),)
+def blocks_for(threads: int, block: int) -> int:
+    return min(-(-threads // block), 2**31 - 1)

@@ -3,7 +3,6 @@
 import operator
 import os
 import re
-import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -81,8 +80,7 @@ class RawModule:
             raise ValueError(f"the backend must be 'nvrtc' or 'nvcc', not {backend!r}")
         if name_expressions and (backend != "nvrtc" or code is None):
             raise ValueError("name expressions need source code and the backend 'nvrtc'")
-        if jitify:
-            warnings.warn("jitify=True is deprecated in CuPy", DeprecationWarning, stacklevel=2)
+        compiler.warn_of_jitify(jitify)
         self.code = code
         self.file_path = None if path is None else os.fspath(path)
         self.options = options

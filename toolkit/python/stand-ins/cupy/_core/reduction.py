@@ -101,27 +101,27 @@ class ReductionKernel:
                 host = host.reshape(operands.merge_axes(host.shape, [host]))
             given.append(operands.to_operand(parameter, types[parameter.type], host))
 
-        key = (*types.values(), is_along_rows, *(operand.c_type for operand in given))
+        lanes = _WARP if is_along_rows and length >= 4 * _WARP else 1
+        key = (*types.values(), is_along_rows, lanes, *(operand.c_type for operand in given))
         if key not in self._modules:
-            code = self._write(given, is_along_rows)
+            code = self._write(given, is_along_rows, lanes)
             code, self._modules[key] = operands.build(code, types, self.options)
             self._cached_codes.setdefault(tuple(types.values()), code)
         module = self._modules[key]
 
-        lanes = _WARP if is_along_rows and length >= 4 * _WARP else 1
         chunks = max(1, min(_ENOUGH_THREADS // (count * lanes), length // (lanes * _LEAST_TRIPS)))
         parts = memory.alloc(count * chunks * lanes * module.get_global("_one_part")[1])
         packed = [operand.data for operand in given]
-        packed += [struct.pack("q", each) for each in (parts.ptr, count, length, lanes, chunks)]
-        for name, threads in ((self.name, count * chunks * lanes), (f"{self.name}_join", count)):
-            grid = operands.blocks_for(threads)
-            module.get_function(name).launch(grid, (operands.BLOCK,), packed, 0, stream)
+        packed += [struct.pack("q", each) for each in (parts.ptr, count, length, chunks)]
+        for name, threads, rows in (("", count * lanes, chunks), ("_join", count, 1)):
+            block = _WARP if threads <= 2 * _WARP else operands.BLOCK
+            grid = (operands.blocks_for(threads, block), rows)
+            module.get_function(self.name + name).launch(grid, (block,), packed, 0, stream)
 
-    def _write(self, given: list[operands.Operand], is_along_rows: bool) -> str:
+    def _write(self, given: list[operands.Operand], is_along_rows: bool, lanes: int) -> str:
         pairs = list(zip(self.params, given, strict=True))
         declarations = "".join(f"{operands.declare(*pair)}, " for pair in pairs)
-        declarations += """_type_reduce* _parts, ptrdiff_t _count, ptrdiff_t _length,
-    ptrdiff_t _lanes, ptrdiff_t _chunks"""
+        declarations += "_type_reduce* _parts, ptrdiff_t _count, ptrdiff_t _length, int _chunks"
         place = "_i * _length + _J" if is_along_rows else "_j"
         inputs = " ".join(operands.bind(*pair, place) for pair in pairs[: self.nin])
         outputs = " ".join(operands.bind(*pair, "_i") for pair in pairs[self.nin :])
@@ -130,23 +130,24 @@ class ReductionKernel:
         reduce = f"const _type_reduce a = _total; _total = ({self._part('reduce_expr')});"
         return f"""{self._part("preamble")}
 typedef {self.reduce_type} _type_reduce;
+constexpr int _lanes = {lanes};  // the threads that share a chunk of one output
 extern "C" {{ __device__ char _one_part[sizeof(_type_reduce)]; }}
 
 extern "C" __global__ void {self.name}({declarations}) {{
   {start}
   const ptrdiff_t _chunk_length = (_length + _chunks * _lanes - 1) / (_chunks * _lanes) * _lanes;
-  CUPY_FOR(_thread, _count * _chunks * _lanes) {{
-    const ptrdiff_t _row = _thread / _lanes, _i = _row % _count;
-    const ptrdiff_t _first = _row / _count * _chunk_length;
+  const ptrdiff_t _i = ptrdiff_t(blockIdx.x) * (blockDim.x / _lanes) + threadIdx.x / _lanes;
+  if (_i < _count) {{
+    const ptrdiff_t _lane = threadIdx.x % _lanes, _first = blockIdx.y * _chunk_length;
     const ptrdiff_t _end = min(_length, _first + _chunk_length);
     _type_reduce _total = {identity};
-    for (ptrdiff_t _J = _first + _thread % _lanes; _J < _end; _J += _lanes) {{
+    for (ptrdiff_t _J = _first + _lane; _J < _end; _J += _lanes) {{
       const ptrdiff_t _j = _J * _count + _i;
       {inputs}
       const _type_reduce _mapped = static_cast<_type_reduce>({self._part("map_expr")});
       {{ const _type_reduce b = _mapped; {reduce} }}
     }}
-    _parts[_thread] = _total;
+    _parts[(blockIdx.y * _count + _i) * _lanes + _lane] = _total;
   }}
 }}
 

@@ -2,7 +2,9 @@
 
 import ctypes
 import os
+import re
 import subprocess
+import warnings
 from ctypes import byref, c_char_p, c_size_t, c_void_p
 from typing import Any
 
@@ -28,13 +30,42 @@ class JitifyException(Exception):
     pass
 
 
-def _read(program: c_void_p, what: str) -> ctypes.Array[Any]:
+def _read(program: c_void_p, what: str) -> bytes:
     _library[f"nvrtcGet{what}Size"](program, byref(size := c_size_t()))
     _library[f"nvrtcGet{what}"](program, text := ctypes.create_string_buffer(size.value))
-    return text
+    return text.value
 
 
 def compile_module(code: str, options: tuple[str, ...], names: tuple[str, ...]) -> Module:
+    image, log, mapping = _compile(code, options, names)
+    if "<<<" in code and not re.search(r"-dc\b|-rdc|device-c", " ".join(options)):
+        # This fails unless each launch is in a comment, a string or code that is left out.
+        try:
+            _compile(code.replace("<<<", "<<< undeclared_on_purpose + "), options, names)
+        except CompileException:
+            raise CompileException("a kernel that launches others needs the option -dc") from None
+    module = Module(image)
+    module.log, module.mapping = log, mapping
+    return module
+
+
+def compile_using_nvrtc(
+    source: str, options: tuple[str, ...] = (), *, jitify: bool | None = None
+) -> tuple[bytes, None]:
+    warn_of_jitify(jitify)
+    return _compile(source, options, ())[0], None
+
+
+def warn_of_jitify(jitify: bool | None) -> None:
+    if jitify is not None:
+        text = "jitify=True is deprecated" if jitify else "The jitify argument is deprecated"
+        warnings.warn(f"{text}. Avoid passing jitify={jitify}", DeprecationWarning, stacklevel=3)
+
+
+def _compile(
+    code: str, options: tuple[str, ...], names: tuple[str, ...]
+) -> tuple[bytes, str, dict[str, str]]:
+    """The module, the log, and the symbol of each name expression."""
     # CuPy has denormal floats flushed to zero.
     flags = ["-ftz=true", f"-I{_INCLUDE}", *filter(None, options)]
     code = '#pragma clang diagnostic warning "-Wunused-variable"\n#line 1\n' + code.lstrip("\ufeff")
@@ -45,15 +76,14 @@ def compile_module(code: str, options: tuple[str, ...], names: tuple[str, ...]) 
             _library.nvrtcAddNameExpression(program, name.encode())
         words = (c_char_p * len(flags))(*map(os.fsencode, flags))
         has_failed = _library.nvrtcCompileProgram(program, len(flags), words)
-        log = _read(program, "ProgramLog").value.decode(errors="replace")
+        log = _read(program, "ProgramLog").decode(errors="replace")
         if has_failed:
             raise CompileException(log)
-        module = Module(_read(program, "CUBIN"))
-        module.log = log
+        mapping = {}
         for name in names:
             _library.nvrtcGetLoweredName(program, name.encode(), byref(symbol := c_char_p()))
-            module.mapping[name] = (symbol.value or b"").decode()
-        return module
+            mapping[name] = (symbol.value or b"").decode()
+        return _read(program, "CUBIN"), log, mapping
     finally:
         _library.nvrtcDestroyProgram(byref(program))
 

@@ -1,6 +1,5 @@
 """Modules and launches, on the driver API of our toolkit."""
 
-import ctypes
 import itertools
 import operator
 import os
@@ -91,7 +90,7 @@ class Function:
 class Module:
     """It stays loaded, since launches of its kernels may be under way."""
 
-    def __init__(self, image: ctypes.Array[Any] | None = None, path: str | None = None) -> None:
+    def __init__(self, image: bytes | None = None, path: str | None = None) -> None:
         self.handle = c_void_p()
         self.log = ""
         self.mapping: dict[str, str] = {}  # symbols, by name expression

@@ -21,8 +21,10 @@ class float16 {
   __device__ float16& operator op## = (const T& value) { \
     return *this = float16(float(*this) op value);       \
   }
- CUPY_ASSIGNMENT(+)
- CUPY_ASSIGNMENT(-) CUPY_ASSIGNMENT(*) CUPY_ASSIGNMENT(/)
+  CUPY_ASSIGNMENT(+)
+  CUPY_ASSIGNMENT(-)
+ CUPY_ASSIGNMENT(*)
+ CUPY_ASSIGNMENT(/)
 #undef CUPY_ASSIGNMENT
 
      private : __half stored_;
@@ -59,23 +61,30 @@ class CIndexer {
   __device__ ptrdiff_t size() const { return shape_.size; }
   __device__ const Coordinates& get() const { return coordinates_; }
 
-  __device__ void set(ptrdiff_t i) {
+  __device__ void set(ptrdiff_t i) { unravel(i, axes); }
+  __device__ void set(ptrdiff_t row, ptrdiff_t column) {
+    unravel(row, axes - 1);
+    coordinates_[axes - 1] = column;
+  }
+
+ private:
+  __device__ void unravel(ptrdiff_t i, int count) {
     typedef typename CIndexTypes<is_small>::Unsigned Unsigned;
     Unsigned rest = i;
 #pragma unroll
-    for (int axis = axes - 1; axis > 0; --axis) {
+    for (int axis = count - 1; axis > 0; --axis) {
       coordinates_[axis] = rest % Unsigned(shape_.sizes[axis]);
       rest /= Unsigned(shape_.sizes[axis]);
     }
     coordinates_[0] = rest;
   }
 
- private:
   CShape<axes> shape_;
   Coordinates coordinates_;
 };
 
-template <class T, int axes, bool is_contiguous = false, bool is_small = false>
+// `last_step` is the last axis's stride in elements, or -1 if only the launch knows it.
+template <class T, int axes, bool is_contiguous = false, bool is_small = false, int last_step = -1>
 class CArray {
  public:
   static const int ndim = axes;
@@ -102,7 +111,10 @@ class CArray {
   __device__ T* at(const Int* coordinates) const {
     ptrdiff_t offset = 0;
 #pragma unroll
-    for (int axis = 0; axis < axes; ++axis) offset += strides_[axis] * coordinates[axis];
+    for (int axis = 0; axis < axes; ++axis) {
+      const bool is_known = axis == axes - 1 && last_step >= 0;
+      offset += (is_known ? last_step * ptrdiff_t(sizeof(T)) : strides_[axis]) * coordinates[axis];
+    }
     return reinterpret_cast<T*>(reinterpret_cast<char*>(data_) + offset);
   }
 
