@@ -6,6 +6,7 @@ import threading
 import cupy as cp
 import numpy as np
 import pytest
+from cupyx import jit
 
 SCALE = """extern "C" __global__ void scale(float* x, float by, size_t n) {
   if (threadIdx.x < n) x[threadIdx.x] *= by;
@@ -152,3 +153,41 @@ def test_a_texture_is_filtered():
     )
     fetch = cp.ElementwiseKernel("U image", "float32 y", "y = tex1D<float>(image, i + 1)")
     assert fetch(handle, size=3).tolist() == [1, 4, 7]
+
+
+def formula(a, b):
+    while a > 20:
+        a -= 7
+    for step in range(6, 0, -2):
+        a, b = b + step, a
+    return a // (b * b + 1) + a % -3 + min(a, b) ** 2 if a != b and not a < -9 else -a
+
+
+def test_a_kernel_in_python_computes_what_python_does():
+    on_device = jit.rawkernel(device=True)(formula)
+
+    @jit.rawkernel()
+    def table(x, y, out, total):
+        column, row = jit.grid(2)
+        copy = jit.shared_memory(cp.int32, 64)
+        copy[column] = y[min(column, len(y) - 1)]
+        jit.syncthreads()
+        if column < out.shape[1]:
+            out[row, column] = on_device(x[row], copy[len(y) - 1 - column])
+            jit.atomic_add(total, 0, cp.sqrt(cp.float64(column * column)) / 2)
+
+    x, y = np.random.default_rng(5).integers(-40, 40, (2, 50), np.int32)
+    out, total = cp.empty((50, 50), cp.int32).T, cp.zeros(1)
+    table[(1, 50), 64](cp.asarray(x), cp.asarray(y), out, total)
+    assert out.tolist() == [[formula(a, b) for b in y.tolist()[::-1]] for a in x.tolist()]
+    assert total.item() == 50 * sum(range(50)) / 2
+
+
+def test_a_variable_of_a_kernel_in_python_keeps_its_type():
+    @jit.rawkernel()
+    def widen(x):
+        value = 0
+        value = x[value]
+
+    with pytest.raises(TypeError, match="mismatch of variable `value`"):
+        widen[1, 1](cp.ones(1))

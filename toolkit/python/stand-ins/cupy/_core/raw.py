@@ -50,13 +50,7 @@ def to_bytes(value: Any) -> bytes:
     raise TypeError(f"Unsupported type {type(value)}")
 
 
-@memoize()
-def _load(
-    code: str | None, path: str | None, options: tuple[str, ...], names: tuple[str, ...]
-) -> driver.Module:
-    if code is None:
-        return driver.Module(path=path)
-    return compiler.compile_module(code, options, names)
+_load = memoize()(driver.Module)
 
 
 class RawModule:
@@ -92,16 +86,14 @@ class RawModule:
 
     @property
     def module(self) -> driver.Module:
-        code = self.code
-        if code and self.translate_cucomplex:
+        if (code := self.code) is None:
+            return _load(path=self.file_path)
+        if self.translate_cucomplex:
             code = re.sub(r'[<"]cuComplex\.h[">]', "<cupy/cuComplex_bridge.h>", code)
         try:
-            module: driver.Module = _load(
-                code, self.file_path, self.options, self.name_expressions or ()
-            )
+            return compiler.compile_module(code, self.options, self.name_expressions or ())
         except compiler.CompileException as error:
             raise compiler.JitifyException(str(error)) if self.jitify else error from None
-        return module
 
     def compile(self, log_stream: Any = None) -> None:
         log = self.module.log

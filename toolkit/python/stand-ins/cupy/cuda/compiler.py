@@ -10,6 +10,7 @@ from typing import Any
 
 from lanewise_with.device import library
 
+from .._util import memoize
 from .device import get_compute_capability
 from .driver import Module
 
@@ -36,6 +37,7 @@ def _read(program: c_void_p, what: str) -> bytes:
     return text.value
 
 
+@memoize()
 def compile_module(code: str, options: tuple[str, ...], names: tuple[str, ...]) -> Module:
     image, log, mapping = _compile(code, options, names)
     if "<<<" in code and not re.search(r"-dc\b|-rdc|device-c", " ".join(options)):

@@ -23,11 +23,12 @@ class float16 {
   }
   CUPY_ASSIGNMENT(+)
   CUPY_ASSIGNMENT(-)
- CUPY_ASSIGNMENT(*)
- CUPY_ASSIGNMENT(/)
+  CUPY_ASSIGNMENT(*)
+  CUPY_ASSIGNMENT(/)
 #undef CUPY_ASSIGNMENT
 
-     private : __half stored_;
+ private:
+  __half stored_;
 };
 
 // Division is several times cheaper with 32 bits.
