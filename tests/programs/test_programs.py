@@ -95,3 +95,42 @@ def test_checked_mode_knows_the_bounds_of_raw_pointers(lanewise, write):
                  return cudaDeviceSynchronize() == cudaSuccess ? 0 : 9; }"""
     write({"app.cu": source})
     assert "app.cu:1" in lanewise("run", "--check", "app.cu", status=3).stderr
+
+
+def test_launches_block_when_asked_to(lanewise, write, start):
+    source = """__global__ void stop() { __trap(); }
+    int main() { stop<<<1, 1>>>(); return cudaGetLastError() == cudaSuccess ? 0 : 9; }"""
+    write({"app.cu": source})
+    lanewise("nvcc", "app.cu")
+    start("./a.out", status=9, CUDA_LAUNCH_BLOCKING="1")
+
+
+def test_the_drivers_deprecated_launch_and_its_copies_of_arrays(lanewise, write, start, on):
+    kernel = """extern "C" __global__ void add(float* x, float y) {
+      x[blockIdx.x * 2 + threadIdx.x] += y;
+    }"""
+    host = """#include <assert.h>
+    #include <cuda.h>
+    #define OK(call) assert(call == CUDA_SUCCESS)
+    int main() {
+      CUcontext context, same; CUmodule module; CUfunction add; CUdeviceptr x; CUarray array;
+      OK(cuInit(0)); OK(cuCtxCreate(&context, 0, 0, 0));
+      OK(cuCtxAttach(&same, 0)); OK(cuCtxDetach(same));
+      OK(cuModuleLoad(&module, "add.ptx")); OK(cuModuleGetFunction(&add, module, "add"));
+      CUDA_ARRAY_DESCRIPTOR shape = {4, 0, CU_AD_FORMAT_FLOAT, 2}, found;
+      OK(cuArrayCreate(&array, &shape)); OK(cuArrayGetDescriptor(&found, array));
+      assert(found.Width == 4 && found.Format == CU_AD_FORMAT_FLOAT && found.NumChannels == 2);
+      float values[8] = {0, 1, 2, 3, 4, 5, 6, 7};
+      OK(cuMemcpyHtoA(array, 0, values, 32));
+      OK(cuMemAlloc(&x, 16)); OK(cuMemcpyAtoD(x, array, 8, 16));
+      OK(cuFuncSetBlockShape(add, 2, 1, 1)); OK(cuParamSetv(add, 0, &x, 8));
+      OK(cuParamSetf(add, 8, 10)); OK(cuParamSetSize(add, 12)); OK(cuLaunchGrid(add, 2, 1));
+      OK(cuMemcpyDtoA(array, 16, x, 16)); OK(cuMemcpyAtoH(values, array, 0, 32));
+      assert(values[3] == 3 && values[4] == 12 && values[7] == 15);
+      OK(cuCtxDetach(context));
+      assert(cuCtxSynchronize() == CUDA_ERROR_INVALID_CONTEXT);
+    }"""
+    write({"add.cu": kernel, "host.c": host})
+    lanewise("nvcc", "-ptx", "add.cu")
+    lanewise("nvcc", "host.c", "-lcuda")
+    start("./a.out", on=on)

@@ -2,7 +2,7 @@
 
 #include "runtime/memory.h"
 
-#include "core/shared_host.h"
+#include "backend/shared_host.h"
 #include "raw/capture.h"
 #include "support/aligned_bytes.h"
 
@@ -342,5 +342,5 @@ cudaError_t cudaIpcCloseMemHandle(void*) { return lacking(__func__); }
 // Our headers for PyTorch's extensions call this.
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::visibility("default")]] void lanewiseShareHostMemory() {
-  lanewise::core::share_host_memory();
+  lanewise::backend::share_host_memory();
 }

@@ -2,8 +2,8 @@
 
 #include <unordered_map>
 
+#include "backend/shared_host.h"
 #include "core/allocation.h"
-#include "core/shared_host.h"
 #include "cpu/audit/errors.h"
 #include "cpu/audit/host_accesses.h"
 #include "cpu/os/mapping.h"
@@ -179,7 +179,7 @@ void check_range(const Device& device, const void* address, std::size_t bytes, b
   }
   if (device.services && Access::state(device.handle).backend().can_reach(address)) return;
   cpu::audit::check_not_freed(address, "freed memory is given to the runtime");
-  require(!is_on_device || core::shares_host_memory());
+  require(!is_on_device || backend::shares_host_memory());
   require(cpu::is_mapped(address, bytes) && !cpu::audit::find_allocation(address));
 }
 

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
+#include "backend/shared_host.h"
 #include "core/loaded_variant.h"
-#include "core/shared_host.h"
 #include "core/submit.h"
 #include "cpu/audit/timeline.h"
 #include "cpu/run/audited_queue.h"
@@ -128,7 +128,7 @@ void Stream::note_signal() {
 }
 
 bool Stream::hold(const auto&... work) {
-  if (!may_fuse() || core::does_work_block()) return false;
+  if (!may_fuse() || backend::does_work_block()) return false;
   follow_related_streams(Pace::at_once);
   return window_->take(work...);
 }
@@ -141,7 +141,7 @@ void Stream::launch(Function& function, const LaunchConfig& config, const void* 
   if (function.outline().kernel->info().code.may_signal && !has_signalled_) note_signal();
   if (hold(window::Entry::Launch{&function.outline(), &variant, config}, packed.data())) return;
   variant.submit(begin_work(), config, variant.complete(packed.data()));
-  if (core::does_work_block()) drain();
+  if (backend::does_work_block()) drain();
 }
 
 void Stream::submit(Work work, std::any description, Pace pace) {
@@ -159,7 +159,7 @@ void Stream::submit(Work work, std::any description, Pace pace) {
           }
           begin_work(pace);
           run(each);
-          if (core::does_work_block()) drain();
+          if (backend::does_work_block()) drain();
         } else {
           throw InternalError("only a graph holds such work");
         }

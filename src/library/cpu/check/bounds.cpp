@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "core/shared_host.h"
+#include "backend/shared_host.h"
 #include "cpu/check/device_heap.h"
 
 namespace lanewise::cpu::check {
@@ -108,7 +108,7 @@ Region Bounds::refuse_stray(Request& request) {
                   request.origin, [&] { return allocation->place_of(address); });
   }
   if (audit::is_on() && is_mapped(reinterpret_cast<void*>(address), 1)) {
-    if (core::shares_host_memory()) return {Space::global, 0, UINTPTR_MAX};
+    if (backend::shares_host_memory()) return {Space::global, 0, UINTPTR_MAX};
     return refuse(Bug::wrong_memory, request, 0, [&] {
       return fmt::format(
           "address {:#x}, which is in no allocation of the runtime, nor of the kernel's malloc",

@@ -5,11 +5,11 @@
 
 #include "lanewise/export.h"
 
-namespace lanewise::core {
+namespace lanewise::backend {
 
 LANEWISE_API void share_host_memory();
 bool shares_host_memory();
 // Also with CUDA_LAUNCH_BLOCKING=1.
 bool does_work_block();
 
-}  // namespace lanewise::core
+}  // namespace lanewise::backend

@@ -1,10 +1,10 @@
-#include "core/shared_host.h"
+#include "backend/shared_host.h"
 
 #include <atomic>
 
 #include "support/settings.h"
 
-namespace lanewise::core {
+namespace lanewise::backend {
 namespace {
 
 std::atomic<bool> is_shared = false;
@@ -20,4 +20,4 @@ bool does_work_block() {
   return is_asked || shares_host_memory();
 }
 
-}  // namespace lanewise::core
+}  // namespace lanewise::backend
