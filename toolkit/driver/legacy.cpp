@@ -1,5 +1,6 @@
 // The deprecated calls that bindings such as PyCUDA still make, or link to.
 
+#include "core/loaded_variant.h"
 #include "driver/call.h"
 #include "runtime/registration.h"
 
@@ -7,8 +8,6 @@ using namespace lanewise;
 using namespace lanewise::driver;
 
 namespace {
-
-constexpr size_t most_argument_bytes = 32764;
 
 struct PendingLaunch {
   dim3 block{0, 0, 0};
@@ -60,7 +59,7 @@ CUresult cuFuncSetSharedSize(CUfunction function, unsigned bytes) {
 
 CUresult cuParamSetSize(CUfunction function, unsigned bytes) {
   return with_launch(function, [&](PendingLaunch& launch) {
-    require(bytes <= most_argument_bytes);
+    require(bytes <= core::max_argument_bytes);
     launch.argument_bytes = bytes;
   });
 }
@@ -68,7 +67,7 @@ CUresult cuParamSetSize(CUfunction function, unsigned bytes) {
 CUresult cuParamSetv(CUfunction function, int offset, void* value, unsigned bytes) {
   return with_launch(function, [&](PendingLaunch& launch) {
     const size_t end = static_cast<size_t>(offset) + bytes;
-    require(value && offset >= 0 && end <= most_argument_bytes);
+    require(value && offset >= 0 && end <= core::max_argument_bytes);
     launch.arguments.resize(std::max(launch.arguments.size(), end));
     std::copy_n(static_cast<const std::byte*>(value), bytes, launch.arguments.begin() + offset);
   });

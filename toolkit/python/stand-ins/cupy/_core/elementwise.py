@@ -18,7 +18,7 @@ _LOOP_BY_ROWS = """const ptrdiff_t _width = _shape.sizes[_ind.ndim - 1];
     _ind.set(_row, _column);"""
 
 
-class ElementwiseKernel:
+class ElementwiseKernel(operands.UserKernel):
     def __init__(
         self,
         in_params: str,
@@ -34,26 +34,13 @@ class ElementwiseKernel:
         loop_prep: str = "",
         after_loop: str = "",
     ) -> None:
-        self.in_params = operands.parse(in_params, is_output=False)
-        self.out_params = operands.parse(out_params, is_output=True)
-        self.params = self.in_params + self.out_params
+        super().__init__(in_params, out_params, name)
         if any(parameter.name == "i" for parameter in self.params):
             raise ValueError("Can not use 'i' as a parameter name")
-        self.nin, self.nout, self.nargs = (
-            len(self.in_params),
-            len(self.out_params),
-            len(self.params),
-        )
-        self.name = self.__name__ = operands.check_name(name)
         self.operation, self.preamble, self.reduce_dims = operation, preamble, reduce_dims
         self.no_return, self.return_tuple = no_return, return_tuple
         self._options, self._loop_prep, self._after_loop = options, loop_prep, after_loop
         self._functions: dict[object, driver.Function] = {}
-        self._cached_codes: dict[object, str] = {}
-
-    @property
-    def cached_codes(self) -> dict[object, str]:
-        return dict(self._cached_codes)
 
     def __call__(
         self, *arguments: Any, size: int = -1, block_size: int = operands.BLOCK, stream: Any = None
@@ -69,9 +56,7 @@ class ElementwiseKernel:
         shape = self._loop_shape(values, size)
         types = operands.decide_types(self.params, values)
         outputs = values[self.nin :] or self._allocate(shape, types, size)
-        for parameter, output in zip(self.out_params, outputs, strict=True):
-            if not parameter.is_raw and output._host.shape != shape:
-                raise ValueError(f"Out shape is mismatched: {output._host.shape}, not {shape}")
+        self._check_outputs(outputs, shape)
         if math.prod(shape):
             inputs = [_apart_from(outputs, value) for value in values[: self.nin]]
             self._launch(inputs + outputs, types, shape, block_size, stream)
@@ -122,10 +107,7 @@ class ElementwiseKernel:
         is_by_rows = len(shape) > 1 and shape[-1] >= _LONG_ROW
         key = (*types.values(), indexer, is_by_rows, *(operand.c_type for operand in given))
         if key not in self._functions:
-            code, module = operands.build(
-                self._write(given, indexer, is_by_rows), types, self._options
-            )
-            self._cached_codes.setdefault(tuple(types.values()), code)
+            module = self._build(self._write(given, indexer, is_by_rows), types, self._options)
             self._functions[key] = module.get_function(self.name)
         packed = [operand.data for operand in given] + [operands.pack_shape(shape)]
         width = shape[-1] if is_by_rows else size

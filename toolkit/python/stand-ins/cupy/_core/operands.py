@@ -65,12 +65,6 @@ def parse(text: str, is_output: bool) -> list[Parameter]:
     return parameters
 
 
-def check_name(name: str) -> str:
-    if not re.fullmatch("[a-zA-Z_][a-zA-Z_0-9]*", name):
-        raise ValueError(f"Invalid kernel name: {name!r}")
-    return name
-
-
 def accept(value: Any) -> Any:
     kinds = ndarray | int | float | complex | numpy.generic | texture.TextureObject
     if not isinstance(value := from_protocols(value), kinds):
@@ -183,3 +177,30 @@ def build(code: str, types: dict[str, Dtype], options: Iterable[str]) -> tuple[s
 
 def blocks_for(threads: int, block: int) -> int:
     return min(-(-threads // block), 2**31 - 1)
+
+
+class UserKernel:
+    def __init__(self, in_params: str, out_params: str, name: str) -> None:
+        self.in_params = parse(in_params, is_output=False)
+        self.out_params = parse(out_params, is_output=True)
+        self.params = self.in_params + self.out_params
+        self.nin, self.nout = len(self.in_params), len(self.out_params)
+        self.nargs = len(self.params)
+        if not re.fullmatch("[a-zA-Z_][a-zA-Z_0-9]*", name):
+            raise ValueError(f"Invalid kernel name: {name!r}")
+        self.name = self.__name__ = name
+        self._cached_codes: dict[object, str] = {}
+
+    @property
+    def cached_codes(self) -> dict[object, str]:
+        return dict(self._cached_codes)
+
+    def _check_outputs(self, outputs: list[ndarray], shape: Shape) -> None:
+        for parameter, output in zip(self.out_params, outputs, strict=True):
+            if not parameter.is_raw and output._host.shape != shape:
+                raise ValueError(f"Out shape is mismatched: {output._host.shape}, not {shape}")
+
+    def _build(self, code: str, types: dict[str, Dtype], options: Iterable[str]) -> driver.Module:
+        code, module = build(code, types, options)
+        self._cached_codes.setdefault(tuple(types.values()), code)
+        return module

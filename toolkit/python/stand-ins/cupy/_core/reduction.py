@@ -16,7 +16,7 @@ _LEAST_TRIPS = 32  # of a thread, so that joining the parts costs little
 _WARP = 32
 
 
-class ReductionKernel:
+class ReductionKernel(operands.UserKernel):
     def __init__(
         self,
         in_params: str,
@@ -31,25 +31,12 @@ class ReductionKernel:
         preamble: str = "",
         options: Sequence[str] = (),
     ) -> None:
-        self.in_params = operands.parse(in_params, is_output=False)
-        self.out_params = operands.parse(out_params, is_output=True)
-        self.params = self.in_params + self.out_params
-        self.nin, self.nout, self.nargs = (
-            len(self.in_params),
-            len(self.out_params),
-            len(self.params),
-        )
-        self.name = self.__name__ = operands.check_name(name)
+        super().__init__(in_params, out_params, name)
         self.map_expr, self.reduce_expr, self.post_map_expr = map_expr, reduce_expr, post_map_expr
         self.identity = "" if identity is None else str(identity)
         self.reduce_type = reduce_type or self.out_params[0].c_type
         self.reduce_dims, self.preamble, self.options = reduce_dims, preamble, options
         self._modules: dict[object, driver.Module] = {}
-        self._cached_codes: dict[object, str] = {}
-
-    @property
-    def cached_codes(self) -> dict[object, str]:
-        return dict(self._cached_codes)
 
     def __call__(
         self,
@@ -72,9 +59,7 @@ class ReductionKernel:
             raise ValueError(f"{self.name} has no identity, so it cannot reduce an empty array")
         result = tuple(1 if i in axes else shape[i] for i in every if keepdims or i not in axes)
         outputs = values[self.nin :] or [ndarray(result, types[p.type]) for p in self.out_params]
-        for parameter, output in zip(self.out_params, outputs, strict=True):
-            if not parameter.is_raw and output._host.shape != result:
-                raise ValueError(f"Out shape is mismatched: {output._host.shape}, not {result}")
+        self._check_outputs(outputs, result)
         if math.prod(result):
             self._launch(values[: self.nin] + outputs, types, shape, axes, stream)
         return outputs[0] if self.nout == 1 else tuple(outputs)
@@ -105,8 +90,7 @@ class ReductionKernel:
         key = (*types.values(), is_along_rows, lanes, *(operand.c_type for operand in given))
         if key not in self._modules:
             code = self._write(given, is_along_rows, lanes)
-            code, self._modules[key] = operands.build(code, types, self.options)
-            self._cached_codes.setdefault(tuple(types.values()), code)
+            self._modules[key] = self._build(code, types, self.options)
         module = self._modules[key]
 
         chunks = max(1, min(_ENOUGH_THREADS // (count * lanes), length // (lanes * _LEAST_TRIPS)))
