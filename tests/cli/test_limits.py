@@ -1,4 +1,4 @@
-"""Each limit of docs/limits.md that a job can reach, tried under a cap on memory and time."""
+"""Each limit of docs/reference/limits.md that a job can reach, tried under a cap on memory and time."""
 
 import os
 import resource

@@ -48,4 +48,4 @@ def test_the_files_that_a_page_names_exist(page):
 
 def test_the_readme_links_every_page_of_the_manual():
     linked = {target for target, _ in links(ROOT / "README.md")}
-    assert set((ROOT / "docs").glob("*.md")) - linked == set()
+    assert set((ROOT / "docs").rglob("*.md")) - linked == set()

@@ -1,4 +1,4 @@
-"""The files and commands of docs/ci.md."""
+"""The files and commands of docs/test/ci.md."""
 
 import os
 import re
@@ -10,7 +10,9 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_the_recipe_runs(tmp_path):
-    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL))
+    blocks = dict(
+        re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/test/ci.md").read_text(), re.DOTALL)
+    )
     (tmp_path / "kernels").mkdir()
     (tmp_path / "kernels/total.cu").write_text(blocks["cuda"])
     (tmp_path / "test_total.py").write_text(blocks["python"])

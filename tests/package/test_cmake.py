@@ -43,7 +43,7 @@ def write_project(folder, files):
 def test_the_tutorial(prefix, tmp_path):
     example = ROOT / "examples/saxpy"
     files = "".join(file.read_text() for file in example.iterdir())
-    tutorial = (ROOT / "docs/cpp-tutorial.md").read_text()
+    tutorial = (ROOT / "docs/embed/cpp-tutorial.md").read_text()
     blocks = re.findall(r"```(?:cpp|cuda|cmake)\n(.*?)```", tutorial, re.DOTALL)
     assert blocks
     for line in "".join(blocks).splitlines():

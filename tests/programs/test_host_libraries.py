@@ -28,7 +28,7 @@ def plain(names):
 
 
 def test_the_manual_lists_the_functions_that_there_are(defined):
-    page = (HERE.parents[1] / "docs/host-libraries.md").read_text()
+    page = (HERE.parents[1] / "docs/reference/host-libraries.md").read_text()
     patterns = " ".join(re.findall(r"```text\n(.*?)```", page, re.DOTALL)).split()
     assert all(re.fullmatch(r"[\w{},]+", pattern) for pattern in patterns)
     listed = subprocess.check_output(["bash", "-c", "echo " + " ".join(patterns)], text=True)

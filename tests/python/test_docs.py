@@ -10,7 +10,9 @@ import lanewise as lw
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python-tutorial.md", "docs/from-cupy.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/embed/python-tutorial.md", "docs/embed/from-cupy.md"]
+)
 def test_a_page_runs(script, tmp_path, page):
     blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S)
     assert any("assert" in block for block in blocks)
@@ -20,7 +22,9 @@ def test_a_page_runs(script, tmp_path, page):
 
 
 def test_the_reference_names_every_member():
-    rows = re.findall(r"^\| `(\w+)` \| (.*)", (ROOT / "docs/python-api.md").read_text(), re.M)
+    rows = re.findall(
+        r"^\| `(\w+)` \| (.*)", (ROOT / "docs/reference/python-api.md").read_text(), re.M
+    )
     assert len(rows) > 10
     for name, text in rows:
         members = {each for each in vars(getattr(lw, name)) if not each.startswith("_")}

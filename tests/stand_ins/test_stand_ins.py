@@ -19,7 +19,7 @@ def test_the_cases_for_cupy(python):
 
 
 def test_the_guide_runs(python):
-    page = (HERE.parents[1] / "docs/python-libraries.md").read_text()
+    page = (HERE.parents[1] / "docs/test/python-libraries.md").read_text()
     (example,) = re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)
     assert "stand-in" in python(example + "cp.show_config()").stdout
 
