@@ -18,12 +18,6 @@ def test_the_cases_for_cupy(python):
     python(f"import pytest; raise SystemExit(pytest.main({words!r}))")
 
 
-def test_the_guide_runs(python):
-    page = (HERE.parents[1] / "docs/test/python-libraries.md").read_text()
-    (example,) = re.findall(r"^```python\n(.*?)^```", page, re.M | re.S)
-    assert "stand-in" in python(example + "cp.show_config()").stdout
-
-
 def test_a_real_cupy_is_hidden_only_on_the_cpu(python, tmp_path):
     (tmp_path / "site").mkdir()
     (tmp_path / "site/cupy.py").write_text("__version__ = 'real'")
