@@ -22,10 +22,9 @@ def test_a_page_runs(script, tmp_path, page):
 
 
 def test_the_reference_names_every_member():
-    rows = re.findall(
-        r"^\| `(\w+)` \| (.*)", (ROOT / "docs/reference/python-api.md").read_text(), re.M
-    )
-    assert len(rows) > 10
-    for name, text in rows:
+    page = (ROOT / "docs/reference/python-api.md").read_text()
+    classes = re.findall(r"^- \*\*`(\w+)`\*\*(.*(?:\n  .*)*)", page, re.M)
+    assert len(classes) > 10
+    for name, text in classes:
         members = {each for each in vars(getattr(lw, name)) if not each.startswith("_")}
         assert members <= set(re.findall(r"`(\w+)", text)), name
