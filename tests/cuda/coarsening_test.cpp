@@ -35,6 +35,14 @@ KERNEL(stencil, unsigned char, unsigned char) {
   if (x >= width || y >= height) return;
   out[y * width + x] = in[y * width + max(x - 1, 0)] - in[min(y + 1, height - 1) * width + x];
 }
+KERNEL(stencil_inside, short, int) {
+  PIXEL;
+  if (x > 0 && x < width - 1 && y > 0 && y < height) out[y * width + x] = in[y * width + x + 1] - in[(y - 1) * width + x];
+}
+KERNEL(stencil_pitched, short, float) {
+  PIXEL;
+  if (x < 999 && y < height) out[y * 1002 + x + 2] = 7.0f / (in[y * 1002 + x] | 1) + sqrtf(in[y * 1004 + x + 1] & 255);
+}
 KERNEL(rows, short, float) {
   __shared__ float partial[32];
   const short* row = in + (size_t)blockIdx.x * width;
@@ -54,7 +62,7 @@ LANEWISE_ON_TARGETS(Coarsening, gpu);
 
 LaunchConfig shape_for(std::string_view name, int width, int height) {
   if (name == "rows") return {height, 256};
-  if (name == "stencil") return {{ceil_div(width, 32), ceil_div(height, 8)}, {32, 8}};
+  if (name.starts_with("stencil")) return {{ceil_div(width, 32), ceil_div(height, 8)}, {32, 8}};
   return {ceil_div(width * height, 128), 128};
 }
 

@@ -337,6 +337,33 @@ TEST_P(FusionForms, AProductWithOneStillFlushesDenormals) {
   EXPECT_EQ(fuse().size(), 1);
 }
 
+// On a GPU, long steps run backwards in turn, and their threads take several elements of a row.
+TEST_P(FusionForms, LongStepsTakeRowsOfAnyPitch) {
+  const std::string source = R"(
+      #define CELL int x = I, y = blockIdx.y * blockDim.y + threadIdx.y, c = y * w + x
+      __global__ void across(int* out, const int* in, int w, int h) {
+        CELL;
+        if (x > 0 && x < w - 1 && y < h) out[c] += in[c - 1] - in[c + 1];
+      }
+      __global__ void down(int* out, const int* in, int w, int h) {
+        CELL;
+        if (x < w - 3 && y > 0 && y < h) out[c] = (in[c - w] & 255) / 3.0f + sqrtf(in[c] & 255);
+      })";
+  for (const int width : {256, 2050, 1023}) {
+    start_again();
+    load(source);
+    const int height = 5'000'000 / width, size = width * height;
+    const LaunchConfig plane{{ceil_div(width, 32), ceil_div(height, 8)}, {32, 8}};
+    const auto a = data(size), b = data(size), c = data(size);
+    launch("across", plane, b, a, width, height);
+    launch("affine", {ceil_div(size, 128), 128}, c, b, size);
+    launch("down", plane, a, c, width, height);
+    launch("across", plane, c, a, width, height);
+    launch("across", plane, b, c, width, height);
+    EXPECT_LT(fuse().size(), 5);
+  }
+}
+
 TEST_P(FusionForms, ElementsMayOutnumber32BitIndices) {
   load(R"(
       __global__ void count(unsigned char* out, size_t n) {

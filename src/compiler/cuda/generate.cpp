@@ -17,6 +17,7 @@
 #include "cuda/lower/nest.h"
 #include "cuda/lower/place_memory.h"
 #include "cuda/lower/type_copies.h"
+#include "cuda/order/load_before_divisions.h"
 #include "cuda/target.h"
 #include "cuda/workarounds/hoist_over_asm_branches.h"
 #include "cuda/workarounds/keep_wrapping_indices.h"
@@ -141,6 +142,10 @@ void tune_loops(Job& job) {
   widen::share_bases_in_loops(job.kernel(), job.prepared.specialization.small_buffers);
 }
 
+void load_early(Job& job) {
+  if (job.request.optimization == OptimizationLevel::o3) load_before_divisions(job.kernel());
+}
+
 ir::Stages stages_of(const std::shared_ptr<Job>& job, LLVMContext& context) {
   const auto of_module = [=](auto pass) { return [=] { pass(job->module()); }; };
   const auto of_job = [=](auto pass) { return [=] { pass(*job); }; };
@@ -171,6 +176,7 @@ ir::Stages stages_of(const std::shared_ptr<Job>& job, LLVMContext& context) {
           {"optimize", [=] { optimize(job->module(), job->machine(), job->request.optimization); }},
           {"tune-loops", of_job(tune_loops)},
           {"branch-around-slow-choices", of_functions([](Function& each) { passes::branch_around_slow_choices(each, /*only_in_loops=*/false); })},
+          {"load-before-divisions", of_job(load_early)},
           {"type-copies", [=] { type_copies(job->module(), job->machine()); }},
           {"address-matrices", of_module(address_matrices)},
           {"lower-atomics", [=] { lower_atomics(job->module(), capability); }},

@@ -1,4 +1,5 @@
-// The whole of fusion, from nodes to steps. docs/fusion.md describes the forms and their proofs.
+// The whole of fusion, from nodes to steps. docs/reference/fusion.md describes the forms and their
+// proofs.
 
 #include "fusion/plan_fusion.h"
 
@@ -29,6 +30,17 @@ void restore_lone_launches(std::vector<Group>& groups, const Machine& machine) {
   }
 }
 
+// A long step leaves the end of its arrays in a GPU's cache, so the next one starts there. Only a
+// map may turn round, and whatever ran before the graph probably went forwards.
+void alternate_directions(std::vector<Group>& groups, const Machine& machine) {
+  if (machine.is_cpu) return;
+  bool was_backwards = false;
+  for (Group& group : groups) {
+    if (machine.is_long(group))
+      was_backwards = group.runs_backwards = group.is_map() && !was_backwards;
+  }
+}
+
 // A line for each group, with the numbers of its nodes.
 std::string show(ArrayRef<Group> groups) {
   std::string text;
@@ -54,7 +66,8 @@ void fuse(std::vector<Group>& groups, ArrayRef<protocol::Allocation> allocations
        {"merge-epilogues", merge(Ways::epilogues, /*share_inputs=*/false)},
        {"merge-all", merge(Ways::all, /*share_inputs=*/true)},
        {"restore-lone-launches", [&] { restore_lone_launches(groups, machine); }},
-       {"drop-dead-stores", [&] { drop_dead_stores(groups, allocations, machine); }}}};
+       {"drop-dead-stores", [&] { drop_dead_stores(groups, allocations, machine); }},
+       {"alternate-directions", [&] { alternate_directions(groups, machine); }}}};
   ir::StageRunner(dump_folder, "graph").run({stage}, [&] { return show(groups); });
 }
 

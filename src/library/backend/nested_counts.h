@@ -1,6 +1,7 @@
 #pragma once
 
-// What a device counts and times of the grids that kernels launch. docs/metrics.md defines each.
+// What a device counts and times of the grids that kernels launch. docs/reference/metrics.md
+// defines each.
 
 #include <cstdint>
 #include <vector>

@@ -1,7 +1,8 @@
 #pragma once
 
 // The launches that a stream holds back, so that they can be fused. Only work that goes on with a
-// known trace is held, and only until that trace is complete. docs/programs.md has the promises.
+// known trace is held, and only until that trace is complete. docs/reference/runtime.md has the
+// promises.
 
 #include <chrono>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 // The device code that our nvcc puts in an object file. Objects and executables outlive releases,
-// so this is stored data: docs/programs.md gives its layout.
+// so this is stored data: docs/reference/nvcc.md gives its layout.
 
 #include <array>
 #include <cstdint>

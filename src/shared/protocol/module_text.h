@@ -1,8 +1,8 @@
 #pragma once
 
 // What our NVRTC and `nvcc -ptx`, `-cubin` or `-fatbin` hand out, and the driver API loads.
-// Programs keep it in files and in strings, so it is text, and stored data: docs/driver.md gives
-// its layout.
+// Programs keep it in files and in strings, so it is text, and stored data:
+// docs/reference/driver.md gives its layout.
 
 #include <string>
 #include <vector>

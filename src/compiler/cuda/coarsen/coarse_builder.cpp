@@ -16,13 +16,16 @@ using namespace llvm;
 
 namespace {
 
-// The value's low bits in a row's first lane, if all that is unknown is zero.
-std::uint64_t likely_low_bits(const Value* value, unsigned depth = 0) {
+// The value's low bits in a row's first lane, if the special register `one` is 1 and all else that
+// is unknown is zero.
+std::uint64_t likely_low_bits(const Value* value, Intrinsic::ID one = Intrinsic::not_intrinsic,
+                              unsigned depth = 0) {
+  if (auto* read = dyn_cast<IntrinsicInst>(value)) return read->getIntrinsicID() == one;
   if (auto* constant = dyn_cast<ConstantInt>(value)) return constant->getValue().getRawData()[0];
   auto* instruction = dyn_cast<Instruction>(value);
   if (!instruction || depth > 16) return 0;
   auto operand = [&](unsigned index) {
-    return likely_low_bits(instruction->getOperand(index), depth + 1);
+    return likely_low_bits(instruction->getOperand(index), one, depth + 1);
   };
   if (auto* address = dyn_cast<GEPOperator>(value)) {
     SmallMapVector<Value*, APInt, 4> terms;
@@ -31,7 +34,7 @@ std::uint64_t likely_low_bits(const Value* value, unsigned depth = 0) {
     if (!address->collectOffset(layout, offset.getBitWidth(), terms, offset)) return 0;
     std::uint64_t sum = operand(0) + offset.getZExtValue();
     for (const auto& [index, scale] : terms)
-      sum += likely_low_bits(index, depth + 1) * scale.getZExtValue();
+      sum += likely_low_bits(index, one, depth + 1) * scale.getZExtValue();
     return sum;
   }
   if (isa<CastInst, FreezeInst>(value) || (lane_op(value) && instruction->getNumOperands() > 1))
@@ -84,6 +87,13 @@ struct WideAccess {
 
 }  // namespace
 
+std::int64_t row_alignment(const Value* pointer) {
+  std::uint64_t bits = widest_access;
+  for (const Intrinsic::ID index : outer_indices)
+    bits |= likely_low_bits(pointer, index) - likely_low_bits(pointer);
+  return std::int64_t{1} << std::countr_zero(bits);
+}
+
 void mark_addresses(Function& function) {
   for (Instruction& access : instructions(function)) {
     if (!isa<LoadInst, StoreInst>(access) || access.isAtomic() ||
@@ -107,8 +117,10 @@ std::optional<Assumption> assume_alignment(Instruction& instruction, const analy
   if (!stride.exact || *stride.step < size || *stride.step > widest_access ||
       *stride.step % size != 0)
     return std::nullopt;
-  const std::uint64_t row = *stride.step * factor;
-  const std::uint64_t chunk = std::min<std::uint64_t>(widest_access, row & -row);
+  const std::int64_t alignment = row_alignment(pointer);
+  if (alignment <= size) return std::nullopt;
+  const std::uint64_t chunk =
+      1U << std::countr_zero(std::uint64_t(*stride.step * factor | alignment));
   const std::uint64_t rest = likely_low_bits(pointer) % chunk / size * size;
   return Assumption{
       {pointer}, [=](IRBuilderBase& builder) {
@@ -192,7 +204,15 @@ void CoarseBuilder::store_pieces(StoreInst& store) {
   auto whole_row = [&]() -> Value* {
     Value* start =
         CreatePtrAdd(in_first_lane(store.getPointerOperand(), 0), getInt64(-access.rest));
-    auto values = elements(vector(store.getValueOperand(), 0));
+    Value* row = vector(store.getValueOperand(), 0);
+    // LLVM would share the last piece with the code for a partial row, and so split the store.
+    const bool is_dense = access.step * 8 == row->getType()->getScalarSizeInBits();
+    if (!all_active() && is_dense && access.rest == 0) {
+      CreateAlignedStore(row, start, Align(access.chunk))
+          ->copyMetadata(store, {LLVMContext::MD_alias_scope, LLVMContext::MD_noalias});
+      return nullptr;
+    }
+    auto values = elements(row);
     for (auto [lane, value] : enumerate(values)) {
       const std::uint64_t offset = access.rest + lane * access.step;
       CreateAlignedStore(value, CreatePtrAdd(start, getInt64(offset)),

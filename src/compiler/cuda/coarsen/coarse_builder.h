@@ -1,11 +1,16 @@
 #pragma once
 
+#include <llvm/IR/IntrinsicsNVPTX.h>
+
 #include "widen/assumptions.h"
 #include "widen/lane_builder.h"
 
 namespace lanewise::cuda {
 
 constexpr unsigned widest_access = 16;  // bytes
+constexpr std::array outer_indices{
+    llvm::Intrinsic::nvvm_read_ptx_sreg_tid_y, llvm::Intrinsic::nvvm_read_ptx_sreg_tid_z,
+    llvm::Intrinsic::nvvm_read_ptx_sreg_ctaid_y, llvm::Intrinsic::nvvm_read_ptx_sreg_ctaid_z};
 // On the barrier at which a block agrees that its assumptions hold.
 constexpr llvm::StringRef vote_mark = "lanewise.vote";
 
@@ -28,6 +33,10 @@ class CoarseBuilder final : public widen::LaneBuilder {
   void store_pieces(llvm::StoreInst& store);
   llvm::Value* shuffle(llvm::CallInst& call);
 };
+
+// What the starts of all rows and planes are multiples of, up to 16 bytes. A pitch that the code
+// does not spell out counts as such a multiple.
+std::int64_t row_alignment(const llvm::Value* pointer);
 
 // Marks the address of each load and store as a candidate for one wide access.
 void mark_addresses(llvm::Function& function);

@@ -109,7 +109,10 @@ Function* make_logical_thread(Function& normalized, const Dim3& block, unsigned 
   Function* logical = place(normalized, block, factor);
   if (!speculates) return logical;
   mark_addresses(*logical);
-  auto find = [&](Instruction& instruction, const analysis::Shapes& shapes) {
+  const bool masks_guards = prefers_masks(normalized);
+  auto find = [&](Instruction& instruction,
+                  const analysis::Shapes& shapes) -> std::optional<Assumption> {
+    if (masks_guards && is_guard(instruction, shapes)) return std::nullopt;
     // Looking at a struct parameter's address would make each thread copy it.
     auto own = is_in_struct_parameter(instruction, normalized)
                    ? std::nullopt

@@ -3,6 +3,7 @@
 #include "cuda/coarsen/coarse_builder.h"
 #include "ir/block_memory.h"
 #include "ir/operations.h"
+#include "passes/slow_choices.h"
 #include "widen/lane_ops.h"
 #include "widen/normalize.h"
 #include "widen/speculate.h"
@@ -17,6 +18,7 @@ namespace {
 
 // More instructions than this cost more in registers and compile time than they save.
 constexpr unsigned max_coarsened_instructions = 2400;
+constexpr int most_masked_blocks = 7;
 
 Value* marked_pointer(Value* pointer) {
   return lane_op(pointer) ? marked_pointer(cast<CallInst>(pointer)->getArgOperand(0)) : pointer;
@@ -27,6 +29,7 @@ struct Survey {
   unsigned wide = 0;    // accesses to global memory that a row makes as one
   unsigned narrow = 0;  // those that it makes lane by lane
   std::int64_t longest_step = 0;
+  std::int64_t most_lanes = widest_access;  // that the rows' pitch lets an access serve
   unsigned instructions = 0;
   bool has_slow_loop = false;
 
@@ -54,7 +57,10 @@ struct Survey {
       has_slow_loop |= loop && !is_wide && !is_uniform;
     } else if (is_wide) {
       ++wide;
-      longest_step = std::max(longest_step, *shapes.of(pointer).x.step);
+      const std::int64_t step = *shapes.of(pointer).x.step;
+      longest_step = std::max(longest_step, step);
+      if (const std::int64_t alignment = row_alignment(pointer); alignment < widest_access)
+        most_lanes = std::min(most_lanes, std::max<std::int64_t>(alignment / step, 1));
     } else if (!is_uniform) {
       ++narrow;
     }
@@ -72,7 +78,8 @@ unsigned best_factor(const Survey& survey, const Dim3& block, bool shares) {
   if (survey.wide <= 2 * survey.narrow || survey.has_slow_loop ||
       survey.longest_step > longest_useful_step)
     return 1;
-  unsigned factor = std::bit_floor(std::uint64_t(widest_access / survey.longest_step));
+  unsigned factor = std::bit_floor(
+      std::uint64_t(std::min(widest_access / survey.longest_step, survey.most_lanes)));
   while (factor > 1 && (!divides_block(factor, block, shares) ||
                         factor * survey.instructions > max_coarsened_instructions)) {
     factor /= 2;
@@ -92,7 +99,33 @@ bool is_coarsenable_call(const CallInst& call) {
   return call.doesNotAccessMemory() && !call.getType()->isAggregateType();
 }
 
+bool only_branches(const Value& condition, unsigned depth = 0) {
+  return depth < 8 &&
+         all_of(
+             condition.users(),
+             [&](const User* user) {
+               return isa<BranchInst>(user) ||
+                      (user->getType() == condition.getType() && only_branches(*user, depth + 1));
+             });
+}
+
 }  // namespace
+
+bool prefers_masks(Function& function) {
+  const auto reads_row = [](const Instruction& instruction) {
+    const auto* read = dyn_cast<IntrinsicInst>(&instruction);
+    return read && is_contained(outer_indices, read->getIntrinsicID());
+  };
+  const auto loads = [](const BasicBlock& block) { return any_of(block, IsaPred<LoadInst>); };
+  return any_of(instructions(function), reads_row) &&
+         count_if(function, loads) <= most_masked_blocks &&
+         none_of(make_pointer_range(instructions(function)), passes::is_root_or_division);
+}
+
+bool is_guard(const Instruction& instruction, const analysis::Shapes& shapes) {
+  return isa<ICmpInst>(instruction) && !shapes.of(&instruction).is_uniform() &&
+         !shapes.flow().loops().getLoopFor(instruction.getParent()) && only_branches(instruction);
+}
 
 bool may_coarsen(const Function& kernel, const Dim3& block) {
   return block.x % 2 == 0 && kernel.getInstructionCount() <= max_coarsened_instructions;

@@ -6,6 +6,7 @@
 
 // Which kernels can be coarsened, and by how much it pays.
 
+#include "analysis/shapes.h"
 namespace lanewise::cuda {
 
 // A quick look that spares most other kernels the analysis.
@@ -19,5 +20,11 @@ bool can_coarsen(llvm::Function& function);
 // factor, or null. A factor other than 0 is tried alone, and kept if it can work at all.
 llvm::Function* choose_factor(unsigned& factor, const Dim3& block, bool shares,
                               llvm::function_ref<llvm::Function*(unsigned factor)> trial);
+
+// Rows are often so short that every coarse block holds an end of one, where a guard that was
+// assumed to pass would fail. So such guards become masks, unless the thread would then wait for
+// many loads in turn, or its lanes could no longer share roots and divisions.
+bool prefers_masks(llvm::Function& function);
+bool is_guard(const llvm::Instruction& instruction, const analysis::Shapes& shapes);
 
 }  // namespace lanewise::cuda

@@ -1,6 +1,6 @@
 #pragma once
 
-// Compiling a source with its host code parsed, as docs/host-code.md describes.
+// Compiling a source with its host code parsed, as docs/reference/host-code.md describes.
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/Frontend/CompilerInstance.h>

@@ -64,10 +64,15 @@ class Emitter {
     }
   }
 
-  void emit_map(const Chain& chain, std::int64_t pitch) {
+  void emit_map(const Chain& chain, std::int64_t pitch, bool runs_backwards) {
     choose_index_type(std::max(body_.grid.x * body_.block.x, pitch) * body_.grid.y * body_.block.y);
     const auto position = [&](unsigned axis) {
-      return multiply_add(index(Register::block_index, axis), index(Register::block_size, axis),
+      Value* block = index(Register::block_index, axis);
+      if (runs_backwards && axis == (pitch == 0 ? 0 : 1)) {
+        Value* last = emission_.integer(block, to_array(body_.grid)[axis] - 1);
+        block = builder_.CreateSub(last, block, "", true, true);
+      }
+      return multiply_add(block, index(Register::block_size, axis),
                           index(Register::thread_index, axis));
     };
     Value* column = position(0);
@@ -182,13 +187,17 @@ Body GroupEmitter::emit(const Group& group) {
 
   IRBuilder<> builder(module_->getContext());
   Function& function = start_function(builder, *module_, {});
+  // The assembler would save registers for blocks that never come, and keep few loads in flight.
+  if (const auto blocks = machine_.sparse_blocks(group))
+    function.addFnAttr("nvvm.minctasm", std::to_string(*blocks));
   inherit_attributes(function, group);
   builder.SetInsertPoint(
       function.front().splitBasicBlock(builder.GetInsertPoint())->getTerminator());
   Emission emission{builder, importer_, Operands(function), group.footprint.writes,
                     /*stores_early=*/machine_.is_cpu};
   Emitter emitter(emission, body);
-  group.is_map() ? emitter.emit_map(group.chain(), shape.pitch) : emitter.emit_stages(group);
+  group.is_map() ? emitter.emit_map(group.chain(), shape.pitch, group.runs_backwards)
+                 : emitter.emit_stages(group);
   body.operands = emission.operands.take();
   body.code = keep_once(function, body);
   return body;

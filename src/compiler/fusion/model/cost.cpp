@@ -39,7 +39,8 @@ Machine Machine::of(const protocol::FusionRequest& request) {
   // A GPU takes 1.5 us from one node of a graph to the next. Each multiprocessor does 300,000
   // operations in a microsecond, and starts a block in 80 ns.
   if (request.cpu_threads == 0) {
-    return {.launch_cost = 1.5 * bytes_per_microsecond,
+    return {.processors = processors,
+            .launch_cost = 1.5 * bytes_per_microsecond,
             .long_time = 6 * bytes_per_microsecond,
             .operation_cost = bytes_per_microsecond / (3e5 * processors),
             .idle_block_cost = 0.08 * bytes_per_microsecond / processors,
@@ -59,7 +60,8 @@ Machine Machine::of(const protocol::FusionRequest& request) {
   for (const protocol::Allocation& allocation : request.graph.allocations)
     bytes += allocation.bytes;
   const double speed_up = bytes <= usual_cpu_cache_bytes ? 4 : 1;
-  return {.launch_cost = 2 * speed_up * bytes_per_microsecond,
+  return {.processors = processors,
+          .launch_cost = 2 * speed_up * bytes_per_microsecond,
           .long_time = 60 * bytes_per_microsecond,
           .operation_cost = speed_up * bytes_per_microsecond / (8e4 * processors),
           .idle_block_cost = 0.01 * bytes_per_microsecond / processors,
@@ -120,6 +122,17 @@ bool Machine::outgrows_code_cache(const Group& group) const {
   unsigned instructions = 0;
   for (const Node* node : nodes_of(group)) instructions += node->instruction_count;
   return instructions > cached_instructions && work(group).blocks < blocks_to_fill;
+}
+
+std::optional<unsigned> Machine::sparse_blocks(const Group& group) const {
+  constexpr double most_threads = 512;
+  if (is_cpu || group.is_map() || !is_long(group)) return std::nullopt;
+  const Work own = work(group);
+  const double blocks = std::ceil(own.blocks / processors);
+  if (blocks * align_up(group.block.volume(), 32) > most_threads ||
+      own.bytes < own.operations * operation_cost)
+    return std::nullopt;
+  return blocks;
 }
 
 std::int64_t Machine::staging_room(const Group& group) const {

@@ -16,6 +16,7 @@ struct Work {
 struct Machine {
   static Machine of(const protocol::FusionRequest& request);
 
+  double processors;
   double launch_cost;
   double long_time;  // of a group that gains more from code of its own than from sharing a launch
   double operation_cost;
@@ -38,6 +39,9 @@ struct Machine {
   bool is_long(const Group& group) const { return time(group) > long_time; }
   // Short launches of one kernel find its code in the cache; copies of it in a row do not.
   bool outgrows_code_cache(const Group& group) const;
+  // For a long group that memory bounds, and whose few threads could each have many registers: the
+  // blocks that each of a GPU's multiprocessors gets.
+  std::optional<unsigned> sparse_blocks(const Group& group) const;
   // The bytes of shared memory that each of its blocks may still take.
   std::int64_t staging_room(const Group& group) const;
   // Whether it is fused, or is worth a compilation for its own sizes.

@@ -74,6 +74,7 @@ struct Group {
   std::set<FusionForm> forms;
   std::vector<Stripe> staged;  // bytes that each block keeps in shared memory instead
   std::optional<Obstacle> why_not_recomputed;
+  bool runs_backwards = false;  // a map whose first blocks take its last elements
 
   // Set by `trace_values`.
   protocol::Footprint footprint;
