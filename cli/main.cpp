@@ -250,8 +250,9 @@ Status dispatch(int argc, char** argv) {
   Status status = Status::success;
   // run_for_programs takes these three, whose words are not ours to parse.
   app.add_subcommand("nvcc", "Compile and link CUDA programs, as nvcc does");
-  app.add_subcommand("with", "Run a command, such as make, with our toolkit in place of NVIDIA's");
-  app.add_subcommand("toolkit", "Print the folder of that toolkit");
+  app.add_subcommand("with", "Run a command, such as make, with our toolkit in place of NVIDIA's")
+      ->footer("As in: lanewise with COMMAND [ARGUMENTS]. The exit status is the command's.");
+  app.add_subcommand("toolkit", "Print the folder of that toolkit")->footer("");
   for (auto add : {add_run, add_check, add_cover, add_profile, add_compare, add_bench, add_explain,
                    add_tune, add_compile, add_cache, add_devices}) {
     add(app, status);

@@ -1,4 +1,4 @@
-# Programs that hold their own copy of the library, built with sanitizers: see docs/testing.md. They
+# Programs that hold their own copy of the library, built with sanitizers: see docs/internals/testing.md. They
 # lie where the library does, so that they find the compiler, which is the ordinary one.
 
 get_target_property(runtime_libraries lanewise LINK_LIBRARIES)

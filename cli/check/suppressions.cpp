@@ -43,7 +43,7 @@ bool Suppressions::cover(const Finding& finding) const {
     for (const auto& [function, place] : stack.calls) {
       names.insert(names.end(), {function.substr(0, function.find_first_of("(<")), function});
       for (const std::filesystem::path path : {place, split_place(place).first})
-        names.insert(names.end(), {path, path.filename()});
+        names.insert(names.end(), {path, "." / path, path.filename()});
     }
   }
   return std::ranges::any_of(rules_, [&](const auto& rule) {

@@ -6,7 +6,7 @@
 
 namespace lanewise::cli {
 
-// Lines of the form KIND:PATTERN; see docs/checking.md.
+// Lines of the form KIND:PATTERN; see docs/reference/checker.md.
 class Suppressions {
  public:
   // Throws a UsageError that names a bad line.

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "io/mailbox.h"
+#include "io/toolkit.h"
 #include "protocol/coverage.h"
 #include "support/files.h"
 
@@ -36,6 +37,14 @@ struct Share {
     return fmt::format("{} of {} {}", reached, all, what);
   }
 };
+
+// A source that was a string has a name but no file, at which genhtml would stop. A program that
+// was built elsewhere has absolute paths, and may lack its files here.
+bool is_users_file(const std::filesystem::path& path) {
+  std::error_code error;
+  return path.is_absolute() ? !path.string().starts_with(toolkit_folder().string() + "/")
+                            : is_regular_file(path, error);
+}
 
 // The format is in geninfo's manual.
 std::string to_lcov(const std::map<std::string, FileCounts>& files, std::array<Share, 3>& shares) {
@@ -85,6 +94,7 @@ Status cover(const CoverOptions& options) {
   });
   if (files.empty())
     return static_cast<Status>(Mailbox::complain_of_silence(options.command, status));
+  std::erase_if(files, [](const auto& file) { return !is_users_file(file.first); });
   std::array<Share, 3> shares;
   const std::string text = to_lcov(files, shares);
   output.write(std::as_bytes(std::span(text)));

@@ -5,7 +5,7 @@
 
 namespace lanewise::cli {
 
-// See docs/plans.md.
+// See docs/reference/plans.md.
 Json describe_choices(const PlanChoices& choices);
 Json describe_plan(const ExecutionPlan& plan);
 

@@ -29,7 +29,7 @@ struct ListingParts {
   bool assembly = false;
 };
 
-// All the JSON that the commands write. Each text ends with a newline. See docs/jobs.md.
+// All the JSON that the commands write. Each text ends with a newline. See docs/reference/jobs.md.
 std::string run_report(const LoadedJob& loaded, double run_ms, const Metrics& metrics);
 std::string bench_report(const LoadedJob& loaded, const Timing& timing, const Throughput& rates);
 std::string explain_report(const LoadedJob& loaded, ListingParts parts);

@@ -18,7 +18,7 @@
 
 namespace lanewise::cli {
 
-// A job file, checked as far as it can be without compiling. See docs/jobs.md.
+// A job file, checked as far as it can be without compiling. See docs/reference/jobs.md.
 // The paths of sources start at the folder of the job; the others are ready to open.
 
 // An argument as written. Only the parameter's type says what it means.

@@ -17,8 +17,8 @@
   __LW_STANDARD float name##f(float x, float y) { return for_float(x, y); } \
   __LW_STANDARD float name(float x, float y) { return for_float(x, y); } \
   __LW_STANDARD double name(double x, double y) { return for_double(x, y); } \
-  template <class X, class Y> \
-  __LW_STANDARD __lanewise::if_numbers<double, X, Y> name(X x, Y y) { \
+  template <class _X, class _Y> \
+  __LW_STANDARD __lanewise::if_numbers<double, _X, _Y> name(_X x, _Y y) { \
     return for_double(x, y); \
   }
 
@@ -136,8 +136,8 @@ __LW_OTHER_FUNCTIONS(double, , )
 __LW_NORMS(float, f)
 __LW_NORMS(double, )
 
-template <class X, class Y, class Z>
-__LW_STANDARD __lanewise::if_numbers<double, X, Y, Z> fma(X x, Y y, Z z) {
+template <class _X, class _Y, class _Z>
+__LW_STANDARD __lanewise::if_numbers<double, _X, _Y, _Z> fma(_X x, _Y y, _Z z) {
   return __builtin_fma(x, y, z);
 }
 template <class T>

@@ -110,7 +110,7 @@ struct LANEWISE_API CacheOptions {
   /// Called from any thread. Without it, warnings go to standard error.
   std::function<void(LogLevel, std::string_view)> log;
 
-  /// The default cache's options: see docs/settings.md.
+  /// The default cache's options: see docs/reference/settings.md.
   static CacheOptions from_environment();
 };
 

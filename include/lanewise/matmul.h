@@ -42,7 +42,8 @@ struct TensorCoreConfig {
   MatrixLayout layout = MatrixLayout::row_major;  ///< of all three matrices, on every device
 };
 
-/// C = activation(alpha A B + beta C + bias), where A is m x k and B is k x n. See docs/matmul.md.
+/// C = activation(alpha A B + beta C + bias), where A is m x k and B is k x n. See
+/// docs/reference/matmul.md.
 struct Matmul {
   std::int64_t m = 0;
   std::int64_t n = 0;

@@ -32,6 +32,9 @@ def test_a_guide_can_be_followed(page, command, tmp_path):
         "PYTHONPATH": str(build / "python"),
         "LANEWISE_CACHE_DIR": str(tmp_path / ".cache"),
         "LANEWISE_DEVICE": "cpu",
+        # Open MPI otherwise probes for networks that a container lacks.
+        "OMPI_MCA_btl": "self,vader",
+        "OMPI_MCA_pml": "ob1",
     }
     for language, block in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S):
         if named := re.match(r"(?://|#) ([\w/-]+\.\w+|Makefile)\n", block):

@@ -100,6 +100,8 @@ def test_suppressions_and_statuses(lanewise, two_bugs, write):
     assert "0 errors, 1 warning, 2 suppressed" in done.stderr
     lanewise("check", "--suppressions", "known", "./a.out")
     lanewise("check", "--strict", "--suppressions", "known", "--", "./a.out", status=3)
+    write({"folder": "*:*/mon é.cu"})
+    assert "0 errors" in lanewise("check", "--suppressions", "folder", "./a.out").stderr
     done = lanewise("check", "--suppressions", "bad", "./a.out", status=2)
     assert "bad:2: unknown kind 'rase'" in done.stderr
     assert done.stdout == ""

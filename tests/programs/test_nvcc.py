@@ -212,6 +212,17 @@ def test_the_output_never_replaces_a_source(nvcc, write):
     assert Path("app.cu").read_text() == "int main() {}"
 
 
+def test_a_macro_may_have_any_one_letter_name_that_nvcc_allows(nvcc, write):
+    write({"app.cu": "__global__ void k(float* p) { *p = fma(*p, X, Y) + pow(*p, Z); }"})
+    nvcc("-c", "app.cu", *(f"-D{letter}=4" for letter in "ABCDEFGHIJKLMNOPQRSUVWXYZ"))
+    assert Path("app.o").exists()
+
+
+def test_a_nested_launch_names_the_option_that_it_needs(nvcc, write):
+    write({"app.cu": "__global__ void c() {} __global__ void p() { c<<<1, 1>>>(); }"})
+    assert "-rdc=true" in nvcc("-c", "app.cu", status=1).stderr
+
+
 def test_run_builds_and_runs_a_source(lanewise, write):
     write({"app.cu": 'int main(int n, char** words) { printf("%s %d", words[1], N); return n; }'})
     done = lanewise("run", "app.cu", "--device", "cpu", "-DN=7", "--", "a b", "c", status=3)

@@ -107,3 +107,20 @@ def test_a_pytorch_extension_runs_and_is_checked(python):
     report = python(EXTENSION + "module.shift(torch.ones(2), 2)", "check", status=3).stderr
     assert "out-of-bounds" in report
     assert "1 error" in report
+
+
+def test_coverage_lists_only_the_users_files(python, tmp_path):
+    (tmp_path / "twice.h").write_text("__device__ float twice(float x) { return 2 * x; }\n")
+    python(
+        """
+        import cupy
+        kernel = cupy.ElementwiseKernel(
+            "float32 x", "float32 y", "y = twice(x)", preamble='#include "twice.h"', options=("-I.",)
+        )
+        assert kernel(cupy.ones(4, "float32")).sum() == 8
+        """,
+        tool="cover",
+    )
+    (counts,) = tmp_path.glob("*.info")
+    files = [line[3:] for line in counts.read_text().splitlines() if line.startswith("SF:")]
+    assert [tmp_path / name for name in files] == [tmp_path / "twice.h"]

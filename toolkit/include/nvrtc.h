@@ -1,4 +1,5 @@
-// NVRTC, for C and C++. What it calls PTX or a cubin is Lanewise's own text: see docs/driver.md.
+// NVRTC, for C and C++. What it calls PTX or a cubin is Lanewise's own text: see
+// docs/reference/driver.md.
 #pragma once
 
 #include <stdlib.h>

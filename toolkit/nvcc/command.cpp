@@ -27,6 +27,15 @@ constexpr const char* version_text =
 constexpr const char* help_text =
     "usage: nvcc [OPTION]... FILE...\n\n"
     "Compiles and links CUDA programs for a CPU or a GPU, and takes the options of NVIDIA's nvcc.\n"
+    "The most common are:\n\n"
+    "  -o FILE             Name the output\n"
+    "  -c, -dc             Only compile; with -dc, to relocatable device code\n"
+    "  -rdc=true           Let device code call other files' functions, and launch kernels\n"
+    "  -I, -D, -L, -l      As for a C++ compiler, and so are -O2, -g and -std=c++20\n"
+    "  -G, -lineinfo       Debug kernels in gdb; or only keep their line numbers\n"
+    "  -arch=sm_N          Set __CUDA_ARCH__\n"
+    "  --use_fast_math     Allow approximate arithmetic\n"
+    "  -Xcompiler OPTIONS  Pass options for the host's code\n\n"
     "LANEWISE_DEVICE=cpu or cuda chooses the device when the program runs.\n";
 constexpr int most_nested_files = 16;
 

@@ -2,9 +2,11 @@
 
 #include <clang/Driver/CreateInvocationFromArgs.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+
 #include <clang/Lex/PreprocessorOptions.h>
 #include <fmt/ranges.h>
 #include <llvm/Support/xxhash.h>
+#include <regex>
 
 #include "frontend/clang/instance.h"
 #include "frontend/host/libraries.h"
@@ -197,7 +199,10 @@ std::unique_ptr<clang::ASTConsumer> Pass::make_dialect() {
 
 Report Pass::run(clang::FrontendAction& action) {
   compiler_->ExecuteAction(action);
-  return {log_->shown_text(), !log_->shown_errors().empty(), files_->getDependencies()};
+  // Clang's messages name its own option.
+  static const std::regex clangs_option("-fgpu-rdc");
+  return {std::regex_replace(log_->shown_text(), clangs_option, "-rdc=true"),
+          !log_->shown_errors().empty(), files_->getDependencies()};
 }
 
 Words common_macros(const Command& command) {

@@ -200,7 +200,7 @@ std::string name_of(const Recording& recording, const Layout& layout, std::uint3
       return variable.name.empty() ? variable.symbol : variable.name;
     }
   }
-  return fmt::format("buffer {}", region);
+  return fmt::format("buffer {}", region + 1);
 }
 
 std::vector<Operation> describe_nodes(const Recording& recording, const Bindings& bindings,

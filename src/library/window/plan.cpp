@@ -150,7 +150,12 @@ std::string Plan::explain() const {
   const auto add = [&](const std::string& line) {
     if (std::ranges::count(lines, line) == 0) lines.push_back(line);
   };
-  for (const graph::Step& step : schedule_.steps()) add(fmt::format("\n  runs {}", step.name()));
+  const auto& steps = schedule_.steps();
+  for (const graph::Step& step : steps) {
+    add(fmt::format("\n  runs {} x {}", std::ranges::count(steps, step.name(), &graph::Step::name),
+                    step.name()));
+  }
+  const auto name_of = [&](std::uint32_t node) { return recording_.nodes()[node].name(); };
   // Only for the last node that each waits for, since the others mostly follow from that.
   std::map<std::uint32_t, const protocol::FusionRefusal*> nearest;
   for (const protocol::FusionRefusal& refusal : schedule_.plan().refusals) {
@@ -159,8 +164,16 @@ std::string Plan::explain() const {
   }
   for (const auto& [node, refusal] : nearest) {
     const auto& [earlier, later, reason, line] = *refusal;
-    add(fmt::format("\n  {} after {}: {}{}", recording_.nodes()[later].name(),
-                    recording_.nodes()[earlier].name(), reason,
+    const std::array pair{name_of(earlier), name_of(later)};
+    const auto fuses_them = [&](const graph::Step& step) {
+      const auto& nodes = step.plan.nodes;
+      const auto first = std::ranges::find(nodes, pair[0], name_of);
+      return first != nodes.end() &&
+             std::ranges::count(first + 1, nodes.end(), pair[1], name_of) > 0;
+    };
+    // A loop's last turn must store what the others need not, which is no news.
+    if (std::ranges::any_of(steps, fuses_them)) continue;
+    add(fmt::format("\n  {} after {}: {}{}", pair[1], pair[0], reason,
                     line.empty() ? "" : " (" + line + ")"));
   }
   return fmt::to_string(fmt::join(lines, ""));

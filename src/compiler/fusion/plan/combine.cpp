@@ -90,7 +90,7 @@ std::optional<Obstacle> check_blocks(const Group& group, std::size_t earlier, st
 
 Result in_one_block(const Group& first, const Group& second) {
   if (first.grid != second.grid || first.block != second.block) {
-    return Obstacle{"their blocks or grids differ, and neither is a simple map"};
+    return Obstacle{"their blocks or grids differ, and neither can take the other's shape"};
   }
   if (auto obstacle = check_all_threads_stay(first.stages.back())) return *obstacle;
   if (first.stages.size() + second.stages.size() > max_stages) return Obstacle{too_much_code};

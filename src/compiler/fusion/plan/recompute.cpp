@@ -144,7 +144,8 @@ class Recomputer {
     std::set<std::uint32_t> readers;
     for (const Touch* touch : touches_of(chain().nodes)) {
       if (touch->writes && !touch->cell)
-        return Obstacle{"the earlier one is not a pure map", touch->line()};
+        return Obstacle{"the earlier one's threads store more than their own element",
+                        touch->line()};
     }
     if (any_of(chain().nodes, [](const Node* node) { return node->summary().can_fail; })) {
       return Obstacle{"the earlier one has an assertion"};
