@@ -2,6 +2,7 @@
 
 #include <cfenv>
 #include <climits>
+#include <cmath>
 #include <limits>
 
 #include "support/device_test.h"
@@ -31,6 +32,41 @@ TEST_P(Lowering, DivisionNeverTraps) {
       .launch({.block = 4}, upload<int>({-7, 9, INT_MIN, 5}), upload<int>({2, -1, -1, 0}), out);
   EXPECT_THAT(out.slice(0, 12).download(),
               ElementsAre(-3, -1, INT_MAX - 3, 1, -9, 0, 0, 9, INT_MIN, 0, 0, INT_MIN));
+}
+
+// The compiler drops a cast's tests where it can bound the value. A volatile copy hides the bounds.
+TEST_P(Lowering, CastsOfBoundedValuesStillSaturate) {
+  const std::vector<std::string> values{"fminf(fmaxf(x, 0), 255)",
+                                        "sqrtf(__saturatef(x)) * 255 + 0.5f",
+                                        "sqrtf(fminf(fmaxf(x, -1), 4))",
+                                        "fmaxf(x, 1)",
+                                        "fminf(x, 1)",
+                                        "fminf(fmaxf(x, -3), 3e9f)",
+                                        "fminf(fmaxf(x, 1), 5e9f)",
+                                        "x < 0 ? 0 : x > 9 ? 9 : x",
+                                        "floorf(__saturatef(x) - 0.5f)",
+                                        "7 / __saturatef(x)",
+                                        "__saturatef(x) * 1e38f * 9 * __saturatef(-x)",
+                                        "(signed char)threadIdx.x * 2.5f - (threadIdx.x & 3)",
+                                        "__saturatef(x) * 2147483647.0f"};
+  std::string body;
+  for (const std::string& value : values) {
+    body += "{ float v = " + value + R"(; volatile float w = v;
+        *wrong++ |= (unsigned char)v != (unsigned char)w || (unsigned)v != (unsigned)w ||
+                    (int)v != (int)w || (size_t)v != (size_t)w || (v >= 1) != (w >= 1) ||
+                    __float2uint_rn(v) != __float2uint_rn(w); })";
+  }
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  std::vector<float> inputs{NAN, infinity, 0, 1e-40F, 0.3F, 1, 254.7F, 300, 2.5e9F, 6e9F};
+  for (int i = 0; i < 10; ++i) inputs.push_back(-inputs[i]);
+  inputs.resize(200, 0.75F);
+  const auto wrong = device().zeros<int>(inputs.size() * 16);
+  kernel(
+      "__global__ void k(const float* in, int* wrong) {"
+      "  const float x = in[threadIdx.x]; wrong += 16 * threadIdx.x;" +
+      body + "}")
+      .launch({.block = 200}, upload(inputs), wrong);
+  EXPECT_THAT(wrong.download(), Each(0));
 }
 
 TEST_P(Lowering, MinimumAndMaximumOrderZerosAndIgnoreNaN) {

@@ -1,5 +1,6 @@
 #include "cpu/lower/lower_arithmetic.h"
 
+#include "analysis/float_bounds.h"
 #include "ir/rewrite.h"
 
 namespace lanewise::cpu {
@@ -37,12 +38,37 @@ Value* lower_extremum(IRBuilder<>& builder, Instruction& call, bool is_maximum) 
                                        value, other);
 }
 
-Value* lower(IRBuilder<>& builder, Instruction& instruction) {
-  switch (const Intrinsic::ID id = ir::intrinsic_of(instruction)) {
-    case Intrinsic::fptosi_sat:
-    case Intrinsic::fptoui_sat:
-      return saturate(builder, instruction.getOperand(0), instruction.getType(),
-                      id == Intrinsic::fptosi_sat);
+Value* lower_cast(IRBuilder<>& builder, Instruction& instruction) {
+  const Intrinsic::ID id = ir::intrinsic_of(instruction);
+  if (id != Intrinsic::fptosi_sat && id != Intrinsic::fptoui_sat) return nullptr;
+  return saturate(builder, instruction.getOperand(0), instruction.getType(),
+                  id == Intrinsic::fptosi_sat);
+}
+
+// The tests of a cast are idle after a clamp. And x86 converts to signed integers much faster.
+Value* use_bounds(IRBuilder<>& builder, Instruction& instruction) {
+  if (!isa<FCmpInst, FPToUIInst>(instruction)) return nullptr;
+  Value* value = instruction.getOperand(0);
+  const auto bounds = analysis::find_bounds(*value);
+  if (!bounds) return nullptr;
+  const auto* compare = dyn_cast<FCmpInst>(&instruction);
+  if (!compare) {
+    if (bounds->low < 0 || bounds->high >= INT32_MAX) return nullptr;
+    return builder.CreateZExtOrTrunc(builder.CreateFPToSI(value, builder.getInt32Ty()),
+                                     instruction.getType());
+  }
+  const auto other = analysis::find_bounds(*compare->getOperand(1));
+  if (!other) return nullptr;
+  const bool is_decided =
+      bounds->high < other->low || bounds->low > other->high ||
+      is_contained({FCmpInst::FCMP_ORD, FCmpInst::FCMP_UNO}, compare->getPredicate());
+  if (!is_decided) return nullptr;
+  return builder.getInt1(
+      FCmpInst::compare(APFloat(bounds->low), APFloat(other->low), compare->getPredicate()));
+}
+
+Value* lower_extrema(IRBuilder<>& builder, Instruction& instruction) {
+  switch (ir::intrinsic_of(instruction)) {
     case Intrinsic::minnum:
     case Intrinsic::minimumnum:
       return lower_extremum(builder, instruction, false);
@@ -56,6 +82,10 @@ Value* lower(IRBuilder<>& builder, Instruction& instruction) {
 
 }  // namespace
 
-void lower_arithmetic(Module& module) { ir::rewrite_instructions(module, lower); }
+void lower_arithmetic(Module& module) {
+  ir::rewrite_instructions(module, lower_cast);
+  ir::rewrite_instructions(module, use_bounds);
+  ir::rewrite_instructions(module, lower_extrema);
+}
 
 }  // namespace lanewise::cpu
