@@ -218,6 +218,26 @@ def test_a_macro_may_have_any_one_letter_name_that_nvcc_allows(nvcc, write):
     assert Path("app.o").exists()
 
 
+def test_pytorchs_headers_are_precompiled_and_kept_current(nvcc, start, write, monkeypatch):
+    monkeypatch.setenv("LANEWISE_HEADER_CACHE", "kept é")
+    header = "#pragma once\ntemplate <class T> __host__ __device__ T value() { return %d; }\n"
+    source = """// An extension.
+    #include <torch/value.h>
+    __global__ void k() { printf("%d", value<int>()); }
+    int main() { printf("%d ", value<int>()); k<<<1, 1>>>(); cudaDeviceSynchronize(); }"""
+    Path("system/torch").mkdir(parents=True)
+    write({"app.cu": source})
+    for kept, value in [(0, 1), (2, 1), (2, 1), (2, 23)]:
+        if kept == 0 or value != 1:
+            write({"system/torch/value.h": header % value})
+        nvcc("-isystem", "system", "-c", "app.cu", "-MD", "-MF", "app.d")
+        nvcc("app.o")
+        assert start("./a.out").stdout == f"{value} {value}"
+        assert len(list(Path("kept é").glob("*.pch"))) == kept
+        assert "value.h" in Path("app.d").read_text()
+        assert "kept" not in Path("app.d").read_text()
+
+
 def test_a_nested_launch_names_the_option_that_it_needs(nvcc, write):
     write({"app.cu": "__global__ void c() {} __global__ void p() { c<<<1, 1>>>(); }"})
     assert "-rdc=true" in nvcc("-c", "app.cu", status=1).stderr

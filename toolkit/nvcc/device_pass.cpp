@@ -8,6 +8,7 @@
 #include "frontend/stored_unit.h"
 #include "frontend/undefined_symbols.h"
 #include "lanewise/error.h"
+#include "nvcc/precompiled_headers.h"
 #include "nvcc/system.h"
 #include "protocol/embedded.h"
 
@@ -106,7 +107,7 @@ class DeviceCompiler {
   };
 
   Report compile(int capability) {
-    Pass pass(source_, source_.for_device(capability));
+    Pass pass(source_, with_precompiled_headers(source_, source_.for_device(capability)));
     clang::CompilerInstance& compiler = pass.compiler();
     frontend::TranslationUnit unit;
     frontend::ConsumerAction action([&] {

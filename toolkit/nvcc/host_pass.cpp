@@ -8,6 +8,7 @@
 
 #include "nvcc/breakpoint_anchors.h"
 #include "nvcc/dropped_errors.h"
+#include "nvcc/precompiled_headers.h"
 #include "nvcc/registration.h"
 
 namespace lanewise::nvcc {
@@ -54,7 +55,7 @@ Report compile_for_host(const Source& source, std::future<DeviceCode> device_cod
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   llvm::InitializeNativeTargetAsmParser();
-  Pass pass(source, source.for_host());
+  Pass pass(source, with_precompiled_headers(source, source.for_host()));
   clang::CodeGenOptions& options = pass.compiler().getCodeGenOpts();
   // Clang lists the kernels and variables only if it has some file to embed.
   options.CudaGpuBinaryFileName = "/dev/null";

@@ -182,11 +182,13 @@ std::shared_ptr<clang::CompilerInvocation> Source::for_device(int compute_capabi
   return invocation;
 }
 
-Pass::Pass(const Source& source, std::shared_ptr<clang::CompilerInvocation> invocation)
+Pass::Pass(const Source& source, std::shared_ptr<clang::CompilerInvocation> invocation,
+           bool lists_system_files)
     : compiler_(frontend::make_clang(std::move(invocation),
                                      llvm::makeIntrusiveRefCnt<WithoutNvidia>(), llvm::nulls())),
       log_(new frontend::ErrorLog(compiler_->getDiagnosticOpts())),
-      files_(std::make_shared<Files>(source.command().dependencies.include_system)) {
+      files_(std::make_shared<Files>(lists_system_files ||
+                                     source.command().dependencies.include_system)) {
   compiler_->getDiagnostics().setClient(log_);
   compiler_->getFrontendOpts().SkipFunctionBodies = true;
   compiler_->getFrontendOpts().DisableFree = true;
@@ -199,10 +201,15 @@ std::unique_ptr<clang::ASTConsumer> Pass::make_dialect() {
 
 Report Pass::run(clang::FrontendAction& action) {
   compiler_->ExecuteAction(action);
+  // Precompiled headers come and go, so no build may depend on them.
+  Words files = files_->getDependencies();
+  const StringRef stem =
+      StringRef(compiler_->getPreprocessorOpts().ImplicitPCHInclude).rsplit('.').first;
+  std::erase_if(files, [&](StringRef file) { return file.rsplit('.').first == stem; });
   // Clang's messages name its own option.
   static const std::regex clangs_option("-fgpu-rdc");
   return {std::regex_replace(log_->shown_text(), clangs_option, "-rdc=true"),
-          !log_->shown_errors().empty(), files_->getDependencies()};
+          !log_->shown_errors().empty(), std::move(files)};
 }
 
 Words common_macros(const Command& command) {

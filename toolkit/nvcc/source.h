@@ -18,6 +18,7 @@ class Source {
 
   const Command& command() const { return command_; }
   const std::string& path() const { return path_; }
+  llvm::StringRef text() const { return text_->getBuffer(); }
 
   std::shared_ptr<clang::CompilerInvocation> for_host() const;
   std::shared_ptr<clang::CompilerInvocation> for_device(int compute_capability) const;
@@ -39,7 +40,8 @@ struct Report {
 // One run of Clang.
 class Pass {
  public:
-  Pass(const Source& source, std::shared_ptr<clang::CompilerInvocation> invocation);
+  Pass(const Source& source, std::shared_ptr<clang::CompilerInvocation> invocation,
+       bool lists_system_files = false);
 
   clang::CompilerInstance& compiler() { return *compiler_; }
   // The consumer to put before a code generator.

@@ -35,6 +35,8 @@ def adapt(builder: Any) -> None:
         return
     builder._is_for_lanewise = True
     builder.CUDA_HOME = TOOLKIT
+    builds = os.environ.get("TORCH_EXTENSIONS_DIR") or builder.get_default_build_root()
+    os.environ.setdefault("LANEWISE_HEADER_CACHE", os.path.join(builds, "lanewise-headers"))
     builder.include_paths = _with_ours_first(builder.include_paths, "torch/include", "include")
     builder.library_paths = _with_ours_first(builder.library_paths, "lib64")
     # These ask PyTorch's own CUDA, which is absent or unused.
