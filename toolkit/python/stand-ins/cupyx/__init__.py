@@ -20,6 +20,6 @@ def rsqrt(x: Any) -> Any:
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("cusparse", "jit", "scipy"):
+    if name in ("cusparse", "cutensor", "jit", "profiler", "scipy", "time"):
         return importlib.import_module(f"{__name__}.{name}")
     raise AttributeError(f"Lanewise's stand-in for cupyx has no attribute {name!r}")

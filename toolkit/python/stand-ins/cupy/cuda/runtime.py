@@ -23,6 +23,8 @@ cudaAddressModeWrap, cudaAddressModeClamp, cudaAddressModeMirror, cudaAddressMod
 cudaFilterModePoint, cudaFilterModeLinear = range(2)
 cudaReadModeElementType, cudaReadModeNormalizedFloat = range(2)
 cudaArrayDefault, cudaArraySurfaceLoadStore = 0, 2
+CUDA_R_32F, CUDA_R_64F, CUDA_R_16F, CUDA_R_8I, CUDA_C_32F, CUDA_C_64F = range(6)
+CUDA_R_32I, CUDA_R_16BF = 10, 14
 
 # Numbers in cudaDeviceAttr, by the names of `Device.attributes` and of cudaDeviceProp.
 ATTRIBUTES = {

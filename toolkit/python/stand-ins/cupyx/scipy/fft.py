@@ -1,4 +1,4 @@
 import scipy.fft
-from cupy._core.mirror import mirror
+from cupy.fft._transforms import mirror_with_callbacks
 
-__getattr__ = mirror(globals(), scipy.fft)
+__getattr__ = mirror_with_callbacks(globals(), scipy.fft)

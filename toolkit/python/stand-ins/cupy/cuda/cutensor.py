@@ -1,0 +1,3 @@
+from cupy_backends.cuda.libs.cutensor import *  # noqa: F403
+
+available = True

@@ -1,0 +1,8 @@
+"""What cuSPARSELt shares with cuSPARSE."""
+
+CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_TRANSPOSE = range(2)
+CUSPARSE_ORDER_COL, CUSPARSE_ORDER_ROW = 1, 2
+
+
+class CuSparseError(RuntimeError):
+    pass
