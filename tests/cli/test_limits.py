@@ -1,4 +1,4 @@
-"""Each limit of docs/reference/limits.md that a job can reach, tried under a cap on memory and time."""
+"""The limits of docs/reference/limits.md that a job can reach, under a cap on memory and time."""
 
 import os
 import resource

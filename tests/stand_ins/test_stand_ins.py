@@ -114,9 +114,8 @@ def test_coverage_lists_only_the_users_files(python, tmp_path):
     python(
         """
         import cupy
-        kernel = cupy.ElementwiseKernel(
-            "float32 x", "float32 y", "y = twice(x)", preamble='#include "twice.h"', options=("-I.",)
-        )
+        more = {"preamble": '#include "twice.h"', "options": ("-I.",)}
+        kernel = cupy.ElementwiseKernel("float32 x", "float32 y", "y = twice(x)", **more)
         assert kernel(cupy.ones(4, "float32")).sum() == 8
         """,
         tool="cover",

@@ -26,7 +26,6 @@
 #include "cpu/lower/place_shared_memory.h"
 #include "cpu/lower/retarget.h"
 #include "cpu/lower/share_fetches.h"
-#include "cpu/lower/unroll_over_arrays.h"
 #include "cpu/matrix/lower_wmma.h"
 #include "cpu/ptx/lower_inline_ptx.h"
 #include "cpu/ptx/mbarrier_waits.h"
@@ -43,6 +42,7 @@
 #include "passes/split_digits.h"
 #include "widen/guard_division.h"
 #include "widen/lockstep.h"
+#include "widen/unroll_over_arrays.h"
 
 namespace lanewise::cpu {
 namespace {
@@ -195,7 +195,7 @@ ir::Stages stages(llvm::LLVMContext& context, const protocol::CpuRequest& reques
           {"limit-unrolling", [=] { limit_unrolling(job->kernel()); }},
           {"simplify", [=] { job->simplify(); }},
           {"split-digits", [=] { if (job->is_for_speed() && passes::split_digits(job->kernel())) job->simplify(); }},
-          {"unroll-over-arrays", [=] { if (job->is_for_speed() && unroll_over_arrays(job->kernel())) job->simplify(); }},
+          {"unroll-over-arrays", [=] { if (job->is_for_speed() && widen::unroll_over_arrays(job->kernel())) job->simplify(); }},
           {"drop-twins", [=] { if (!job->stays_as_written()) drop_twins(job->kernel(), job->block()); }},
           {"lower-coordinates", [=] { if (lower_coordinates(job->module())) job->simplify(); }},
           {"merge-equal-values", [=] { if (!job->stays_as_written()) merge_equal_values(job->kernel()); }},

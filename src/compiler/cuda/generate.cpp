@@ -30,6 +30,7 @@
 #include "widen/lockstep.h"
 #include "widen/normalize.h"
 #include "widen/share_bases.h"
+#include "widen/unroll_over_arrays.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -60,18 +61,6 @@ protocol::BlockLoop choose_block_loop(const passes::PreparedKernel& prepared, Sc
   return {obstacle.empty() ? asked : Scheduling::standard, std::move(obstacle)};
 }
 
-void optimize(Module& module, TargetMachine& machine, OptimizationLevel level) {
-  // The assembler unrolls further by itself. With LLVM's usual eight copies, short loops spend most
-  // of their iterations in the remainder, one load at a time.
-  const ScopedOption four_copies("unroll-max-count", "4");
-  module.setDataLayout(machine.createDataLayout());
-  passes::run_pipeline(module, passes::standard_passes_at(level), &machine);
-  passes::lower_flushes(module, /*device_flushes=*/true);
-  if (level != OptimizationLevel::o3) return;
-  unroll_strided_loops(module);
-  unroll_matrix_loops(module, machine);
-}
-
 // What the passes share.
 struct Job {
   const protocol::GpuRequest& request;
@@ -79,6 +68,7 @@ struct Job {
   protocol::GpuBinary& binary;
   bool is_parent = false;
   bool synchronizes_grid = false;
+  bool keeps_order = false;
   std::uint64_t most_parameter_bytes = 0;
 
   Module& module() const { return *prepared.module; }
@@ -136,6 +126,45 @@ void declare_entry(Job& job) {
   job.binary.entry = job.kernel().getName();
 }
 
+void unroll_over_arrays(Job& job) {
+  const auto is_array = [](const Instruction& instruction) {
+    const auto* variable = dyn_cast<AllocaInst>(&instruction);
+    return variable && variable->getAllocatedType()->isAggregateType();
+  };
+  if (job.request.optimization != OptimizationLevel::o3 || none_of(job.kernel().front(), is_array))
+    return;
+  passes::run_pipeline(job.kernel(), passes::thread_passes);
+  widen::unroll_over_arrays(job.kernel(), /*most_calls=*/16);
+}
+
+// Math functions have branches for rare operands. LLVM sinks their arithmetic past many of those to
+// its first use but leaves the loads of their coefficients, which then take all the registers.
+void link_math(Job& job) {
+  constexpr int many_calls = 16;
+  const auto is_math = [](const Instruction& instruction) {
+    const auto* call = dyn_cast<CallInst>(&instruction);
+    return call && !isa<IntrinsicInst>(call) && call->getType()->isDoubleTy();
+  };
+  job.keeps_order = count_if(instructions(job.kernel()), is_math) >= many_calls;
+  link_libdevice(job.kernel(), job.request.libdevice, job.request.compute_capability);
+}
+
+void optimize(Job& job) {
+  Module& module = job.module();
+  TargetMachine& machine = job.machine();
+  const OptimizationLevel level = job.request.optimization;
+  const ScopedOption sinking("instcombine-code-sinking", job.keeps_order ? "false" : "true");
+  // The assembler unrolls further by itself. With LLVM's usual eight copies, short loops spend most
+  // of their iterations in the remainder, one load at a time.
+  const ScopedOption four_copies("unroll-max-count", "4");
+  module.setDataLayout(machine.createDataLayout());
+  passes::run_pipeline(module, passes::standard_passes_at(level), &machine);
+  passes::lower_flushes(module, /*device_flushes=*/true);
+  if (level != OptimizationLevel::o3) return;
+  unroll_strided_loops(module);
+  unroll_matrix_loops(module, machine);
+}
+
 void tune_loops(Job& job) {
   if (job.request.optimization != OptimizationLevel::o3) return;
   lengthen_counted_loops(job.kernel());
@@ -171,9 +200,11 @@ ir::Stages stages_of(const std::shared_ptr<Job>& job, LLVMContext& context) {
       {"optimize", {
           {"lower-textures", of_module(lower_textures)},
           {"lower-fast-tanh", [=] { lower_fast_tanh(job->module(), capability); }},
-          {"link-libdevice", [=] { link_libdevice(job->kernel(), job->request.libdevice, capability); }},
+          // Before math functions make the loops long.
+          {"unroll-over-arrays", of_job(unroll_over_arrays)},
+          {"link-libdevice", of_job(link_math)},
           {"align-arrays", of_module(align_arrays)},
-          {"optimize", [=] { optimize(job->module(), job->machine(), job->request.optimization); }},
+          {"optimize", of_job(optimize)},
           {"tune-loops", of_job(tune_loops)},
           {"branch-around-slow-choices", of_functions([](Function& each) { passes::branch_around_slow_choices(each, /*only_in_loops=*/false); })},
           {"load-before-divisions", of_job(load_early)},
@@ -211,6 +242,7 @@ protocol::GpuBinary generate(const protocol::GpuRequest& request) {
   const auto job = std::make_shared<Job>(Job{request, prepared, binary});
   runner.run(stages_of(job, context), prepared.module);
   if (request.keeps_ir) raw_string_ostream(binary.ir) << *prepared.module;
+  const ScopedOption no_sinking("disable-machine-sink", job->keeps_order ? "true" : "false");
   binary.code = emit_ptx(*prepared.module, job->machine());
   if (runner.dumps()) runner.write("ptx", binary.code);
   return binary;

@@ -12,6 +12,8 @@ namespace {
 // A short sequence must have run more often to be worth a plan.
 constexpr std::size_t least_entries_run = 24;
 constexpr int most_orders = 4;
+// Loading a plan holds up a GPU's launches for some 0.3 ms, which a short loop would not repay.
+constexpr std::chrono::milliseconds least_life_on_gpu{4};
 
 std::vector<std::string_view> kernels_of(const Pattern& pattern) {
   std::vector<std::string_view> names;
@@ -31,13 +33,20 @@ void Sequence::expect(core::DeviceState& device, std::span<const Entry> entries)
   ++runs_;
   if (!pattern_) {
     pattern_.emplace(device, entries);
+    if (device.properties().kind == DeviceKind::cuda && mode() != Mode::always)
+      plans_from_ = std::chrono::steady_clock::now() + least_life_on_gpu;
     return;
   }
   const Pattern::Fit fit = pattern_->widen(entries);
   if (fit == Pattern::Fit::never)
     return settle(Stage::refused, "stay unfused: their constants can no longer be followed");
   const bool is_due = runs_ * entries.size() >= least_entries_run || mode() == Mode::always;
-  if (stage_ == Stage::watched ? is_due : fit == Pattern::Fit::widened) order_plan();
+  if (stage_ == Stage::watched && is_due) stage_ = Stage::due;
+  stage_ > Stage::due&& fit == Pattern::Fit::widened ? order_plan() : order_if_due();
+}
+
+void Sequence::order_if_due() {
+  if (stage_ == Stage::due && std::chrono::steady_clock::now() >= plans_from_) order_plan();
 }
 
 void Sequence::order_plan() {
@@ -52,6 +61,7 @@ void Sequence::order_plan() {
 }
 
 void Sequence::move_on() {
+  order_if_due();
   if (stage_ == Stage::planned && order_->is_done) {
     if (!order_->plan) return settle(Stage::refused, "stay unfused: " + order_->failure);
     stage_ = Stage::tried;

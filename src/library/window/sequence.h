@@ -3,6 +3,8 @@
 // Work that comes again and again. It is watched, then planned, then tried, and in the end either
 // fused or refused. Until its plan is ready it runs as it was written.
 
+#include <chrono>
+
 #include "window/planner.h"
 #include "window/trial.h"
 
@@ -22,8 +24,9 @@ class Sequence {
   bool is_refused() const { return stage_ == Stage::refused; }
 
  private:
-  enum class Stage { watched, planned, tried, fused, refused };
+  enum class Stage { watched, due, planned, tried, fused, refused };
 
+  void order_if_due();
   void order_plan();
   void move_on();
   void settle(Stage stage, std::string_view outcome);
@@ -33,6 +36,7 @@ class Sequence {
   std::size_t runs_ = 0;
   int orders_ = 0;
   std::shared_ptr<Order> order_;
+  std::chrono::steady_clock::time_point plans_from_;
   Trial trial_;
 };
 

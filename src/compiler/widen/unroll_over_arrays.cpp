@@ -1,17 +1,17 @@
-#include "cpu/lower/unroll_over_arrays.h"
+#include "widen/unroll_over_arrays.h"
 
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include "widen/unroll_fully.h"
 
-namespace lanewise::cpu {
+namespace lanewise::widen {
 
 using namespace llvm;
 
 namespace {
 
-constexpr widen::UnrollBudget budget{.loop = 3000, .function = 4000};
+constexpr UnrollBudget budget{.loop = 3000, .function = 4000};
 constexpr unsigned most_uncertain_trips = 8;
 
 // Whether the value is a constant once the loops around it are unrolled.
@@ -50,8 +50,16 @@ bool is_over_array(const Loop& loop, ScalarEvolution& evolution, unsigned trips)
 
 }  // namespace
 
-bool unroll_over_arrays(Function& kernel) {
-  return widen::unroll_fully(kernel, is_over_array, budget);
+bool unroll_over_arrays(Function& kernel, std::size_t most_calls) {
+  const auto is_wanted = [&](const Loop& loop, ScalarEvolution& evolution, unsigned trips) {
+    std::size_t calls = 0;
+    for (const BasicBlock* block : loop.blocks()) {
+      calls += count_if(
+          *block, [](auto& each) { return isa<CallInst>(each) && !isa<IntrinsicInst>(each); });
+    }
+    return calls * trips <= most_calls && is_over_array(loop, evolution, trips);
+  };
+  return unroll_fully(kernel, is_wanted, budget);
 }
 
-}  // namespace lanewise::cpu
+}  // namespace lanewise::widen
