@@ -109,8 +109,11 @@ void Window::feed(Lock& lock, std::size_t most_left, bool may_wait) {
     const Waiting next = std::move(backlog_.front());
     backlog_.pop_front();
     backlog_entries_ -= next.entries.size();
+    // A GPU would stand idle while the host learns that a run has ended, so it gets one more.
+    const bool runs_ahead = stream_.device.properties().kind == DeviceKind::cuda;
+    if (is_paced && runs_ahead) last_fed_ = stream_.queue->record(false);
     next.action ? next.action() : submit(next.trace.get(), next.entries);
-    if (is_paced) last_fed_ = stream_.queue->record(false);
+    if (is_paced && !runs_ahead) last_fed_ = stream_.queue->record(false);
   }
 }
 
