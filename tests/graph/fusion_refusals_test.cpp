@@ -53,6 +53,29 @@ TEST_P(FusionRefusals, AnExpensiveProducerIsNotRecomputedForAWideStencil) {
   EXPECT_THAT(refusal(), HasSubstr("cost more than it saves"));
 }
 
+TEST_P(FusionRefusals, AStepHoldsOnlyTwoSearches) {
+  load(R"(
+      __global__ void count_paths(int* x, int length) {
+        signed char path[18];
+        int found = 0, depth = 1;
+        path[0] = x[I] & 3;
+        path[1] = -1;
+        while (depth > 0) {
+          if (++path[depth] == length) { --depth; continue; }
+          bool is_new = true;
+          for (int i = 0; i < depth; ++i) is_new &= path[i] != path[depth];
+          if (!is_new) continue;
+          if (depth + 1 == length) ++found;
+          else path[++depth] = -1;
+        }
+        x[I] = x[I] / 2 + found;
+      })");
+  const auto x = data();
+  for (int i = 0; i < 16; ++i) launch("count_paths", each, x, 4);
+  EXPECT_THAT(fuse(), SizeIs(8));
+  EXPECT_THAT(refusal(), HasSubstr("too many nested loops"));
+}
+
 TEST_P(FusionRefusals, IndicesThatWrapAreNotTakenForElements) {
   load(R"(
       __global__ void wrapped(int* out, const int* in) { out[I] = in[(unsigned char)I]; })");

@@ -154,8 +154,7 @@ void optimize(Job& job) {
   TargetMachine& machine = job.machine();
   const OptimizationLevel level = job.request.optimization;
   const ScopedOption sinking("instcombine-code-sinking", job.keeps_order ? "false" : "true");
-  // LLVM would pack a loop's bytes four to a register. Over a local array that is slower, and the
-  // assembled code has failed with a misaligned address.
+  // LLVM would pack a loop's bytes four to a register. That doubles the branches, and was slower.
   const ScopedOption no_packing("vectorize-loops", "false");
   // The assembler unrolls further by itself. With LLVM's usual eight copies, short loops spend most
   // of their iterations in the remainder, one load at a time.

@@ -9,6 +9,9 @@ using namespace llvm;
 
 constexpr std::size_t max_nodes = 64;
 constexpr std::size_t max_arrays = 48;
+// Each may use up one of a warp's 16 convergence barriers. Code in which NVIDIA's assembler had run
+// out of them has failed, and searches gain nothing from fusion.
+constexpr unsigned max_searches = 2;
 constexpr std::size_t max_input_bytes = 3072;
 constexpr double usual_instructions = 200;
 constexpr unsigned cached_instructions = 1000;
@@ -184,9 +187,13 @@ std::optional<Obstacle> check_size(ArrayRef<Node*> nodes, unsigned more_instruct
     return Obstacle{too_much_code};
   }
   std::size_t input_bytes = 0;
+  unsigned searches = 0;
   for (const Node* node : all) {
+    searches += node->code->searches;
     for (const Input& input : node->code->inputs) input_bytes += std::max(input.size, 8U);
   }
+  if (searches > max_searches)
+    return Obstacle{"the fused kernel would have too many nested loops without a counter"};
   if (input_bytes > max_input_bytes)
     return Obstacle{"the fused kernel would have too many arguments"};
   const auto arrays =

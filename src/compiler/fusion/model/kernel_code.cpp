@@ -3,6 +3,7 @@
 #include <llvm/Analysis/ScalarEvolutionExpressions.h>
 #include <llvm/Demangle/Demangle.h>
 
+#include "analysis/loop_analyses.h"
 #include "analysis/parameters.h"
 #include "fusion/model/building.h"
 #include "ir/control_edits.h"
@@ -218,6 +219,26 @@ class Flattener {
   std::vector<Input> inputs_;
 };
 
+unsigned count_searches(Function& function) {
+  analysis::LoopAnalyses analyses{function};
+  return count_if(analyses.loops.getLoopsInPreorder(), [&](const Loop* loop) {
+    const auto is_counter = [&](Value* value) {
+      if (!analyses.evolution.isSCEVable(value->getType())) return false;
+      return SCEVExprContains(analyses.evolution.getSCEV(value), [&](const SCEV* part) {
+        return isa<SCEVAddRecExpr>(part) && cast<SCEVAddRecExpr>(part)->getLoop() == loop;
+      });
+    };
+    const auto tests_counter = [&](BasicBlock* block) {
+      const auto* branch = dyn_cast<BranchInst>(block->getTerminator());
+      auto* test = branch ? dyn_cast<ICmpInst>(branch->getCondition()) : nullptr;
+      return test && any_of(test->operand_values(), is_counter);
+    };
+    SmallVector<BasicBlock*> exiting;
+    loop->getExitingBlocks(exiting);
+    return !loop->isInnermost() && none_of(exiting, tests_counter);
+  });
+}
+
 }  // namespace
 
 bool is_null(const protocol::PackedArguments& arguments, std::uint32_t place) {
@@ -269,6 +290,7 @@ KernelCode::KernelCode(std::unique_ptr<Module> loaded, const std::string& symbol
   passes::run_pipeline(flat, "early-cse,instsimplify,simplifycfg,adce,loop-simplify,lcssa");
   summary = std::make_unique<analysis::KernelSummary>(flat);
   instruction_count = flat.getInstructionCount();
+  searches = count_searches(flat);
 }
 
 }  // namespace lanewise::fusion

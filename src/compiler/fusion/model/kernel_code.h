@@ -34,6 +34,7 @@ struct KernelCode {
   std::unique_ptr<analysis::KernelSummary> summary;
   bool uses_constant_memory = false;
   unsigned instruction_count = 0;
+  unsigned searches = 0;  // loops that hold others and have no counter, as in backtracking
 
   const llvm::Function& function() const { return summary->function; }
 };
