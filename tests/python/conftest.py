@@ -51,8 +51,10 @@ def script():
 
     def run(code, **options):
         folders = [str(Path(lw.__file__).parents[1]), os.environ.get("PYTHONPATH", "")]
+        # A shell's background job would ignore Ctrl-C.
+        python = ["env", "--default-signal=INT", sys.executable]
         done = subprocess.run(
-            [sys.executable, "-c", f"SAXPY = {SAXPY!r}\n{textwrap.dedent(code)}"],
+            [*python, "-c", f"SAXPY = {SAXPY!r}\n{textwrap.dedent(code)}"],
             env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, folders))},
             capture_output=True,
             text=True,
