@@ -16,6 +16,7 @@ using protocol::ByteRange;
 using protocol::Sweep;
 
 constexpr std::size_t most_launches = 64;
+constexpr std::size_t most_tracks = 256;
 constexpr double most_tiles = 1 << 20;
 // A tile shares the cache with its halo, and with what the tile before it has left.
 constexpr int tiles_in_cache = 4;
@@ -221,6 +222,13 @@ bool meet(const Sweep& earlier, const Sweep& later, bool only_writes) {
   });
 }
 
+// Whether a launch shares data with an earlier one, or with the next.
+bool is_near(std::span<const Sweep* const> sweeps, std::size_t i) {
+  const auto shares_data = [&](const Sweep* other) { return meet(*other, *sweeps[i], false); };
+  return i == 0 || std::ranges::any_of(sweeps.first(i), shares_data) ||
+         (i + 1 < sweeps.size() && shares_data(sweeps[i + 1]));
+}
+
 Band fill_band(std::span<const Sweep* const> sweeps, int threads, std::int64_t cache_bytes) {
   const double bytes = count_bytes(sweeps);
   // Less stays in the threads' caches anyway.
@@ -229,12 +237,7 @@ Band fill_band(std::span<const Sweep* const> sweeps, int threads, std::int64_t c
   Tiler tiler(static_cast<std::int64_t>(std::min(bytes / tile_bytes, most_tiles)), threads,
               tile_bytes);
   for (std::size_t i = 0; i < sweeps.size(); ++i) {
-    const auto shares_data = [&](const Sweep* earlier) {
-      return meet(*earlier, *sweeps[i], false);
-    };
-    const bool is_near = i == 0 || std::ranges::any_of(sweeps.first(i), shares_data) ||
-                         (i + 1 < sweeps.size() && meet(*sweeps[i], *sweeps[i + 1], false));
-    if (!is_near || !tiler.try_add(*sweeps[i]) || sweeps[i]->has_atomics) break;
+    if (!is_near(sweeps, i) || !tiler.try_add(*sweeps[i]) || sweeps[i]->has_atomics) break;
   }
   return tiler.finish();
 }
@@ -243,7 +246,11 @@ Band fill_band(std::span<const Sweep* const> sweeps, int threads, std::int64_t c
 
 Band find_band(std::span<const Sweep* const> sweeps, int threads, std::int64_t cache_bytes) {
   sweeps = sweeps.first(std::min(sweeps.size(), most_launches));
-  sweeps = {sweeps.begin(), std::ranges::find(sweeps, nullptr)};
+  // Tiling takes time for each array in each tile, and launches side by side may have thousands.
+  sweeps = {sweeps.begin(), std::ranges::find_if(sweeps, [](const Sweep* sweep) {
+              return !sweep || sweep->tracks.size() > most_tracks;
+            })};
+  if (sweeps.size() < 2 || !is_near(sweeps, 1)) return {};
   Band band = fill_band(sweeps, threads, cache_bytes);
   // The tiles were sized for data that the band does not reach.
   if (band.launches > 1 && band.launches < sweeps.size())

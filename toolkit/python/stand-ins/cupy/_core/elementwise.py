@@ -70,7 +70,9 @@ class ElementwiseKernel(operands.UserKernel):
             raise ValueError("Specified 'size' can be used only if all of the arrays are 'raw'.")
         if not shapes and size == -1:
             raise ValueError("Loop size is undecided.")
-        return numpy.broadcast_shapes(*shapes) if shapes else (size,)
+        if len(set(shapes)) > 1:
+            return numpy.broadcast_shapes(*shapes)
+        return shapes[0] if shapes else (size,)
 
     def _allocate(
         self, shape: operands.Shape, types: dict[str, operands.Dtype], size: int

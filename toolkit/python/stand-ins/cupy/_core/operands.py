@@ -1,5 +1,6 @@
 """What element-wise and reduction kernels share: parameters, their types, and their C++."""
 
+import functools
 import math
 import re
 import struct
@@ -17,6 +18,7 @@ Shape = tuple[int, ...]
 
 BLOCK = 256
 _TEXTURE = numpy.dtype(numpy.uint64)
+_ACCEPTED = (ndarray, int, float, complex, numpy.generic, texture.TextureObject)
 _C_TYPES = {
     "bool": "bool",
     "int8": "signed char",
@@ -35,6 +37,7 @@ _C_TYPES = {
 }
 
 
+@functools.cache  # NumPy is slow to name a dtype
 def c_type(dtype: Dtype) -> str:
     if dtype.name not in _C_TYPES:
         raise ValueError(f"Unsupported dtype {dtype}")
@@ -66,8 +69,7 @@ def parse(text: str, is_output: bool) -> list[Parameter]:
 
 
 def accept(value: Any) -> Any:
-    kinds = ndarray | int | float | complex | numpy.generic | texture.TextureObject
-    if not isinstance(value := from_protocols(value), kinds):
+    if not isinstance(value := from_protocols(value), _ACCEPTED):
         raise TypeError(f"Unsupported type {type(value)}")
     return value
 
@@ -78,7 +80,7 @@ def decide_types(parameters: Sequence[Parameter], values: Sequence[Any]) -> dict
     for parameter, value in zip(parameters, values, strict=False):
         if parameter.is_output and not isinstance(value, ndarray):
             raise TypeError("Output arguments type must be cupy.ndarray")
-        if isinstance(value, ndarray | texture.TextureObject):
+        if isinstance(value, (ndarray, texture.TextureObject)):
             given = value._host.dtype if isinstance(value, ndarray) else _TEXTURE
             if types.setdefault(parameter.type, given) != given:
                 raise TypeError(
