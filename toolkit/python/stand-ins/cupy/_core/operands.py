@@ -139,12 +139,20 @@ def to_operand(parameter: Parameter, dtype: Dtype, value: Any) -> Operand:
             number = numpy.asarray(value % 2**64 if is_whole else value).astype(dtype)
         return Operand(parameter.c_type, number.tobytes())
     is_contiguous = value.flags.c_contiguous
-    last_step = {0: 0, value.itemsize: 1}.get(value.strides[-1], -1) if value.ndim else 0
-    traits = f"{value.ndim}, {int(is_contiguous)}, {int(value.size < 2**31)}, {last_step}"
-    layout = struct.pack(
-        f"Q{2 * value.ndim + 1}q", value.ctypes.data, value.size, *value.shape, *value.strides
-    )
-    return Operand(f"CArray<{parameter.c_type}, {traits}>", layout, True, is_contiguous)
+    kind, layout = _lay_out(parameter, value.itemsize, value.shape, value.strides, is_contiguous)
+    return Operand(kind, struct.pack("Q", value.ctypes.data) + layout, True, is_contiguous)
+
+
+@functools.lru_cache(maxsize=1024)
+def _lay_out(
+    parameter: Parameter, itemsize: int, shape: Shape, strides: Shape, is_contiguous: bool
+) -> tuple[str, bytes]:
+    """An array's type in C++, and the bytes that follow its address."""
+    size = math.prod(shape)
+    last_step = {0: 0, itemsize: 1}.get(strides[-1], -1) if shape else 0
+    traits = f"{len(shape)}, {int(is_contiguous)}, {int(size < 2**31)}, {last_step}"
+    layout = struct.pack(f"{2 * len(shape) + 1}q", size, *shape, *strides)
+    return f"CArray<{parameter.c_type}, {traits}>", layout
 
 
 def declare(parameter: Parameter, operand: Operand) -> str:

@@ -1,5 +1,6 @@
 """Modules and launches, on the driver API of our toolkit."""
 
+import functools
 import itertools
 import operator
 import os
@@ -37,11 +38,11 @@ def _is_cuda_python() -> bool:
     return False
 
 
-def _three(sizes: Sequence[int], what: str) -> list[c_uint]:
-    numbers = list(map(operator.index, sizes))
-    if not 1 <= len(numbers) <= 3 or not all(0 <= number < 2**32 for number in numbers):
+@functools.lru_cache(maxsize=1024)
+def _three(what: str, *sizes: int) -> list[c_uint]:
+    if not 1 <= len(sizes) <= 3 or not all(0 <= size < 2**32 for size in sizes):
         raise ValueError(f"the {what} must be one to three sizes, not {sizes}")
-    return list(map(c_uint, [*numbers, 1, 1][:3]))
+    return list(map(c_uint, [*sizes, 1, 1][:3]))
 
 
 class Function:
@@ -74,7 +75,11 @@ class Function:
                 raise TypeError(
                     f"argument {i} of {self.name} has {len(argument)} bytes, but needs {size}"
                 )
-        shape = *_three(grid, "grid"), *_three(block, "block"), c_uint(shared_bytes)
+        shape = (
+            *_three("grid", *map(operator.index, grid)),
+            *_three("block", *map(operator.index, block)),
+            c_uint(shared_bytes),
+        )
         name = "LaunchCooperativeKernel" if is_cooperative else "LaunchKernel"
         addresses = (c_char_p * len(arguments))(*arguments)
         call(name, self._handle, *shape, handle_of(stream), addresses, None)
