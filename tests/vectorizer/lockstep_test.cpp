@@ -148,5 +148,72 @@ TEST_P(Lockstep, ReachesTheLastThreadThatAGuardOnTheGridLeaves) {
   }());
 }
 
+// Each warp passes values within its own 256 numbers, so a GPU gives one result.
+class LockstepInGrid : public test::DeviceTest {
+ protected:
+  // Calls `step` with one warp's numbers, for what the code must make of them.
+  static void expect(std::string_view body, const std::function<void(std::span<int>)>& step) {
+    constexpr int warps = 4;
+    constexpr std::size_t each = 256;
+    const Kernel k = kernel(fmt::format(R"(
+        __global__ void k(int* all, int* shifted, int* const* table, int one) {{
+          const int t = blockDim.x == 32 ? threadIdx.x : threadIdx.x % 32;
+          const int first = (blockIdx.x * (blockDim.x / 32) + threadIdx.x / 32) * 256;
+          int* x = all + first;
+          {}
+        }})",
+                                        body));
+    std::vector<int> before(warps * each);
+    std::iota(before.begin(), before.end(), 1);
+    std::vector<int> after = before;
+    for (int warp = 0; warp < warps; ++warp) step(std::span(after).subspan(warp * each, each));
+    for (const int block : {32, 64}) {
+      for (const char* plan : {"", "lanes=1", "lanes=8", "vector_bits=128"}) {
+        const Buffer<int> x = device().upload(before);
+        const auto table = device().upload(std::vector{x.data() + 1, x.data()});
+        k.with(plan).launch({warps * 32 / block, block}, x, x.slice(1, each), table, 1);
+        EXPECT_EQ(x.download(), after) << block << " threads, " << plan;
+      }
+    }
+  }
+
+  static void shift_up(std::span<int> x) { std::shift_right(x.begin(), x.begin() + 33, 1); }
+};
+LANEWISE_ON_EVERY_DEVICE(LockstepInGrid);
+
+TEST_P(LockstepInGrid, PassesValuesBetweenArgumentsThatOverlap) {
+  expect("shifted[first + t] = x[t];", shift_up);
+}
+
+TEST_P(LockstepInGrid, PassesValuesBetweenPointersFromMemory) {
+  expect("table[0][first + t] = table[1][first + t];", shift_up);
+}
+
+TEST_P(LockstepInGrid, WalksIntoTheNextRow) {
+  expect(R"(
+      const int n = 4 * one;
+      #pragma unroll 1
+      for (int j = 0; j < n; ++j) x[t * n + j] = x[t * n + j + 1];)",
+         [](std::span<int> x) {
+           for (int j = 0; j < 4; ++j) {
+             for (int t = 0; t < 32; ++t) x[t * 4 + j] = x[t * 4 + j + 1];
+           }
+         });
+}
+
+TEST_P(LockstepInGrid, OverwritesAtAnUnknownDistance) {
+  expect("x[t] = -1; x[t + 9 * one] = -2;", [](std::span<int> x) {
+    std::ranges::fill(x.first(9), -1);
+    std::ranges::fill(x.subspan(9, 32), -2);
+  });
+}
+
+TEST_P(LockstepInGrid, ScattersByUnrelatedIndices) {
+  expect("x[(t * 5 * one) % 32] = x[(t * 3 * one + 7) % 32];", [](std::span<int> x) {
+    const std::vector<int> old(x.begin(), x.end());
+    for (int t = 0; t < 32; ++t) x[t * 5 % 32] = old[(t * 3 + 7) % 32];
+  });
+}
+
 }  // namespace
 }  // namespace lanewise

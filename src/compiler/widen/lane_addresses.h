@@ -77,6 +77,8 @@ class LaneAddresses {
 
   // Whether they are different fields of an array of structs, whatever its indices.
   static bool are_other_fields(const LaneAddress& a, const LaneAddress& b);
+  // Whether different lanes of one warp may make the two.
+  bool share_a_warp(const LaneAddress& a, const LaneAddress& b) { return !gaps(a, b).empty(); }
   // Whether two at a constant distance reach the same bytes from different lanes.
   bool overlap_as_neighbours(const LaneAddress& a, const LaneAddress& b);
   // Whether the two differ by thread in the same way, without which nothing more can be said.

@@ -1,5 +1,7 @@
 #include "widen/lockstep.h"
 
+#include <llvm/Analysis/AliasAnalysis.h>
+
 #include <deque>
 
 #include "ir/block_memory.h"
@@ -8,6 +10,7 @@
 #include "widen/lane_addresses.h"
 #include "widen/lane_ops.h"
 #include "widen/normalize.h"
+#include "widen/warp_private.h"
 
 namespace lanewise::widen {
 
@@ -90,10 +93,20 @@ struct Access {
   std::map<const LaneAddresses::Moment*, LaneAddress> in_iterations;
 };
 
+void mark_both(const Access& a, const Access& b, std::initializer_list<StringRef> kinds) {
+  for (const StringRef kind : kinds) {
+    for (Instruction* access : {a.instruction, b.instruction})
+      access->setMetadata(kind, MDNode::get(access->getContext(), {}));
+  }
+}
+
 class Marker {
  public:
   Marker(Function& function, const protocol::Specialization& facts)
-      : facts_(facts), stretches_(function), addresses_(function, facts) {
+      : facts_(facts),
+        stretches_(function),
+        addresses_(function, facts),
+        warp_private_(function, facts.block) {
     shared_escapes_ = any_of(instructions(function), [](const Instruction& instruction) {
       return isa<StoreInst, PtrToIntInst>(instruction) &&
              instruction.getOperand(0)->getType()->isPointerTy() &&
@@ -112,7 +125,9 @@ class Marker {
         }
       }
     }
-    return any_of(accesses_, [](const Access& access) { return is_in_step(*access.instruction); });
+    if (!facts_.disjoint) compare_origins();
+    return any_of(accesses_,
+                  [](const Access& access) { return needs_whole_warp(*access.instruction); });
   }
 
   // The loads from shared memory that evidently see another lane's store, and those stores.
@@ -158,6 +173,8 @@ class Marker {
       const bool is_shared = ir::is_block_memory(object);
       access.is_shared |= is_shared;
       arrays_[array_of(*object)].push_back(&access);
+      if (!is_shared && !isIdentifiedObject(object))
+        by_origin_.emplace_back(addresses_.identity(object), &access);
       if (shared_escapes_ && (is_shared || !isa<Argument, GlobalVariable>(object)))
         arrays_[any_shared].push_back(&access);
     }
@@ -213,17 +230,41 @@ class Marker {
     });
   }
 
+  bool is_warp_private(Access& access) {
+    return warp_private_.holds(access.pointer, *address_of(access).may_run);
+  }
+
+  bool may_conflict(const Access& a, const Access& b) {
+    return !(a.instruction->isAtomic() && b.instruction->isAtomic()) &&
+           stretches_.are_connected(a.stretch, b.stretch);
+  }
+
+  // Two pointers may lead into one array, at any distance. No pass reorders such accesses, so it is
+  // enough that the warp stays whole.
+  void compare_origins() {
+    if (all_equal(make_first_range(by_origin_))) return;
+    erase_if(by_origin_, [&](const auto& each) { return !is_warp_private(*each.second); });
+    if (by_origin_.size() * by_origin_.size() > max_compared_pairs) {
+      for (const auto& [origin, access] : by_origin_)
+        mark_both(*access, *access, {strictly_in_step});
+      return;
+    }
+    for (const auto& [origin, write] : by_origin_) {
+      for (const auto& [other_origin, other] : by_origin_) {
+        if (write->writes && other_origin != origin && may_conflict(*write, *other) &&
+            addresses_.share_a_warp(address_of(*write), address_of(*other))) {
+          mark_both(*write, *other, {strictly_in_step});
+        }
+      }
+    }
+  }
+
   void compare(Access& write, Access& other) {
     Instruction& one = *write.instruction;
     Instruction& two = *other.instruction;
-    if ((one.isAtomic() && two.isAtomic()) ||
-        !stretches_.are_connected(write.stretch, other.stretch))
-      return;
+    if (!may_conflict(write, other)) return;
     const auto mark = [&](std::initializer_list<StringRef> kinds) {
-      for (const StringRef kind : kinds) {
-        for (Instruction* access : {&one, &two})
-          access->setMetadata(kind, MDNode::get(one.getContext(), {}));
-      }
+      mark_both(write, other, kinds);
     };
     const bool only_store = isa<StoreInst>(one) && isa<StoreInst>(two);
     if (!only_store && is_strictly_in_step(one) && is_strictly_in_step(two)) return;
@@ -235,26 +276,31 @@ class Marker {
     using enum LaneAddresses::Proof;
     const bool is_shared = write.is_shared || other.is_shared;
     if (LaneAddresses::are_other_fields(a, b)) return;
-    if (is_shared && !(a.inexact.empty() && b.inexact.empty()) &&
+    if (!addresses_.share_a_warp(a, b)) return;
+    const bool needs_proof = is_shared || (is_warp_private(write) && is_warp_private(other));
+    if (needs_proof && !(a.inexact.empty() && b.inexact.empty()) &&
         !addresses_.may_meet(loose_address_of(write), loose_address_of(other), full, advances)) {
       return;
     }
     if (only_store && addresses_.overlap_as_neighbours(a, b)) mark({overwrites});
     const bool are_comparable = LaneAddresses::are_comparable(a, b, advances);
     // Two stores pass no value, and `out[i]` and `out[i + n]` are all but always separate planes.
-    const auto proof = is_shared ? full : only_store ? own_rows_and_unknowns : own_rows;
+    const auto proof = needs_proof ? full : only_store ? own_rows_and_unknowns : own_rows;
     if (are_comparable && !addresses_.may_meet(a, b, proof, advances)) return;
-    if (is_shared && are_apart_in_each_iteration(write, other, advances)) return;
+    if (needs_proof && are_apart_in_each_iteration(write, other, advances)) return;
     mark({in_step});
-    if (are_comparable || is_shared || facts_.block.volume() <= warp_size) mark({strictly_in_step});
+    if (are_comparable || needs_proof || facts_.block.volume() <= warp_size)
+      mark({strictly_in_step});
   }
 
   const protocol::Specialization& facts_;
   Stretches stretches_;
   LaneAddresses addresses_;
+  WarpPrivate warp_private_;
   bool shared_escapes_ = false;  // so a pointer of unknown origin may lead there
   std::deque<Access> accesses_;
   MapVector<std::uint64_t, SmallVector<Access*>> arrays_;
+  std::vector<std::pair<std::uint64_t, Access*>> by_origin_;  // of pointers that may alias
   std::size_t compared_ = 0;
 };
 
@@ -267,6 +313,10 @@ bool mark_lockstep(Function& function, const protocol::Specialization& facts) {
 bool is_in_step(const Instruction& access) { return access.hasMetadata(in_step); }
 
 bool is_strictly_in_step(const Instruction& access) { return access.hasMetadata(strictly_in_step); }
+
+bool needs_whole_warp(const Instruction& access) {
+  return is_in_step(access) || is_strictly_in_step(access);
+}
 
 bool overwrites_other_lanes(const Instruction& store) { return store.hasMetadata(overwrites); }
 

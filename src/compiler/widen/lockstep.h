@@ -7,7 +7,8 @@
 //   if (t < gap) s[t] += s[t + gap];      marked: lane 1 stores what lane 0 may have to load first
 //   y[i] += x[i];                         not marked: no two lanes have one address
 //
-// Shared memory is marked unless the lanes are proved to keep apart. For global memory, two things
+// Shared memory is marked unless the lanes are proved to keep apart, and so is global memory that
+// is used warp by warp. Elsewhere a conflict would be a race on a GPU, and two things
 // are taken on trust. Pointers that come from different places are to different arrays, unless the
 // launch's buffers are known to overlap. And a thread that walks along a row of its own, as in
 // `a[i * n + j]`, stays in that row.
@@ -23,9 +24,12 @@ bool mark_lockstep(llvm::Function& function, const protocol::Specialization& fac
 
 bool is_in_step(const llvm::Instruction& access);
 
-// False also where the mark rests only on indices into global memory that cannot be compared, in a
-// block of several warps. That is how a search of a graph looks, whose threads race anyway.
+// False where the mark rests only on indices into global memory that cannot be compared, in a
+// block of several warps. That is how a search of a graph looks, whose threads race anyway. It is
+// the only mark where another pointer may alias, as such accesses keep their order unasked.
 bool is_strictly_in_step(const llvm::Instruction& access);
+// Either of the two.
+bool needs_whole_warp(const llvm::Instruction& access);
 // Whether it and a store at a constant distance reach one address from different lanes.
 bool overwrites_other_lanes(const llvm::Instruction& store);
 

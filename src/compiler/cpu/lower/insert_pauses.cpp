@@ -14,7 +14,7 @@ namespace {
 using namespace llvm;
 
 bool needs_pause(const Instruction& instruction) {
-  return instruction.isVolatile() || widen::is_in_step(instruction) ||
+  return instruction.isVolatile() || widen::needs_whole_warp(instruction) ||
          (instruction.isAtomic() && !isa<FenceInst>(instruction)) ||
          ir::intrinsic_of(instruction) == Intrinsic::nvvm_activemask;
 }

@@ -71,7 +71,7 @@ class Versions {
         job_(job),
         private_slots_(private_slots),
         in_lockstep_(is_one_warp || any_of(instructions(*region.thread), needs_lockstep)),
-        keeps_warps_whole_(in_lockstep_ || any_of(instructions(*region.thread), is_in_step)) {
+        keeps_warps_whole_(in_lockstep_ || any_of(instructions(*region.thread), needs_whole_warp)) {
     if (!keeps_warps_whole_ && job.asked.lanes != 1) splits_runs_ = runs_pay();
     if (!keeps_warps_whole_ && !job.asked.lanes) run_width_ = width_of_paying_runs();
     if (run_width_ != 0) splits_runs_ = false;
@@ -98,7 +98,7 @@ class Versions {
       best = best.width >= 8 && best.width < warp_size && block.volume() == block.x
                  ? stack
                  : warp_tile(block);
-      const auto access = find_if(instructions(*region_.thread), is_in_step);
+      const auto access = find_if(instructions(*region_.thread), needs_whole_warp);
       job_.remark(*access,
                   "each warp runs in step, because its lanes may pass values through memory here");
     }
