@@ -10,13 +10,10 @@
 #include "io/mailbox.h"
 #include "lanewise/error.h"
 #include "support/files.h"
+#include "support/text.h"
 
 namespace lanewise::cli {
 namespace {
-
-std::string count_of(std::size_t count, const char* noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 class Reporter {
  public:
@@ -69,7 +66,7 @@ class Reporter {
 
   void summarize(std::size_t errors, std::size_t warnings) {
     std::string text = fmt::format(
-        "lanewise check: {}, {}{}\n", count_of(errors, "error"), count_of(warnings, "warning"),
+        "lanewise check: {}, {}{}\n", counted(errors, "error"), counted(warnings, "warning"),
         suppressed_ == 0 ? "" : fmt::format(", {} suppressed", suppressed_));
     for (const Finding& finding : findings_) {
       const std::string& kernel = finding.report.kernel;
@@ -78,7 +75,7 @@ class Reporter {
     }
     print(text);
     if (options_.prints_as_compute_sanitizer)
-      print(fmt::format("ERROR SUMMARY: {}\n", count_of(errors, "error")));
+      print(fmt::format("ERROR SUMMARY: {}\n", counted(errors, "error")));
   }
 
   void print(const std::string& text) const {

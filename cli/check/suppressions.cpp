@@ -8,14 +8,12 @@
 
 #include "support/nearest.h"
 #include "support/read_file.h"
+#include "support/text.h"
 
 namespace lanewise::cli {
 
 void Suppressions::read(const std::filesystem::path& file) {
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  const std::string text = read_file(file);
-  std::istringstream lines(
-      text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  std::istringstream lines{std::string(without_byte_order_mark(read_file(file)))};
   const std::vector<std::string> kinds(finding_kinds.begin(), finding_kinds.end());
   int number = 0;
   for (std::string line; std::getline(lines, line);) {

@@ -6,6 +6,7 @@
 #include "compare/search.h"
 #include "job/add_steps.h"
 #include "job/muted_output.h"
+#include "support/text.h"
 
 namespace lanewise::cli {
 namespace {
@@ -61,7 +62,7 @@ std::string describe(const JobStep& step) {
 
 std::string describe(std::uint64_t ulps) {
   if (ulps == unbounded_ulps) return "infinitely many ULPs";
-  return fmt::format("{} ULP{}", ulps, ulps == 1 ? "" : "s");
+  return counted(ulps, "ULP");
 }
 
 void print_text(const Job& job, const Outcome& outcome) {

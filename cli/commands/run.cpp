@@ -13,6 +13,7 @@
 #include "job/loaded_job.h"
 #include "job/stopwatch.h"
 #include "lanewise/cache.h"
+#include "support/text.h"
 
 namespace lanewise::cli {
 namespace {
@@ -55,7 +56,7 @@ std::string describe_work(const LoadedJob& loaded) {
     parts.push_back(fmt::format("{} launch{}", launches, launches == 1 ? "" : "es"));
   }
   if (products > 0) {
-    parts.push_back(fmt::format("{} matrix product{}", products, products == 1 ? "" : "s"));
+    parts.push_back(counted(products, "matrix product"));
   }
   return fmt::format("{}", fmt::join(parts, " and "));
 }

@@ -9,6 +9,7 @@
 #include "nvcc/system.h"
 #include "support/read_file.h"
 #include "support/settings.h"
+#include "support/text.h"
 
 namespace lanewise::nvcc {
 namespace {
@@ -43,7 +44,7 @@ Words split_like_a_shell(StringRef text) {
   llvm::BumpPtrAllocator memory;
   llvm::StringSaver saver(memory);
   llvm::SmallVector<const char*> words;
-  text.consume_front("\xef\xbb\xbf");
+  text.consume_front(byte_order_mark);
   llvm::cl::TokenizeGNUCommandLine(text, saver, words);
   return {words.begin(), words.end()};
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "frontend/clang/instance.h"
+#include "support/text.h"
 
 namespace lanewise::frontend {
 namespace {
@@ -33,7 +34,7 @@ llvm::SmallVector<StringRef> leading_includes(StringRef rest, const protocol::Pa
                                               bool (*may_configure)(StringRef)) {
   llvm::SmallVector<StringRef> names;
   if (std::ranges::any_of(request.options, may_configure)) return names;
-  rest.consume_front("\xEF\xBB\xBF");
+  rest.consume_front(byte_order_mark);
   while (!(rest = rest.ltrim()).empty()) {
     if (rest.consume_front("/*")) {
       rest = rest.split("*/").second;

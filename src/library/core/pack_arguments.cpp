@@ -11,6 +11,7 @@
 #include "core/numbers.h"
 #include "core/texture_state.h"
 #include "support/nearest.h"
+#include "support/text.h"
 #include "support/types.h"
 
 namespace lanewise::core {
@@ -328,9 +329,9 @@ void pack_arguments(const DeviceState& device, const Signature& signature,
                     References* references) {
   const auto& parameters = signature.parameters;
   if (arguments.size() != parameters.size()) {
-    throw UsageError(fmt::format("kernel '{}' takes {} argument{} ({}), got {}", signature.name,
-                                 parameters.size(), parameters.size() == 1 ? "" : "s",
-                                 list_parameters(signature), arguments.size()));
+    throw UsageError(fmt::format("kernel '{}' takes {} ({}), got {}", signature.name,
+                                 counted(parameters.size(), "argument"), list_parameters(signature),
+                                 arguments.size()));
   }
   std::memset(packed, 0, signature.argument_bytes);
   Packer packer(device, &signature, packed, reach, references);

@@ -8,6 +8,7 @@
 
 #include "lanewise/graph.h"
 #include "support/figures.h"
+#include "support/text.h"
 
 namespace lanewise {
 namespace {
@@ -16,10 +17,6 @@ constexpr std::size_t least_folded_steps = 3;
 
 // Text numbers nodes and steps from 1, as a job's errors do.
 std::size_t ordinal(std::size_t index) { return index + 1; }
-
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::string indented(std::string_view lines) {
   std::string text;

@@ -8,6 +8,7 @@
 #include <string_view>
 
 #include "lanewise/error.h"
+#include "support/text.h"
 
 namespace lanewise::protocol {
 namespace {
@@ -15,7 +16,6 @@ namespace {
 constexpr std::string_view first_line = "// Lanewise module 1";
 constexpr std::string_view any_first_line = "// Lanewise module ";
 constexpr std::string_view last_line = "// end";
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 constexpr std::size_t bytes_in_line = 48;
 
 std::string seal(std::string_view unit) {

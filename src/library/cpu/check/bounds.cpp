@@ -6,6 +6,7 @@
 
 #include "backend/shared_host.h"
 #include "cpu/check/device_heap.h"
+#include "support/text.h"
 
 namespace lanewise::cpu::check {
 namespace {
@@ -122,8 +123,8 @@ Region Bounds::refuse_stray(Request& request) {
 Region Bounds::refuse(Bug bug, Request& request, std::uintptr_t known,
                       const std::function<std::string()>& describe_place) {
   const auto describe = [&] {
-    std::string title = fmt::format("{} of {} byte{}", findings_.what(request.actor), request.bytes,
-                                    request.bytes == 1 ? "" : "s");
+    std::string title =
+        fmt::format("{} of {}", findings_.what(request.actor), counted(request.bytes, "byte"));
     if (bug == Bug::out_of_bounds) title = "out-of-bounds " + title;
     if (bug == Bug::misaligned) title = "misaligned " + title;
     if (bug == Bug::use_after_free) title += " of freed memory";

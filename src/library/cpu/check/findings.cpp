@@ -9,6 +9,7 @@
 #include "cpu/fibers/fiber_block.h"
 #include "lanewise/error.h"
 #include "support/fork_safe_mutex.h"
+#include "support/text.h"
 #include "support/warn.h"
 
 namespace lanewise::cpu::check {
@@ -107,8 +108,8 @@ void Findings::report(const std::string& kernel, const std::string& failure,
     }
   }
   if (parts.empty()) return;
-  throw CheckError(fmt::format("kernel '{}' has {} bug{}\n{}{}", kernel, parts.size(),
-                               parts.size() == 1 ? "" : "s", fmt::join(parts, "\n"),
+  throw CheckError(fmt::format("kernel '{}' has {}\n{}{}", kernel, counted(parts.size(), "bug"),
+                               fmt::join(parts, "\n"),
                                failure.empty() ? "" : "\nThe kernel then failed: " + failure));
 }
 

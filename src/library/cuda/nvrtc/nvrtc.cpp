@@ -12,6 +12,7 @@
 #include "cuda/run/assembler.h"
 #include "support/compile_count.h"
 #include "support/shared_library.h"
+#include "support/text.h"
 
 namespace lanewise::cuda {
 namespace {
@@ -75,8 +76,7 @@ std::string translation_unit(const std::vector<protocol::Source>& sources) {
   std::string unit =
       "#define INFINITY __int_as_float(0x7f800000)\n#define NAN __int_as_float(0x7fffffff)\n";
   for (const auto& [path, text] : sources) {
-    const std::size_t byte_order_mark = text.starts_with("\xEF\xBB\xBF") ? 3 : 0;
-    unit += fmt::format("#line 1 {}\n{}\n\n", string_literal(path), text.substr(byte_order_mark));
+    unit += fmt::format("#line 1 {}\n{}\n\n", string_literal(path), without_byte_order_mark(text));
   }
   return unit;
 }
