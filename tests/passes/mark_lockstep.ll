@@ -7,7 +7,7 @@
 ; CHECK: store i32 %next, ptr %y_at, align 4, !lanewise.in_step
 ; CHECK: %far = load i32, ptr %y_far, align 4{{$}}
 ; CHECK: %after = load i32, ptr %y_next, align 4{{$}}
-define void @k(ptr %x, ptr %y) {
+define void @k(ptr noalias %x, ptr noalias %y) {
   %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
   %x_at = getelementptr i32, ptr %x, i32 %t
   %own = load i32, ptr %x_at

@@ -208,6 +208,24 @@ TEST_P(LockstepInGrid, OverwritesAtAnUnknownDistance) {
   });
 }
 
+// So much code gets a barrier before its store instead.
+TEST_P(LockstepInGrid, LoadsBeforeItStoresAfterLongWork) {
+  expect(R"(
+      if (t >= 30 * one) return;
+      unsigned mixed = 0;
+      #pragma unroll
+      for (int i = 0; i < 160; ++i) mixed = (mixed ^ x[t + (i % 8 + 1) * one]) * 31 + i;
+      x[t + 8 * one] = mixed;)",
+         [](std::span<int> x) {
+           const std::vector<int> old(x.begin(), x.end());
+           for (int t = 0; t < 30; ++t) {
+             unsigned mixed = 0;
+             for (int i = 0; i < 160; ++i) mixed = (mixed ^ old[t + i % 8 + 1]) * 31 + i;
+             x[t + 8] = int(mixed);
+           }
+         });
+}
+
 TEST_P(LockstepInGrid, ScattersByUnrelatedIndices) {
   expect("x[(t * 5 * one) % 32] = x[(t * 3 * one + 7) % 32];", [](std::span<int> x) {
     const std::vector<int> old(x.begin(), x.end());

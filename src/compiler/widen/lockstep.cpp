@@ -277,7 +277,14 @@ class Marker {
     const bool is_shared = write.is_shared || other.is_shared;
     if (LaneAddresses::are_other_fields(a, b)) return;
     if (!addresses_.share_a_warp(a, b)) return;
-    const bool needs_proof = is_shared || (is_warp_private(write) && is_warp_private(other));
+    // No compiler sends a value through memory from a thread's store to its load of the same place.
+    const bool is_one_place =
+        addresses_.identity(write.pointer) == addresses_.identity(other.pointer) &&
+        none_of(make_second_range(a.unknowns), [&](const LaneAddress::Unknown& unknown) {
+          return unknown.loop && advances(unknown.loop);
+        });
+    const bool needs_proof =
+        is_shared || (!is_one_place && is_warp_private(write) && is_warp_private(other));
     if (needs_proof && !(a.inexact.empty() && b.inexact.empty()) &&
         !addresses_.may_meet(loose_address_of(write), loose_address_of(other), full, advances)) {
       return;

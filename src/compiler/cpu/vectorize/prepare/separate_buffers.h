@@ -12,6 +12,9 @@ namespace lanewise::cpu {
 //
 //   for (...) { s[b][t] = next; sync; use(s[b]); b ^= 1; }      gets a barrier before the store
 //
+// So does a long kernel with no barriers, between loading its neighbours' values and storing its
+// own.
+//
 // Needs marks from mark_lockstep, which it renews, and a kernel in which no thread waits.
 void separate_buffers(llvm::Function& thread, const protocol::Specialization& facts);
 
