@@ -72,6 +72,9 @@ void Window::pass_on(const std::shared_ptr<Trace>& trace, std::span<const Entry>
   }
   if (backlog_.empty() && !(trace && trace->is_loop && trace->sequence.is_unsettled()))
     return submit(trace.get(), entries);
+  // While the CPU works through what came before, a cached plan may become ready.
+  if (backlog_.empty() && stream_.device.properties().kind == DeviceKind::cpu)
+    last_fed_ = stream_.queue->record(false);
   backlog_.push_back({trace, {entries.begin(), entries.end()}});
   backlog_entries_ += entries.size();
 }
