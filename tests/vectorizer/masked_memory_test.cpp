@@ -1,5 +1,9 @@
 // Accesses under a mask keep their order and their width.
 
+#include <fmt/format.h>
+
+#include <random>
+
 #include "graph/fusion_test.h"
 
 namespace lanewise::test {
@@ -65,6 +69,52 @@ TEST_P(MaskedMemory, OneThreadsNarrowStoreLeavesItsNeighboursAlone) {
   check("narrow<signed char>", std::int8_t{});
   check("narrow<short>", short{});
   check("narrow<int>", int{});
+}
+
+// With one tile to a block, or some fields of a struct, the masks are constants.
+TEST_P(MaskedMemory, AConstantMaskStoresItsLanesAndNoOthers) {
+  std::mt19937 random(11);
+  for (int round = 0; round < 8; ++round) {
+    const int first = int(random() % 16), end = first + 1 + int(random() % 16);
+    const unsigned fields = 1 + random() % 15, holes = round % 2 == 0 ? 0 : random() & random();
+    const Program program = compile(fmt::format(R"(
+        template <class T> __global__ void put(T* row, T* structs) {{
+          const int t = threadIdx.x;
+          if (t >= {} && t < {} && !({}u >> t & 1)) row[t] = t;
+          for (int field = 0; field < 4; ++field)
+            if ({} >> field & 1) structs[4 * t + field] = t + field;
+        }})",
+                                                first, end, holes, fields));
+    const auto check = [&]<class T>(const char* name, T) {
+      std::vector<T> row(32, -1), structs(128, -1);
+      const Buffer<T> in_row = device().upload(row), in_structs = device().upload(structs);
+      program.kernel(name).launch({.block = 32}, in_row, in_structs);
+      for (int t = first; t < end; ++t) row[t] = (holes >> t & 1) != 0 ? -1 : t;
+      for (int i = 0; i < 128; ++i) structs[i] = (fields >> i % 4 & 1) != 0 ? i / 4 + i % 4 : -1;
+      EXPECT_EQ(in_row.download(), row) << name << " in round " << round;
+      EXPECT_EQ(in_structs.download(), structs) << name << " in round " << round;
+    };
+    check("put<int>", int{});
+    check("put<double>", double{});
+  }
+}
+
+TEST_P(MaskedMemory, TheIndexOfAnIdleFirstLaneMayWrap) {
+  const Kernel back = kernel(R"(
+      __global__ void back(int* out, const int* in, unsigned by) {
+        const unsigned i = threadIdx.x - by;
+        if (i < 40) out[i] = in[i] + in[i + 1];
+      })");
+  std::vector<int> in(64), expected(64);
+  for (int i = 0; i < 64; ++i) {
+    in[i] = i;
+    expected[i] = i < 40 ? 2 * i + 1 : 0;
+  }
+  for (const unsigned by : {1U, 5U, 19U}) {
+    const Buffer<int> out = device().zeros<int>(64);
+    back.launch({.block = 64}, out, device().upload(in), by);
+    EXPECT_EQ(out.download(), expected) << by;
+  }
 }
 
 }  // namespace

@@ -120,8 +120,8 @@ bool is_strided_term(const Value& value, unsigned depth = 0) {
 
 class Finder {
  public:
-  Finder(const Shapes& shapes, const Tile& tile, bool has_barriers)
-      : shapes_(shapes), tile_(tile), has_barriers_(has_barriers) {}
+  Finder(const Shapes& shapes, const Tile& tile, Splits splits)
+      : shapes_(shapes), tile_(tile), splits_(splits) {}
 
   std::optional<Assumption> comparison(ICmpInst& compare) const {
     // A select between indices gains more from knowing the answer than from a uniform one.
@@ -283,6 +283,7 @@ class Finder {
 
   // Tests such as `lane == 0` and `threadIdx.x < 4` split a large share of all tiles by design.
   bool is_meant_to_split(const Span& span, Value* bound) const {
+    if (splits_ == Splits::never) return false;
     Value* index = span.index;
     if (lane_op(index) == LaneOp::stepping) index = cast<CallInst>(index)->getArgOperand(0);
     const DataLayout& layout = cast<Instruction>(index)->getDataLayout();
@@ -291,7 +292,7 @@ class Finder {
             .intersectWith(ConstantRange::fromKnownBits(computeKnownBits(index, layout), true));
     // A fused kernel knows its grid, so that a test at the end of a short row has a small range
     // too.
-    const std::int64_t tiles_per_split = has_barriers_ && !follows_block(index) ? 32 : 4;
+    const std::int64_t tiles_per_split = splits_ == Splits::often && !follows_block(index) ? 32 : 4;
     return range.isSizeLargerThan(0) &&
            !range.isSizeLargerThan((span.length + 1) *
                                    (isa<Constant>(bound) ? tiles_per_split : 1));
@@ -340,7 +341,7 @@ class Finder {
 
   const Shapes& shapes_;
   const Tile& tile_;
-  bool has_barriers_;
+  Splits splits_;
 };
 
 // Whether more depends on a widened index than an address, for which its low bits are enough.
@@ -374,7 +375,7 @@ std::optional<Assumption> assume_row_in_range(Instruction& instruction, const Sh
 }
 
 std::optional<Assumption> find_assumption(Instruction& instruction, const Shapes& shapes,
-                                          const Tile& tile, bool small_buffers, bool has_barriers) {
+                                          const Tile& tile, bool small_buffers, Splits splits) {
   if (lane_op(&instruction) == LaneOp::likely) {
     Value* condition = instruction.getOperand(0);
     return Assumption{{condition}, [=](IRBuilderBase& builder) -> Checked {
@@ -383,7 +384,7 @@ std::optional<Assumption> find_assumption(Instruction& instruction, const Shapes
   }
   Shape shape = shapes.of(&instruction);
   if (shape.is_uniform() || instruction.use_empty()) return std::nullopt;
-  Finder finder(shapes, tile, has_barriers);
+  Finder finder(shapes, tile, splits);
   if (auto* compare = dyn_cast<ICmpInst>(&instruction)) return finder.comparison(*compare);
   if (shape.x.exact ||
       any_of(instruction.users(), [](User* user) { return lane_op(user) == LaneOp::stepping; })) {

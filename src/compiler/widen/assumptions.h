@@ -17,9 +17,13 @@ struct Assumption {
   std::function<std::pair<llvm::Value*, llvm::Value*>(llvm::IRBuilderBase&)> emit;
 };
 
+// How readily a test of a small index is taken to part the lanes by design, and so not assumed
+// away.
+enum class Splits { never, seldom, often };
+
 std::optional<Assumption> find_assumption(llvm::Instruction& instruction,
                                           const analysis::Shapes& shapes, const Tile& tile,
-                                          bool small_buffers, bool has_barriers);
+                                          bool small_buffers, Splits splits);
 
 // That a neighbouring row or plane, which all lanes test alike, is there to be loaded.
 std::optional<Assumption> assume_row_in_range(llvm::Instruction& instruction,

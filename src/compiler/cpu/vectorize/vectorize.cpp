@@ -9,6 +9,7 @@
 #include "cpu/ptx/mbarrier_waits.h"
 #include "cpu/vectorize/emit/deferred_atomics.h"
 #include "cpu/vectorize/emit/group_fields.h"
+#include "cpu/vectorize/emit/masked_accesses.h"
 #include "cpu/vectorize/emit/prefetch.h"
 #include "cpu/vectorize/emit/streams.h"
 #include "cpu/vectorize/emit/wide_masks.h"
@@ -66,7 +67,9 @@ void optimize(Function& block, VectorJob& job) {
                        "loop-mssa(licm),loop(indvars,loop-deletion),adce,simplifycfg",
                        target.machine);
   job.made.unroll = unroll_loops(block, job.asked.unroll, target);
+  if (job.asked.prefetch_distance != 0) prefetch_masked_loads(block, target.register_bits);
   if (!target.has_mask_registers) {
+    split_masked_stores(block, target.register_bits);
     keep_masks_wide(block, target.register_bits);
     passes::run_pipeline(block, "adce");
   }

@@ -119,8 +119,7 @@ Function* make_logical_thread(Function& normalized, const Dim3& block, unsigned 
                    : assume_alignment(instruction, shapes, factor);
     if (!own) own = assume_row_in_range(instruction, shapes);
     return own ? own
-               : find_assumption(instruction, shapes, tile, /*small_buffers=*/false,
-                                 /*has_barriers=*/true);
+               : find_assumption(instruction, shapes, tile, /*small_buffers=*/false, Splits::often);
   };
   if (speculate_on_entry(*logical, tile, find)) {
     auto* check = cast<BranchInst>(logical->getEntryBlock().getTerminator());

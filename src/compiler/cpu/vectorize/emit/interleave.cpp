@@ -23,14 +23,10 @@ class Squares {
   }
 
   SmallVector<Value*> take_apart(Value* structs) const {
-    const int length = int(cast<FixedVectorType>(structs->getType())->getNumElements());
     SmallVector<SmallVector<Value*>> parts(fields_);
     for_each_square([&](unsigned lane, unsigned field) {
-      const auto rows = map_to_vector(seq(side_), [&](unsigned row) {
-        auto places = places_of(lane + row, field);
-        std::ranges::replace_if(places, [&](int place) { return place >= length; }, PoisonMaskElem);
-        return builder_.CreateShuffleVector(structs, places);
-      });
+      const auto rows = map_to_vector(
+          seq(side_), [&](unsigned row) { return pick(structs, places_of(lane + row, field)); });
       for (auto [index, column] : enumerate(transpose(rows)))
         parts[field + index].push_back(column);
     });
@@ -65,6 +61,25 @@ class Squares {
     return map_to_vector<12>(seq(2 * side_), [&](unsigned index) {
       return int((lane + index / side_ * side_) * fields_ + field + index % side_);
     });
+  }
+
+  // A load can fill half a register, which leaves the units that shuffle free for the squares.
+  Value* pick(Value* structs, SmallVector<int> places) const {
+    const int length = int(cast<FixedVectorType>(structs->getType())->getNumElements());
+    const auto* whole = dyn_cast<LoadInst>(structs);
+    if (!whole || places.back() >= length) {
+      std::ranges::replace_if(places, [&](int place) { return place >= length; }, PoisonMaskElem);
+      return builder_.CreateShuffleVector(structs, places);
+    }
+    Type* element = structs->getType()->getScalarType();
+    const auto half = [&](int first) {
+      LoadInst* load = builder_.CreateAlignedLoad(
+          FixedVectorType::get(element, side_),
+          builder_.CreateConstGEP1_32(element, whole->getOperand(0), first), Align(1));
+      load->setAAMetadata(whole->getAAMetadata());
+      return load;
+    };
+    return builder_.join({half(places.front()), half(places[side_])});
   }
 
   SmallVector<Value*> transpose(ArrayRef<Value*> square) const {

@@ -25,6 +25,34 @@ Constant* shared_variable(Value* pointer) {
   return ConstantExpr::getPointerBitCastOrAddrSpaceCast(variable, pointer->getType());
 }
 
+// From a lane's address or index to the first lane's. Where it can, it goes back in the index,
+// which several arrays may share, and which then fits an addressing mode.
+Value* count_back(VectorBuilder& builder, Value* value, std::int64_t step, unsigned row,
+                  Value* lane) {
+  if (auto* address = dyn_cast<GetElementPtrInst>(value);
+      address && address->getNumIndices() == 1) {
+    const std::int64_t size =
+        address->getDataLayout().getTypeAllocSize(address->getSourceElementType());
+    Value* base = address->getOperand(0);
+    Value* index = address->getOperand(1);
+    const auto is_uniform = [&](Value* in) { return builder.shapes.of(in).x.is_uniform(); };
+    if (is_uniform(index)) {
+      return builder.CreateGEP(address->getSourceElementType(),
+                               count_back(builder, base, step, row, lane),
+                               builder.in_first_lane(index, row));
+    }
+    if (is_uniform(base) && index->getType()->isIntegerTy(64) && size != 0 && step % size == 0) {
+      return builder.CreateGEP(address->getSourceElementType(), builder.in_first_lane(base, row),
+                               count_back(builder, index, step / size, row, lane));
+    }
+  }
+  Value* own = builder.in_lane(value, row, lane);
+  Value* back =
+      builder.CreateMul(builder.CreateZExt(lane, builder.getInt64Ty()), builder.getInt64(-step));
+  return own->getType()->isPointerTy() ? builder.CreatePtrAdd(own, back)
+                                       : builder.CreateAdd(own, back);
+}
+
 }  // namespace
 
 void emit_prefetch(IRBuilderBase& builder, Value* start, std::int64_t bytes) {
@@ -67,10 +95,7 @@ Value* RowAccess::start(unsigned row, Value* lanes) const {
   }
   if (builder_.is_scalar(pointer)) return builder_.in_first_lane(pointer, row);
   // An inactive lane's index may have wrapped, so count back from an active one.
-  Value* lane = builder_.first_active(lanes);
-  Value* back = builder_.CreateMul(builder_.CreateZExt(lane, builder_.getInt64Ty()),
-                                   builder_.getInt64(-*step));
-  return builder_.CreatePtrAdd(builder_.in_lane(pointer, row, lane), back);
+  return count_back(builder_, pointer, *step, row, builder_.first_active(lanes));
 }
 
 Value* RowAccess::lowest(unsigned row, Value* lanes) const {
@@ -129,13 +154,8 @@ Value* RowAccess::load(unsigned row, Value* lanes) const {
   return in_memory_order(load_some(lowest(row, lanes), in_memory_order(lanes)));
 }
 
-Value* RowAccess::load_some(Value* address, Value* chosen, bool starts_line) const {
+Value* RowAccess::load_some(Value* address, Value* chosen) const {
   Type* wide = chosen->getType()->getWithNewType(type);
-  // AMD's prefetchers do not learn from masked loads, which then run at a third of the speed.
-  if (starts_line && !PatternMatch::match(chosen, PatternMatch::m_AllOnes()) &&
-      !ir::is_block_memory(pointer) && builder_.job.asked.prefetch_distance != 0)
-    emit_prefetch(builder_, address,
-                  std::int64_t(instruction.getDataLayout().getTypeStoreSize(wide)));
   return annotate(
       builder_.CreateMaskedLoad(wide, address, Align(1), chosen, Constant::getNullValue(wide)));
 }

@@ -40,9 +40,8 @@ class RowAccess {
 
   // Whether the memory between and beside the lanes' may be read, and written back. Needs a step.
   bool may_touch_neighbours() const;
-  // These access the chosen elements of a vector that lies among the lanes' memory. Of several
-  // short loads in a row, only those that start a cache line's worth are prefetched.
-  llvm::Value* load_some(llvm::Value* address, llvm::Value* chosen, bool starts_line = true) const;
+  // These access the chosen elements of a vector that lies among the lanes' memory.
+  llvm::Value* load_some(llvm::Value* address, llvm::Value* chosen) const;
   void store_some(llvm::Value* address, llvm::Value* chosen, llvm::Value* values) const;
 
   // Gives a new memory instruction what is known about the original's aliasing.

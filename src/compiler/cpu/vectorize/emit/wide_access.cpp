@@ -162,8 +162,7 @@ class Structs {
     };
     const auto load_some = [&] {
       return load_pieces([&](unsigned first) {
-        return access_.load_some(element_address(address, first), element_mask(lanes, first),
-                                 first * access_.size % cache_line == 0);
+        return access_.load_some(element_address(address, first), element_mask(lanes, first));
       });
     };
     const bool is_whole = is_aligned() || span_ == pitch_;

@@ -81,8 +81,10 @@ BlockTile choose_tile(const RegionProfile& profile, const Dim3& block, const Vec
   return tile.width <= widest ? tile : fit_tile(block, widest, widest, target);
 }
 
-BlockTile fallback_tile(const BlockTile& tile, const VectorTarget& target) {
-  return {{std::min(tile.width, std::max(16U, register_lanes(target))), 1}, tile.layout};
+BlockTile fallback_tile(const BlockTile& tile, bool has_loop, const VectorTarget& target) {
+  // With one register, only the one at an edge needs a masked store. A loop needs more to overlap.
+  return {{std::min(tile.width, std::max(has_loop ? 16U : 8U, register_lanes(target))), 1},
+          tile.layout};
 }
 
 }  // namespace lanewise::cpu

@@ -17,6 +17,6 @@ BlockTile probe_tile(const Dim3& block, const VectorTarget& target);
 BlockTile choose_tile(const RegionProfile& profile, const Dim3& block, const VectorTarget& target);
 
 // The smaller tile that covers `tile` where its assumptions fail.
-BlockTile fallback_tile(const BlockTile& tile, const VectorTarget& target);
+BlockTile fallback_tile(const BlockTile& tile, bool has_loop, const VectorTarget& target);
 
 }  // namespace lanewise::cpu

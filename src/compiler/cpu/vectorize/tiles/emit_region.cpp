@@ -106,6 +106,7 @@ class Versions {
       version.function->eraseFromParent();
       version = place(best, true);
     }
+    has_loop_ = profile.has_loop;
     version.has_own_loop = profile.has_own_loop && best.lanes() == 1 && job_.asked.lanes != 1;
     job_.note_region(best, profile.scalar_cost, version.speculates, *region_.thread);
     return version;
@@ -130,7 +131,7 @@ class Versions {
   Version border(const BlockTile& main) const { return place(main, true, /*is_border=*/true); }
 
   Version fallback(const BlockTile& main) const {
-    return place(keeps_warps_whole_ ? main : fallback_tile(main, job_.target), false);
+    return place(keeps_warps_whole_ ? main : fallback_tile(main, has_loop_, job_.target), false);
   }
 
  private:
@@ -176,21 +177,25 @@ class Versions {
     Version version{place_copy(tile), tile};
     Function& function = *version.function;
     if (tile.lanes() == 1) return version;
+    const bool is_row = may_decline && has_borders(tile);
     if (job_.asked.wide_access.value_or(true) && may_decline)
       unroll_row_walks(function, tile, job_);
     if (job_.asked.speculation.value_or(!job_.is_compact)) {
       const Value* origin = Region{&function, region_.arguments}.origin()[0];
       auto find = [&](Instruction& instruction,
                       const analysis::Shapes& shapes) -> std::optional<Assumption> {
-        if (is_border && is_border_test(instruction, origin)) return std::nullopt;
+        const bool tests_border = is_row && is_border_test(instruction, origin);
+        if (is_border && tests_border) return std::nullopt;
         return find_assumption(instruction, shapes, tile, job_.facts.small_buffers,
-                               private_slots_ != 0 || in_lockstep_);
+                               tests_border                          ? Splits::never
+                               : private_slots_ != 0 || in_lockstep_ ? Splits::often
+                                                                     : Splits::seldom);
       };
       version.may_decline = may_decline && speculate_on_entry(function, tile, find);
       version.speculates = speculate_in_loops(function, tile, find) || version.may_decline;
     }
     if (splits_runs_) split_runs(function, tile);
-    if (may_decline && has_borders(tile)) split_uniform_tests(function, tile);
+    if (is_row) split_uniform_tests(function, tile);
     return version;
   }
 
@@ -199,6 +204,7 @@ class Versions {
   unsigned private_slots_;
   bool in_lockstep_;
   bool keeps_warps_whole_;
+  bool has_loop_ = false;
   bool splits_runs_ = false;
   unsigned run_width_ = 0;
 };
