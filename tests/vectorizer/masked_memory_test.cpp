@@ -101,7 +101,7 @@ TEST_P(MaskedMemory, AConstantMaskStoresItsLanesAndNoOthers) {
 
 TEST_P(MaskedMemory, TheIndexOfAnIdleFirstLaneMayWrap) {
   const Kernel back = kernel(R"(
-      __global__ void back(int* out, const int* in, unsigned by) {
+      __global__ void k(int* out, const int* in, unsigned by) {
         const unsigned i = threadIdx.x - by;
         if (i < 40) out[i] = in[i] + in[i + 1];
       })");
