@@ -3,6 +3,7 @@
 #include "abi/cpu.h"
 #include "cpu/vectorize/emit/deferred_atomics.h"
 #include "cpu/vectorize/emit/streams.h"
+#include "cpu/vectorize/tiles/block_rows.h"
 #include "cpu/vectorize/warps/run_warps.h"
 #include "cpu/x86/x86.h"
 #include "ir/rewrite.h"
@@ -15,8 +16,9 @@ namespace {
 using namespace llvm;
 using namespace llvm::Intrinsic;
 
-// After the first, in the order of abi::Position.
-constexpr std::array<ID, 13> position_registers = {task_register,
+// After the first two, in the order of abi::Position.
+constexpr std::array<ID, 14> position_registers = {task_register,
+                                                   blocks_in_row_register,
                                                    streams_register,
                                                    resumes_register,
                                                    nvvm_read_ptx_sreg_dynamic_smem_size,
@@ -29,7 +31,7 @@ constexpr std::array<ID, 13> position_registers = {task_register,
                                                    nvvm_read_ptx_sreg_nctaid_x,
                                                    nvvm_read_ptx_sreg_nctaid_y,
                                                    nvvm_read_ptx_sreg_nctaid_z};
-static_assert(sizeof(abi::Position) == (position_registers.size() - 1) * sizeof(std::uint32_t));
+static_assert(sizeof(abi::Position) == (position_registers.size() - 2) * sizeof(std::uint32_t));
 
 Function& pass_position_as_parameters(Function& kernel) {
   const SmallVector<llvm::Type*> types(position_registers.size(),
@@ -75,22 +77,28 @@ CallInst* loop_over_blocks(IRBuilder<>& builder, Function& kernel,
   };
   PHINode* remaining = carry_around_loop(count);
   for (Value*& index : block) index = carry_around_loop(index);
+  const MutableArrayRef<Value*> position = arguments.take_back(position_registers.size());
+  Value* taken = builder.getInt64(1);
+  if (!passes::trailing_parameter(kernel, position.size(), 1)->use_empty()) {
+    Value* rest_of_row = builder.CreateZExt(builder.CreateSub(grid[0], block[0]), taken->getType());
+    taken = builder.CreateBinaryIntrinsic(Intrinsic::umin, remaining, rest_of_row);
+  }
   const auto bit_if = [&](TaskBit bit, Value* left) {
     return builder.CreateSelect(builder.CreateICmpEQ(remaining, left), builder.getInt32(bit),
                                 builder.getInt32(0));
   };
-  arguments.take_back(position_registers.size()).front() =
-      builder.CreateOr(bit_if(first_of_task, count), bit_if(last_of_task, builder.getInt64(1)));
+  position[0] = builder.CreateOr(bit_if(first_of_task, count), bit_if(last_of_task, taken));
+  position[1] = builder.CreateTrunc(taken, builder.getInt32Ty());
 
   CallInst* call = builder.CreateCall(&kernel, arguments);
 
-  Value* carry = builder.getTrue();
+  Value* carry = position[1];
   for (const auto [index, extent] : zip(block, grid)) {
     Value* next = builder.CreateAdd(index, builder.CreateZExt(carry, index->getType()));
     carry = builder.CreateICmpEQ(next, extent);
     cast<PHINode>(index)->addIncoming(builder.CreateSelect(carry, builder.getInt32(0), next), loop);
   }
-  Value* left = builder.CreateSub(remaining, builder.getInt64(1));
+  Value* left = builder.CreateSub(remaining, taken);
   remaining->addIncoming(left, loop);
   builder.CreateCondBr(builder.CreateIsNull(left), done, loop);
   builder.SetInsertPoint(done);
@@ -118,8 +126,8 @@ void build_entry(Function& original, ArrayRef<PackedParameter> parameters, Engin
                                             : builder.CreateLoad(parameter.getType(), address));
   }
   arguments.push_back(entry.getArg(1));
-  arguments.push_back(builder.getInt32(0));
-  for (unsigned i = 0; i + 1 < position_registers.size(); ++i) {
+  arguments.append(2, builder.getInt32(0));
+  for (unsigned i = 0; i + 2 < position_registers.size(); ++i) {
     llvm::Type* word = builder.getInt32Ty();
     arguments.push_back(
         builder.CreateLoad(word, builder.CreateConstGEP1_32(word, entry.getArg(2), i)));

@@ -19,6 +19,7 @@
 #include "cpu/vectorize/prepare/private_memory.h"
 #include "cpu/vectorize/prepare/recursion.h"
 #include "cpu/vectorize/prepare/separate_buffers.h"
+#include "cpu/vectorize/tiles/block_rows.h"
 #include "cpu/vectorize/tiles/emit_region.h"
 #include "cpu/vectorize/tiles/unroll_loops.h"
 #include "cpu/vectorize/warps/run_warps.h"
@@ -151,10 +152,12 @@ std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
 
   if (job.asked.wide_access.value_or(true)) group_fields(thread, job.facts);
   mark_outputs(thread, job);
+  const bool may_reorder = !cuts && job.asked.loop_reordering.value_or(true);
+  job.takes_block_rows = may_reorder && may_interleave_blocks(thread, job);
   const DeferredAtomics atomics(thread, job);
   mark_prefetches(thread, job);
-  if (!cuts && job.asked.loop_reordering.value_or(true))
-    job.made.loop_reordering = reorder_grid_stride_loops(thread, job.facts);
+  if (may_reorder) job.made.loop_reordering = reorder_grid_stride_loops(thread, job.facts);
+  if (job.made.loop_reordering == true) job.takes_block_rows = false;
   emit_block(thread, kernel, cuts ? &*cuts : nullptr, job);
   atomics.surround(kernel);
   for (Function* callee : job.functions) finish(*callee, job);

@@ -219,7 +219,9 @@ Value* skip_own_rows(VectorBuilder& builder, Value* distance, std::int64_t step)
                               builder.CreateMul(row, builder.getInt64(block.y)), distance);
 }
 
-bool is_fetched_ahead(const RowAccess& access) {
+// The processor follows whole rows by itself.
+bool is_fetched_ahead(const VectorJob& job, const RowAccess& access) {
+  if (job.takes_block_rows && !job.asked.prefetch_distance) return false;
   return access.instruction.hasMetadata(fetch_ahead) && access.step > 0 &&
          *access.step <= max_fields * access.size;
 }
@@ -262,7 +264,7 @@ void mark_prefetches(Function& thread, VectorJob& job) {
 }
 
 void prefetch_ahead(VectorBuilder& builder, const RowAccess& access, Value* start) {
-  if (!is_fetched_ahead(access)) return;
+  if (!is_fetched_ahead(builder.job, access)) return;
   builder.job.made.prefetch_distance = builder.job.prefetch_distance;
   Value* distance =
       mdconst::extract<Constant>(access.instruction.getMetadata(fetch_ahead)->getOperand(0));
@@ -282,7 +284,7 @@ void prefetch_ahead(VectorBuilder& builder, const RowAccess& access, Value* star
 }
 
 void prefetch_rows(VectorBuilder& builder, const RowAccess& access) {
-  if (!is_fetched_ahead(access)) return;
+  if (!is_fetched_ahead(builder.job, access)) return;
   // An idle lane's address is at worst a useless one.
   for (unsigned row = 0; row < builder.row_count(access.pointer); ++row)
     prefetch_ahead(builder, access, access.start(row, builder.every_lane(true)));

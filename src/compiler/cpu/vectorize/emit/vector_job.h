@@ -47,6 +47,8 @@ class VectorJob {
   CodeChoices made;
   // The kernel is so large that loops must stand in for an access written out for each lane.
   bool is_compact = false;
+  // See block_rows.h. It starts as whether that is safe, and ends as whether it is done.
+  bool takes_block_rows = false;
   std::vector<Remark> remarks;
   int prefetch_distance = 0;      // as planned; `made` has it once an access uses it
   std::int64_t output_bytes = 0;  // that each block stores to buffers which are never read

@@ -1,6 +1,7 @@
 #include "cpu/vectorize/tiles/emit_region.h"
 
 #include "cpu/vectorize/prepare/split_runs.h"
+#include "cpu/vectorize/tiles/block_rows.h"
 #include "cpu/vectorize/tiles/borders.h"
 #include "cpu/vectorize/tiles/choose_tile.h"
 #include "cpu/vectorize/tiles/own_loops.h"
@@ -26,9 +27,10 @@ using Origin = std::array<Value*, 3>;
 constexpr std::array axes{&Dim3::x, &Dim3::y, &Dim3::z};
 
 // Emits a loop nest over the tiles that cover `size` threads from `start`, but stay below `ends`.
+// With a place for the block's index, each row goes on through the blocks beside this one.
 void for_each_tile(IRBuilderBase& builder, const Origin& start, const Dim3& size,
                    const Origin& ends, const BlockTile& tile,
-                   function_ref<void(const Origin&)> body) {
+                   function_ref<void(const Origin&)> body, Value** block_index = nullptr) {
   auto along = [&](unsigned axis, function_ref<void(Value*)> inner) {
     const std::int64_t step = tile.extent().*axes[axis];
     if (size.*axes[axis] <= step) return inner(start[axis]);
@@ -37,7 +39,14 @@ void for_each_tile(IRBuilderBase& builder, const Origin& start, const Dim3& size
     ir::emit_loop(builder, start[axis], end, step, inner);
   };
   along(2, [&](Value* z) {
-    along(1, [&](Value* y) { along(0, [&](Value* x) { body({x, y, z}); }); });
+    along(1, [&](Value* y) {
+      const auto row = [&] { along(0, [&](Value* x) { body({x, y, z}); }); };
+      if (!block_index) return row();
+      for_each_block_in_row(builder, [&](Value* index) {
+        *block_index = index;
+        row();
+      });
+    });
   });
 }
 
@@ -107,6 +116,8 @@ class Versions {
       version = place(best, true);
     }
     has_loop_ = profile.has_loop;
+    job_.takes_block_rows &= gains_from_block_rows(profile, best, block);
+    if (job_.takes_block_rows) job_.made.loop_reordering = true;
     version.has_own_loop = profile.has_own_loop && best.lanes() == 1 && job_.asked.lanes != 1;
     job_.note_region(best, profile.scalar_cost, version.speculates, *region_.thread);
     return version;
@@ -132,6 +143,16 @@ class Versions {
 
   Version fallback(const BlockTile& main) const {
     return place(keeps_warps_whole_ ? main : fallback_tile(main, has_loop_, job_.target), false);
+  }
+
+  // Every row of a grid has edges. If masks are costly, the fallback's other parts go without.
+  std::optional<Version> beside_edge(const BlockTile& main, const BlockTile& fallback) const {
+    constexpr unsigned most_instructions = 400;
+    if (!job_.takes_block_rows || job_.target.has_mask_registers || fallback == main ||
+        region_.thread->getInstructionCount() > most_instructions) {
+      return std::nullopt;
+    }
+    return place(fallback, true);
   }
 
  private:
@@ -229,18 +250,40 @@ SmallVector<CallInst*> emit_region(IRBuilderBase& builder, const Region& region,
   Versions versions(region, job, private_slots);
   const Version main = versions.main();
   SmallVector<CallInst*> calls;
+  Value* block_index = nullptr;
   auto call = [&](const Version& version, const Origin& origin, bool is_fallback = false) {
     SmallVector<Value*> arguments = region.arguments;
     append_range(arguments, origin);
-    return calls.emplace_back(
-        builder.CreateCall(widen_and_erase(version, job, is_fallback), arguments));
+    Function* tile = widen_and_erase(version, job, is_fallback);
+    if (block_index) {
+      tile = pass_block_index(*tile);
+      arguments.push_back(block_index);
+    }
+    return calls.emplace_back(builder.CreateCall(tile, arguments));
   };
 
   Value* zero = builder.getInt32(0);
   const Dim3 space = main.tile.space(job.facts.block);
-  const Origin ends = find_ends(builder, region, main.tile, job.facts.block);
+  const Origin ends =
+      job.takes_block_rows ? Origin{} : find_ends(builder, region, main.tile, job.facts.block);
   const bool has_borders = versions.has_borders(main.tile);
-  for_each_tile(builder, {zero, zero, zero}, space, ends, main.tile, [&](const Origin& origin) {
+  const auto unless = [&](Value* ran, function_ref<void()> body) {
+    ir::emit_if(builder, builder.CreateNot(ran), [&]() -> Value* {
+      body();
+      return nullptr;
+    });
+  };
+  const auto fall_back = [&](const Origin& origin) {
+    const Version fallback = versions.fallback(main.tile);
+    const Origin edge{space.x % main.tile.extent().x != 0 ? builder.getInt32(space.x) : nullptr};
+    for_each_tile(builder, origin, main.tile.extent(), edge, fallback.tile,
+                  [&](const Origin& part) {
+                    const auto masked = [&] { call(fallback, part, true); };
+                    const auto plain = versions.beside_edge(main.tile, fallback.tile);
+                    plain ? unless(call(*plain, part), masked) : masked();
+                  });
+  };
+  const auto run_tile = [&](const Origin& origin) {
     const auto call_at = [&](std::int64_t x, function_ref<Value*()> otherwise) {
       const Origin place{builder.getInt32(x), origin[1], origin[2]};
       return ir::emit_if(
@@ -252,14 +295,10 @@ SmallVector<CallInst*> emit_region(IRBuilderBase& builder, const Region& region,
         has_borders ? call_at(0, [&] { return call_at(space.x - main.tile.extent().x, call_main); })
                     : call_main();
     if (!main.may_decline && !has_borders) return;
-    ir::emit_if(builder, builder.CreateNot(ran), [&] {
-      const Version fallback = versions.fallback(main.tile);
-      const Origin edge{space.x % main.tile.extent().x != 0 ? builder.getInt32(space.x) : nullptr};
-      for_each_tile(builder, origin, main.tile.extent(), edge, fallback.tile,
-                    [&](const Origin& part) { call(fallback, part, true); });
-      return nullptr;
-    });
-  });
+    unless(ran, [&] { fall_back(origin); });
+  };
+  for_each_tile(builder, {zero, zero, zero}, space, ends, main.tile, run_tile,
+                job.takes_block_rows ? &block_index : nullptr);
   region.thread->eraseFromParent();
   return calls;
 }

@@ -5,6 +5,7 @@
 #include "cpu/vectorize/prepare/recursion.h"
 #include "cpu/vectorize/prepare/split_runs.h"
 #include "cpu/vectorize/tiles/own_loops.h"
+#include "ir/block_memory.h"
 #include "ir/operations.h"
 #include "ir/rewrite.h"
 #include "widen/speculate.h"
@@ -191,6 +192,7 @@ class Profiler {
       note_struct(runs, std::abs(*address.x.step));
       return register_cost * (1 + double(std::abs(*address.x.step)) / 4);
     }
+    profile_.scatters |= !ir::is_block_memory(accessed_pointer(instruction));
     profile_.uses_columns |= tile_.rows > 1 && address.y.step == size && !instruction.isAtomic() &&
                              (isa<LoadInst>(instruction) || !profile_.has_loop);
     if (grouped_.contains(&instruction)) return 8 * register_cost;

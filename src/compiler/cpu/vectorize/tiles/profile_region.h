@@ -19,6 +19,7 @@ struct RegionProfile {
   bool has_own_loop = false;      // see own_loops.h
   bool rows_share_loads = false;  // in a loop, as in a matrix product
   bool uses_columns = false;      // neighbouring rows, not lanes, reach neighbouring addresses
+  bool scatters = false;          // or gathers
   bool recurses = false;
   bool splits_runs = false;
   unsigned struct_bytes = 0;  // the most that one lane reaches at once in the hottest loop
