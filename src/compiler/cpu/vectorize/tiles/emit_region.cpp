@@ -93,7 +93,7 @@ class Versions {
     const BlockTile first = in_lockstep_ ? warp_tile(block)
                             : asked != 0 ? fit_tile(block, asked, asked, job_.target)
                                          : probe_tile(block, job_.target);
-    Version version = place(first, true);
+    Version version = place(first, Role::main);
     const RegionProfile profile = profile_region(*version.function, first, job_);
     BlockTile best = is_settled ? first : choose_tile(profile, block, job_.target);
     // Gathers would double the time of a graph's search, or of a transpose in place.
@@ -113,7 +113,7 @@ class Versions {
     }
     if (best != first) {
       version.function->eraseFromParent();
-      version = place(best, true);
+      version = place(best, Role::main);
     }
     has_loop_ = profile.has_loop;
     job_.takes_block_rows &= gains_from_block_rows(profile, best, block);
@@ -139,10 +139,11 @@ class Versions {
                   [](const Instruction& each) { return is_border_test(each); });
   }
 
-  Version border(const BlockTile& main) const { return place(main, true, /*is_border=*/true); }
+  Version border(const BlockTile& main) const { return place(main, Role::border); }
 
   Version fallback(const BlockTile& main) const {
-    return place(keeps_warps_whole_ ? main : fallback_tile(main, has_loop_, job_.target), false);
+    return place(keeps_warps_whole_ ? main : fallback_tile(main, has_loop_, job_.target),
+                 Role::fallback);
   }
 
   // Every row of a grid has edges. If masks are costly, the fallback's other parts go without.
@@ -152,10 +153,12 @@ class Versions {
         region_.thread->getInstructionCount() > most_instructions) {
       return std::nullopt;
     }
-    return place(fallback, true);
+    return place(fallback, Role::beside_edge);
   }
 
  private:
+  enum class Role { main, border, beside_edge, fallback };
+
   Function* place_copy(const BlockTile& tile) const {
     ValueToValueMapTy map;
     const Region copy{CloneFunction(region_.thread, map), region_.arguments};
@@ -194,7 +197,8 @@ class Versions {
     return cost <= std::min(wide.vector_cost, wide.scalar_cost) ? width : 0;
   }
 
-  Version place(const BlockTile& tile, bool may_decline, bool is_border = false) const {
+  Version place(const BlockTile& tile, Role role) const {
+    const bool may_decline = role != Role::fallback;
     Version version{place_copy(tile), tile};
     Function& function = *version.function;
     if (tile.lanes() == 1) return version;
@@ -206,7 +210,9 @@ class Versions {
       auto find = [&](Instruction& instruction,
                       const analysis::Shapes& shapes) -> std::optional<Assumption> {
         const bool tests_border = is_row && is_border_test(instruction, origin);
-        if (is_border && tests_border) return std::nullopt;
+        if (role == Role::border && tests_border) return std::nullopt;
+        // A guess about a stride or a quotient that has just failed may well fail in every tile.
+        if (role == Role::beside_edge && isa<BinaryOperator>(instruction)) return std::nullopt;
         return find_assumption(instruction, shapes, tile, job_.facts.small_buffers,
                                tests_border                          ? Splits::never
                                : private_slots_ != 0 || in_lockstep_ ? Splits::often
