@@ -57,6 +57,7 @@ struct Stream {
   Instruction* access;
   Growth growth;
   const Loop* loop;
+  bool walks_row = false;
   std::int64_t run_bytes = 0;  // that it and the streams beside it cover
 };
 
@@ -93,23 +94,26 @@ SmallVector<Stream> find_streams(Function& thread, const LoopInfo& loops, const 
       continue;
     const Loop* loop = loops.getLoopFor(access.getParent());
     Growth growth = loop ? sums.growth(pointer, *loop) : Growth{};
+    bool walks_row = false;
     if (const std::int64_t row = loop ? short_row_bytes(sums.of(pointer), growth) : 0) {
       growth = {row};
+      walks_row = true;
     } else if (!jumps(growth)) {
       const std::int64_t size = thread.getDataLayout().getTypeStoreSize(getLoadStoreType(&access));
       // A block that loads where its row starts most often finds it after that of the block before.
-      const bool walks_row = any_of(
-          std::array<std::int64_t, 2>{job.facts.block.x, warp_size}, [&](std::int64_t threads) {
-            return growth.bytes > 0 && growth.bytes % (size * threads) == 0 &&
-                   growth.bytes <= max_fields * size * threads;
-          });
+      walks_row = any_of(std::array<std::int64_t, 2>{job.facts.block.x, warp_size},
+                         [&](std::int64_t threads) {
+                           return growth.bytes > 0 && growth.bytes % (size * threads) == 0 &&
+                                  growth.bytes <= max_fields * size * threads;
+                         });
       const bool goes_on = !loop || walks_row || job.asked.prefetch_distance ||
                            (growth == Growth{} && is_contained(grid_loops, loop));
       if (!goes_on || !moves_with_block(pointer, axis, /*through_loads=*/walks_row)) continue;
       growth = {};
     }
     const AddressSum& sum = sums.of(pointer);
-    if (seen.emplace(sum.terms, stretch_of(sum)).second) streams.push_back({&access, growth, loop});
+    if (seen.emplace(sum.terms, stretch_of(sum)).second)
+      streams.push_back({&access, growth, loop, walks_row});
   }
   // A stencil's other rows come back to what its foremost has fetched.
   erase_if(streams, [&](const Stream& stream) {
@@ -143,6 +147,15 @@ bool is_steady(Function& thread, ArrayRef<Stream> streams, const Dim3& block) {
            const Value* array = getUnderlyingObject(getLoadStorePointerOperand(stream.access));
            return arrays.insert(array).second;
          });
+}
+
+std::int64_t choose_distance(ArrayRef<Stream> streams, const Dim3& block, bool is_in_rows) {
+  // Warps that walk along their rows do so one after another, and little else is in flight.
+  const std::size_t walks = count_if(streams, std::mem_fn(&Stream::walks_row));
+  if (is_in_rows && walks == 0) return greatest_distance;
+  const std::size_t at_once = walks > 0 ? walks : streams.size() * block.y * block.z;
+  return std::clamp<std::int64_t>(std::bit_floor(bytes_in_flight / at_once), least_distance,
+                                  walks > 0 ? 2 * greatest_distance : greatest_distance);
 }
 
 // Whether a counted loop goes round so many more times, and over `in_all` times altogether. True
@@ -236,17 +249,13 @@ void mark_prefetches(Function& thread, VectorJob& job) {
   const bool steady = !job.asked.prefetch_distance && is_steady(thread, streams, block);
   if (steady && none_of(streams, [](const Stream& each) { return jumps(each.growth); })) return;
   const bool is_in_rows = has_whole_rows(thread);
-  const auto share =
-      is_in_rows
-          ? greatest_distance
-          : std::int64_t(std::bit_floor(bytes_in_flight / (streams.size() * block.y * block.z)));
   const std::int64_t distance =
-      job.asked.prefetch_distance.value_or(std::clamp(share, least_distance, greatest_distance));
+      job.asked.prefetch_distance.value_or(choose_distance(streams, block, is_in_rows));
   if (distance == 0) return;
   job.prefetch_distance = int(distance);
   std::map<std::tuple<const Loop*, std::int64_t, std::int64_t, std::int64_t>, Constant*> notes;
   for (const Stream& stream : streams) {
-    const auto& [access, growth, loop, run_bytes] = stream;
+    const auto& [access, growth, loop, walks_row, run_bytes] = stream;
     Constant* ahead = ConstantInt::get(llvm::Type::getInt64Ty(thread.getContext()),
                                        std::max({distance, growth.bytes, runs_ahead * run_bytes}));
     if (jumps(growth)) {
