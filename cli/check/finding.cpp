@@ -13,8 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t most_calls = 8;
-
 // Nothing is known without binutils, or about a file that has gone.
 std::string ask_addr2line(const std::string& file,
                           std::span<const protocol::HostFrame> frames) try {
@@ -34,6 +32,11 @@ std::string shorten(const std::string& place) {
   return path.starts_with(here) ? path.substr(here.size()) : path;
 }
 
+Call split_call(const std::string& text) {
+  const std::size_t middle = text.find(" at ");
+  return {text.substr(0, middle), text.substr(middle + 4)};
+}
+
 bool is_plumbing(const Call& call) {
   return call.function.find("__device_stub__") != std::string::npos ||
          call.place.find("/lanewise/cuda/include/") != std::string::npos;
@@ -41,7 +44,7 @@ bool is_plumbing(const Call& call) {
 
 std::vector<Call> symbolize(std::span<const protocol::HostFrame> frames) {
   std::vector<Call> calls;
-  while (!frames.empty() && calls.size() < most_calls) {
+  while (!frames.empty() && calls.size() < protocol::most_host_calls) {
     const std::string& file = frames.front().file;
     const std::size_t count =
         std::ranges::find_if(frames, [&](auto& each) { return each.file != file; }) -
@@ -50,8 +53,8 @@ std::vector<Call> symbolize(std::span<const protocol::HostFrame> frames) {
     std::istringstream lines(name.starts_with("libc.") ? ""
                                                        : ask_addr2line(file, frames.first(count)));
     frames = frames.subspan(count);
-    for (Call call; calls.size() < most_calls && std::getline(lines, call.function) &&
-                    std::getline(lines, call.place);) {
+    for (Call call; calls.size() < protocol::most_host_calls &&
+                    std::getline(lines, call.function) && std::getline(lines, call.place);) {
       if (is_plumbing(call)) continue;
       call.place = split_place(shorten(call.place)).second == 0 ? name : shorten(call.place);
       if (calls.emplace_back(call).function == "main") return calls;
@@ -72,13 +75,14 @@ std::pair<std::string, int> split_place(const std::string& place) {
 
 Finding::Finding(protocol::CheckReport sent) : report(std::move(sent)) {
   if (!report.calls.empty()) stacks.push_back({"in"});
-  for (const std::string& call : report.calls) {
-    const std::size_t middle = call.find(" at ");
-    stacks.front().calls.push_back({call.substr(0, middle), call.substr(middle + 4)});
-  }
-  for (const auto& [label, frames] : report.host) {
-    if (auto calls = symbolize(frames); !calls.empty())
-      stacks.push_back({label + " in", std::move(calls)});
+  for (const std::string& call : report.calls) stacks.front().calls.push_back(split_call(call));
+  for (const auto& [label, frames, python] : report.host) {
+    std::vector<Call> calls = symbolize(frames);
+    for (const std::string& text : python) {
+      Call& call = calls.emplace_back(split_call(text));
+      call.place = shorten(call.place);
+    }
+    if (!calls.empty()) stacks.push_back({label + " in", std::move(calls)});
   }
 }
 

@@ -39,6 +39,24 @@ def test_check_finds_an_overrun_in_an_elementwise_kernel(python):
     assert "shift.operation:1: error: out-of-bounds read of 8 bytes" in report
 
 
+def test_check_names_the_lines_of_python(python):
+    source = """
+        import threading
+        import cupy as cp
+        clear = cp.RawKernel('extern "C" __global__ void k(float* x) { x[threadIdx.x] = 0; }', "k")
+        def make():
+            return cp.zeros(8, cp.float32)
+        def use(x):
+            clear((1,), (9,), (x,))
+        thread = threading.Thread(target=use, args=[make()])
+        thread.start()
+        thread.join()
+    """
+    report = python(source, "check", status=3).stderr
+    assert re.search(r"launched in use at .*:8\n    called from run at .*threading.py", report)
+    assert re.search(r"allocated in make at .*:6\n    called from <module> at .*:9\n\n", report)
+
+
 @needs("cuda")
 def test_cuda_bindings_compile_and_launch(python):
     python("""

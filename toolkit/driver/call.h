@@ -34,6 +34,7 @@ CUresult number_exception() noexcept;
 
 // The driver's errors are not the runtime's last one.
 CUresult call_anywhere(const auto& body) noexcept {
+  const cpu::audit::PythonCaller caller;
   const cudaError_t before = runtime::last_error();
   CUresult result = CUDA_SUCCESS;
   try {

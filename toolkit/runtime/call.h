@@ -8,6 +8,7 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "cpu/audit/python_caller.h"
 #include "raw/stream.h"
 
 namespace lanewise::runtime {
@@ -31,6 +32,7 @@ cudaError_t note_exception() noexcept;
 LANEWISE_API cudaError_t& last_error() noexcept;
 
 cudaError_t call(const auto& body) noexcept {
+  const cpu::audit::PythonCaller caller;
   try {
     body();
     return cudaSuccess;

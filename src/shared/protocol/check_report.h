@@ -12,6 +12,9 @@ namespace lanewise::protocol {
 
 inline constexpr const char* check_reports_setting = "LANEWISE_CHECK_REPORTS";
 
+// That a report shows of one stack, in C++ and again in Python.
+inline constexpr std::size_t most_host_calls = 8;
+
 // An instruction of the host, by its address in its file.
 struct HostFrame {
   std::string file;
@@ -21,6 +24,7 @@ struct HostFrame {
 struct HostCalls {
   std::string label;  // such as "allocated"
   std::vector<HostFrame> frames;
+  std::vector<std::string> python;  // the calls that led to those: "function at file:line"
 };
 
 // One with no key says only that a process has started, and one with no kind counts repeats.
@@ -37,7 +41,7 @@ struct CheckReport {
 };
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HostFrame, file, address)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HostCalls, label, frames)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(HostCalls, label, frames, python)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CheckReport, key, count, kind, is_warning, text,
                                                 kernel, line, calls, host)
 

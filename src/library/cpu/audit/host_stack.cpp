@@ -9,12 +9,14 @@
 #include <array>
 #include <filesystem>
 
+#include "cpu/audit/python_caller.h"
+
 namespace lanewise::cpu::audit {
 namespace {
 
 constexpr int most_frames = 48;
 
-HostStack::Frame locate(void* return_address) {
+HostStack::Frame locate(const void* return_address) {
   Dl_info symbol{};
   link_map* file = nullptr;
   if (!dladdr1(return_address, &symbol, reinterpret_cast<void**>(&file), RTLD_DL_LINKMAP))
@@ -33,7 +35,7 @@ bool is_in(const HostStack::Frame& frame, std::string_view library) {
 HostStack HostStack::here() {
   std::array<void*, most_frames> addresses;
   const int count = backtrace(addresses.data(), most_frames);
-  return {std::vector(addresses.begin(), addresses.begin() + count)};
+  return {std::vector(addresses.begin(), addresses.begin() + count), PythonCaller::calls()};
 }
 
 HostStack HostStack::of_fault(const void* instruction) {
@@ -44,7 +46,9 @@ HostStack HostStack::of_fault(const void* instruction) {
   return stack;
 }
 
-std::string HostStack::key() const { return fmt::to_string(fmt::join(addresses, ",")); }
+std::string HostStack::key() const {
+  return fmt::format("{}{}", fmt::join(addresses, ","), fmt::join(python, ","));
+}
 
 bool HostStack::starts_in_lanewise() const {
   for (void* address : addresses) {
@@ -56,8 +60,12 @@ bool HostStack::starts_in_lanewise() const {
 
 std::vector<HostStack::Frame> HostStack::frames() const {
   std::vector<Frame> frames;
+  const std::string interpreter = python.empty() ? "" : locate(PythonCaller::interpreter()).file;
   for (void* address : addresses) {
     Frame frame = locate(address);
+    if (!python.empty() &&
+        (frame.file == interpreter || is_in(frame, "libffi") || is_in(frame, "_ctypes")))
+      break;
     if (!frame.file.empty() && !is_in(frame, "liblanewise")) frames.push_back(std::move(frame));
   }
   return frames;

@@ -20,10 +20,11 @@ struct HostStack {
     std::string file;
     std::uintptr_t address;
   };
-  // Less those in our libraries.
+  // Less those in our libraries, and in Python's interpreter if its own calls are known.
   std::vector<Frame> frames() const;
 
   std::vector<void*> addresses;
+  std::vector<std::string> python;  // as in PythonCaller
 };
 
 }  // namespace lanewise::cpu::audit

@@ -36,7 +36,7 @@ void report(const std::string& key, const std::function<Report()>& make) {
   const auto [kind, text, host, is_warning, kernel, line, calls] = make();
   protocol::CheckReport sent{key, 1, kind, is_warning, text, kernel, line, calls};
   for (const auto& [label, stack] : host) {
-    sent.host.push_back({label});
+    sent.host.push_back({.label = label, .python = stack.python});
     for (const auto& [file, address] : stack.frames())
       sent.host.back().frames.push_back({file, address});
   }
