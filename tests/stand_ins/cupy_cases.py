@@ -453,3 +453,16 @@ def test_sparse_products_that_do_not_fit_are_refused():
     lt.matmulPlanDestroy(plan)
     with pytest.raises(cusparse.CuSparseError, match="MatmulPlan is not initialised"):
         lt.matmulGetWorkspace(handle, plan)
+
+
+def test_an_elementwise_kernel_follows_each_calls_layouts_and_numbers():
+    kernel = cp.ElementwiseKernel("T x, T y, T a", "T z", "z = a * x + y")
+    random = np.random.default_rng(4)
+    views = [np.s_[:4, :4], np.s_[1:5, 2:6], np.s_[::2, ::2], np.s_[:1, :4], np.s_[3::-1, :4]]
+    for _ in range(40):
+        host = random.integers(9, size=(8, 8)).astype(random.choice(["i4", "f8"]))
+        x, y, z = (views[i] for i in random.integers([5, 3, 3]))
+        whole, a = cp.asarray(host), int(random.integers(9))
+        expected = a * host[x] + host[y]
+        np.testing.assert_array_equal(kernel(whole[x], whole[y], a).get(), expected)
+        np.testing.assert_array_equal(kernel(whole[x], whole[y], a, whole[z]).get(), expected)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Callable, Iterator
@@ -57,7 +58,7 @@ class ndarray:
         order: Any = "C",
     ) -> None:
         sizes = tuple(map(operator.index, shape if numpy.iterable(shape) else [shape]))
-        if any(size < 0 for size in sizes):
+        if sizes and min(sizes) < 0:
             raise ValueError("Negative dimensions are not allowed")
         element = check_dtype(dtype)
         size = math.prod(sizes) * element.itemsize
@@ -71,6 +72,12 @@ class ndarray:
             raise ValueError(f"an array of {size} bytes does not fit in the memory given")
         buffer = numpy.asarray(_Window(start, size))
         self._host = numpy.ndarray(sizes, element, buffer, before, strides, order)
+        self._address = (start.ptr + before).to_bytes(8, "little")
+
+    @functools.cached_property
+    def _address(self) -> bytes:
+        """Of the first element, as a kernel takes it."""
+        return self._host.ctypes.data.to_bytes(8, "little")
 
     @property
     def data(self) -> memory.MemoryPointer:

@@ -1,6 +1,6 @@
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy
 
@@ -10,12 +10,25 @@ from .array import ndarray
 
 _LONG_ROW = 32
 _MOST_ROWS = 65535  # of a grid
+_MOST_PLANS = 256
 _FLAT_LOOP = "CUPY_FOR(i, _ind.size()) { _ind.set(i);"
 _LOOP_BY_ROWS = """const ptrdiff_t _width = _shape.sizes[_ind.ndim - 1];
   for (ptrdiff_t _row = blockIdx.y; _row * _width < _ind.size(); _row += gridDim.y)
   CUPY_FOR(_column, _width) {
     const ptrdiff_t i = _row * _width + _column;
     _ind.set(_row, _column);"""
+
+
+class _Plan(NamedTuple):
+    """What calls have in common if their arrays have the same layouts."""
+
+    shape: operands.Shape
+    types: dict[str, operands.Dtype]
+    function: driver.Function | None = None  # unless there are no elements
+    grid: operands.Shape = ()
+    block: operands.Shape = ()
+    layouts: Sequence[bytes] = ()  # what follows each array's address
+    extents: bytes = b""
 
 
 class ElementwiseKernel(operands.UserKernel):
@@ -41,6 +54,7 @@ class ElementwiseKernel(operands.UserKernel):
         self.no_return, self.return_tuple = no_return, return_tuple
         self._options, self._loop_prep, self._after_loop = options, loop_prep, after_loop
         self._functions: dict[object, driver.Function] = {}
+        self._plans: dict[object, _Plan] = {}
 
     def __call__(
         self, *arguments: Any, size: int = -1, block_size: int = operands.BLOCK, stream: Any = None
@@ -53,13 +67,25 @@ class ElementwiseKernel(operands.UserKernel):
         if block_size <= 0:
             raise ValueError("block_size must be greater than zero")
         values = list(map(operands.accept, arguments))
-        shape = self._loop_shape(values, size)
-        types = operands.decide_types(self.params, values)
-        outputs = values[self.nin :] or self._allocate(shape, types, size)
-        self._check_outputs(outputs, shape)
-        if math.prod(shape):
-            inputs = [_apart_from(outputs, value) for value in values[: self.nin]]
-            self._launch(inputs + outputs, types, shape, block_size, stream)
+        if outputs := values[self.nin :]:
+            values[: self.nin] = [_apart_from(outputs, value) for value in values[: self.nin]]
+        key = (size, block_size, *map(_layout_of, values))
+        if (plan := self._plans.get(key)) is None:
+            plan = self._plan(values, size, block_size)
+            if len(self._plans) == _MOST_PLANS:
+                self._plans.clear()
+            self._plans[key] = plan
+        if not outputs:
+            outputs = self._allocate(plan.shape, plan.types)
+            values += outputs
+        if plan.function:
+            packed = [
+                value._address + layout
+                if layout
+                else operands.to_operand(parameter, plan.types[parameter.type], value).data
+                for parameter, value, layout in zip(self.params, values, plan.layouts, strict=True)
+            ]
+            plan.function.launch(plan.grid, plan.block, [*packed, plan.extents], 0, stream)
         if self.no_return:
             return None
         return outputs[0] if self.nout == 1 and not self.return_tuple else tuple(outputs)
@@ -74,21 +100,19 @@ class ElementwiseKernel(operands.UserKernel):
             return numpy.broadcast_shapes(*shapes)
         return shapes[0] if shapes else (size,)
 
-    def _allocate(
-        self, shape: operands.Shape, types: dict[str, operands.Dtype], size: int
-    ) -> list[ndarray]:
-        if size == -1 and any(parameter.is_raw for parameter in self.out_params):
-            raise ValueError("Output array size is Undecided")
+    def _allocate(self, shape: operands.Shape, types: dict[str, operands.Dtype]) -> list[ndarray]:
         return [ndarray(shape, types[parameter.type]) for parameter in self.out_params]
 
-    def _launch(
-        self,
-        values: list[Any],
-        types: dict[str, operands.Dtype],
-        shape: operands.Shape,
-        block: int,
-        stream: Any,
-    ) -> None:
+    def _plan(self, values: list[Any], size: int, block: int) -> _Plan:
+        whole = shape = self._loop_shape(values, size)
+        types = operands.decide_types(self.params, values)
+        if len(values) == self.nin:
+            if size == -1 and any(parameter.is_raw for parameter in self.out_params):
+                raise ValueError("Output array size is Undecided")
+            values = values + self._allocate(shape, types)
+        self._check_outputs(values[self.nin :], shape)
+        if not math.prod(shape):
+            return _Plan(shape, types)
         hosts = [value._host if isinstance(value, ndarray) else value for value in values]
         looped = {
             i: operands.stretch(hosts[i], shape)
@@ -111,12 +135,13 @@ class ElementwiseKernel(operands.UserKernel):
         if key not in self._functions:
             module = self._build(self._write(given, indexer, is_by_rows), types, self._options)
             self._functions[key] = module.get_function(self.name)
-        packed = [operand.data for operand in given] + [operands.pack_shape(shape)]
+        layouts = [operand.data[8:] if operand.is_array else b"" for operand in given]
         width = shape[-1] if is_by_rows else size
         if is_by_rows and width < block:
             block = _LONG_ROW
         grid = (operands.blocks_for(width, block), min(size // width, _MOST_ROWS))
-        self._functions[key].launch(grid, (block,), packed, 0, stream)
+        extents = operands.pack_shape(shape)
+        return _Plan(whole, types, self._functions[key], grid, (block,), layouts, extents)
 
     def _write(self, given: list[operands.Operand], indexer: str, is_by_rows: bool) -> str:
         pairs = list(zip(self.params, given, strict=True))
@@ -135,10 +160,18 @@ extern "C" __global__ void {self.name}({declarations}CShape<{indexer}::ndim> _sh
 """
 
 
-def _apart_from(outputs: list[ndarray], value: Any) -> Any:
+def _layout_of(value: Any) -> object:
+    if isinstance(value, ndarray):
+        return value._host.dtype, value._host.shape, value._host.strides
+    return type(value)
+
+
+def _apart_from(outputs: list[Any], value: Any) -> Any:
     """A copy of an input that an output overlaps without being it."""
     if isinstance(value, ndarray) and any(
-        value is not output and numpy.may_share_memory(value._host, output._host)
+        value is not output
+        and isinstance(output, ndarray)
+        and numpy.may_share_memory(value._host, output._host)
         for output in outputs
     ):
         return value.copy()

@@ -70,10 +70,10 @@ class Function:
         # On a GPU, CuPy would read whatever lies after the arguments.
         if len(arguments) < len(self._sizes):
             raise TypeError(f"{self.name} takes {len(self._sizes)} arguments, not {len(arguments)}")
-        for i, (argument, size) in enumerate(zip(arguments, self._sizes, strict=False), 1):
-            if len(argument) < size:
+        for i, size in enumerate(self._sizes):
+            if (given := len(arguments[i])) < size:
                 raise TypeError(
-                    f"argument {i} of {self.name} has {len(argument)} bytes, but needs {size}"
+                    f"argument {i + 1} of {self.name} has {given} bytes, but needs {size}"
                 )
         shape = (
             *_three("grid", *map(operator.index, grid)),
