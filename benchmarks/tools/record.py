@@ -20,8 +20,10 @@ PARTS = re.compile(r"^(#+) ([^\n]*)|^```text\n\$ ([^\n]*)\n.*?^```", re.M | re.S
 
 
 def describe_machine(with_gpu: bool) -> str:
-    cpu = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
-    words = [f"{len(os.sched_getaffinity(0))} cores of {cpu}"]
+    info = Path("/proc/cpuinfo").read_text()
+    cpu = re.findall(r"model name\s*: (.*)", info)[0]
+    widest = "AVX-512" if "avx512f" in info else "AVX2" if "avx2" in info else "SSE2"
+    words = [f"{len(os.sched_getaffinity(0))} cores of {cpu} that has {widest}"]
     if with_gpu:
         query = ["nvidia-smi", "--id=0", "--query-gpu=name", "--format=csv,noheader"]
         words.append(subprocess.check_output(query, text=True).strip())
