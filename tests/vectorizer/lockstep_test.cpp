@@ -208,6 +208,13 @@ TEST_P(LockstepInGrid, OverwritesAtAnUnknownDistance) {
   });
 }
 
+TEST_P(LockstepInGrid, OverwritesAtAnUnknownStride) {
+  expect("x[t * one + one] = -1; x[t * one + one + 1] = -2;", [](std::span<int> x) {
+    x[1] = -1;
+    std::ranges::fill(x.subspan(2, 32), -2);
+  });
+}
+
 // So much code gets a barrier before its store instead.
 TEST_P(LockstepInGrid, LoadsBeforeItStoresAfterLongWork) {
   expect(R"(

@@ -281,10 +281,10 @@ bool LaneAddresses::are_other_fields(const LaneAddress& a, const LaneAddress& b)
   return pitch != 0 && !may_overlap(a, b, std::int32_t(a.constant - b.constant), pitch);
 }
 
-bool LaneAddresses::overlap_as_neighbours(const LaneAddress& a, const LaneAddress& b) {
+bool LaneAddresses::overlap_as_neighbours(const LaneAddress& a, const LaneAddress& b, Proof proof) {
   return a.by_thread == b.by_thread &&
          equal(make_first_range(a.unknowns), make_first_range(b.unknowns)) &&
-         may_meet(a, b, Proof::own_rows_and_unknowns, [](const Loop*) { return false; });
+         may_meet(a, b, proof, [](const Loop*) { return false; });
 }
 
 bool LaneAddresses::may_meet(const LaneAddress& a, const LaneAddress& b, Proof proof,

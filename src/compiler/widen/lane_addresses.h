@@ -80,7 +80,7 @@ class LaneAddresses {
   // Whether different lanes of one warp may make the two.
   bool share_a_warp(const LaneAddress& a, const LaneAddress& b) { return !gaps(a, b).empty(); }
   // Whether two at a constant distance reach the same bytes from different lanes.
-  bool overlap_as_neighbours(const LaneAddress& a, const LaneAddress& b);
+  bool overlap_as_neighbours(const LaneAddress& a, const LaneAddress& b, Proof proof);
   // Whether the two differ by thread in the same way, without which nothing more can be said.
   static bool are_comparable(const LaneAddress& a, const LaneAddress& b, Advances advances) {
     return a.inexact == b.inexact && llvm::none_of(a.unsteady_in, advances);

@@ -289,10 +289,10 @@ class Marker {
         !addresses_.may_meet(loose_address_of(write), loose_address_of(other), full, advances)) {
       return;
     }
-    if (only_store && addresses_.overlap_as_neighbours(a, b)) mark({overwrites});
     const bool are_comparable = LaneAddresses::are_comparable(a, b, advances);
     // Two stores pass no value, and `out[i]` and `out[i + n]` are all but always separate planes.
     const auto proof = needs_proof ? full : only_store ? own_rows_and_unknowns : own_rows;
+    if (only_store && addresses_.overlap_as_neighbours(a, b, proof)) mark({overwrites});
     if (are_comparable && !addresses_.may_meet(a, b, proof, advances)) return;
     if (needs_proof && are_apart_in_each_iteration(write, other, advances)) return;
     mark({in_step});
