@@ -21,6 +21,8 @@ KERNEL(flat_index_in_loop) {
 KERNEL(pooling) { FLAT; if (i < n && i % 5) out[2 * i] = max(in[i / width * 4 + i % width * 2], in[i / width * 4 + i % width * 2 + 1]); }
 KERNEL(row_walk) { FLAT; unsigned sum = 0; if (i < n) { for (int j = 0; j < width; ++j) sum = sum * 3 + in[i * 9 + j]; out[i] = sum; } }
 KERNEL(scattered_structs) { FLAT; if (i < n) ((uint3*)out)[n - 1 - i] = ((const uint3*)in)[in[i] % n]; }
+KERNEL(some_scattered_structs) { FLAT; if (i < n && in[i] % 3) ((uint3*)out)[i * 7 % n] = ((const uint3*)in)[i]; }
+KERNEL(some_rows) { FLAT; if (i < n / 16 && in[i] % 3) for (int j = 0; j < width % 40; ++j) out[i * (40 + width % 3) + j] = in[i + j]; }
 KERNEL(long_structs) {
   FLAT;
   struct Six { unsigned long long fields[6]; };

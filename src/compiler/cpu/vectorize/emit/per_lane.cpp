@@ -114,6 +114,8 @@ class LaneOperands {
   std::map<Value*, LaneArray> staged_;
 };
 
+}  // namespace
+
 void for_each_set_bit(VectorBuilder& builder, Value* lanes, function_ref<void(Value*)> body) {
   Value* bits = builder.to_bits(lanes);
   if (builder.tile.width < 32) bits = builder.CreateZExt(bits, builder.getInt32Ty());
@@ -122,8 +124,6 @@ void for_each_set_bit(VectorBuilder& builder, Value* lanes, function_ref<void(Va
     return nullptr;
   });
 }
-
-}  // namespace
 
 Value* for_each_lane(VectorBuilder& builder, unsigned row, Value* lanes, ArrayRef<Value*> operands,
                      Type* result, LaneBody body, bool unroll) {

@@ -6,6 +6,10 @@ namespace lanewise::cpu {
 
 using LaneBody = llvm::function_ref<llvm::Value*(llvm::ArrayRef<llvm::Value*> operands)>;
 
+// Emits a loop over the numbers of the `lanes`, in rising order.
+void for_each_set_bit(VectorBuilder& builder, llvm::Value* lanes,
+                      llvm::function_ref<void(llvm::Value*)> body);
+
 // Emits `body` for each of a row's `lanes` in rising order, with that lane's values of `operands`.
 // Returns the results as a vector of `result`, or null if that is void. This is the way out for
 // whatever has no vector form.

@@ -48,8 +48,7 @@ class Structs {
               (is_load ||
                (2 * count >= most && (!builder.all_active() || access.may_touch_neighbours()))));
     } else {
-      pays = count > 1 && !builder.job.is_compact &&
-             (is_load || (builder.all_active() && count == structs.span_));
+      pays = count > 1 && !builder.job.is_compact && (is_load || count == structs.span_);
     }
     if (!pays || !builder.uses(&CodeChoices::wide_access)) return std::nullopt;
     return structs;
@@ -241,7 +240,20 @@ class Structs {
                                                          : builder_.if_row_active(row, load);
   }
 
+  void store_some_apart(unsigned row, Value* whole) const {
+    AllocaInst* structs = ir::emit_variable(builder_, whole->getType());
+    structs->setAlignment(Align(builder_.target.register_bits / 8));
+    builder_.CreateAlignedStore(whole, structs, structs->getAlign());
+    for_each_set_bit(builder_, builder_.row_mask(row), [&](Value* lane) {
+      Value* part = builder_.CreateAlignedLoad(
+          vector_of(span_), builder_.CreateGEP(vector_of(pitch_), structs, lane), Align(1));
+      Value* address = lowest_field(address_in_lane(builder_, access_.pointer, row, lane));
+      access_.annotate(builder_.CreateAlignedStore(part, address, Align(1)));
+    });
+  }
+
   void store_apart(unsigned row, Value* whole) const {
+    if (!builder_.all_active()) return store_some_apart(row, whole);
     unsigned lane = 0;
     for_each_struct(row, [&](Value* address) {
       Value* part = builder_.slice(whole, lane++ * pitch_, span_);
