@@ -197,6 +197,24 @@ TEST_P(FusionForms, StructArgumentsAndVariablesPassThrough) {
   EXPECT_EQ(scratch_bytes(), 0);
 }
 
+TEST_P(FusionForms, ACellsComponentsStayInOneThread) {
+  load(R"(
+      __constant__ int weights[9] = {4, 1, -1, 2, -2, 3, -3, 5, 7};
+      __global__ void moment(int* out, const int* f, int n) {
+        int sum = 0;
+        for (int q = 0; q < 9; ++q) sum += weights[q] * f[q * n + I];
+        out[I] = sum;
+      }
+      __global__ void relax(int* g, const int* f, const int* moments, int n) {
+        for (int q = 0; q < 9; ++q) g[q * n + I] = f[q * n + I] - weights[q] * moments[I];
+      })");
+  const auto moments = scratch(), f = data(9 * n);
+  launch("moment", each, moments, f, n);
+  launch("relax", each, data(9 * n), f, moments, n);
+  EXPECT_THAT(fuse(), ElementsAre("same thread"));
+  EXPECT_EQ(scratch_bytes(), 0);
+}
+
 TEST_P(FusionForms, AProducerIsRecomputedForAPeriodicStencilAndAGather) {
   load(R"(
       __global__ void around(int* out, const int* in, int n) {

@@ -92,6 +92,26 @@ bool walks_small_array(const Loop& loop, ScalarEvolution& evolution, unsigned co
   return count <= max_header_runs && (has_pointers || (has_array && !has_jumps));
 }
 
+// A loop over the components of each thread's cell, such as the directions of a lattice, which
+// looks each up in a __constant__ table and stores it in a plane of its own. Were its iterations
+// elements, what they share would be computed again for each.
+bool walks_components(const Loop& loop, ScalarEvolution& evolution, unsigned count) {
+  constexpr unsigned max_header_runs = 28;
+  bool has_table = false;
+  bool has_planes = false;
+  for (BasicBlock* block : loop.blocks()) {
+    for (Instruction& instruction : *block) {
+      Value* pointer = getLoadStorePointerOperand(&instruction);
+      if (!pointer || loop.isLoopInvariant(pointer)) continue;
+      const auto* parameter = dyn_cast<Argument>(getUnderlyingObject(pointer));
+      has_table |= parameter && parameter->hasAttribute(passes::constant_memory_attribute);
+      has_planes |=
+          isa<StoreInst>(instruction) && jumps(evolution.getSCEV(pointer), loop, evolution);
+    }
+  }
+  return count <= max_header_runs && has_table && has_planes;
+}
+
 // An optional array, as in `row = p ? p + offset : nullptr`, then has one base or none.
 void settle_null_tests(Function& flat, ArrayRef<Input> inputs,
                        const protocol::PackedArguments& arguments) {
@@ -266,7 +286,9 @@ KernelCode::KernelCode(std::unique_ptr<Module> loaded, const std::string& symbol
   forget_claims(kernel);
   copy_written_structs(kernel);
   passes::run_pipeline(kernel, "sroa<modify-cfg>");
-  if (widen::unroll_fully(kernel, walks_small_array)) {
+  const bool had_components =
+      widen::unroll_fully(kernel, walks_components, {.loop = 2000, .function = 2500});
+  if (widen::unroll_fully(kernel, walks_small_array) || had_components) {
     passes::run_pipeline(kernel, "instsimplify,simplifycfg,sroa<modify-cfg>");
   }
   for (Instruction& instruction : make_early_inc_range(instructions(kernel))) {
