@@ -239,6 +239,8 @@ class Transfer {
   }
 
   Shape select() const {
+    if (auto* known = dyn_cast<ConstantInt>(instruction_.getOperand(0)))
+      return operand(known->isOne() ? 1 : 2);
     Shape out = either(operand(1), operand(2));
     if (!operand(0).x.is_uniform()) out.x = Stride::varying();
     if (!operand(0).y.is_uniform()) out.y = Stride::varying();

@@ -4,6 +4,7 @@
 #include <llvm/Support/KnownBits.h>
 
 #include "ir/operations.h"
+#include "ir/rewrite.h"
 
 namespace lanewise::widen {
 
@@ -128,7 +129,7 @@ class Finder {
     for (User* user : compare.users()) {
       auto* select = dyn_cast<SelectInst>(user);
       if (select && select->getCondition() == &compare) {
-        if (auto wanted = stepping_side(select->getTrueValue(), select->getFalseValue())) {
+        if (auto wanted = inner_side(*select)) {
           return outcome(compare.getPredicate(), compare.getOperand(0), compare.getOperand(1),
                          wanted, ConstantInt::getBool(compare.getContext(), *wanted));
         }
@@ -147,6 +148,13 @@ class Finder {
     Value* index = *wanted ? call.getLHS() : call.getRHS();
     Value* bound = *wanted ? call.getRHS() : call.getLHS();
     return outcome(ICmpInst::getNonStrictPredicate(call.getPredicate()), index, bound, true, index);
+  }
+
+  // As at a border that is mirrored.
+  std::optional<Assumption> magnitude(IntrinsicInst& call) const {
+    Value* index = call.getArgOperand(0);
+    if (!leads_to_address(call)) return std::nullopt;
+    return outcome(ICmpInst::ICMP_SGE, index, Constant::getNullValue(call.getType()), true, index);
   }
 
   std::optional<Assumption> division(BinaryOperator& divide) const {
@@ -281,6 +289,22 @@ class Finder {
     return second.is_uniform();
   }
 
+  // Which of a choice between indices applies away from the borders. The other one is fixed or
+  // mirrored. One with no step yet may get it from the next assumption.
+  std::optional<bool> inner_side(SelectInst& select) const {
+    const auto is_outer = [&](Value* index) {
+      const analysis::Stride stride = shapes_.of(index).x;
+      return stride.exact && *stride.step <= 0;
+    };
+    if (auto side = stepping_side(select.getTrueValue(), select.getFalseValue())) return side;
+    const bool is_second = is_outer(select.getTrueValue());
+    if (is_second == is_outer(select.getFalseValue()) || !leads_to_address(select))
+      return std::nullopt;
+    Value* inner = is_second ? select.getFalseValue() : select.getTrueValue();
+    if (!shapes_.of(inner).x.exact && !isa<SelectInst, MinMaxIntrinsic>(inner)) return std::nullopt;
+    return !is_second;
+  }
+
   // Tests such as `lane == 0` and `threadIdx.x < 4` split a large share of all tiles by design.
   bool is_meant_to_split(const Span& span, Value* bound) const {
     if (splits_ == Splits::never) return false;
@@ -359,6 +383,19 @@ bool feeds_decisions(const Value& value, unsigned depth = 0) {
 
 }  // namespace
 
+bool leads_to_address(const Value& value, unsigned depth) {
+  return depth < 8 &&
+         any_of(
+             value.users(),
+             [&](const User* user) {
+               const bool is_arithmetic =
+                   isa<BinaryOperator, CastInst, FreezeInst, SelectInst, MinMaxIntrinsic>(user) ||
+                   ir::intrinsic_of(*cast<Instruction>(user)) == Intrinsic::abs;
+               return isa<GetElementPtrInst>(user) ||
+                      (is_arithmetic && leads_to_address(*user, depth + 1));
+             });
+}
+
 std::optional<Assumption> assume_row_in_range(Instruction& instruction, const Shapes& shapes) {
   auto* compare = dyn_cast<ICmpInst>(&instruction);
   if (!compare || compare->use_empty() || !shapes.of(compare).is_uniform()) return std::nullopt;
@@ -391,6 +428,8 @@ std::optional<Assumption> find_assumption(Instruction& instruction, const Shapes
     return std::nullopt;
   }
   if (auto* call = dyn_cast<MinMaxIntrinsic>(&instruction)) return finder.clamp(*call);
+  if (ir::intrinsic_of(instruction) == Intrinsic::abs)
+    return finder.magnitude(cast<IntrinsicInst>(instruction));
   if (instruction.isIntDivRem()) return finder.division(cast<BinaryOperator>(instruction));
   if (instruction.getOpcode() == Instruction::Mul)
     return finder.unit_stride(cast<BinaryOperator>(instruction));

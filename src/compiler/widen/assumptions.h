@@ -17,6 +17,9 @@ struct Assumption {
   std::function<std::pair<llvm::Value*, llvm::Value*>(llvm::IRBuilderBase&)> emit;
 };
 
+// Whether integer arithmetic makes an address of the value.
+bool leads_to_address(const llvm::Value& value, unsigned depth = 0);
+
 // How readily a test of a small index is taken to part the lanes by design, and so not assumed
 // away.
 enum class Splits { never, seldom, often };

@@ -43,7 +43,8 @@ class Scope {
     bool found = false;
     SmallVector<Instruction*> replaced;
     for (const auto& step : shapes_->flow().steps()) {
-      if (step.ends_loop || step.block == checkpoint_ || (loop_ && !loop_->contains(step.block)))
+      if (step.ends_loop || (loop_ && !loop_->contains(step.block)) ||
+          !shapes_->flow().dominators().properlyDominates(checkpoint_, step.block))
         continue;
       for (Instruction* instruction : to_vector(make_pointer_range(*step.block))) {
         auto assumption = find_(*instruction, *shapes_);
@@ -89,6 +90,40 @@ void add_way_out(BasicBlock* checkpoint, BasicBlock* fallback) {
   checkpoint->back().eraseFromParent();
 }
 
+// Gives the return a block of its own, with a phi for the result.
+PHINode* return_whether_ran(Function& function) {
+  auto* done = cast<ReturnInst>(
+      find_if(function, [](BasicBlock& block) { return succ_empty(&block); })->getTerminator());
+  BasicBlock* finished = done->getParent();
+  finished->splitBasicBlock(done);
+  IRBuilder<> builder(done);
+  PHINode* ran = builder.CreatePHI(builder.getInt1Ty(), 2);
+  ran->addIncoming(builder.getTrue(), finished);
+  done->setOperand(0, ran);
+  return ran;
+}
+
+// An index may depend on a load, such as of a table of offsets, that cannot run ahead of a test of
+// the bounds. Returns the next block with such a load, if the whole tile comes there from `block`
+// or not at all, and has done nothing yet.
+BasicBlock* load_behind_guards(BasicBlock& block, const Tile& tile) {
+  const Shapes shapes = tile_shapes(*block.getParent(), tile);
+  const auto loads_index = [&](const Instruction& load) {
+    return isa<LoadInst>(load) && shapes.of(&load).x.is_uniform() && leads_to_address(load);
+  };
+  for (BasicBlock* last = &block;;) {
+    if (any_of(*last, std::mem_fn(&Instruction::mayHaveSideEffects)) ||
+        shapes.flow().step_of(last).diverges) {
+      return nullptr;
+    }
+    const auto inner = filter_to_vector(
+        successors(last), [](BasicBlock* next) { return next->getSinglePredecessor(); });
+    if (inner.size() != 1) return nullptr;
+    last = inner.front();
+    if (any_of(*last, loads_index)) return last;
+  }
+}
+
 // Copies the loop, and lets the original's header leave for the copy with the iteration's values.
 void add_plain_copy(const Loop& loop) {
   BasicBlock* header = loop.getHeader();
@@ -122,21 +157,20 @@ void add_plain_copy(const Loop& loop) {
 
 }  // namespace
 
-bool speculate_on_entry(Function& function, const Tile& tile, AssumptionFinder find) {
-  BasicBlock* entry = &function.getEntryBlock();
-  entry->splitBasicBlock(entry->begin());
-  return Scope(entry, tile, find).speculate([&](const Loop*) {
-    auto* done = cast<ReturnInst>(
-        find_if(function, [](BasicBlock& block) { return succ_empty(&block); })->getTerminator());
-    BasicBlock* finished = done->getParent();
-    BasicBlock* exit = finished->splitBasicBlock(done);
-    IRBuilder<> builder(done);
-    PHINode* ran = builder.CreatePHI(builder.getInt1Ty(), 2);
-    ran->addIncoming(builder.getTrue(), finished);
-    ran->addIncoming(builder.getFalse(), entry);
-    done->setOperand(0, ran);
-    add_way_out(entry, exit);
-  });
+bool speculate_on_entry(Function& function, const Tile& tile, AssumptionFinder find,
+                        int most_checkpoints) {
+  PHINode* ran = nullptr;
+  BasicBlock* checkpoint = &function.getEntryBlock();
+  for (int count = 1; checkpoint; ++count) {
+    BasicBlock* rest = checkpoint->splitBasicBlock(checkpoint->getFirstNonPHIIt());
+    Scope(checkpoint, tile, find).speculate([&](const Loop*) {
+      if (!ran) ran = return_whether_ran(function);
+      ran->addIncoming(ConstantInt::getFalse(function.getContext()), checkpoint);
+      add_way_out(checkpoint, ran->getParent());
+    });
+    checkpoint = count < most_checkpoints ? load_behind_guards(*rest, tile) : nullptr;
+  }
+  return ran != nullptr;
 }
 
 bool speculate_in_loops(Function& function, const Tile& tile, AssumptionFinder find,

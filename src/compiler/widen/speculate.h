@@ -16,8 +16,10 @@ using AssumptionFinder =
     llvm::function_ref<std::optional<Assumption>(llvm::Instruction&, const analysis::Shapes&)>;
 
 // Makes the function return false at once, having done nothing, if a check fails. Returns whether
-// there is any check.
-bool speculate_on_entry(llvm::Function& function, const Tile& tile, AssumptionFinder find);
+// there is any check. The first checkpoint is the entry block. Others follow the loads that indices
+// need, as long as nothing has been stored.
+bool speculate_on_entry(llvm::Function& function, const Tile& tile, AssumptionFinder find,
+                        int most_checkpoints = 1);
 
 // Checks at the top of each iteration. If a check fails, a plain copy finishes the loop.
 // Loops with an instruction that `is_pinned` are left alone.

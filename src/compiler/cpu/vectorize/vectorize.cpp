@@ -15,6 +15,7 @@
 #include "cpu/vectorize/emit/wide_masks.h"
 #include "cpu/vectorize/obstacles.h"
 #include "cpu/vectorize/prepare/grid_stride.h"
+#include "cpu/vectorize/prepare/index_choices.h"
 #include "cpu/vectorize/prepare/placement.h"
 #include "cpu/vectorize/prepare/private_memory.h"
 #include "cpu/vectorize/prepare/recursion.h"
@@ -130,8 +131,10 @@ std::optional<std::string> vectorize(Function& kernel, VectorJob& job) {
   ValueToValueMapTy map;
   Function& thread = *CloneFunction(&kernel, map);
   const scope_exit remove_copy([&] { thread.eraseFromParent(); });
-  if (job.asked.speculation.value_or(true))
+  if (job.asked.speculation.value_or(true)) {
+    select_indices(thread);
     passes::branch_around_slow_choices(thread, /*only_in_loops=*/true);
+  }
   normalize(thread);
   job.is_compact = thread.getInstructionCount() > most_instructions_for_speed;
   if (auto obstacle = find_unsupported_operation(thread)) return obstacle;

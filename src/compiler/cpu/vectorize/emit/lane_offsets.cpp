@@ -12,12 +12,6 @@ using namespace llvm;
 
 namespace {
 
-auto varying_terms(const AddressSum& sum, const analysis::Shapes& shapes) {
-  return make_filter_range(sum.terms, [&shapes](const auto& term) {
-    return !shapes.of(term.first.first).x.is_uniform();
-  });
-}
-
 // The low 32 bits of an address or an index, less some part that all the row's lanes share.
 Value* varying_bits(VectorBuilder& builder, Value* value, unsigned row) {
   Type* words = builder.widen(builder.getInt32Ty());

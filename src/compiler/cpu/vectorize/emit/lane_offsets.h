@@ -49,6 +49,13 @@ class LaneOffsets {
 void for_each_safe_address(VectorBuilder& builder, const RowAccess& access, unsigned row,
                            llvm::function_ref<void(llvm::Value*)> body);
 
+// The terms of an address that differ along a row, with their factors.
+inline auto varying_terms(const widen::AddressSum& sum, const analysis::Shapes& shapes) {
+  return make_filter_range(sum.terms, [&shapes](const auto& term) {
+    return !shapes.of(term.first.first).x.is_uniform();
+  });
+}
+
 // Whether only the lane's place, and integer arithmetic that keeps neighbours near, make it vary.
 bool is_index_arithmetic(const llvm::Value* index, const analysis::Shapes& shapes);
 

@@ -5,6 +5,7 @@
 #include "cpu/vectorize/emit/lane_offsets.h"
 #include "cpu/vectorize/emit/per_lane.h"
 #include "cpu/vectorize/emit/prefetch.h"
+#include "cpu/vectorize/emit/repeated_loads.h"
 #include "cpu/vectorize/emit/row_access.h"
 #include "cpu/vectorize/emit/streams.h"
 #include "cpu/vectorize/emit/vector_builder.h"
@@ -42,6 +43,14 @@ std::optional<LaneOffsets> likely_runs(VectorBuilder& builder, const RowAccess& 
   return LaneOffsets(builder, access, row, lanes);
 }
 
+std::optional<RepeatedLoad> find_repeats(VectorBuilder& builder, const RowAccess& access) {
+  if (builder.job.is_compact || !builder.all_active() || !access.is_packed()) return std::nullopt;
+  const auto load = RepeatedLoad::find(access.instruction, builder.shapes, builder.sums);
+  const bool pays =
+      load && builder.tile.width > load->repeats && builder.uses(&CodeChoices::wide_access);
+  return pays ? load : std::nullopt;
+}
+
 // The processor's gathers and scatters take a base and 32-bit indices at twice the rate.
 Value* pointers_of(VectorBuilder& builder, const RowAccess& access, unsigned row, Value* lanes) {
   const auto* address = dyn_cast<GetElementPtrInst>(access.pointer);
@@ -77,6 +86,8 @@ Value* load_vector(VectorBuilder& builder, LoadInst& load, const RowAccess& acce
         [&] { return repeat_per_lane(builder, load, row, lanes); });
   }
   const auto apart = [&] { return gather(builder, load, access, row, lanes); };
+  if (const auto repeated = find_repeats(builder, access))
+    return repeated->emit(builder, access, row, apart);
   const auto runs = likely_runs(builder, access, row, lanes);
   if (!runs) return apart();
   const bool may_permute =
@@ -174,7 +185,8 @@ void widen_load(VectorBuilder& builder, LoadInst& load) {
   RowAccess access(builder, load);
   prefetch_rows(builder, access);
   if (load_wide(builder, load, access)) return;
-  if (!access.is_contiguous()) builder.remark(load, "this load gathers");
+  if (!access.is_contiguous() && !find_repeats(builder, access))
+    builder.remark(load, "this load gathers");
   builder.define(&load, [&](unsigned row) { return load_vector(builder, load, access, row); });
 }
 

@@ -1,6 +1,7 @@
 #include "cpu/vectorize/prepare/split_runs.h"
 
 #include "ir/control_edits.h"
+#include "widen/assumptions.h"
 #include "widen/hoist.h"
 
 namespace lanewise::cpu {
@@ -32,17 +33,6 @@ Value* period_of(Instruction& instruction) {
 bool is_remainder(Instruction& instruction) {
   return match(&instruction, m_IRem(m_Value(), m_Value())) ||
          match(&instruction, m_And(m_Value(), m_LowBitMask()));
-}
-
-bool reaches_address(const Value& value, unsigned depth = 0) {
-  return depth < 8 &&
-         any_of(
-             value.users(),
-             [&](const User* user) {
-               return isa<GetElementPtrInst>(user) ||
-                      (isa<BinaryOperator, CastInst, FreezeInst, MinMaxIntrinsic>(user) &&
-                       reaches_address(*user, depth + 1));
-             });
 }
 
 bool divides_row(Instruction& instruction, const Shapes& shapes) {
@@ -218,7 +208,7 @@ unsigned padded_run_length(Function& function) {
     for (Instruction& sum : instructions(function)) {
       Value* index = nullptr;
       if (match(&sum, m_c_Add(m_Value(index), m_Shr(m_Deferred(index), m_SpecificInt(shift)))) &&
-          reaches_address(sum)) {
+          leads_to_address(sum)) {
         return 1U << shift;
       }
     }
@@ -228,7 +218,7 @@ unsigned padded_run_length(Function& function) {
 
 bool may_divide(Instruction& instruction) {
   return instruction.getType()->isIntegerTy() && period_of(instruction) &&
-         reaches_address(instruction);
+         leads_to_address(instruction);
 }
 
 bool has_runs(Function& function, const Tile& tile) {

@@ -4,6 +4,7 @@
 #include "cpu/vectorize/tiles/block_rows.h"
 #include "cpu/vectorize/tiles/borders.h"
 #include "cpu/vectorize/tiles/choose_tile.h"
+#include "cpu/vectorize/tiles/colours.h"
 #include "cpu/vectorize/tiles/own_loops.h"
 #include "cpu/vectorize/tiles/single_threads.h"
 #include "cpu/vectorize/tiles/unroll_loops.h"
@@ -71,6 +72,7 @@ struct Version {
   bool may_decline = false;  // and then the fallback must run
   bool speculates = false;
   bool has_own_loop = false;
+  bool assumes_colour = false;
 };
 
 class Versions {
@@ -141,6 +143,8 @@ class Versions {
 
   Version border(const BlockTile& main) const { return place(main, Role::border); }
 
+  Version other_colour(const BlockTile& main) const { return place(main, Role::other_colour); }
+
   Version fallback(const BlockTile& main) const {
     return place(keeps_warps_whole_ ? main : fallback_tile(main, has_loop_, job_.target),
                  Role::fallback);
@@ -157,7 +161,7 @@ class Versions {
   }
 
  private:
-  enum class Role { main, border, beside_edge, fallback };
+  enum class Role { main, other_colour, border, beside_edge, fallback };
 
   Function* place_copy(const BlockTile& tile) const {
     ValueToValueMapTy map;
@@ -206,9 +210,17 @@ class Versions {
     if (job_.asked.wide_access.value_or(true) && may_decline)
       unroll_row_walks(function, tile, job_);
     if (job_.asked.speculation.value_or(!job_.is_compact)) {
+      const bool takes_colours = role <= Role::other_colour && !job_.target.has_mask_registers &&
+                                 private_slots_ == 0 && !in_lockstep_;
       const Value* origin = Region{&function, region_.arguments}.origin()[0];
       auto find = [&](Instruction& instruction,
                       const analysis::Shapes& shapes) -> std::optional<Assumption> {
+        if (takes_colours && !shapes.flow().loops().getLoopFor(instruction.getParent())) {
+          if (auto colour = assume_colour(instruction, shapes, tile, role == Role::main)) {
+            version.assumes_colour = true;
+            return colour;
+          }
+        }
         const bool tests_border = is_row && is_border_test(instruction, origin);
         if (role == Role::border && tests_border) return std::nullopt;
         // A guess about a stride or a quotient that has just failed may well fail in every tile.
@@ -218,7 +230,8 @@ class Versions {
                                : private_slots_ != 0 || in_lockstep_ ? Splits::often
                                                                      : Splits::seldom);
       };
-      version.may_decline = may_decline && speculate_on_entry(function, tile, find);
+      version.may_decline =
+          may_decline && speculate_on_entry(function, tile, find, /*most_checkpoints=*/3);
       version.speculates = speculate_in_loops(function, tile, find) || version.may_decline;
     }
     if (splits_runs_) split_runs(function, tile);
@@ -286,7 +299,7 @@ SmallVector<CallInst*> emit_region(IRBuilderBase& builder, const Region& region,
                   [&](const Origin& part) {
                     const auto masked = [&] { call(fallback, part, true); };
                     const auto plain = versions.beside_edge(main.tile, fallback.tile);
-                    plain ? unless(call(*plain, part), masked) : masked();
+                    plain ? unless(call(*plain, part, true), masked) : masked();
                   });
   };
   const auto run_tile = [&](const Origin& origin) {
@@ -296,7 +309,13 @@ SmallVector<CallInst*> emit_region(IRBuilderBase& builder, const Region& region,
           builder, builder.CreateICmpEQ(origin[0], place[0]),
           [&] { return call(versions.border(main.tile), place); }, otherwise);
     };
-    const auto call_main = [&]() -> Value* { return call(main, origin); };
+    const auto call_main = [&]() -> Value* {
+      Value* ran = call(main, origin);
+      if (!main.assumes_colour) return ran;
+      return ir::emit_if(
+          builder, ran, [&] { return builder.getTrue(); },
+          [&] { return call(versions.other_colour(main.tile), origin); });
+    };
     Value* ran =
         has_borders ? call_at(0, [&] { return call_at(space.x - main.tile.extent().x, call_main); })
                     : call_main();

@@ -1,6 +1,7 @@
 #include "cpu/vectorize/tiles/profile_region.h"
 
 #include "cpu/vectorize/emit/lane_offsets.h"
+#include "cpu/vectorize/emit/repeated_loads.h"
 #include "cpu/vectorize/emit/row_access.h"
 #include "cpu/vectorize/prepare/recursion.h"
 #include "cpu/vectorize/prepare/split_runs.h"
@@ -192,12 +193,13 @@ class Profiler {
       note_struct(runs, std::abs(*address.x.step));
       return register_cost * (1 + double(std::abs(*address.x.step)) / 4);
     }
+    const bool is_masked = shapes_.flow().step_of(instruction.getParent()).waiting.any();
+    if (!is_masked && RepeatedLoad::find(instruction, shapes_, sums_)) return 4 * register_cost;
     profile_.scatters |= !ir::is_block_memory(accessed_pointer(instruction));
     profile_.uses_columns |= tile_.rows > 1 && address.y.step == size && !instruction.isAtomic() &&
                              (isa<LoadInst>(instruction) || !profile_.has_loop);
     if (grouped_.contains(&instruction)) return 8 * register_cost;
     profile_.vector_operations += 4;
-    const bool is_masked = shapes_.flow().step_of(instruction.getParent()).waiting.any();
     if (may_form_runs(instruction, shapes_, sums_)) return run_access_cost;
     if (is_masked) return lane_access_cost;
     const auto group = neighbouring_fields(instruction, max_fields, sums_);
