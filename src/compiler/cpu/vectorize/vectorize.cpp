@@ -11,6 +11,7 @@
 #include "cpu/vectorize/emit/group_fields.h"
 #include "cpu/vectorize/emit/masked_accesses.h"
 #include "cpu/vectorize/emit/prefetch.h"
+#include "cpu/vectorize/emit/reciprocals.h"
 #include "cpu/vectorize/emit/streams.h"
 #include "cpu/vectorize/emit/wide_masks.h"
 #include "cpu/vectorize/obstacles.h"
@@ -68,6 +69,8 @@ void optimize(Function& block, VectorJob& job) {
                        "combine,"
                        "loop-mssa(licm),loop(indvars,loop-deletion),adce,simplifycfg",
                        target.machine);
+  if (!job.is_compact && divide_by_reciprocals(block))
+    passes::run_pipeline(block, "early-cse,loop-mssa(licm),early-cse", target.machine);
   job.made.unroll = unroll_loops(block, job.asked.unroll, target);
   if (job.asked.prefetch_distance != 0) prefetch_masked_loads(block, target.register_bits);
   if (!target.has_mask_registers) {

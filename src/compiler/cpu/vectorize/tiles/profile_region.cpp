@@ -84,7 +84,8 @@ class Profiler {
         add_callee(*call, runs * loop_iterations);
       const bool is_shared = runs == 1 && !instruction.getType()->isVoidTy() &&
                              shapes_.of(&instruction).x.is_uniform();
-      const bool is_free_alone = is_check(instruction) || is_shared;
+      // A check's division stands for one that each thread would make.
+      const bool is_free_alone = is_check(instruction) ? !instruction.isIntDivRem() : is_shared;
       if (lane_op(&instruction) && !needs_lockstep(instruction)) continue;
       if (!is_free_alone)
         alone.iteration +=
