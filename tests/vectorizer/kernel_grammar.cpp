@@ -20,6 +20,7 @@ __device__ unsigned sum(uint3 v) { return v.x + v.y * 3 + v.z * 5; }
 __device__ unsigned sum(uchar4 v) { return v.x + v.y * 3 + v.z * 5 + v.w; }
 __device__ unsigned sum(Record r) { return r.a + r.b * 3 + r.c * 5 + r.d; }
 __device__ unsigned pair(const unsigned* p, int i) { return p[i] * 5 + p[i + 2]; }
+__device__ int mirrored(int i, int n) { if (i < 0) i = -i - 1; else if (i >= n) i = 2 * n - 1 - i; return i; }
 __device__ unsigned twice(unsigned x) { return x * 2; }
 __device__ __noinline__ unsigned mix(unsigned x) { return x % 3 ? x ^ x >> 9 : x + 1; }
 __device__ unsigned majority(unsigned a, unsigned b, unsigned c) {
@@ -94,6 +95,7 @@ const std::map<char, Rule>& grammar() {
           "($I & 255)", "($I & (width - 1))", "($I ^ 64)", "($I | #)", "($I ^ ($U & 63))",
           "(2 * $I - (t & ((1 << ($U & 7)) - 1)))",
           "min($I, $U)", "max($I, 0)", "($C ? $I : $I)", "($I < 0 ? 0 : $I)", "abs($I)",
+          "mirrored($I, $U)", "(($I + table.steps[blockIdx.x & 3]) % width)",
           "(int)(v0 % 100)", "(int)((unsigned)$I / 96u % 999u)",
           "(int)(unsigned char)$I", "(int)(short)($I + 32700)", "table.steps[$I & 3]"}}},
       {'C', {4, {
@@ -101,6 +103,7 @@ const std::map<char, Rule>& grammar() {
           "($I < $U)", "($I >= $U)", "($I > $I)", "($I <= $U)", "($I == $U)", "($U > $U)",
           "((unsigned)$I < (unsigned)$U)", "((size_t)$I < (size_t)$U)",
           "($I + 2147483600u > 2147483647u)", "((int)($I + 2147483600u) > $U)",
+          "(($I + y) % 2 == $U % 3)", "((x ^ y ^ $U) & 1)",
           "($E % 3 == 0)", "($Q < $Q)", "(f > $F)", "(d <= $D)",
           "($C && $C)", "($C || $C)", "(!$C != !$C)", "!$C"}}},
       // Any unsigned value.
@@ -119,6 +122,7 @@ const std::map<char, Rule>& grammar() {
           "(unsigned)((const short*)mid)[$I]", "mid[$I * 4 + 1]", "pair(mid, $I * 3)",
           "sum(((const uint4*)mid)[$I])", "sum(((const uint3*)mid)[$I])",
           "sum(((const uchar4*)mid)[$I])", "sum(((const Record*)mid)[$I])",
+          "mid[(x + $U) / 2]", "(unsigned)((const short*)mid)[y * width + ($I >> 2)]",
           "walk(mid, $I, $U & 31)", "walk(mid, i * 20, 20)", "walk(mid, x * width, width & 15)",
           "mid[i / width * 300 % 9000 + i % width]", "mid[i / 96 + i % 96 * 2]",
           "(x > 0 ? mid[i - 1] : 0) + (y > 0 ? mid[i - width] : 0)",

@@ -76,7 +76,8 @@ TEST_P(MaskedMemory, AConstantMaskStoresItsLanesAndNoOthers) {
   std::mt19937 random(11);
   for (int round = 0; round < 8; ++round) {
     const int first = int(random() % 16), end = first + 1 + int(random() % 16);
-    const unsigned fields = 1 + random() % 15, holes = round % 2 == 0 ? 0 : random() & random();
+    const unsigned fields = 1 + random() % 15, half = random();
+    const unsigned holes = round % 2 == 0 ? 0 : half & random();
     const Program program = compile(fmt::format(R"(
         template <class T> __global__ void put(T* row, T* structs) {{
           const int t = threadIdx.x;
