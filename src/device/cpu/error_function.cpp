@@ -1,5 +1,4 @@
 #include "exponential.h"
-#include "external.h"
 #include "logarithm.h"
 
 namespace lanewise::math {
@@ -7,20 +6,30 @@ namespace {
 
 constexpr Wide<double> root_half{0.7071067811865476, -4.833646656726457e-17};
 constexpr double half_root_pi = 0.886226925452758;
-constexpr double inverse_root_pi = 0.5641895835477563;
 
-// Above this erfc nears underflow, and its asymptotic series is as good as exact.
-constexpr double far_tail = 20;
-
-double erfcx_far(double x) {
-  const double t = -0.5 / (x * x);
-  const double series =
-      polynomial(t, 0.0, 1.0, 3.0, 15.0, 105.0, 945.0, 10395.0, 135135.0, 2027025.0);
-  return fma(inverse_root_pi, series, inverse_root_pi) / x;
+// erfcx(|x|). Times 1 + 2x it is nearly constant, as Shepherd and Laframboise observe in "Chebyshev
+// approximation of (1 + 2x) exp(x^2) erfc x" (1981).
+double erfcx_of_magnitude(double x) {
+  const double a = at_most(abs(x), 1e300);
+  const double u = a / (a + 4);
+  const double series = polynomial(
+      fma(u, 2.0, -1.0), 0.46599023725110506, -0.7452324709322294, 0.7759917751374537,
+      -0.6397976666281359, 0.4377195345563059, -0.25025386455755305, 0.1175931329182577,
+      -0.04325810187213778, 0.010862633899665766, -0.0007986937168581814, -0.0007168536560804217,
+      0.0003183391672647692, -1.7093085072939904e-05, -3.170189296577311e-05, 9.251887255192592e-06,
+      2.160436369092489e-06, -1.5646350892319493e-06, -7.656275454422599e-08,
+      2.1902995572381852e-07, -7.046714806944156e-09, -2.5761428833507868e-08,
+      1.3445089554706945e-09, 1.814391661555209e-09);
+  return fma(0.5 * u, series, 0.5) / (abs(x) + 0.5);
 }
 
-// SLEEF's erfc is not accurate where its result is denormal.
-double erfc(double x) { return rarely(x > 26) ? libm::erfc(x) : sleef::erfc(x); }
+double erfc(double x) {
+  const double a = at_most(abs(x), 30.0);
+  const auto [square, error] = exact_product(a, a);
+  const double scaled = erfcx_of_magnitude(a);
+  const double tail = fma(scaled, -error, scaled) * exp(-square);
+  return select(x < 0, 2 - tail, tail);
+}
 
 // erfcx(|x|), as accurately as a float needs.
 double rough_erfcx(double x) {
@@ -55,7 +64,8 @@ double erf(double x) {
 
 double erfcx(double x) {
   const auto [square, error] = exact_product(x, x);
-  return select(x > far_tail, erfcx_far(x), corrected(sleef::erfc(x) * exp(square), error));
+  const double positive = erfcx_of_magnitude(x);
+  return select(x < 0, corrected(scaled_exp(square, 1), error) - positive, positive);
 }
 
 // erfc(-x / root 2) / 2. The rounding error of the argument is magnified in the tail, by about the
@@ -98,8 +108,8 @@ double inverse(Quantile at) {
   const double x = abs(estimate_inverse(at));
   const double growth = exp(0.5 * x * x);  // its square may overflow
   const double from_erf = (abs(at.y) - erf(x)) * growth * growth;
-  const double from_erfc = erfcx(x) - at.q * growth * growth;
-  const double newton = half_root_pi * select(at.q > 0.5, from_erf, from_erfc);
+  const double from_erfc = erfcx_of_magnitude(x) - at.q * growth * growth;
+  const double newton = half_root_pi * select(at.q > 0.25, from_erf, from_erfc);
   return copysign(select(is_finite(x), x + newton / fma(-x, newton, 1.0), x), at.y);
 }
 

@@ -20,6 +20,15 @@ Reduced reduce(float x, double step) {
   return {rounded, fma(n, -low, fma(n, -high, x))};
 }
 
+template <class T>
+T expm1(T x) {
+  const auto [n, lead, odd, even] = exp_parts(at_least(x, T(-60)));
+  const T power = normal_power_of_two(n + normal_rounder<T>);
+  const auto [high, low] = exact_sum(power - 1, power * lead);
+  const T usual = copysign(high + fma(power, odd + even, low), x);
+  return exp_nears_overflow(x) ? static_cast<T>(exp(x)) : usual;
+}
+
 }  // namespace
 
 extern "C" {
@@ -39,7 +48,7 @@ float __nv_exp10f(float x) {
 }
 
 float __nv_exp2f(float x) { return exp2(x); }
-float __nv_expm1f(float x) { return sleef::expm1(x); }
+float __nv_expm1f(float x) { return expm1(x); }
 
 // Approximating would save one instruction.
 float __nv_fast_expf(float x) { return __nv_expf(x); }
@@ -48,7 +57,7 @@ float __nv_fast_exp10f(float x) { return __nv_exp10f(x); }
 double __nv_exp(double x) { return exp(x); }
 double __nv_exp2(double x) { return sleef::exp2(x); }
 double __nv_exp10(double x) { return sleef::exp10(x); }
-double __nv_expm1(double x) { return sleef::expm1(x); }
+double __nv_expm1(double x) { return expm1(x); }
 }
 
 }  // namespace lanewise::math

@@ -54,6 +54,38 @@ inline double scaled_exp(double x, int exponent) {
 
 inline double exp(double x) { return scaled_exp(x, 0); }
 
+// x = n log(2) + r, with e^r = 1 + lead + odd + even. The lead is exact, and the other two are the
+// small rests of sinh(r) and cosh(r).
+template <class T>
+struct ExpParts {
+  T n, lead, odd, even;
+};
+
+template <class T>
+ExpParts<T> exp_parts(T x) {
+  constexpr T high = log_two.high;
+  constexpr T low = (log_two.high - high) + log_two.low;
+  const T n = fma(x, T(log2_e), rounder<T>) - rounder<T>;
+  const T lead = fma(n, -high, x);
+  const T rest = n * -low;
+  const T square = lead * lead;
+  const auto series = [&](auto... factorials) {
+    return polynomial(square, T(1.0 / factorials)...);
+  };
+  const T for_odd =
+      is_float<T> ? series(6, 120, 5040) : series(6, 120, 5040, 362880, 39916800, 6227020800);
+  const T for_even =
+      is_float<T> ? series(2, 24, 720) : series(2, 24, 720, 40320, 3628800, 479001600);
+  const T odd = lead * square * for_odd;
+  const T even = fma(square, for_even, rest * (lead + odd));
+  return {n, lead, odd + fma(rest, even, rest), even};
+}
+
+template <class T>
+bool exp_nears_overflow(T x) {
+  return rarely(x > (is_float<T> ? T(88) : T(709)));
+}
+
 inline float exp2(float x) {
   x = clamp(x, -180.0f, 180.0f);
   const float rounded = x + scaling_rounder<float>;

@@ -17,21 +17,14 @@ LANEWISE_SLEEF_UNARY(asinh, 10)
 LANEWISE_SLEEF_UNARY(atanh, 10)
 LANEWISE_SLEEF_UNARY(cbrt, 10)
 LANEWISE_SLEEF_UNARY(cos, 10)
-LANEWISE_SLEEF_UNARY(cosh, 10)
-LANEWISE_SLEEF_UNARY(cospi, 05)
-LANEWISE_SLEEF_UNARY(erfc, 15)
 LANEWISE_SLEEF_UNARY(exp10, 10)
 LANEWISE_SLEEF_UNARY(exp2, 10)
-LANEWISE_SLEEF_UNARY(expm1, 10)
 LANEWISE_SLEEF_UNARY(lgamma, 10)
 LANEWISE_SLEEF_UNARY(log10, 10)
 LANEWISE_SLEEF_UNARY(log1p, 10)
 LANEWISE_SLEEF_UNARY(log2, 10)
 LANEWISE_SLEEF_UNARY(sin, 10)
-LANEWISE_SLEEF_UNARY(sinh, 10)
-LANEWISE_SLEEF_UNARY(sinpi, 05)
 LANEWISE_SLEEF_UNARY(tan, 10)
-LANEWISE_SLEEF_UNARY(tanh, 10)
 LANEWISE_SLEEF_UNARY(tgamma, 10)
 
 }  // namespace lanewise::math::sleef
@@ -39,7 +32,6 @@ LANEWISE_SLEEF_UNARY(tgamma, 10)
 // The C library is called once for each thread, so it is the last resort.
 namespace lanewise::math::libm {
 
-[[gnu::const]] double erfc(double) asm("erfc");
 [[gnu::const]] double fmod(double, double) asm("fmod");
 [[gnu::const]] double remainder(double, double) asm("remainder");
 [[gnu::const]] double lgamma(double) asm("lgamma");

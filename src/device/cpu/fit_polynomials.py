@@ -103,6 +103,29 @@ def erfcx(x: mpf) -> mpf:
     return mp.erfc(x) * mp.exp(x**2)
 
 
+def scaled_erfcx(q: mpf) -> mpf:
+    """(1 + 2x) erfcx(x) = 1 + u P(q), where u = x / (x + 4) and q = 2u - 1"""
+    u = (q + 1) / 2
+    x = 4 * u / (1 - u)
+    return ((1 + 2 * x) * erfcx(x) - 1) / u
+
+
+def half_turn_sine(terms: int) -> Fit:
+    """sin(pi r) = pi r + r^3 P(r^2)"""
+    return Fit(
+        0,
+        1 / 16,
+        terms,
+        lambda s: (mp.sinpi(s**0.5) - mp.pi * s**0.5) / s**1.5,
+        lambda s: s / mp.pi,
+    )
+
+
+def even(function: Callable[[mpf], mpf], reach: float, terms: int) -> Fit:
+    """function(x) = 1 + x^2 P(x^2)"""
+    return Fit(0, reach**2, terms, lambda s: (function(s**0.5) - 1) / s, lambda s: s)
+
+
 def relative(low: float, high: float, terms: int, target: Callable[[mpf], mpf]) -> Fit:
     return Fit(low, high, terms, target, lambda x: 1 / target(x), np.float64)
 
@@ -117,9 +140,13 @@ FITS = {
     "log10f": logarithm(mpf(10), 9, 0.4342944819032518, 1),
     "fast_log2f": logarithm(mpf(2), 9, 0, 1),
     "sinf": odd(mp.sin, 0.79, 3),
-    "cosf": Fit(0, 0.79**2, 4, lambda s: (mp.cos(s**0.5) - 1) / s, lambda s: s),
+    "cosf": even(mp.cos, 0.79, 4),
     "sin": in_double(odd(mp.sin, 0.79, 6)),
-    "cos": Fit(0, 0.79**2, 7, lambda s: (mp.cos(s**0.5) - 1) / s, lambda s: s, np.float64),
+    "cos": in_double(even(mp.cos, 0.79, 7)),
+    "sinpif": half_turn_sine(3),
+    "cospif": even(mp.cospi, 0.25, 4),
+    "sinpi": in_double(half_turn_sine(6)),
+    "cospi": in_double(even(mp.cospi, 0.25, 7)),
     "atanf": odd(mp.atan, 1, 8),
     "atan": in_double(odd(mp.atan, 1, 20)),
     "asinf": odd(mp.asin, 0.575, 6),
@@ -132,6 +159,7 @@ FITS = {
         Fit(-1.08, 4, 19, lambda t: mp.log(mp.erfc(t + 2)) + (t + 2) ** 2, lambda t: mp.erfc(t + 2))
     ),
     "erfcxf": relative(0, 1, 11, lambda t: erfcx(3 / t - 3) / t),
+    "erfcx": in_double(Fit(-1, 1, 23, scaled_erfcx, lambda q: (q + 1) / 2)),
     "lgammaf": relative(-0.5, 0.5, 10, lambda r: mp.loggamma(2 + r) / r),
     "pow_log": in_double(odd(lambda u: mp.atanh(u) - u**3 / 3, ATANH_REACH, 7, power=5)),
     "powf_log": in_double(odd(lambda u: mp.atanh(u) * 2 / mp.ln2, ATANH_REACH, 5, power=1)),

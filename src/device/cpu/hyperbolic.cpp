@@ -5,12 +5,7 @@
 namespace lanewise::math {
 namespace {
 
-// SLEEF's functions overflow before their results do. Out there, each has a simple form.
-
-template <class T>
-bool exp_nears_overflow(T x) {
-  return rarely(abs(x) > (is_float<T> ? T(88) : T(709)));
-}
+// The usual methods overflow before their results do. Out there, each has a simple form.
 
 template <class T>
 bool square_nears_overflow(T x) {
@@ -27,14 +22,45 @@ T log_of_twice(T x) {
   return static_cast<T>(log(static_cast<double>(x)) + 0.6931471805599453);
 }
 
+// The sinh and cosh of a magnitude, from those of n log(2) and of the rest. The low parts are not
+// small, but leave the last rounding to the caller.
+template <class T>
+struct Hyperbolic {
+  Wide<T> sinh, cosh;
+
+  explicit Hyperbolic(T a) {
+    const auto [n, lead, odd, even] = exp_parts(a);
+    const T up = normal_power_of_two(n + (normal_rounder<T> - 1));
+    const T down = normal_power_of_two((normal_rounder<T> - 1) - at_most(n, T(60)));
+    const T sum = up + down;
+    const auto [difference, lost] = ordered_sum(up, -down);
+    const Wide<T> slope = exact_product(sum, lead);
+    const auto [most, rest] = ordered_sum(difference, slope.high);
+    sinh = {most, fma(difference, even, fma(sum, odd, rest + (slope.low + lost)))};
+    cosh = {up, fma(difference, lead, down + fma(sum, even, difference * odd))};
+  }
+};
+
 template <class T>
 T sinh(T x) {
-  return exp_nears_overflow(x) ? copysign(half_exp(x), x) : sleef::sinh(x);
+  const auto [high, low] = Hyperbolic(abs(x)).sinh;
+  return copysign(exp_nears_overflow(abs(x)) ? half_exp(x) : high + low, x);
 }
 
 template <class T>
 T cosh(T x) {
-  return exp_nears_overflow(x) ? half_exp(x) : sleef::cosh(x);
+  const auto [high, low] = Hyperbolic(abs(x)).cosh;
+  return exp_nears_overflow(abs(x)) ? half_exp(x) : high + low;
+}
+
+double tanh(double x) {
+  const Hyperbolic of(at_most(abs(x), 20.0));
+  const Wide<double> above = ordered_sum(of.sinh.high, of.sinh.low);
+  const Wide<double> below = exact_sum(of.cosh.high, of.cosh.low);
+  const double reciprocal = 1 / below.high;
+  const double estimate = above.high * reciprocal;
+  const double rest = fma(-estimate, below.low, fma(-estimate, below.high, above.high) + above.low);
+  return copysign(at_most(fma(rest, reciprocal, estimate), 1.0), x);
 }
 
 template <class T>
@@ -77,7 +103,7 @@ float __nv_atanhf(float x) { return unless_tiny(x, sleef::atanh(x)); }
 
 double __nv_sinh(double x) { return sinh(x); }
 double __nv_cosh(double x) { return cosh(x); }
-double __nv_tanh(double x) { return sleef::tanh(x); }
+double __nv_tanh(double x) { return tanh(x); }
 double __nv_asinh(double x) { return asinh(x); }
 double __nv_acosh(double x) { return acosh(x); }
 double __nv_atanh(double x) { return unless_tiny(x, sleef::atanh(x)); }

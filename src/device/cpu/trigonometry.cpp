@@ -37,44 +37,78 @@ double reduced_cosine(double square) {
                     -1.135840096378512e-11);
 }
 
-// sin(x + quarter_turns * pi/2). The sine and the cosine of one angle share all but the last steps.
+// An angle as whole quarter turns, and the sine and cosine of what is left. So the sine and the
+// cosine of one angle share all but the last steps.
 template <class T>
-T shifted_sine(T x, unsigned quarter_turns) {
+struct Angle {
+  T rounded;  // the quarter turns, plus `rounder`
+  T sine, cosine;
+
+  T shifted_sine(unsigned quarter_turns) const {
+    const auto quadrant = to_bits(rounded) + quarter_turns;
+    return times_sign_of(select((quadrant & 1) != 0, cosine, sine),
+                         from_bits(quadrant << (8 * sizeof(T) - 2)));
+  }
+};
+
+template <class T>
+Angle<T> in_radians(T x) {
   const T rounded = fma(x, T(0.6366197723675814), rounder<T>);
   const T r = less_quarter_turns(x, rounded - rounder<T>);
-  const T sine = fma(r, sine_tail(r * r), r);
-  const auto quadrant = to_bits(rounded) + quarter_turns;
-  return times_sign_of(select((quadrant & 1) != 0, reduced_cosine(r * r), sine),
-                       from_bits(quadrant << (8 * sizeof(T) - 2)));
+  return {rounded, fma(r, sine_tail(r * r), r), reduced_cosine(r * r)};
+}
+
+// The first coefficient of each sine is what rounding takes from pi.
+Angle<float> from_half_turns(float rounded, float r) {
+  const float tail = polynomial(r * r, -8.742278e-08f, -5.1677094f, 2.5498197f, -0.5895761f);
+  return {rounded, fma(r, 3.1415927f, r * tail),
+          polynomial(r * r, 1.0f, -4.934802f, 4.0586963f, -1.3347362f, 0.22875458f)};
+}
+Angle<double> from_half_turns(double rounded, double r) {
+  const double tail = polynomial(r * r, 1.2246467991473532e-16, -5.16771278004996,
+                                 2.5501640398740593, -0.599264528978136, 0.08214587022347643,
+                                 -0.007370035093773513, 0.00046159889311645457);
+  return {rounded, fma(r, 3.141592653589793, r * tail),
+          polynomial(r * r, 1.0, -4.934802200544679, 4.058712126416665, -1.3352627688430898,
+                     0.23533062976212557, -0.02580687517549095, 0.001929340183860024,
+                     -0.0001029803858227257)};
+}
+
+// Both reductions are exact.
+template <class T>
+Angle<T> in_half_turns(T x) {
+  x = fma(T(-2), rint(x / 2), x);
+  const T rounded = fma(x, T(2), rounder<T>);
+  return from_half_turns(rounded, fma(rounded - rounder<T>, T(-0.5), x));
 }
 
 template <class T>
 T sin(T x) {
-  const T usual = shifted_sine(x, 0);
+  const T usual = in_radians(x).shifted_sine(0);
   return is_too_large(x) ? sleef::sin(x) : usual;
 }
 
 template <class T>
 T cos(T x) {
-  const T usual = shifted_sine(x, 1);
+  const T usual = in_radians(x).shifted_sine(1);
   return is_too_large(x) ? sleef::cos(x) : usual;
 }
 
-// The same angle in half turns, between -1 and 1: SLEEF takes only small ones.
-template <class T>
-T within_one_turn(T x) {
-  return fma(T(-2), rint(x / 2), x);
+float tan(float x) {
+  const Angle<float> angle = in_radians(x);
+  const float usual = angle.shifted_sine(0) / angle.shifted_sine(1);
+  return is_too_large(x) ? sleef::tan(x) : usual;
 }
 
 template <class T>
 T sinpi(T x) {
-  const T sine = sleef::sinpi(within_one_turn(x));
+  const T sine = in_half_turns(x).shifted_sine(0);
   return select(sine == 0, copysign(sine, x), sine);
 }
 
 template <class T>
 T cospi(T x) {
-  return sleef::cospi(within_one_turn(x)) + T(0);  // every zero is positive
+  return in_half_turns(x).shifted_sine(1) + T(0);  // every zero is positive
 }
 
 }  // namespace
@@ -87,9 +121,9 @@ float __nv_cosf(float x) { return cos(x); }
 // These keep the rare branch: without it a huge angle would give a result far outside [-1, 1].
 float __nv_fast_sinf(float x) { return __nv_sinf(x); }
 float __nv_fast_cosf(float x) { return __nv_cosf(x); }
-float __nv_fast_tanf(float x) { return __nv_sinf(x) / __nv_cosf(x); }
+float __nv_fast_tanf(float x) { return tan(x); }
 
-float __nv_tanf(float x) { return unless_tiny(x, sleef::tan(x)); }
+float __nv_tanf(float x) { return tan(x); }
 float __nv_sinpif(float x) { return sinpi(x); }
 float __nv_cospif(float x) { return cospi(x); }
 
