@@ -58,5 +58,14 @@ TEST_P(BlockRows, StayApartWhereThreadsCouldTellOrShareData) {
   }
 }
 
+TEST_P(BlockRows, AKernelThatRecursesRunsEachBlockOfATask) {
+  const Kernel k = kernel(R"(
+      __device__ int ways(int n) { return n < 2 ? 1 : ways(n - 1) + ways(n - 2); }
+      __global__ void k(int* out) { out[blockIdx.x] = ways(blockIdx.x); })");
+  const Buffer<int> out = device().zeros<int>(7);
+  k.with("blocks_per_task=7").launch({7, 1}, out);
+  EXPECT_EQ(out.download(), (std::vector{1, 1, 2, 3, 5, 8, 13}));
+}
+
 }  // namespace
 }  // namespace lanewise::test

@@ -62,7 +62,7 @@ Function& declare_entry(Module& module) {
 
 // Calls the kernel for `count` blocks, stepping the block index as an odometer does.
 CallInst* loop_over_blocks(IRBuilder<>& builder, Function& kernel,
-                           MutableArrayRef<Value*> arguments, Value* count) {
+                           MutableArrayRef<Value*> arguments, Value* count, bool takes_rows) {
   const MutableArrayRef<Value*> block = arguments.take_back(6).take_front(3);
   const ArrayRef<Value*> grid = arguments.take_back(3);
   BasicBlock* start = builder.GetInsertBlock();
@@ -79,7 +79,7 @@ CallInst* loop_over_blocks(IRBuilder<>& builder, Function& kernel,
   for (Value*& index : block) index = carry_around_loop(index);
   const MutableArrayRef<Value*> position = arguments.take_back(position_registers.size());
   Value* taken = builder.getInt64(1);
-  if (!passes::trailing_parameter(kernel, position.size(), 1)->use_empty()) {
+  if (takes_rows) {
     Value* rest_of_row = builder.CreateZExt(builder.CreateSub(grid[0], block[0]), taken->getType());
     taken = builder.CreateBinaryIntrinsic(Intrinsic::umin, remaining, rest_of_row);
   }
@@ -112,6 +112,10 @@ bool reads_position(const Instruction& instruction) {
 }
 
 void build_entry(Function& original, ArrayRef<PackedParameter> parameters, Engine engine) {
+  // Asked first, since a kernel also passes its whole position on to recursive functions.
+  const bool takes_rows = any_of(instructions(original), [](const Instruction& instruction) {
+    return ir::intrinsic_of(instruction) == blocks_in_row_register;
+  });
   Function& kernel = pass_position_as_parameters(original);
   const bool stays = passes::is_stepped(*kernel.getParent());
   if (!stays || kernel.getName() == StringRef(entry_symbol)) kernel.setName("");
@@ -134,7 +138,7 @@ void build_entry(Function& original, ArrayRef<PackedParameter> parameters, Engin
   }
 
   CallInst* call = engine == Engine::vector
-                       ? loop_over_blocks(builder, kernel, arguments, entry.getArg(3))
+                       ? loop_over_blocks(builder, kernel, arguments, entry.getArg(3), takes_rows)
                        : builder.CreateCall(&kernel, arguments);
   builder.CreateRetVoid();
   InlineFunctionInfo inlining;
