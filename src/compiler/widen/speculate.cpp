@@ -107,9 +107,13 @@ PHINode* return_whether_ran(Function& function) {
 // the bounds. Returns the next block with such a load, if the whole tile comes there from `block`
 // or not at all, and has done nothing yet.
 BasicBlock* load_behind_guards(BasicBlock& block, const Tile& tile) {
+  const auto loads_index = [](const Instruction& load) {
+    return isa<LoadInst>(load) && leads_to_address(load);
+  };
+  if (none_of(instructions(*block.getParent()), loads_index)) return nullptr;
   const Shapes shapes = tile_shapes(*block.getParent(), tile);
-  const auto loads_index = [&](const Instruction& load) {
-    return isa<LoadInst>(load) && shapes.of(&load).x.is_uniform() && leads_to_address(load);
+  const auto loads_uniform_index = [&](const Instruction& load) {
+    return loads_index(load) && shapes.of(&load).x.is_uniform();
   };
   for (BasicBlock* last = &block;;) {
     if (any_of(*last, std::mem_fn(&Instruction::mayHaveSideEffects)) ||
@@ -120,7 +124,7 @@ BasicBlock* load_behind_guards(BasicBlock& block, const Tile& tile) {
         successors(last), [](BasicBlock* next) { return next->getSinglePredecessor(); });
     if (inner.size() != 1) return nullptr;
     last = inner.front();
-    if (any_of(*last, loads_index)) return last;
+    if (any_of(*last, loads_uniform_index)) return last;
   }
 }
 

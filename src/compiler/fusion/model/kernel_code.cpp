@@ -67,6 +67,18 @@ bool jumps(const SCEV* address, const Loop& loop, ScalarEvolution& evolution) {
   });
 }
 
+// The loads and stores whose addresses change in the loop, each with its address.
+SmallVector<std::pair<Instruction*, Value*>> moving_accesses(const Loop& loop) {
+  SmallVector<std::pair<Instruction*, Value*>> accesses;
+  for (BasicBlock* block : loop.blocks()) {
+    for (Instruction& instruction : *block) {
+      Value* pointer = getLoadStorePointerOperand(&instruction);
+      if (pointer && !loop.isLoopInvariant(pointer)) accesses.emplace_back(&instruction, pointer);
+    }
+  }
+  return accesses;
+}
+
 // A short loop over a local array or an argument's, whose entries become values once it is
 // unrolled. One that jumps through memory is better seen as a loop over elements, unless it holds
 // pointers.
@@ -75,18 +87,14 @@ bool walks_small_array(const Loop& loop, ScalarEvolution& evolution, unsigned co
   bool has_array = false;
   bool has_pointers = false;
   bool has_jumps = false;
-  for (BasicBlock* block : loop.blocks()) {
-    for (Instruction& instruction : *block) {
-      Value* pointer = getLoadStorePointerOperand(&instruction);
-      if (!pointer || loop.isLoopInvariant(pointer)) continue;
-      const Value* base = getUnderlyingObject(pointer);
-      const auto* parameter = dyn_cast<Argument>(base);
-      if (isa<AllocaInst>(base) || (parameter && parameter->hasByValAttr())) {
-        has_array = true;
-        has_pointers |= getLoadStoreType(&instruction)->isPointerTy();
-      } else {
-        has_jumps |= jumps(evolution.getSCEV(pointer), loop, evolution);
-      }
+  for (const auto& [access, pointer] : moving_accesses(loop)) {
+    const Value* base = getUnderlyingObject(pointer);
+    const auto* parameter = dyn_cast<Argument>(base);
+    if (isa<AllocaInst>(base) || (parameter && parameter->hasByValAttr())) {
+      has_array = true;
+      has_pointers |= getLoadStoreType(access)->isPointerTy();
+    } else {
+      has_jumps |= jumps(evolution.getSCEV(pointer), loop, evolution);
     }
   }
   return count <= max_header_runs && (has_pointers || (has_array && !has_jumps));
@@ -99,15 +107,10 @@ bool walks_components(const Loop& loop, ScalarEvolution& evolution, unsigned cou
   constexpr unsigned max_header_runs = 28;
   bool has_table = false;
   bool has_planes = false;
-  for (BasicBlock* block : loop.blocks()) {
-    for (Instruction& instruction : *block) {
-      Value* pointer = getLoadStorePointerOperand(&instruction);
-      if (!pointer || loop.isLoopInvariant(pointer)) continue;
-      const auto* parameter = dyn_cast<Argument>(getUnderlyingObject(pointer));
-      has_table |= parameter && parameter->hasAttribute(passes::constant_memory_attribute);
-      has_planes |=
-          isa<StoreInst>(instruction) && jumps(evolution.getSCEV(pointer), loop, evolution);
-    }
+  for (const auto& [access, pointer] : moving_accesses(loop)) {
+    const auto* parameter = dyn_cast<Argument>(getUnderlyingObject(pointer));
+    has_table |= parameter && parameter->hasAttribute(passes::constant_memory_attribute);
+    has_planes |= isa<StoreInst>(access) && jumps(evolution.getSCEV(pointer), loop, evolution);
   }
   return count <= max_header_runs && has_table && has_planes;
 }

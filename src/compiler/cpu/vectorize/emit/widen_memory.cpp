@@ -44,7 +44,9 @@ std::optional<LaneOffsets> likely_runs(VectorBuilder& builder, const RowAccess& 
 }
 
 std::optional<RepeatedLoad> find_repeats(VectorBuilder& builder, const RowAccess& access) {
-  if (builder.job.is_compact || !builder.all_active() || !access.is_packed()) return std::nullopt;
+  if (builder.job.is_compact || !builder.all_active() || !access.is_packed() ||
+      access.is_contiguous())
+    return std::nullopt;
   const auto load = RepeatedLoad::find(access.instruction, builder.shapes, builder.sums);
   const bool pays =
       load && builder.tile.width > load->repeats && builder.uses(&CodeChoices::wide_access);
@@ -86,8 +88,6 @@ Value* load_vector(VectorBuilder& builder, LoadInst& load, const RowAccess& acce
         [&] { return repeat_per_lane(builder, load, row, lanes); });
   }
   const auto apart = [&] { return gather(builder, load, access, row, lanes); };
-  if (const auto repeated = find_repeats(builder, access))
-    return repeated->emit(builder, access, row, apart);
   const auto runs = likely_runs(builder, access, row, lanes);
   if (!runs) return apart();
   const bool may_permute =
@@ -185,8 +185,14 @@ void widen_load(VectorBuilder& builder, LoadInst& load) {
   RowAccess access(builder, load);
   prefetch_rows(builder, access);
   if (load_wide(builder, load, access)) return;
-  if (!access.is_contiguous() && !find_repeats(builder, access))
-    builder.remark(load, "this load gathers");
+  if (const auto repeated = find_repeats(builder, access)) {
+    return builder.define(&load, [&](unsigned row) {
+      Value* lanes = builder.mask_for(&load, row);
+      return repeated->emit(builder, access, row,
+                            [&] { return gather(builder, load, access, row, lanes); });
+    });
+  }
+  if (!access.is_contiguous()) builder.remark(load, "this load gathers");
   builder.define(&load, [&](unsigned row) { return load_vector(builder, load, access, row); });
 }
 

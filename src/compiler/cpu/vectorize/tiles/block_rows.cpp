@@ -48,9 +48,7 @@ Function* pass_block_index(Function& tile) {
   Function* longer = passes::move_to_longer_signature(tile, Type::getInt32Ty(tile.getContext()));
   tile.eraseFromParent();
   for (Instruction& index : make_early_inc_range(instructions(*longer))) {
-    if (!is_block_x(index)) continue;
-    index.replaceAllUsesWith(passes::trailing_parameter(*longer, 1, 0));
-    index.eraseFromParent();
+    if (is_block_x(index)) ir::replace(index, passes::trailing_parameter(*longer, 1, 0));
   }
   return longer;
 }
